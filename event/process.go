@@ -1,0 +1,47 @@
+package event
+
+import (
+	"fmt"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// FaultKind is a way of breaking or mending a cluster. Its value is the scenario's verb.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	Crash    FaultKind = "crash"
+	Start    FaultKind = "start"
+	Stop     FaultKind = "stop"
+	Pause    FaultKind = "pause"
+	Resume   FaultKind = "resume"
+	PowerOff FaultKind = "poweroff"
+	Flush    FaultKind = "flush"
+	Disk     FaultKind = "disk"
+	Cut      FaultKind = "cut"
+	Link     FaultKind = "link"
+	Heal     FaultKind = "heal"
+)
+
+// Fault is the user breaking or mending something. It comes before its effects.
+type Fault struct {
+	At
+	Kind   FaultKind
+	Broker kafka.BrokerID   // NoBroker for Heal
+	Peers  []kafka.BrokerID // of a Cut or a Link
+	// Text is the whole sentence, such as "broker 1 is cut from 2,3".
+	Text string
+}
+
+func (e *Fault) String() string { return e.Text }
+
+// BrokerExited is a broker's process ending of its own accord, and not by a [Crash] or a [PowerOff].
+type BrokerExited struct {
+	At
+	Broker kafka.BrokerID
+	// Reason completes "because".
+	Reason string
+}
+
+func (e *BrokerExited) String() string { return fmt.Sprintf("broker %v exits: %s", e.Broker, e.Reason) }

@@ -1,0 +1,158 @@
+package kafka
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Error is one of Kafka's error codes. Test for one with [errors.Is].
+type Error int16
+
+// NoError is the code of success. It is never returned as an error: see [Error.Err].
+const NoError Error = 0
+
+// The error codes, with Kafka's numbers.
+const (
+	ErrUnknownServerError           Error = -1
+	ErrOffsetOutOfRange             Error = 1
+	ErrCorruptMessage               Error = 2
+	ErrUnknownTopicOrPartition      Error = 3
+	ErrLeaderNotAvailable           Error = 5
+	ErrNotLeaderOrFollower          Error = 6
+	ErrRequestTimedOut              Error = 7
+	ErrBrokerNotAvailable           Error = 8
+	ErrMessageTooLarge              Error = 10
+	ErrStaleControllerEpoch         Error = 11
+	ErrNetworkException             Error = 13
+	ErrInvalidTopic                 Error = 17
+	ErrRecordListTooLarge           Error = 18
+	ErrNotEnoughReplicas            Error = 19
+	ErrNotEnoughReplicasAfterAppend Error = 20
+	ErrInvalidRequiredAcks          Error = 21
+	ErrUnsupportedVersion           Error = 35
+	ErrTopicAlreadyExists           Error = 36
+	ErrInvalidPartitions            Error = 37
+	ErrInvalidReplicationFactor     Error = 38
+	ErrInvalidReplicaAssignment     Error = 39
+	ErrInvalidConfig                Error = 40
+	ErrNotController                Error = 41
+	ErrInvalidRequest               Error = 42
+	ErrOutOfOrderSequenceNumber     Error = 45
+	ErrDuplicateSequenceNumber      Error = 46
+	ErrInvalidProducerEpoch         Error = 47
+	ErrOperationNotAttempted        Error = 55
+	ErrKafkaStorageError            Error = 56
+	ErrUnknownProducerID            Error = 59
+	ErrReassignmentInProgress       Error = 60
+	ErrTopicDeletionDisabled        Error = 73
+	ErrFencedLeaderEpoch            Error = 74
+	ErrUnknownLeaderEpoch           Error = 75
+	ErrStaleBrokerEpoch             Error = 77
+	ErrOffsetNotAvailable           Error = 78
+	ErrPreferredLeaderNotAvailable  Error = 80
+	ErrEligibleLeadersNotAvailable  Error = 83
+	ErrElectionNotNeeded            Error = 84
+	ErrNoReassignmentInProgress     Error = 85
+	ErrInvalidUpdateVersion         Error = 95
+	ErrUnknownTopicID               Error = 100
+	ErrDuplicateBrokerRegistration  Error = 101
+	ErrBrokerIDNotRegistered        Error = 102
+	ErrIneligibleReplica            Error = 107
+	ErrNewLeaderElected             Error = 108
+)
+
+// errorTable has each code's current name, and whether the Java client retries it.
+var errorTable = map[Error]struct {
+	name      string
+	retriable bool
+}{
+	NoError:                         {"NONE", false},
+	ErrUnknownServerError:           {"UNKNOWN_SERVER_ERROR", false},
+	ErrOffsetOutOfRange:             {"OFFSET_OUT_OF_RANGE", false},
+	ErrCorruptMessage:               {"CORRUPT_MESSAGE", true},
+	ErrUnknownTopicOrPartition:      {"UNKNOWN_TOPIC_OR_PARTITION", true},
+	ErrLeaderNotAvailable:           {"LEADER_NOT_AVAILABLE", true},
+	ErrNotLeaderOrFollower:          {"NOT_LEADER_OR_FOLLOWER", true},
+	ErrRequestTimedOut:              {"REQUEST_TIMED_OUT", true},
+	ErrBrokerNotAvailable:           {"BROKER_NOT_AVAILABLE", false},
+	ErrMessageTooLarge:              {"MESSAGE_TOO_LARGE", false},
+	ErrStaleControllerEpoch:         {"STALE_CONTROLLER_EPOCH", false},
+	ErrNetworkException:             {"NETWORK_EXCEPTION", true},
+	ErrInvalidTopic:                 {"INVALID_TOPIC_EXCEPTION", false},
+	ErrRecordListTooLarge:           {"RECORD_LIST_TOO_LARGE", false},
+	ErrNotEnoughReplicas:            {"NOT_ENOUGH_REPLICAS", true},
+	ErrNotEnoughReplicasAfterAppend: {"NOT_ENOUGH_REPLICAS_AFTER_APPEND", true},
+	ErrInvalidRequiredAcks:          {"INVALID_REQUIRED_ACKS", false},
+	ErrUnsupportedVersion:           {"UNSUPPORTED_VERSION", false},
+	ErrTopicAlreadyExists:           {"TOPIC_ALREADY_EXISTS", false},
+	ErrInvalidPartitions:            {"INVALID_PARTITIONS", false},
+	ErrInvalidReplicationFactor:     {"INVALID_REPLICATION_FACTOR", false},
+	ErrInvalidReplicaAssignment:     {"INVALID_REPLICA_ASSIGNMENT", false},
+	ErrInvalidConfig:                {"INVALID_CONFIG", false},
+	ErrNotController:                {"NOT_CONTROLLER", true},
+	ErrInvalidRequest:               {"INVALID_REQUEST", false},
+	ErrOutOfOrderSequenceNumber:     {"OUT_OF_ORDER_SEQUENCE_NUMBER", false},
+	ErrDuplicateSequenceNumber:      {"DUPLICATE_SEQUENCE_NUMBER", false},
+	ErrInvalidProducerEpoch:         {"INVALID_PRODUCER_EPOCH", false},
+	ErrOperationNotAttempted:        {"OPERATION_NOT_ATTEMPTED", false},
+	ErrKafkaStorageError:            {"KAFKA_STORAGE_ERROR", true},
+	ErrUnknownProducerID:            {"UNKNOWN_PRODUCER_ID", false},
+	ErrReassignmentInProgress:       {"REASSIGNMENT_IN_PROGRESS", false},
+	ErrTopicDeletionDisabled:        {"TOPIC_DELETION_DISABLED", false},
+	ErrFencedLeaderEpoch:            {"FENCED_LEADER_EPOCH", true},
+	ErrUnknownLeaderEpoch:           {"UNKNOWN_LEADER_EPOCH", true},
+	ErrStaleBrokerEpoch:             {"STALE_BROKER_EPOCH", false},
+	ErrOffsetNotAvailable:           {"OFFSET_NOT_AVAILABLE", true},
+	ErrPreferredLeaderNotAvailable:  {"PREFERRED_LEADER_NOT_AVAILABLE", true},
+	ErrEligibleLeadersNotAvailable:  {"ELIGIBLE_LEADERS_NOT_AVAILABLE", true},
+	ErrElectionNotNeeded:            {"ELECTION_NOT_NEEDED", true},
+	ErrNoReassignmentInProgress:     {"NO_REASSIGNMENT_IN_PROGRESS", false},
+	ErrInvalidUpdateVersion:         {"INVALID_UPDATE_VERSION", false},
+	ErrUnknownTopicID:               {"UNKNOWN_TOPIC_ID", true},
+	ErrDuplicateBrokerRegistration:  {"DUPLICATE_BROKER_REGISTRATION", false},
+	ErrBrokerIDNotRegistered:        {"BROKER_ID_NOT_REGISTERED", false},
+	ErrIneligibleReplica:            {"INELIGIBLE_REPLICA", false},
+	ErrNewLeaderElected:             {"NEW_LEADER_ELECTED", false},
+}
+
+// Error returns Kafka's current name for the code, such as "NOT_ENOUGH_REPLICAS".
+func (e Error) Error() string {
+	if row, ok := errorTable[e]; ok {
+		return row.name
+	}
+	return "ERROR_" + strconv.Itoa(int(e))
+}
+
+// Retriable reports whether the Java client tries again after this error.
+func (e Error) Retriable() bool { return errorTable[e].retriable }
+
+// Err returns e as an error, and nil for [NoError].
+func (e Error) Err() error {
+	if e == NoError {
+		return nil
+	}
+	return e
+}
+
+// CodeOf returns the code that err wraps: [NoError] for nil, and
+// [ErrUnknownServerError] for an error that is not Kafka's.
+func CodeOf(err error) Error {
+	if err == nil {
+		return NoError
+	}
+	if code, ok := errors.AsType[Error](err); ok {
+		return code
+	}
+	return ErrUnknownServerError
+}
+
+// ErrorByName returns the code with that name, in any case.
+func ErrorByName(name string) (Error, bool) {
+	for code, row := range errorTable {
+		if strings.EqualFold(row.name, name) {
+			return code, true
+		}
+	}
+	return NoError, false
+}
