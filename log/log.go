@@ -1,0 +1,150 @@
+package log
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Log is one replica's records. It is not safe for concurrent use, but what it returns is.
+type Log struct {
+	profile *kafka.Profile
+	config  *kafka.TopicConfig
+
+	closed []segment // oldest first
+	active segment
+	size   int64
+
+	start, end, hw int64
+
+	recoveryPoint int64 // everything below it is on disk
+	lastFlush     time.Duration
+	checkpoint    int64 // the HW on disk
+
+	epochs    []EpochStart
+	producers []producerState // in order of id
+}
+
+// New returns an empty log that behaves as that release of Kafka does.
+// It keeps config, which must not change afterwards.
+func New(profile *kafka.Profile, config *kafka.TopicConfig) *Log {
+	return &Log{profile: profile, config: config, lastFlush: unknownTime}
+}
+
+// SetConfig replaces the topic's settings.
+func (l *Log) SetConfig(config *kafka.TopicConfig) { l.config = config }
+
+// Start returns the log start offset, the first that can be read.
+func (l *Log) Start() int64 { return l.start }
+
+// End returns the log end offset (LEO), which the next record will have.
+func (l *Log) End() int64 { return l.end }
+
+// Size returns the bytes in all segments.
+func (l *Log) Size() int64 { return l.size }
+
+// HighWatermark returns the offset below which this replica believes records to be committed.
+func (l *Log) HighWatermark() int64 { return l.hw }
+
+// SetHighWatermark sets the HW to any value. The rules that move it are the caller's.
+func (l *Log) SetHighWatermark(hw int64) { l.hw = hw }
+
+// Check makes the tests that a leader makes before it appends a batch. If the
+// batch is an idempotent producer's retry of one that the log has, Check returns
+// the original, and the batch must not be appended again.
+func (l *Log) Check(b *Batch) (original Entry, duplicate bool, err kafka.Error) {
+	limit := l.config.MaxMessageBytes
+	switch {
+	case b.count == 0:
+		return Entry{}, false, kafka.ErrCorruptMessage
+	case b.Size() > limit && (l.profile.Has(kafka.RecordBatches) || b.largestRecord() > int64(limit)):
+		return Entry{}, false, kafka.ErrMessageTooLarge
+	case b.Size() > l.config.SegmentBytes || b.size == math.MaxInt32:
+		return Entry{}, false, kafka.ErrRecordListTooLarge
+	case l.tracks(b):
+		return l.checkSequence(b)
+	}
+	return Entry{}, false, kafka.NoError
+}
+
+// Append adds a batch as a leader does: it gives the batch its offset, time and
+// leader epoch. It refuses nothing; see [Log.Check].
+func (l *Log) Append(now time.Duration, b *Batch, epoch int32) Entry {
+	e := Entry{Batch: b, Offset: l.end, Time: now, Epoch: epoch}
+	l.append(now, e)
+	return e
+}
+
+// AppendCopy adds a leader's entry unchanged, as a follower does. The entry may
+// leave a gap, but must not start below [Log.End].
+func (l *Log) AppendCopy(now time.Duration, e Entry) error {
+	if e.Offset < l.end {
+		return fmt.Errorf("cannot append a batch at offset %d, below the log end offset %d", e.Offset, l.end)
+	}
+	l.append(now, e)
+	return nil
+}
+
+func (l *Log) append(now time.Duration, e Entry) {
+	if e.Batch.count == 0 {
+		return
+	}
+	l.startFlushClock(now)
+	if l.shouldRoll(e) {
+		l.roll(now, e.Offset)
+	}
+	l.assignEpoch(e.Epoch, e.Offset)
+	l.active.append(e, l.config.IndexIntervalBytes)
+	l.size += int64(e.Batch.size)
+	l.end = e.End()
+	if l.tracks(e.Batch) {
+		l.remember(e)
+	}
+	if l.end-l.recoveryPoint >= l.config.FlushMessages {
+		l.Flush(now)
+	}
+}
+
+func (l *Log) shouldRoll(e Entry) bool {
+	s := &l.active
+	if len(s.entries) == 0 {
+		return false
+	}
+	return s.size+int64(e.Batch.size) > int64(min(l.config.SegmentBytes, math.MaxInt32)) ||
+		e.Time-s.entries[0].Time > l.config.SegmentAge ||
+		s.indexFull(l.config.SegmentIndexBytes)
+}
+
+// roll closes and flushes the active segment, and starts one at base.
+func (l *Log) roll(now time.Duration, base int64) {
+	l.Flush(now)
+	l.closed = append(l.closed, l.active)
+	l.active = segment{base: base}
+}
+
+func (l *Log) segmentCount() int { return len(l.closed) + 1 }
+
+func (l *Log) segment(n int) *segment {
+	if n == len(l.closed) {
+		return &l.active
+	}
+	return &l.closed[n]
+}
+
+// segmentOf returns the number of the last segment that starts at or before offset, or else 0.
+func (l *Log) segmentOf(offset int64) int {
+	if offset >= l.active.base {
+		return len(l.closed)
+	}
+	return max(searchFromEnd(len(l.closed), func(n int) bool { return l.closed[n].base > offset })-1, 0)
+}
+
+// segmentEnd returns the offset at which a segment gives way to the next.
+func (l *Log) segmentEnd(n int) int64 {
+	if n == len(l.closed) {
+		return l.end
+	}
+	return l.segment(n + 1).base
+}

@@ -1,0 +1,98 @@
+package log
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+)
+
+// batchHeaderSize is the fixed part of a record batch in message format v2.
+const batchHeaderSize = 61
+
+// uvarintSize returns the bytes that n takes at seven bits a byte.
+func uvarintSize(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }
+
+// varintSize returns the bytes of n, which is not negative, as Kafka's zigzag varint.
+func varintSize(n int64) int64 { return int64(uvarintSize(uint64(n) << 1)) }
+
+// recordSize returns the size in format v2 of the record at an index of its
+// batch. The -1 that marks a null takes one byte, as does the length 0.
+func recordSize(index, keyLen, valueLen int) int64 {
+	const fixed = 3 // attributes, a timestamp delta of zero, and the number of headers
+	key, value := int64(keyLen), int64(valueLen)
+	body := fixed + varintSize(int64(index)) + varintSize(key) + key + varintSize(value) + value
+	return varintSize(body) + body
+}
+
+// uniformBatchSize returns the size of a batch of like records without visiting
+// each: they differ only where the index needs another byte.
+func uniformBatchSize(count, valueSize int) int64 {
+	size := int64(batchHeaderSize)
+	for from, to := int64(0), int64(64); from < int64(count); from, to = to, to<<7 {
+		size += (min(to, int64(count)) - from) * recordSize(int(from), 0, valueSize)
+	}
+	return size
+}
+
+// payload is keys and values in turn. Each follows a uvarint, which is 0 for
+// nil and otherwise the length plus one. A string is immutable, and is a word
+// smaller than a slice.
+type payload string
+
+func storedSize(field []byte) int { return uvarintSize(uint64(len(field))+1) + len(field) }
+
+func store(to *strings.Builder, field []byte) {
+	if field == nil {
+		to.WriteByte(0)
+		return
+	}
+	var prefix [binary.MaxVarintLen64]byte
+	to.Write(binary.AppendUvarint(prefix[:0], uint64(len(field))+1))
+	to.Write(field)
+}
+
+// field returns the bounds of the key or value whose prefix is at a position.
+func (p payload) field(at int) (from, to int, null bool) {
+	n, width := binary.Uvarint([]byte(p[at:min(at+binary.MaxVarintLen64, len(p))]))
+	from = at + width
+	return from, from + max(int(n)-1, 0), n == 0
+}
+
+// measure returns, for the first n records, their size as a batch, the size of
+// their values, and how much of the payload they take.
+func (p payload) measure(n int) (size, values int64, length int) {
+	size = batchHeaderSize
+	for i := range n {
+		key, keyEnd, _ := p.field(length)
+		value, valueEnd, _ := p.field(keyEnd)
+		size += recordSize(i, keyEnd-key, valueEnd-value)
+		values += int64(valueEnd - value)
+		length = valueEnd
+	}
+	return size, values, length
+}
+
+// skip returns what follows the first n records.
+func (p payload) skip(n int) payload {
+	_, _, length := p.measure(n)
+	return p[length:]
+}
+
+// records returns the n records, which share one copy of the payload.
+func (p payload) records(n int) []Record {
+	data, at := []byte(p), 0
+	next := func() []byte {
+		from, to, null := p.field(at)
+		at = to
+		if null {
+			return nil
+		}
+		return data[from:to:to]
+	}
+	records := make([]Record, n)
+	for i := range records {
+		records[i].Key = next()
+		records[i].Value = next()
+	}
+	return records
+}

@@ -1,0 +1,139 @@
+package log
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// maxRemembered is why an idempotent producer may have at most five requests in flight.
+const maxRemembered = 5
+
+// producerState is the last batches of one producer, all of its latest epoch.
+type producerState struct {
+	id     int64
+	count  int
+	recent [maxRemembered]Entry // newest first
+}
+
+func (p *producerState) epoch() int16 { return p.recent[0].Batch.producer.Epoch }
+
+// nextSequence returns the sequence that follows the batch. It wraps to 0 after 2^31-1.
+func (b *Batch) nextSequence() int32 { return (b.producer.Sequence + b.count) & math.MaxInt32 }
+
+// tracks reports whether the batch counts towards a producer's state.
+func (l *Log) tracks(b *Batch) bool { return b.producer.ID > 0 && l.profile.Has(kafka.Idempotence) }
+
+// remembered returns how many batches of each producer this release keeps.
+func (l *Log) remembered() int {
+	if l.profile.Has(kafka.FiveBatchesRemembered) {
+		return maxRemembered
+	}
+	return 1
+}
+
+func (l *Log) findProducer(id int64) (at int, found bool) {
+	at = sort.Search(len(l.producers), func(i int) bool { return l.producers[i].id >= id })
+	return at, at < len(l.producers) && l.producers[at].id == id
+}
+
+func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka.Error) {
+	stamp := b.producer
+	at, known := l.findProducer(stamp.ID)
+	if !known {
+		return Entry{}, false, l.checkUnknownProducer(stamp)
+	}
+	p := &l.producers[at]
+	for _, e := range p.recent[:p.count] {
+		if e.Batch.producer == stamp && e.Batch.count == b.count {
+			return e, true, kafka.NoError
+		}
+	}
+	switch {
+	case stamp.Epoch < p.epoch():
+		err = kafka.ErrInvalidProducerEpoch
+	case stamp.Epoch > p.epoch() && stamp.Sequence != 0,
+		stamp.Epoch == p.epoch() && stamp.Sequence != p.recent[0].Batch.nextSequence():
+		err = kafka.ErrOutOfOrderSequenceNumber
+	}
+	return Entry{}, false, err
+}
+
+func (l *Log) checkUnknownProducer(stamp Producer) kafka.Error {
+	switch {
+	case stamp.Sequence == 0 || l.profile.Has(kafka.UnknownProducerAccepted):
+		return kafka.NoError
+	case l.profile.Has(kafka.UnknownProducerError):
+		return kafka.ErrUnknownProducerID
+	}
+	return kafka.ErrOutOfOrderSequenceNumber
+}
+
+// remember makes e its producer's newest batch.
+func (l *Log) remember(e Entry) {
+	stamp := e.Batch.producer
+	at, known := l.findProducer(stamp.ID)
+	if !known {
+		l.producers = slices.Insert(l.producers, at, producerState{id: stamp.ID})
+	}
+	p := &l.producers[at]
+	if known && p.epoch() != stamp.Epoch {
+		*p = producerState{id: stamp.ID}
+	}
+	p.count = min(p.count+1, l.remembered())
+	copy(p.recent[1:p.count], p.recent[:])
+	p.recent[0] = e
+}
+
+// forget drops the state of the producers of removed batches, and adds their ids to stale.
+func (l *Log) forget(stale []int64, removed []Entry) []int64 {
+	for _, e := range removed {
+		if at, known := l.findProducer(e.Batch.producer.ID); known {
+			l.producers = slices.Delete(l.producers, at, at+1)
+			stale = append(stale, e.Batch.producer.ID)
+		}
+	}
+	return stale
+}
+
+// rebuildProducers finds the state of some producers in the log. Kafka replays
+// from a snapshot; reading backwards finds the same batches and needs none.
+func (l *Log) rebuildProducers(ids []int64) {
+	wanted := make(map[int64]int, len(ids))
+	for _, id := range ids {
+		wanted[id] = l.remembered()
+	}
+	var found []Entry
+	for n := len(l.closed); n >= 0 && len(wanted) > 0; n-- {
+		entries := l.segment(n).entries
+		for i := len(entries) - 1; i >= 0 && len(wanted) > 0; i-- {
+			id := entries[i].Batch.producer.ID
+			if wanted[id] == 0 {
+				continue
+			}
+			found = append(found, entries[i])
+			if wanted[id]--; wanted[id] == 0 {
+				delete(wanted, id)
+			}
+		}
+	}
+	for _, e := range slices.Backward(found) {
+		if e.End() > l.start {
+			l.remember(e)
+		}
+	}
+}
+
+// dropProducersBefore forgets the batches below offset, and the producers that have no other.
+func (l *Log) dropProducersBefore(offset int64) {
+	for i := range l.producers {
+		p := &l.producers[i]
+		for p.count > 0 && p.recent[p.count-1].End() <= offset {
+			p.count--
+			p.recent[p.count] = Entry{}
+		}
+	}
+	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool { return p.count == 0 })
+}

@@ -1,0 +1,50 @@
+package log
+
+import (
+	"time"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// RaiseStart moves the log start offset up, as a follower does to match its
+// leader. An offset above the HW is refused, and changes nothing.
+func (l *Log) RaiseStart(offset int64) {
+	if offset <= min(l.hw, l.end) {
+		l.raiseStart(offset)
+	}
+}
+
+func (l *Log) raiseStart(offset int64) {
+	if offset <= l.start {
+		return
+	}
+	l.start = offset
+	l.dropEpochsBefore(offset)
+	if !l.profile.Has(kafka.UnknownProducerAccepted) {
+		l.dropProducersBefore(offset)
+	}
+}
+
+// DeleteOldSegments applies retention. It deletes whole segments, oldest first,
+// that are below the log start offset, beyond retention.bytes or older than retention.ms.
+func (l *Log) DeleteOldSegments(now time.Duration) {
+	l.deleteWhile(now, func() bool { return len(l.closed) > 0 && l.segmentEnd(0) <= l.start })
+	l.deleteWhile(now, func() bool { return l.size-l.segment(0).size >= l.config.RetentionBytes })
+	l.deleteWhile(now, func() bool { return now-l.segment(0).newest > l.config.Retention })
+}
+
+// deleteWhile deletes the oldest segment for as long as it is due and may go.
+func (l *Log) deleteWhile(now time.Duration, due func() bool) {
+	for l.size > 0 && due() {
+		if l.hw < l.segmentEnd(0) && l.profile.Has(kafka.RetentionStopsAtHW) {
+			return
+		}
+		if len(l.closed) == 0 {
+			l.roll(now, l.end) // a log always has an active segment
+		}
+		l.size -= l.closed[0].size
+		l.closed[0] = segment{} // or the array would keep its batches alive
+		l.closed = l.closed[1:]
+		l.raiseStart(l.segment(0).base)
+	}
+}

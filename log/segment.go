@@ -1,0 +1,157 @@
+package log
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+)
+
+// Segment describes one file of a log, and its offset index.
+type Segment struct {
+	BaseOffset int64
+	Bytes      int64
+	Entries    []Entry // its batches, shared with the log as in a [Slice]
+	Index      []IndexEntry
+}
+
+// IndexEntry is one entry of a segment's sparse index.
+type IndexEntry struct {
+	Offset   int64 // of a batch's last record
+	Position int64 // of the batch in the file
+}
+
+// LogName returns the name of the segment's file, such as "00000000000000000000.log".
+func (s Segment) LogName() string { return fmt.Sprintf("%020d.log", s.BaseOffset) }
+
+// IndexName returns the name of its index, such as "00000000000000000000.index".
+func (s Segment) IndexName() string { return fmt.Sprintf("%020d.index", s.BaseOffset) }
+
+// Segments describes the segments, oldest first. The last is the active one.
+func (l *Log) Segments() []Segment {
+	all := make([]Segment, l.segmentCount())
+	for n := range all {
+		s := l.segment(n)
+		all[n] = Segment{BaseOffset: s.base, Bytes: s.size, Entries: slices.Clip(s.entries)}
+		for _, m := range s.index {
+			all[n].Index = append(all[n].Index, IndexEntry{s.entries[m.slot].End() - 1, int64(m.position)})
+		}
+	}
+	return all
+}
+
+// The sizes of an entry in Kafka's two index files.
+const (
+	offsetIndexEntrySize = 8
+	timeIndexEntrySize   = 12
+)
+
+// mark is an entry of the sparse index. It serves as offset index and time index.
+type mark struct {
+	slot     int32 // in segment.entries
+	position int32
+	newest   time.Duration // the largest timestamp up to and including that slot
+}
+
+type segment struct {
+	base int64
+	// entries is shared with readers, so a slot is written once and never again.
+	entries []Entry
+	index   []mark
+	size    int64
+	newest  time.Duration // the largest timestamp
+
+	unindexed int32 // bytes since the last mark
+	timeMarks int32 // marks that Kafka would also write to the time index
+}
+
+func (s *segment) append(e Entry, indexInterval int) {
+	if len(s.entries) == 0 || e.Time > s.newest {
+		s.newest = e.Time
+	}
+	if int(s.unindexed) > indexInterval {
+		s.addMark(mark{slot: int32(len(s.entries)), position: int32(s.size), newest: s.newest})
+		s.unindexed = 0
+	}
+	s.entries = append(s.entries, e)
+	s.size += int64(e.Batch.size)
+	s.unindexed += e.Batch.size
+}
+
+func (s *segment) addMark(m mark) {
+	if n := len(s.index); n == 0 || m.newest.Milliseconds() > s.index[n-1].newest.Milliseconds() {
+		s.timeMarks++
+	}
+	s.index = append(s.index, m)
+}
+
+// indexFull reports whether either index has filled a file of that size. The
+// time index keeps its last slot for the entry written when the segment is closed.
+func (s *segment) indexFull(fileSize int) bool {
+	return len(s.index) >= fileSize/offsetIndexEntrySize || int(s.timeMarks) >= fileSize/timeIndexEntrySize-1
+}
+
+// searchFromEnd is [sort.Search] in time logarithmic in the answer's distance
+// from n. Followers and consumers nearly always ask for the tail.
+func searchFromEnd(n int, f func(int) bool) int {
+	for step := 1; n > 0; step *= 2 {
+		low := max(n-step, 0)
+		if !f(low) {
+			return low + 1 + sort.Search(n-low-1, func(i int) bool { return f(low + 1 + i) })
+		}
+		n = low
+	}
+	return 0
+}
+
+// slotOf returns the first slot whose batch ends after offset.
+func (s *segment) slotOf(offset int64) int {
+	return searchFromEnd(len(s.entries), func(i int) bool { return s.entries[i].End() > offset })
+}
+
+// marksBefore returns how many marks are at earlier slots.
+func (s *segment) marksBefore(slot int) int {
+	return searchFromEnd(len(s.index), func(i int) bool { return int(s.index[i].slot) >= slot })
+}
+
+// positionOf returns where a slot starts in the file, by a scan back from the next mark.
+func (s *segment) positionOf(slot int) int64 {
+	at, position := len(s.entries), s.size
+	if n := s.marksBefore(slot); n < len(s.index) {
+		at, position = int(s.index[n].slot), int64(s.index[n].position)
+	}
+	for _, e := range s.entries[slot:at] {
+		position -= int64(e.Batch.size)
+	}
+	return position
+}
+
+// slotsWithin returns how many batches end at or before a position inside the file.
+func (s *segment) slotsWithin(limit int64) int {
+	slot, position := 0, int64(0)
+	if n := searchFromEnd(len(s.index), func(i int) bool { return int64(s.index[i].position) > limit }); n > 0 {
+		slot, position = int(s.index[n-1].slot), int64(s.index[n-1].position)
+	}
+	for ; position+int64(s.entries[slot].Batch.size) <= limit; slot++ {
+		position += int64(s.entries[slot].Batch.size)
+	}
+	return slot
+}
+
+// cut removes the batches from a slot on.
+func (s *segment) cut(slot int) {
+	s.size = s.positionOf(slot)
+	// With no room left, the next append moves to a new array and spares what readers hold.
+	s.entries = s.entries[:slot:slot]
+	s.unindexed, s.timeMarks, s.newest = 0, 0, 0
+
+	kept, from := s.index[:s.marksBefore(slot)], 0
+	s.index = s.index[:0]
+	for _, m := range kept {
+		s.addMark(m)
+		from, s.newest = int(m.slot), m.newest
+	}
+	for _, e := range s.entries[from:] {
+		s.newest = max(s.newest, e.Time)
+	}
+}
