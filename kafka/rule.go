@@ -1,5 +1,11 @@
 package kafka
 
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // Rule is one behaviour that some releases of Kafka have and others lack.
 // Code asks a [Profile] for a rule by its meaning, and never compares versions.
 type Rule uint8
@@ -30,30 +36,38 @@ type RuleInfo struct {
 	Summary string
 }
 
-// MetadataMode is where a cluster keeps its metadata.
-type MetadataMode string
+var ruleTable = slices.Concat(replicationRules, zooKeeperRules, kraftRules, clientRules)
 
-// The zero MetadataMode means the version's default.
-const (
-	ZooKeeper MetadataMode = "zookeeper"
-	KRaft     MetadataMode = "kraft"
-)
-
-// Profile is one release of Kafka with its rules resolved. It is immutable.
-type Profile struct {
-	version  Version
-	metadata MetadataMode
-	rules    [256]bool
+// Rules returns the rule table: replication, then the two controllers, then clients.
+func Rules() []RuleInfo {
+	rows := slices.Clone(ruleTable)
+	for i := range rows {
+		rows[i].Needs = slices.Clone(rows[i].Needs)
+	}
+	return rows
 }
 
-// Has reports whether the rule is on.
-func (p *Profile) Has(r Rule) bool { return p.rules[r] }
+// RuleByName returns the first row that has this Name or Ref, in any case.
+func RuleByName(name string) (RuleInfo, bool) {
+	for _, row := range ruleTable {
+		if row.isCalled(name) {
+			row.Needs = slices.Clone(row.Needs)
+			return row, true
+		}
+	}
+	return RuleInfo{}, false
+}
 
-// Version returns the release.
-func (p *Profile) Version() Version { return p.version }
+func (info RuleInfo) isCalled(name string) bool {
+	return name != "" && (strings.EqualFold(name, info.Name) || strings.EqualFold(name, info.Ref))
+}
 
-// Metadata returns [ZooKeeper] or [KRaft].
-func (p *Profile) Metadata() MetadataMode { return p.metadata }
-
-// Version is a release of Kafka.
-type Version struct{ parts [4]int }
+// String returns the rule's name.
+func (r Rule) String() string {
+	for _, row := range ruleTable {
+		if row.Rule == r {
+			return row.Name
+		}
+	}
+	return "rule " + strconv.Itoa(int(r))
+}
