@@ -1,0 +1,43 @@
+// Package fifo is a queue that allocates only to grow.
+package fifo
+
+// Queue is first in, first out. The zero value is empty.
+type Queue[T any] struct {
+	ring    []T // its length is a power of two
+	head, n int
+}
+
+// Len returns how many values wait.
+func (q *Queue[T]) Len() int { return q.n }
+
+// Push adds v at the back.
+func (q *Queue[T]) Push(v T) {
+	if q.n == len(q.ring) {
+		q.grow()
+	}
+	q.ring[(q.head+q.n)&(len(q.ring)-1)] = v
+	q.n++
+}
+
+// Front returns the oldest value of a queue that is not empty.
+func (q *Queue[T]) Front() *T { return &q.ring[q.head] }
+
+// Pop removes the oldest value of a queue that is not empty.
+func (q *Queue[T]) Pop() T {
+	var zero T
+	v := q.ring[q.head]
+	q.ring[q.head] = zero
+	q.head = (q.head + 1) & (len(q.ring) - 1)
+	q.n--
+	return v
+}
+
+// Clear empties the queue and gives up its memory.
+func (q *Queue[T]) Clear() { *q = Queue[T]{} }
+
+func (q *Queue[T]) grow() {
+	ring := make([]T, max(1, 2*len(q.ring)))
+	n := copy(ring, q.ring[q.head:])
+	copy(ring[n:], q.ring[:q.head])
+	q.ring, q.head = ring, 0
+}
