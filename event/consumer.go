@@ -75,3 +75,24 @@ type LatestOffsetListed struct {
 func (e *LatestOffsetListed) String() string {
 	return fmt.Sprintf("broker %v says that the latest offset of %v is %d", e.Broker, e.Partition, e.Offset)
 }
+
+// ConsumerStopped is a consumer's process ending.
+type ConsumerStopped struct {
+	At
+	Consumer string
+	// Crashed means that it had no chance to commit.
+	Crashed bool
+	// Reason completes "because". It is empty if the user ended the process.
+	Reason string
+}
+
+func (e *ConsumerStopped) String() string {
+	s := "consumer " + e.Consumer + " stops"
+	if e.Crashed {
+		s = "consumer " + e.Consumer + " crashes"
+	}
+	if e.Reason != "" {
+		s += ": " + e.Reason
+	}
+	return s
+}

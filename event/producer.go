@@ -30,7 +30,9 @@ type Sent struct {
 	Payload Values
 }
 
-func (e *Sent) String() string { return fmt.Sprintf("a producer sends %d to %v", e.Count, e.Partition) }
+func (e *Sent) String() string {
+	return fmt.Sprintf("a producer sends %s to %v", records(e.Count), e.Partition)
+}
 
 // Acked is a producer being told that its batch was written.
 type Acked struct {
@@ -38,7 +40,7 @@ type Acked struct {
 	Batch
 	Broker  kafka.BrokerID // who said so
 	Offset  int64
-	Latency time.Duration // since it was Sent
+	Latency time.Duration // since the producer was handed its first record
 }
 
 func (e *Acked) String() string {
@@ -54,5 +56,39 @@ type Failed struct {
 }
 
 func (e *Failed) String() string {
-	return fmt.Sprintf("a producer gives up on %d for %v: %v", e.Count, e.Partition, e.Err)
+	return fmt.Sprintf("a producer gives up on %s for %v: %v", records(e.Count), e.Partition, e.Err)
+}
+
+// Retried is a background producer deciding to send a batch again. The failed attempt may be in the log.
+type Retried struct {
+	At
+	Batch
+	Broker  kafka.BrokerID // where the failed attempt went
+	Attempt int            // the number of the failed attempt, from 1
+	Err     kafka.Error
+}
+
+func (e *Retried) String() string {
+	return fmt.Sprintf("a producer will retry %s for %v: %v from broker %v", records(e.Count), e.Partition, e.Err, e.Broker)
+}
+
+// SequenceRestarted is an idempotent producer taking a new epoch or a new id, because
+// it and a partition's leader may disagree about the next sequence number.
+type SequenceRestarted struct {
+	At
+	Partition  kafka.TopicPartition
+	ProducerID int64
+	Epoch      int16
+}
+
+func (e *SequenceRestarted) String() string {
+	return fmt.Sprintf("a producer starts its sequence for %v again, with id %d and epoch %d", e.Partition, e.ProducerID, e.Epoch)
+}
+
+// records spells a number of records.
+func records(n int) string {
+	if n == 1 {
+		return "1 record"
+	}
+	return fmt.Sprintf("%d records", n)
 }
