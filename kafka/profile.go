@@ -66,7 +66,7 @@ func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile,
 	}
 	p := &Profile{version: v, metadata: mode}
 	for _, row := range ruleTable {
-		p.rules[row.Rule] = v.within(row.Since, row.Until) && p.runs(row.Only)
+		p.rules[row.Rule] = row.shippedIn(v) && p.runs(row.Only)
 		if s, ok := switches[row.Rule]; ok {
 			p.rules[row.Rule] = s.on
 		}
@@ -229,7 +229,7 @@ func (p *Profile) unmet(who string, needs []Rule, switches map[Rule]ruleSwitch) 
 			names = append(names, row.Name)
 			if s, ok := switches[row.Rule]; ok {
 				remedies = append(remedies, "remove "+s.by)
-			} else if !p.version.within(row.Since, row.Until) {
+			} else if !row.shippedIn(p.version) {
 				remedies = append(remedies, "add "+rulePrefix+row.Name+"=on")
 			}
 			if !p.runs(row.Only) {

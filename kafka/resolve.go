@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// Settings whose defaults depend on other settings.
+// Settings whose defaults or limits depend on more than their own row.
 const (
+	minInsyncReplicas = "min.insync.replicas"
 	flushMillis       = "flush.ms"
 	acks              = "acks"
 	retries           = "retries"
@@ -38,7 +39,7 @@ func (p *Profile) BrokerConfig(layers ...Settings) (*BrokerConfig, error) {
 		return nil, exceeds(wait, b.ReplicaFetchWaitMax, "replica.socket.timeout.ms", b.ReplicaSocketTimeout, "idle fetches would time out")
 	case b.ReplicaFetchWaitMax > b.ReplicaLagTimeMax:
 		return nil, exceeds(wait, b.ReplicaFetchWaitMax, "replica.lag.time.max.ms", b.ReplicaLagTimeMax, "idle followers would leave the ISR")
-	case !p.Has(FetchResponseLimit) && b.TopicDefaults.MaxMessageBytes > b.ReplicaFetchMaxBytes && p.version.within("", "0.10.1.0"):
+	case b.TopicDefaults.MaxMessageBytes > b.ReplicaFetchMaxBytes && p.version.within("", "0.10.1.0") && !p.Has(FetchResponseLimit):
 		return nil, invalid("message.max.bytes (%d) must be at most replica.fetch.max.bytes (%d) in Kafka %v, or followers could not fetch the largest message",
 			b.TopicDefaults.MaxMessageBytes, b.ReplicaFetchMaxBytes, p.version)
 	}
@@ -94,20 +95,20 @@ func (p *Profile) ProducerConfig(settings Settings) (*ProducerConfig, error) {
 }
 
 func (p *Profile) settleIdempotence(c *ProducerConfig, given map[string]bool) error {
-	remembered := 1
-	if p.Has(FiveBatchesRemembered) {
-		remembered = 5
+	limit := 1
+	if p.Has(PipelinedIdempotence) {
+		limit = 5
 	}
 	var conflict error
 	firm := given[enableIdempotence]
 	switch {
+	case given[maxInFlight] && c.MaxInFlight > limit:
+		conflict = invalid("enable.idempotence=true needs %s of at most %d, not %d", maxInFlight, limit, c.MaxInFlight)
+		firm = firm || p.version.within("4.0.0", "")
 	case given[retries] && c.Retries == 0:
 		conflict = invalid("enable.idempotence=true needs retries above 0")
 	case given[acks] && c.Acks != -1:
 		conflict = invalid("enable.idempotence=true needs acks=all, not %d", c.Acks)
-	case given[maxInFlight] && c.MaxInFlight > remembered:
-		conflict = invalid("enable.idempotence=true needs %s of at most %d, not %d", maxInFlight, remembered, c.MaxInFlight)
-		firm = firm || p.version.within("4.0.0", "")
 	}
 	if conflict != nil {
 		if firm {
@@ -116,7 +117,7 @@ func (p *Profile) settleIdempotence(c *ProducerConfig, given map[string]bool) er
 		c.Idempotence = false
 		return nil
 	}
-	c.Acks, c.MaxInFlight = -1, min(c.MaxInFlight, remembered)
+	c.Acks, c.MaxInFlight = -1, min(c.MaxInFlight, limit)
 	if !given[retries] {
 		c.Retries = math.MaxInt32
 	}

@@ -28,6 +28,9 @@ type RuleInfo struct {
 	// Since is the first release with the rule, and Until the first without it
 	// again. Empty means before the oldest release, or never.
 	Since, Until string
+	// Except is a release in between that lacks the rule, because it came out
+	// before an older line got the fix. It is usually empty.
+	Except string
 	// Only limits the rule to one kind of metadata store.
 	Only MetadataMode
 	// Needs lists the rules without which this one makes no sense.
@@ -60,6 +63,11 @@ func RuleByName(name string) (RuleInfo, bool) {
 
 func (info RuleInfo) isCalled(name string) bool {
 	return name != "" && (strings.EqualFold(name, info.Name) || strings.EqualFold(name, info.Ref))
+}
+
+// shippedIn reports whether a release has the rule, in the mode that it is limited to.
+func (info RuleInfo) shippedIn(v Version) bool {
+	return v.within(info.Since, info.Until) && (info.Except == "" || v != bound(info.Except))
 }
 
 // String returns the rule's name.

@@ -13,6 +13,7 @@ const (
 	HWWaitsOnlyForEligible
 	HWNeedsMinISR
 	MinISRCapped
+	HWOnFollowerProgress
 	HWWakesFollowers
 	ExpandNeedsEpochStart
 	AlterISR
@@ -22,10 +23,12 @@ const (
 	StaleBrokerFetchRefused
 	AcksAboveOne
 	DemotionAnswersParked
+	NonReplicaNotLeader
 	RecordBatches
 	LeaderEpochs
 	IterativeTruncation
 	EpochCachedAtElection
+	EmptyTruncationDropsEpoch
 	MissedEpochTruncates
 	Fencing
 	TruncateOnFetch
@@ -41,10 +44,12 @@ const (
 	ReadAboveHWFails
 	OffsetNotAvailable
 	LogStartPropagation
+	MessageTimestamps
 	RetentionStopsAtHW
 	ReplicationThrottles
 	Idempotence
 	FiveBatchesRemembered
+	ProducersOutliveRetention
 	UnknownProducerError
 	UnknownProducerAccepted
 )
@@ -95,6 +100,10 @@ var replicationRules = []RuleInfo{
 		Summary: "min.insync.replicas counts as no more than the number of replicas.",
 	},
 	{
+		Rule: HWOnFollowerProgress, Name: "hw-on-follower-progress", Since: "2.4.0",
+		Summary: "A follower's fetch makes the leader recompute the HW only if that follower's offset has changed.",
+	},
+	{
 		Rule: HWWakesFollowers, Name: "hw-wakes-followers", Since: "2.4.0", Until: "2.6.0",
 		Summary: "A new HW alone answers a follower's parked fetch.",
 	},
@@ -112,7 +121,7 @@ var replicationRules = []RuleInfo{
 	},
 	{
 		Rule: ISREligibility, Name: "isr-eligibility", Ref: "KIP-841", Since: "3.3.0", Needs: []Rule{AlterISR},
-		Summary: "A broker that is fenced or shutting down cannot join an ISR.",
+		Summary: "A broker that is fenced, shutting down or, under ZooKeeper, not registered cannot join an ISR.",
 	},
 	{
 		Rule: BrokerEpochInISR, Name: "broker-epoch-in-isr", Ref: "KIP-903", Since: "3.5.0", Only: KRaft, Needs: []Rule{ISREligibility},
@@ -131,6 +140,10 @@ var replicationRules = []RuleInfo{
 		Summary: "A leader that becomes a follower answers its parked produces and fetches at once.",
 	},
 	{
+		Rule: NonReplicaNotLeader, Name: "non-replica-not-leader", Ref: "KAFKA-6796", Since: "2.0.0",
+		Summary: "A broker with no replica of a partition that it knows of answers NOT_LEADER_OR_FOLLOWER, not UNKNOWN_TOPIC_OR_PARTITION.",
+	},
+	{
 		Rule: RecordBatches, Name: "record-batches", Since: "0.11.0.0",
 		Summary: "A batch is stored, fetched and truncated whole, not record by record.",
 	},
@@ -147,6 +160,10 @@ var replicationRules = []RuleInfo{
 		Summary: "A new leader records its epoch at once, not at its first append, and answers for epochs older than its first.",
 	},
 	{
+		Rule: EmptyTruncationDropsEpoch, Name: "empty-truncation-drops-epoch", Since: "2.6.1", Needs: []Rule{LeaderEpochs},
+		Summary: "A truncation that removes no record still drops a cached epoch that starts at the LEO.",
+	},
+	{
 		Rule: MissedEpochTruncates, Name: "missed-epoch-truncates", Ref: "KAFKA-7164", Since: "2.0.1",
 		Summary: "A follower that missed an epoch truncates even though its leader is the same.",
 	},
@@ -159,7 +176,7 @@ var replicationRules = []RuleInfo{
 		Summary: "A fetch carries the follower's last epoch, and the answer says where the logs diverge.",
 	},
 	{
-		Rule: DivergingFetchKeepsHW, Name: "diverging-fetch-keeps-hw", Since: "3.5.0", Needs: []Rule{TruncateOnFetch},
+		Rule: DivergingFetchKeepsHW, Name: "diverging-fetch-keeps-hw", Since: "3.4.1", Needs: []Rule{TruncateOnFetch},
 		Summary: "A follower takes no HW from an answer that tells it to truncate.",
 	},
 	{
@@ -167,11 +184,11 @@ var replicationRules = []RuleInfo{
 		Summary: "Truncation lowers the HW to the new LEO at once, not at the next fetch.",
 	},
 	{
-		Rule: FetchAnswerCheckedByEpoch, Name: "fetch-answer-checked-by-epoch", Ref: "KAFKA-18991", Since: "4.0.1", Needs: []Rule{Fencing},
+		Rule: FetchAnswerCheckedByEpoch, Name: "fetch-answer-checked-by-epoch", Ref: "KAFKA-18991", Since: "3.9.1", Except: "4.0.0", Needs: []Rule{Fencing},
 		Summary: "A follower discards the answer to a fetch that it sent in an earlier leader epoch.",
 	},
 	{
-		Rule: NewerEpochBatchesRefused, Name: "newer-epoch-batches-refused", Ref: "KAFKA-18723", Since: "4.0.1", Needs: []Rule{Fencing},
+		Rule: NewerEpochBatchesRefused, Name: "newer-epoch-batches-refused", Ref: "KAFKA-18723", Since: "3.9.1", Except: "4.0.0", Needs: []Rule{Fencing},
 		Summary: "A follower does not append batches from a leader epoch that it has not heard of.",
 	},
 	{
@@ -187,7 +204,7 @@ var replicationRules = []RuleInfo{
 		Summary: "A fetcher waits replica.fetch.backoff.ms after an error.",
 	},
 	{
-		Rule: FetcherSleepsAfterFailure, Name: "fetcher-sleeps-after-failure", Since: "0.9.0.0", Until: "3.0.0", Needs: []Rule{FetchBackoff},
+		Rule: FetcherSleepsAfterFailure, Name: "fetcher-sleeps-after-failure", Since: "0.9.0.0", Until: "3.1.0", Needs: []Rule{FetchBackoff},
 		Summary: "A failed connection also puts the whole fetcher to sleep for one backoff.",
 	},
 	{
@@ -195,7 +212,7 @@ var replicationRules = []RuleInfo{
 		Summary: "A fetch has a limit over all its partitions, and always returns its first batch whole.",
 	},
 	{
-		Rule: ReadAboveHWFails, Name: "read-above-hw-fails", Until: "0.9.0.0",
+		Rule: ReadAboveHWFails, Name: "read-above-hw-fails", Until: "0.10.0.0",
 		Summary: "A consumer's fetch between the HW and the LEO fails, instead of returning nothing.",
 	},
 	{
@@ -205,6 +222,10 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: LogStartPropagation, Name: "log-start-propagation", Ref: "KIP-107", Since: "0.11.0.0",
 		Summary: "Followers raise their log start offset to the leader's.",
+	},
+	{
+		Rule: MessageTimestamps, Name: "message-timestamps", Ref: "KIP-33", Since: "0.10.1.0",
+		Summary: "Segments roll and expire by their records' timestamps, not by when this replica wrote the file.",
 	},
 	{
 		Rule: RetentionStopsAtHW, Name: "retention-stops-at-hw", Since: "0.11.0.1",
@@ -221,6 +242,10 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: FiveBatchesRemembered, Name: "five-batches-remembered", Since: "1.0.0", Needs: []Rule{Idempotence},
 		Summary: "A broker remembers each producer's last five batches, not one.",
+	},
+	{
+		Rule: ProducersOutliveRetention, Name: "producers-outlive-retention", Since: "2.4.0", Needs: []Rule{Idempotence},
+		Summary: "A broker still knows a producer whose batches retention has deleted.",
 	},
 	{
 		Rule: UnknownProducerError, Name: "unknown-producer-error", Since: "1.0.0", Until: "2.5.0", Needs: []Rule{Idempotence},

@@ -195,7 +195,7 @@ var settingTable = []setting{
 
 	// Topics.
 	{
-		scope: TopicScope, name: "min.insync.replicas", values: ints(1), defaults: history{"1"}, dynamic: dynamicBrokers,
+		scope: TopicScope, name: minInsyncReplicas, values: ints(1), defaults: history{"1"}, dynamic: dynamicBrokers,
 		field: func(c *configs) any { return &c.topic().MinInsyncReplicas },
 	},
 	{
