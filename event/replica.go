@@ -91,9 +91,10 @@ type DiscardCause string
 
 // The causes of a [LogDiscarded].
 const (
-	DiskLost       DiscardCause = "its disk is gone"
-	ReplicaDeleted DiscardCause = "it is no longer a replica"
-	BehindLogStart DiscardCause = "it is out of the leader's range, and starts again at the leader's first offset"
+	DiskLost            DiscardCause = "its disk is gone"
+	ReplicaDeleted      DiscardCause = "it is no longer a replica"
+	BehindLogStart      DiscardCause = "it is out of the leader's range, and starts again at the leader's first offset"
+	TruncatedBelowStart DiscardCause = "it must truncate to before its own first offset"
 )
 
 // LogDiscarded is a whole log, Start to End, being thrown away. The replica's

@@ -1,0 +1,144 @@
+// Package broker is the data path of one Kafka broker: its replicas, the requests
+// that it serves, its fetchers and its periodic tasks. Who leads what comes from a
+// [control.Agent], so nothing here knows ZooKeeper from KRaft.
+package broker
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/isr"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/replica"
+)
+
+// Config is what a broker is started with.
+type Config struct {
+	Rack    string
+	Profile *kafka.Profile
+	// Settings are the static ones, and must be valid.
+	Settings kafka.Settings
+	Plane    control.Plane
+}
+
+// Broker is one run of a broker's process. Only its [Disk] outlives it.
+type Broker struct {
+	env     node.Env
+	id      kafka.BrokerID
+	static  Config
+	profile *kafka.Profile
+	config  *kafka.BrokerConfig
+	agent   control.Agent
+	image   *metadata.Image
+
+	disk          *Disk
+	io            diskQueue
+	previousEpoch int64
+
+	host       replica.Host
+	partitions map[kafka.TopicPartition]*partition
+	ordered    []*partition // as created; a deleted one stays until the next scan
+	topics     map[string]*topic
+	locks      locks
+	tasks      tasks
+
+	listening, closed bool
+	connections       []*connection
+	parkedFetches     int
+
+	fetchers                   []*fetcher
+	idleFetchers               node.Timer
+	leaderQuota, followerQuota quota
+}
+
+// Start starts a broker on a disk, and recovers the logs that it finds there.
+func Start(env node.Env, config Config, disk *Disk) *Broker {
+	b := &Broker{
+		env: env, id: env.ID(), static: config, profile: config.Profile, image: &metadata.Image{}, disk: disk,
+		partitions: map[kafka.TopicPartition]*partition{}, topics: map[string]*topic{},
+	}
+	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
+	b.idleFetchers = env.NewTimer(b.stopIdleFetchers)
+	b.io.start(env, disk)
+	if err := b.configure(nil); err != nil {
+		b.Exit(err.Error())
+		return b
+	}
+	if disk.failed {
+		b.Exit("its only log directory has failed")
+		return b
+	}
+	b.previousEpoch = disk.recover(env.Emit)
+	b.startTasks()
+	b.agent = config.Plane.NewAgent(env, b)
+	return b
+}
+
+// Agent returns the broker's part of the control plane.
+func (b *Broker) Agent() control.Agent { return b.agent }
+
+// Rack implements [control.Broker].
+func (b *Broker) Rack() string { return b.static.Rack }
+
+// Config implements [control.Broker].
+func (b *Broker) Config() *kafka.BrokerConfig { return b.config }
+
+// PreviousEpoch implements [control.Broker].
+func (b *Broker) PreviousEpoch() int64 { return b.previousEpoch }
+
+// Listen implements [control.Broker].
+func (b *Broker) Listen() { b.listening = !b.closed }
+
+// Listening reports whether the broker's port is open.
+func (b *Broker) Listening() bool { return b.listening }
+
+// SetImage implements [control.Broker].
+func (b *Broker) SetImage(image *metadata.Image) { b.image = image }
+
+// Image returns what the broker believes about the cluster.
+func (b *Broker) Image() *metadata.Image { return b.image }
+
+// Shutdown begins a controlled shutdown, at whose end the process exits.
+func (b *Broker) Shutdown(reason string) { b.agent.Shutdown(reason) }
+
+// Close implements [control.Broker].
+func (b *Broker) Close() {
+	if b.closed {
+		return
+	}
+	b.listening, b.closed = false, true
+	for _, c := range slices.Clone(b.connections) {
+		c.close()
+	}
+	for _, f := range b.fetchers {
+		f.stop()
+	}
+	b.fetchers = nil
+	b.io.stop()
+	b.tasks.stop()
+	b.checkpointHighWatermarks()
+	b.disk.Flush(b.env.Now(), b.env.Emit)
+	b.disk.cleanEpoch = b.agent.BrokerEpoch()
+}
+
+// Exit implements [control.Broker]. Without [Broker.Close] first, it is a halt.
+func (b *Broker) Exit(reason string) {
+	b.listening, b.closed = false, true
+	b.env.Emit(&event.BrokerExited{Broker: b.id, Reason: reason})
+	b.env.Exit()
+}
+
+// Halt ends the process at once, as a fatal error does.
+func (b *Broker) Halt(reason string) { b.Exit(reason) }
+
+// eligible says whether, by this broker's possibly stale metadata, that run of another may join an ISR.
+func (b *Broker) eligible(id kafka.BrokerID, epoch int64) bool {
+	known, ok := b.image.Broker(id)
+	if b.profile.Metadata() == kafka.ZooKeeper {
+		return ok
+	}
+	return ok && known.Active() && (epoch == kafka.NoEpoch || epoch == known.Epoch)
+}

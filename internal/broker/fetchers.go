@@ -1,0 +1,68 @@
+package broker
+
+import (
+	"math"
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Fetchers returns how many fetchers the broker runs.
+func (b *Broker) Fetchers() int { return len(b.fetchers) }
+
+// attachFetcher gives a follower to the fetcher for its leader, and starts that fetcher if need be.
+func (b *Broker) attachFetcher(p *partition) {
+	source, number := p.State().Leader, fetcherNumber(p.Name(), b.config.NumReplicaFetchers)
+	i := slices.IndexFunc(b.fetchers, func(f *fetcher) bool { return f.source == source && f.number == number })
+	if i < 0 {
+		i = len(b.fetchers)
+		b.env.Emit(&event.FetcherChanged{Broker: b.id, Source: source, Started: true})
+		b.fetchers = append(b.fetchers, startFetcher(b, source, number))
+	}
+	p.fetcher = b.fetchers[i]
+	p.fetcher.add(p)
+}
+
+// detachFetcher takes a replica from its fetcher. One that is left with nothing stops
+// only after the whole update, which may give it a partition again, mid-fetch.
+func (b *Broker) detachFetcher(p *partition) {
+	if f := p.fetcher; f != nil {
+		p.fetcher = nil
+		if f.remove(p); f.assigned == 0 {
+			b.idleFetchers.Reset(0)
+		}
+	}
+}
+
+func (b *Broker) stopIdleFetchers() {
+	b.fetchers = slices.DeleteFunc(b.fetchers, func(f *fetcher) bool {
+		if f.assigned == 0 {
+			f.stop()
+		}
+		return f.assigned == 0
+	})
+}
+
+// redistributeFetchers follows a change of num.replica.fetchers.
+func (b *Broker) redistributeFetchers() {
+	for _, p := range b.live() {
+		if p.fetcher != nil && !b.closed {
+			b.detachFetcher(p)
+			b.attachFetcher(p)
+		}
+	}
+}
+
+// fetcherNumber is Kafka's choice among the fetchers for one source, by Java's string hash.
+func fetcherNumber(tp kafka.TopicPartition, fetchers int) int {
+	var hash int32
+	for i := range len(tp.Topic) {
+		hash = 31*hash + int32(tp.Topic[i])
+	}
+	n := 31*hash + tp.Partition
+	if n == math.MinInt32 {
+		return 0
+	}
+	return int(max(n, -n)) % fetchers
+}

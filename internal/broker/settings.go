@@ -1,0 +1,63 @@
+package broker
+
+import (
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// topic is a topic's dynamic settings, and its replicas on this broker.
+type topic struct {
+	settings   kafka.Settings
+	config     *kafka.TopicConfig
+	partitions []*partition
+}
+
+func (b *Broker) topic(name string) *topic {
+	t := b.topics[name]
+	if t == nil {
+		t = &topic{config: &b.config.TopicDefaults}
+		b.topics[name] = t
+	}
+	return t
+}
+
+// SetTopicSettings implements [control.Broker]. Like Kafka, it keeps the old settings if the new are invalid.
+func (b *Broker) SetTopicSettings(name string, settings kafka.Settings) {
+	if len(settings) == 0 && b.topics[name] == nil {
+		return
+	}
+	config, err := b.profile.TopicConfig(b.config, settings)
+	if err != nil {
+		return
+	}
+	t := b.topic(name)
+	t.settings, t.config = settings, config
+	for _, p := range t.partitions {
+		p.SetConfig(config)
+	}
+}
+
+// SetBrokerSettings implements [control.Broker]. Like Kafka, it keeps the old settings if the new are invalid.
+func (b *Broker) SetBrokerSettings(settings kafka.Settings) {
+	fetchers := b.config.NumReplicaFetchers
+	if b.configure(settings) != nil {
+		return
+	}
+	for name, t := range b.topics {
+		b.SetTopicSettings(name, t.settings)
+	}
+	if b.config.NumReplicaFetchers != fetchers {
+		b.redistributeFetchers()
+	}
+}
+
+func (b *Broker) configure(dynamic kafka.Settings) error {
+	config, err := b.profile.BrokerConfig(b.static.Settings, dynamic)
+	if err != nil {
+		return err
+	}
+	b.config = config
+	b.host.MaxLag, b.host.MaxMessages = config.ReplicaLagTimeMax, config.ReplicaLagMaxMessages
+	b.leaderQuota.configure(config.LeaderThrottledRate, config)
+	b.followerQuota.configure(config.FollowerThrottledRate, config)
+	return nil
+}
