@@ -2,6 +2,8 @@ package event
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -33,7 +35,96 @@ type PartitionChanged struct {
 }
 
 func (e *PartitionChanged) String() string {
-	return fmt.Sprintf("%v has leader %v and ISR %s: %s", e.Partition, e.New.Leader, kafka.FormatBrokers(e.New.ISR), e.Reason)
+	var clauses []string
+	if e.Old == nil {
+		clauses = []string{fmt.Sprintf("it starts with replicas %s, leader %v and ISR %s",
+			kafka.FormatBrokers(e.New.Replicas), e.New.Leader, kafka.FormatBrokers(e.New.ISR))}
+	} else {
+		clauses = slices.DeleteFunc([]string{e.assignment(), e.leadership(), e.isr(), e.elr()}, func(s string) bool { return s == "" })
+	}
+	if len(clauses) == 0 {
+		clauses = []string{fmt.Sprintf("its state is written again, in partition epoch %d", e.New.PartitionEpoch)}
+	}
+	what := strings.Join(clauses, "; ")
+	if e.Reason == "" {
+		return fmt.Sprintf("%v: %s", e.Partition, what)
+	}
+	return fmt.Sprintf("%v: because %s, %s", e.Partition, e.Reason, what)
+}
+
+func (e *PartitionChanged) leadership() string {
+	old, now := e.Old, e.New
+	switch {
+	case now.Leader == old.Leader && now.LeaderEpoch == old.LeaderEpoch:
+		return ""
+	case now.Leader == old.Leader && now.Leader == kafka.NoBroker:
+		return fmt.Sprintf("it stays offline, in epoch %d", now.LeaderEpoch)
+	case now.Leader == old.Leader:
+		return fmt.Sprintf("broker %v stays leader, in epoch %d", now.Leader, now.LeaderEpoch)
+	case now.Leader == kafka.NoBroker:
+		return "it goes offline with no replica fit to lead"
+	}
+	elected := fmt.Sprintf("broker %v is elected leader in epoch %d", now.Leader, now.LeaderEpoch)
+	switch e.Election {
+	case CleanElection:
+		return elected + ", from the ISR"
+	case PreferredElection:
+		return elected + ", as the preferred replica"
+	case ELRElection:
+		return elected + ", from the eligible leader replicas (ELR)"
+	case LastKnownElection:
+		return elected + ", as the last known leader, and may lack committed records"
+	case UncleanElection:
+		return elected + ", uncleanly from outside the ISR, and may lack committed records"
+	}
+	return elected
+}
+
+func (e *PartitionChanged) isr() string {
+	old, now := e.Old.ISR, e.New.ISR
+	verb := "changes"
+	switch grows, shrinks := !subset(now, old), !subset(old, now); {
+	case !grows && !shrinks:
+		return ""
+	case len(now) == 0:
+		return "the ISR empties"
+	case len(old) == 0:
+		return "the ISR becomes " + kafka.FormatBrokers(now)
+	case !grows:
+		verb = "shrinks"
+	case !shrinks:
+		verb = "grows"
+	}
+	return fmt.Sprintf("the ISR %s from %s to %s", verb, kafka.FormatBrokers(old), kafka.FormatBrokers(now))
+}
+
+func (e *PartitionChanged) elr() string {
+	switch {
+	case slices.Equal(e.Old.ELR, e.New.ELR):
+		return ""
+	case len(e.New.ELR) == 0:
+		return "the ELR empties"
+	}
+	return "the ELR (out of the ISR, but safe to elect) becomes " + kafka.FormatBrokers(e.New.ELR)
+}
+
+func (e *PartitionChanged) assignment() string {
+	old, now := e.Old, e.New
+	if slices.Equal(old.Replicas, now.Replicas) && slices.Equal(old.Adding, now.Adding) && slices.Equal(old.Removing, now.Removing) {
+		return ""
+	}
+	replicas := kafka.FormatBrokers(now.Replicas)
+	switch {
+	case len(now.Adding)+len(now.Removing) > 0:
+		return fmt.Sprintf("the replicas become %s (adding %s, removing %s)", replicas, kafka.FormatBrokers(now.Adding), kafka.FormatBrokers(now.Removing))
+	case len(old.Adding)+len(old.Removing) > 0:
+		return "the reassignment ends with replicas " + replicas
+	}
+	return "the replicas become " + replicas
+}
+
+func subset(some, all []kafka.BrokerID) bool {
+	return !slices.ContainsFunc(some, func(id kafka.BrokerID) bool { return !slices.Contains(all, id) })
 }
 
 // TopicDeleted is the metadata store forgetting a topic.
