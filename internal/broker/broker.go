@@ -22,6 +22,9 @@ type Config struct {
 	// Settings are the static ones, and must be valid.
 	Settings kafka.Settings
 	Plane    control.Plane
+
+	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions to.
+	plainFetches bool
 }
 
 // Broker is one run of a broker's process. Only its [Disk] outlives it.

@@ -204,7 +204,9 @@ func (f *fetcher) Done(answer node.Message, err kafka.Error) {
 	f.failure = kafka.NoError
 	switch answer := answer.(type) {
 	case *followerFetch:
-		if f.b.io.slow() && answer.bytes > 0 {
+		if answer.sessionLost {
+			f.resetSession() // the connection was replaced while the thread slept
+		} else if f.b.io.slow() && answer.bytes > 0 {
 			f.writing = true
 			f.b.io.add(f.apply, func() {
 				f.writing = false
@@ -242,6 +244,6 @@ func (f *fetcher) apply() (written int) {
 		f.sleepUntil = f.sentAt + node.MinRetry
 	}
 	clear(request.answers)
-	*request = followerFetch{changed: request.changed[:0], forgotten: request.forgotten[:0], answers: request.answers[:0]}
+	*request = followerFetch{incremental: true, changed: request.changed[:0], forgotten: request.forgotten[:0], answers: request.answers[:0]}
 	return written
 }

@@ -27,23 +27,30 @@ func (f *fetcher) settle(s *slot, err kafka.Error) {
 	}
 }
 
-// disconnected fails every partition. The leader's session went with the connection, so the next fetch lists them all.
+// disconnected fails every partition. The leader's session went with the connection.
 func (f *fetcher) disconnected(err kafka.Error) {
 	if err != f.failure {
 		f.b.env.Emit(&event.FetcherFailed{Broker: f.b.id, Source: f.source, Err: err})
 	}
-	f.failure, f.fetch, f.fetching = err, nil, 0
+	f.failure = err
 	f.sleepUntil = max(f.b.env.Now(), f.sentAt+node.MinRetry)
 	if f.b.profile.Has(kafka.FetcherSleepsAfterFailure) {
 		f.sleepUntil += f.backoff()
 	}
-	for _, name := range sortedKeys(f.slots) {
-		s := f.slots[name]
-		s.inSession = false
-		f.reconsider(s)
+	f.resetSession()
+	for _, s := range f.review {
 		if s.partition != nil && s.retryAt <= f.b.env.Now() {
 			f.delay(s, f.sleepUntil)
 		}
+	}
+}
+
+// resetSession has the next fetch list every partition.
+func (f *fetcher) resetSession() {
+	f.fetch, f.fetching = nil, 0
+	for _, name := range sortedKeys(f.slots) {
+		f.slots[name].inSession = false
+		f.reconsider(f.slots[name])
 	}
 }
 

@@ -16,11 +16,15 @@ type followerFetch struct {
 	maxWait            time.Duration
 	minBytes, maxBytes int
 	brokerEpoch        int64
-	changed            []fetchChange
-	forgotten          []kafka.TopicPartition
+	// incremental is false for the first fetch of a session, which lists everything.
+	incremental bool
+	changed     []fetchChange
+	forgotten   []kafka.TopicPartition
 
 	answers []fetchAnswer
 	bytes   int
+	// sessionLost refuses an incremental fetch on a connection that has no session.
+	sessionLost bool
 }
 
 type fetchChange struct {

@@ -17,6 +17,11 @@ const (
 // serveFollowerFetch is the leader's side of replication. The fetch is recorded as
 // it arrives, and then parked until there is something to send or its wait is over.
 func (c *connection) serveFollowerFetch(request *followerFetch) {
+	if c.session == nil && request.incremental {
+		request.sessionLost = true
+		c.answer(request)
+		return
+	}
 	if c.session == nil {
 		s := &session{c: c, follower: c.conn.Peer(), partitions: map[kafka.TopicPartition]*sessionPartition{}, brokerEpoch: request.brokerEpoch}
 		s.expire = func() {
