@@ -150,11 +150,11 @@ func (l *live) wait(ctx context.Context, cond func() bool, within time.Duration)
 }
 
 func (l *live) watch(b bell) (stop func()) {
-	l.lock()
+	l.d.shared.Lock()
 	defer l.d.shared.Unlock()
 	l.watchers = append(l.watchers, b)
 	return func() {
-		l.lock()
+		l.d.shared.Lock()
 		defer l.d.shared.Unlock()
 		l.watchers = slices.DeleteFunc(l.watchers, func(other bell) bool { return other == b })
 	}

@@ -78,7 +78,14 @@ func (p *paced) catchUp() {
 	if time.Since(began) > maxCatchUp {
 		p.rebase()
 	}
-	p.sleeper.wakeBy(p.d.clock.Next())
+	p.alert()
+}
+
+// alert tells pace of an alarm that it would sleep through.
+func (p *paced) alert() {
+	if p.jumps == 0 {
+		p.sleeper.wakeBy(p.d.clock.Next())
+	}
 }
 
 // pace keeps time moving while nobody calls.
@@ -102,7 +109,7 @@ func (p *paced) do(f func(*World)) error {
 	defer func() { // if f or a listener panics, what f set going still has to run
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.sleeper.wakeBy(p.d.clock.Next())
+		p.alert()
 	}()
 	err := p.stepper.do(f)
 	p.catchUp()
@@ -117,7 +124,7 @@ func (p *paced) await(ctx context.Context, s *Signal, limit time.Duration) error
 	alarm := timeline.Alarm{Ring: expired.ring}
 	p.locked(func(*World) {
 		p.d.clock.Set(&alarm, timeline.Add(p.wall(), limit))
-		p.sleeper.wakeBy(p.d.clock.Next())
+		p.alert()
 	})
 	defer p.locked(func(*World) { p.d.clock.Remove(&alarm) })
 	return p.d.block(ctx, s, expired)
