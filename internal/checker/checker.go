@@ -1,0 +1,183 @@
+// Package checker watches a cluster's events, and says what was lost, duplicated
+// or reordered, and how.
+//
+// It keeps its own ledger of what was sent, acknowledged, committed and read,
+// and a mirror of every replica's log. It knows no rule of any version, so a
+// mistake in those rules cannot hide itself here.
+package checker
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Checker is the ledger of one cluster. It is not safe for concurrent use.
+type Checker struct {
+	topics  map[string][]*partition
+	last    *partition // of the last event, and so most likely of the next
+	ledgers []*ledger  // in the order opened
+	// orphans are logs of deleted topics that their brokers still have. Their
+	// events say nothing about a new topic of the same name.
+	orphans map[event.Replica]bool
+
+	sent, acked, failed int64
+	findings            []*finding
+	violated            bool
+}
+
+// Totals counts records, as of now.
+type Totals struct {
+	// Sent were accepted by a producer.
+	Sent int64
+	// Acked and Failed are those whose producer was told of success, or gave up.
+	// Records sent with acks=0 are in neither.
+	Acked, Failed int64
+	// Lost were acknowledged, and are not in the log of the leader that the
+	// metadata store names or, where there is none, in any replica's log. What
+	// retention or the deletion of a topic removed is not lost.
+	Lost int64
+	// Duplicated counts the extra copies of records in the leaders' logs.
+	Duplicated int64
+	// Diverged counts offsets at which two ISR members hold different records below both their HWs.
+	Diverged int64
+	// Reordered stand in a leader's log after a record that their producer sent later.
+	Reordered int64
+}
+
+// New returns a checker that has seen nothing.
+func New() *Checker {
+	return &Checker{topics: map[string][]*partition{}, orphans: map[event.Replica]bool{}}
+}
+
+// Observe takes the next event, and does not keep it.
+func (c *Checker) Observe(e event.Event) {
+	switch e := e.(type) {
+	case *event.Appended:
+		if l, m := c.replica(e.Replica); l != nil {
+			l.appended(m, e)
+		} else {
+			c.orphans[e.Replica] = true
+		}
+	case *event.HighWatermarkMoved:
+		if l, m := c.replica(e.Replica); l != nil {
+			l.highWatermarkMoved(m, e)
+		}
+	case *event.Sent:
+		c.sent += int64(e.Count)
+		if l := c.open(e.Partition); l != nil {
+			l.send(e)
+		}
+	case *event.Acked:
+		c.acked += int64(e.Count)
+		if l := c.open(e.Partition); l != nil {
+			l.acknowledge(e)
+		}
+	case *event.Failed:
+		c.failed += int64(e.Count)
+		if l := c.open(e.Partition); l != nil {
+			l.fail(e)
+		}
+	case *event.Truncated:
+		if l, m := c.replica(e.Replica); l != nil {
+			l.truncated(m, e)
+		}
+	case *event.LogDiscarded:
+		c.logDiscarded(e)
+	case *event.LogStartMoved:
+		if l, m := c.replica(e.Replica); l != nil {
+			l.expire(m, e)
+		}
+	case *event.RoleChanged:
+		c.roleChanged(e)
+	case *event.PartitionChanged:
+		c.partitionChanged(e)
+	case *event.TopicDeleted:
+		c.topicDeleted(e)
+	default:
+		c.observeReader(e)
+	}
+}
+
+// Totals returns the counts as they stand.
+func (c *Checker) Totals() Totals {
+	t := Totals{Sent: c.sent, Acked: c.acked, Failed: c.failed}
+	for _, l := range c.ledgers {
+		t.Lost += l.lost.and(l.acked).size()
+		t.Diverged += l.diverged()
+		if l.leader != nil {
+			t.Duplicated += l.leader.counts[duplicate]
+			t.Reordered += l.leader.counts[reordered]
+		}
+	}
+	return t
+}
+
+// Log returns the records that the events say a replica holds.
+func (c *Checker) Log(r event.Replica) (log []Range) {
+	if p := c.partition(r.Partition); p != nil && p.ledger != nil {
+		for _, m := range p.ledger.mirrors {
+			if m.broker == r.Broker {
+				for _, r := range m.runs {
+					log = joined(log, r.Range)
+				}
+			}
+		}
+	}
+	return log
+}
+
+// partition returns nil for one that the metadata store does not have.
+func (c *Checker) partition(tp kafka.TopicPartition) *partition {
+	if c.last != nil && c.last.name == tp {
+		return c.last
+	}
+	partitions := c.topics[tp.Topic]
+	if tp.Partition < 0 || int(tp.Partition) >= len(partitions) {
+		return nil
+	}
+	c.last = partitions[tp.Partition]
+	return c.last
+}
+
+// open returns a partition's ledger. Most partitions of a large cluster never need one.
+func (c *Checker) open(tp kafka.TopicPartition) *ledger {
+	p := c.partition(tp)
+	if p == nil {
+		return nil
+	}
+	if p.ledger == nil {
+		p.ledger = &ledger{partition: p, checker: c}
+		p.ledger.seat()
+		c.ledgers = append(c.ledgers, p.ledger)
+	}
+	return p.ledger
+}
+
+func (c *Checker) replica(r event.Replica) (*ledger, *mirror) {
+	if len(c.orphans) > 0 && c.orphans[r] {
+		return nil, nil
+	}
+	l := c.open(r.Partition)
+	if l == nil {
+		return nil, nil
+	}
+	return l, l.mirror(r.Broker)
+}
+
+func (c *Checker) logDiscarded(e *event.LogDiscarded) {
+	if c.orphans[e.Replica] {
+		delete(c.orphans, e.Replica)
+		return
+	}
+	if p := c.partition(e.Partition); p != nil && (p.ledger != nil || e.Restart > 0) {
+		l, m := c.replica(e.Replica)
+		l.discarded(m, e)
+	}
+}
+
+// sortedLedgers returns the ledgers by partition, with a deleted one before its successor.
+func (c *Checker) sortedLedgers() []*ledger {
+	return slices.SortedStableFunc(slices.Values(c.ledgers), func(a, b *ledger) int { return a.name.Compare(b.name) })
+}

@@ -1,0 +1,66 @@
+package checker
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// pair is how two replicas' logs differ. Each offset is compared once, when
+// both are in the ISR with their HWs past it.
+type pair struct {
+	a, b       *mirror
+	comparedTo int64
+	differ     set // offsets
+}
+
+// forget takes back the comparison of offsets that one of the logs no longer has.
+func (p *pair) forget(from int64) {
+	p.comparedTo = min(p.comparedTo, from)
+	p.differ.remove(span{from, math.MaxInt64})
+}
+
+// settled returns the offsets that both replicas hold to be committed.
+func (p *pair) settled() span {
+	return span{max(p.a.start, p.b.start), min(p.a.hw, p.b.hw, p.a.end, p.b.end)}
+}
+
+// compare looks for new differences between m and the other ISR members.
+func (l *ledger) compare(now time.Duration, m *mirror) {
+	for _, p := range m.pairs {
+		if !p.a.inISR || !p.b.inISR {
+			continue
+		}
+		offsets := p.settled()
+		if offsets.to <= p.comparedTo {
+			continue
+		}
+		offsets.from, p.comparedTo = max(offsets.from, p.comparedTo), offsets.to
+		for a := range p.a.within(offsets) {
+			for b := range p.b.within(a.offsets()) {
+				if a := a.at(b.offsets()); a.First != b.First {
+					l.diverge(now, p, a)
+				}
+			}
+		}
+	}
+}
+
+func (l *ledger) diverge(now time.Duration, p *pair, r Range) {
+	p.differ.add(r.offsets())
+	l.raise(now, LogsDiverge, []Range{r},
+		fmt.Sprintf("brokers %v and %v, both in the ISR of %v, hold different records at ",
+			min(p.a.broker, p.b.broker), max(p.a.broker, p.b.broker), l.name), ", below both their HWs")
+}
+
+func (l *ledger) diverged() int64 {
+	var offsets set
+	for _, m := range l.mirrors {
+		for _, p := range m.pairs {
+			if settled := p.settled(); len(p.differ) > 0 && p.a.inISR && p.b.inISR && settled.size() > 0 {
+				offsets.addAll(p.differ.and(set{settled}))
+			}
+		}
+	}
+	return offsets.size()
+}

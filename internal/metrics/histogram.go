@@ -1,0 +1,64 @@
+package metrics
+
+import (
+	"math/bits"
+	"time"
+)
+
+// Latency is the time from a producer accepting a batch to hearing of its success.
+// The percentiles are within 1% of the true ones, and the rest are exact.
+type Latency struct {
+	Acks                int16 // as on the wire: -1 is all
+	Count               int64 // batches
+	Min, Mean, Max      time.Duration
+	P50, P95, P99, P999 time.Duration
+}
+
+// Each doubling of the latency is divided into 2^precision buckets.
+const (
+	precision = 6
+	buckets   = (64 - precision) << precision
+)
+
+// histogram has a fixed size, and room for any duration.
+type histogram struct {
+	acks          int16
+	count         int64
+	sumHi, sumLo  uint64 // many long waits would overflow 64 bits
+	least, utmost time.Duration
+	counts        [buckets]int64
+}
+
+func (h *histogram) add(d time.Duration) {
+	d = max(d, 0)
+	if h.count == 0 {
+		h.least = d
+	}
+	h.count++
+	h.least, h.utmost = min(h.least, d), max(h.utmost, d)
+	var carry uint64
+	h.sumLo, carry = bits.Add64(h.sumLo, uint64(d), 0)
+	h.sumHi += carry
+	shift := max(bits.Len64(uint64(d))-precision-1, 0)
+	h.counts[shift<<precision+int(d>>shift)]++
+}
+
+// quantile returns the least latency that at least the given thousandths of all do not exceed.
+func (h *histogram) quantile(thousandths int64) time.Duration {
+	rank := (h.count*thousandths + 999) / 1000
+	i := 0
+	for ; rank > h.counts[i]; i++ {
+		rank -= h.counts[i]
+	}
+	shift := max(i>>precision-1, 0)
+	middle := time.Duration(i-shift<<precision)<<shift + time.Duration(1)<<shift/2
+	return min(max(middle, h.least), h.utmost)
+}
+
+func (h *histogram) summary() Latency {
+	mean, _ := bits.Div64(h.sumHi, h.sumLo, uint64(h.count))
+	return Latency{
+		Acks: h.acks, Count: h.count, Min: h.least, Mean: time.Duration(mean), Max: h.utmost,
+		P50: h.quantile(500), P95: h.quantile(950), P99: h.quantile(990), P999: h.quantile(999),
+	}
+}

@@ -1,0 +1,166 @@
+// Package metrics derives Kafka's own metrics from a cluster's events.
+//
+// Each is the sum over all brokers since the cluster started. Where Kafka has a
+// meter or a timer, this has its Count attribute.
+package metrics
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Counts are the metrics that are whole numbers. [Metrics.Values] has their JMX names.
+type Counts struct {
+	// IsrShrinks and IsrExpands count a leader's own changes, one for each however
+	// many followers it moves. As in Kafka, a controller's removal of a dead broker is neither.
+	IsrShrinks, IsrExpands int64
+	FailedIsrUpdates       int64
+
+	// LeaderElections counts the times that a partition was given a different leader.
+	LeaderElections, UncleanLeaderElections, ELRElections int64
+
+	Topics, Partitions int64
+	OfflinePartitions  int64
+	// PreferredReplicaImbalance counts the partitions that their first replica does not lead.
+	PreferredReplicaImbalance int64
+
+	MessagesIn, BytesIn, ReplicationBytesIn int64
+}
+
+// Metrics observes events. It is not safe for concurrent use.
+type Metrics struct {
+	counts    Counts
+	topics    map[string]*census
+	latencies []*histogram // one for each acks level seen
+}
+
+// census counts one topic's partitions.
+type census struct{ all, offline, imbalanced int64 }
+
+func (c *census) add(state *kafka.PartitionState, n int64) {
+	if state == nil {
+		return
+	}
+	c.all += n
+	if state.Leader == kafka.NoBroker {
+		c.offline += n
+	}
+	if len(state.Replicas) > 0 && state.Leader != state.Replicas[0] {
+		c.imbalanced += n
+	}
+}
+
+// New returns metrics that are all zero.
+func New() *Metrics { return &Metrics{topics: map[string]*census{}} }
+
+// Observe takes the next event, and does not keep it.
+func (m *Metrics) Observe(e event.Event) {
+	switch e := e.(type) {
+	case *event.Appended:
+		if e.Leader {
+			m.counts.MessagesIn += int64(e.Count)
+			m.counts.BytesIn += int64(e.Bytes)
+		} else {
+			m.counts.ReplicationBytesIn += int64(e.Bytes)
+		}
+	case *event.Acked:
+		m.histogram(e.Acks).add(e.Latency)
+	case *event.ISRConfirmed:
+		if hasOthers(e.From, e.To) {
+			m.counts.IsrShrinks++
+		}
+		if hasOthers(e.To, e.From) {
+			m.counts.IsrExpands++
+		}
+	case *event.ISRRejected:
+		m.counts.FailedIsrUpdates++
+	case *event.PartitionChanged:
+		m.partitionChanged(e)
+	case *event.TopicDeleted:
+		delete(m.topics, e.Topic)
+	}
+}
+
+// hasOthers reports whether a has a broker that b lacks.
+func hasOthers(a, b []kafka.BrokerID) bool {
+	return slices.ContainsFunc(a, func(id kafka.BrokerID) bool { return !slices.Contains(b, id) })
+}
+
+func (m *Metrics) partitionChanged(e *event.PartitionChanged) {
+	topic := m.topics[e.Partition.Topic]
+	if topic == nil {
+		if e.Old != nil {
+			return // the topic is being deleted
+		}
+		topic = new(census)
+		m.topics[e.Partition.Topic] = topic
+	}
+	topic.add(e.Old, -1)
+	topic.add(e.New, 1)
+	if e.Old == nil || e.New.Leader == e.Old.Leader || e.New.Leader == kafka.NoBroker {
+		return
+	}
+	m.counts.LeaderElections++
+	if e.Election.Unclean() {
+		m.counts.UncleanLeaderElections++
+	}
+	if e.Election == event.ELRElection {
+		m.counts.ELRElections++
+	}
+}
+
+func (m *Metrics) histogram(acks int16) *histogram {
+	for _, h := range m.latencies {
+		if h.acks == acks {
+			return h
+		}
+	}
+	h := &histogram{acks: acks}
+	m.latencies = append(m.latencies, h)
+	// Unsigned, all (-1) sorts last.
+	slices.SortFunc(m.latencies, func(a, b *histogram) int { return cmp.Compare(uint16(a.acks), uint16(b.acks)) })
+	return h
+}
+
+// Counts returns the counts as they stand.
+func (m *Metrics) Counts() Counts {
+	c := m.counts
+	c.Topics = int64(len(m.topics))
+	for _, topic := range m.topics {
+		c.Partitions += topic.all
+		c.OfflinePartitions += topic.offline
+		c.PreferredReplicaImbalance += topic.imbalanced
+	}
+	return c
+}
+
+// Values returns the counts by their JMX names.
+func (m *Metrics) Values() map[string]int64 {
+	c := m.Counts()
+	return map[string]int64{
+		"IsrShrinksPerSec":                         c.IsrShrinks,
+		"IsrExpandsPerSec":                         c.IsrExpands,
+		"FailedIsrUpdatesPerSec":                   c.FailedIsrUpdates,
+		"LeaderElectionRateAndTimeMs":              c.LeaderElections,
+		"UncleanLeaderElectionsPerSec":             c.UncleanLeaderElections,
+		"ElectionFromEligibleLeaderReplicasPerSec": c.ELRElections,
+		"GlobalTopicCount":                         c.Topics,
+		"GlobalPartitionCount":                     c.Partitions,
+		"OfflinePartitionsCount":                   c.OfflinePartitions,
+		"PreferredReplicaImbalanceCount":           c.PreferredReplicaImbalance,
+		"MessagesInPerSec":                         c.MessagesIn,
+		"BytesInPerSec":                            c.BytesIn,
+		"ReplicationBytesInPerSec":                 c.ReplicationBytesIn,
+	}
+}
+
+// AckLatencies returns the latency of each acks level that has had an answer, with acks=all last.
+func (m *Metrics) AckLatencies() (latencies []Latency) {
+	for _, h := range m.latencies {
+		latencies = append(latencies, h.summary())
+	}
+	return latencies
+}
