@@ -18,7 +18,7 @@ import (
 func TestRoundTrip(t *testing.T) {
 	onEach(t, func(r *rig) {
 		a := r.start(1)
-		r.startEcho(2)
+		r.startEcho()
 		var hops []kafka.BrokerID
 		r.do(func(w *driver.World) {
 			w.Trace(func(from, to kafka.BrokerID, m node.Message, sent, arrives time.Duration) {
@@ -65,7 +65,7 @@ func TestEndsOfAConnection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(r *rig) {
 				a := r.start(1)
-				r.startEcho(2)
+				r.startEcho()
 				c := r.send(a, 2, "x")
 				r.expect("2 got x", "1 got x")
 				r.do(func(w *driver.World) {
@@ -201,12 +201,11 @@ func TestResumeTossesACoin(t *testing.T) {
 func TestWaitingInputsCanBeCancelled(t *testing.T) {
 	onEach(t, func(r *rig) {
 		a := r.start(1)
-		r.startEcho(2)
+		r.startEcho()
 		c := r.send(a, 2, "x")
 		var stopped, moved node.Timer
 		r.do(func(w *driver.World) {
 			stopped, moved = a.timer("stopped"), a.timer("moved")
-			node.After(a, 0, func() {})
 			stopped.Reset(ms)
 			moved.Reset(ms)
 			w.Pause(1)
@@ -281,7 +280,7 @@ func (w *worker) Done(answer node.Message, err kafka.Error) {
 
 func TestThread(t *testing.T) {
 	onEach(t, func(r *rig) {
-		a, b := r.start(1), r.startEcho(2)
+		a, b := r.start(1), r.startEcho()
 		w := &worker{p: a, requests: []string{"x", "y"}}
 		var thread node.Thread
 		ask := func(request string) {
@@ -306,7 +305,7 @@ func TestThread(t *testing.T) {
 		ask("refused")
 		r.expect("failed 13", "sleep")
 
-		r.startEcho(2)
+		r.startEcho()
 		ask("paused")
 		r.do(func(w *driver.World) { w.Pause(1) })
 		r.wait(10 * ms)
@@ -326,7 +325,7 @@ func TestThread(t *testing.T) {
 func TestAThreadEndsWithItsProcess(t *testing.T) {
 	onEach(t, func(r *rig) {
 		a := r.start(1)
-		r.startEcho(2)
+		r.startEcho()
 		r.do(func(*driver.World) { a.Go(2, &worker{p: a, requests: []string{"x", "y"}, onDone: a.Exit}) })
 		r.expect("2 got x", "done x", "2 lost 1")
 	})

@@ -10,13 +10,12 @@ import (
 // liveThread is a goroutine with one blocking request outstanding. A replica
 // fetcher is one: its worker's Next builds a fetch, and Done appends the answer.
 type liveThread struct {
-	p       *process
-	worker  node.Worker
-	caller  *node.Caller // keeps the connection and the request's timeout
-	replies chan reply
-	wake    bell
-	asleep  bool
-	cancel  context.CancelFunc
+	p      *process
+	worker node.Worker
+	caller *node.Caller // keeps the connection and the request's timeout
+	wake   bell
+	asleep bool
+	cancel context.CancelFunc
 }
 
 type reply struct {
@@ -28,7 +27,11 @@ type reply struct {
 // It is inside the process only to build a request and to apply the answer: while
 // it waits, the process serves its clients and its other threads run.
 func (t *liveThread) run(ctx context.Context) {
+	replies := make(chan reply, 1)
+	replied := func(answer node.Message, err kafka.Error) { replies <- reply{answer, err} }
+
 	for t.p.enter(ctx) {
+		// Build a request, or sleep until there is something to ask for.
 		request, timeout := t.worker.Next()
 		if request == nil || ctx.Err() != nil {
 			t.asleep = true
@@ -36,12 +39,21 @@ func (t *liveThread) run(ctx context.Context) {
 			t.sleep(ctx)
 			continue
 		}
-		t.caller.Call(request, timeout, t.replied)
+
+		// Send it.
+		t.caller.Call(request, timeout, replied)
 		t.p.leave()
 
-		r, ok := t.await(ctx)
+		// Await the answer, the timeout or a broken connection.
+		var r reply
+		select {
+		case r = <-replies:
+		case <-ctx.Done():
+			return
+		}
 
-		if !ok || !t.p.enter(ctx) {
+		// Apply it.
+		if !t.p.enter(ctx) {
 			return
 		}
 		t.worker.Done(r.answer, r.err)
@@ -49,19 +61,6 @@ func (t *liveThread) run(ctx context.Context) {
 	}
 }
 
-// await blocks until the answer comes, the request times out or the connection breaks.
-func (t *liveThread) await(ctx context.Context) (reply, bool) {
-	select {
-	case r := <-t.replies:
-		return r, true
-	case <-ctx.Done():
-		return reply{}, false
-	}
-}
-
-func (t *liveThread) replied(answer node.Message, err kafka.Error) { t.replies <- reply{answer, err} }
-
-// sleep blocks until there is something to ask for.
 func (t *liveThread) sleep(ctx context.Context) {
 	select {
 	case <-t.wake:
@@ -83,10 +82,7 @@ func (t *liveThread) Stop() {
 
 func (l *live) startThread(p *process, peer kafka.BrokerID, w node.Worker) *liveThread {
 	ctx, cancel := context.WithCancel(p.live.ctx)
-	t := &liveThread{
-		p: p, worker: w, caller: node.NewCaller(p, peer),
-		replies: make(chan reply, 1), wake: newBell(), cancel: cancel,
-	}
+	t := &liveThread{p: p, worker: w, caller: node.NewCaller(p, peer), wake: newBell(), cancel: cancel}
 	l.d.group.Go(func() error {
 		t.run(ctx)
 		return nil

@@ -18,7 +18,7 @@ func NewManual(cfg Config) *Driver {
 }
 
 // burstSteps is how many steps run before other goroutines and a cancelled context get their turn.
-const burstSteps = 512
+const burstSteps = 2048
 
 // stepper runs the event queue on its callers' goroutines.
 type stepper struct {

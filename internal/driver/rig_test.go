@@ -115,8 +115,9 @@ func (r *rig) start(id kafka.BrokerID) *peer {
 	return p
 }
 
-func (r *rig) startEcho(id kafka.BrokerID) *peer {
-	p := r.start(id)
+// startEcho starts node 2, which sends back what it gets.
+func (r *rig) startEcho() *peer {
+	p := r.start(2)
 	r.do(func(*driver.World) { p.echo = true })
 	return p
 }

@@ -11,12 +11,15 @@ type Queue[T any] struct {
 func (q *Queue[T]) Len() int { return q.n }
 
 // Push adds v at the back.
-func (q *Queue[T]) Push(v T) {
+func (q *Queue[T]) Push(v T) { *q.Extend() = v }
+
+// Extend adds a zero value at the back, to be filled in where it lies.
+func (q *Queue[T]) Extend() *T {
 	if q.n == len(q.ring) {
 		q.grow()
 	}
-	q.ring[(q.head+q.n)&(len(q.ring)-1)] = v
 	q.n++
+	return &q.ring[(q.head+q.n-1)&(len(q.ring)-1)]
 }
 
 // Front returns the oldest value of a queue that is not empty.
@@ -24,12 +27,17 @@ func (q *Queue[T]) Front() *T { return &q.ring[q.head] }
 
 // Pop removes the oldest value of a queue that is not empty.
 func (q *Queue[T]) Pop() T {
-	var zero T
 	v := q.ring[q.head]
+	q.Discard()
+	return v
+}
+
+// Discard is Pop without the copy.
+func (q *Queue[T]) Discard() {
+	var zero T
 	q.ring[q.head] = zero
 	q.head = (q.head + 1) & (len(q.ring) - 1)
 	q.n--
-	return v
 }
 
 // Clear empties the queue and gives up its memory.

@@ -1,6 +1,8 @@
 package network
 
 import (
+	"time"
+
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/timeline"
 	"github.com/isrsim/isrsim/kafka"
@@ -115,9 +117,9 @@ func (e *End) shut() bool {
 	return !other.closed
 }
 
-func (e *End) arrive(s segment) {
+func (e *End) arrive(kind segmentKind, m node.Message, sent time.Duration) {
 	n := e.out.net
-	if s.kind == reset {
+	if kind == reset {
 		if e.shut(); e.host != nil {
 			e.host.receiver.Arrive(e, nil)
 		}
@@ -131,10 +133,10 @@ func (e *End) arrive(s segment) {
 		}
 		e.bind(listening)
 	}
-	if s.kind == data {
+	if kind == data {
 		if n.Trace != nil {
-			n.Trace(e.Peer(), e.host.site.id, s.message, s.sent, n.clock.Now())
+			n.Trace(e.Peer(), e.host.site.id, m, sent, n.clock.Now())
 		}
-		e.host.receiver.Arrive(e, s.message)
+		e.host.receiver.Arrive(e, m)
 	}
 }

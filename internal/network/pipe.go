@@ -70,7 +70,8 @@ func (p *pipe) init(n *Network, l *link, from, to *End) {
 }
 
 func (p *pipe) push(kind segmentKind, m node.Message, due time.Duration) {
-	p.segments.Push(segment{kind, m, p.net.clock.Now(), due})
+	s := p.segments.Extend()
+	s.kind, s.message, s.sent, s.due = kind, m, p.net.clock.Now(), due
 	if p.segments.Len() == 1 {
 		p.net.clock.Set(&p.alarm, due)
 	}
@@ -81,12 +82,14 @@ func (p *pipe) due() {
 	if (p.link.troubled() || p.state != flying) && !p.crosses() {
 		return
 	}
-	head := p.segments.Pop()
+	head := p.segments.Front()
+	kind, m, sent := head.kind, head.message, head.sent
+	p.segments.Discard()
 	p.backoff, p.passage = 0, passage{}
 	if p.segments.Len() > 0 {
 		p.net.clock.Set(&p.alarm, p.segments.Front().due)
 	}
-	p.to.arrive(head)
+	p.to.arrive(kind, m, sent)
 }
 
 // crosses takes the head past each fault in turn, or arranges its next attempt.
@@ -152,7 +155,7 @@ func (p *pipe) abandon() {
 // drop empties the pipe, and gives its share of the bandwidth to the others.
 func (p *pipe) drop() {
 	for p.segments.Len() > 0 {
-		p.segments.Pop()
+		p.segments.Discard()
 	}
 	p.net.clock.Remove(&p.alarm)
 	wasDraining := p.state == draining
