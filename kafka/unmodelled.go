@@ -42,6 +42,7 @@ var unmodelled = map[Scope][]string{
 		listener.security.protocol.map listeners log.cleanup.policy log.dir log.dir.failure.timeout.ms log.dirs
 		log.flush.offset.checkpoint.interval.ms log.flush.start.offset.checkpoint.interval.ms log.local.retention.bytes
 		log.local.retention.ms log.message.timestamp.after.max.ms log.message.timestamp.before.max.ms
+		log.message.downconversion.enable log.message.format.version log.message.timestamp.difference.max.ms
 		log.message.timestamp.type log.preallocate log.remote.copy.lag.bytes log.remote.copy.lag.ms log.roll.jitter.hours
 		log.roll.jitter.ms log.segment.delete.delay.ms max.connection.creation.rate max.connections max.connections.per.ip
 		max.connections.per.ip.overrides max.decompressed.message.bytes max.incremental.fetch.session.cache.slots
