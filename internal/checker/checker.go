@@ -171,7 +171,7 @@ func (c *Checker) logDiscarded(e *event.LogDiscarded) {
 		delete(c.orphans, e.Replica)
 		return
 	}
-	if p := c.partition(e.Partition); p != nil && (p.ledger != nil || e.Restart > 0) {
+	if p := c.partition(e.Partition); p != nil && (p.ledger != nil || e.Restart > 0 || e.Cause == event.DiskLost) {
 		l, m := c.replica(e.Replica)
 		l.discarded(m, e)
 	}

@@ -20,6 +20,7 @@ type Counts struct {
 	FailedIsrUpdates       int64
 
 	// LeaderElections counts the times that a partition was given a different leader.
+	// Kafka's timer of that name counts the controller's rounds of elections instead.
 	LeaderElections, UncleanLeaderElections, ELRElections int64
 
 	Topics, Partitions int64
