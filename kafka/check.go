@@ -79,11 +79,11 @@ func (p *Profile) check(scope Scope, e entry) (warning string, err error) {
 	case !ok && isUnmodelled(scope, e.name):
 		return e.name + " is a Kafka setting that isrsim does not model, so it has no effect", nil
 	case !ok:
-		return "", unknownSetting(scope, e.name)
+		return "", p.unknownSetting(scope, e.name)
 	case e.value == "":
 		return "", nil
 	}
-	if err := s.store(new(configs), p.version, e.value); err != nil {
+	if err := s.store(new(configs), p, e.value); err != nil {
 		return "", err
 	}
 	if !p.hasSetting(s.setting) {
@@ -104,7 +104,7 @@ func (p *Profile) whyAbsent(s *setting) string {
 	return "it needs metadata=" + string(s.only)
 }
 
-func unknownSetting(scope Scope, name string) error {
+func (p *Profile) unknownSetting(scope Scope, name string) error {
 	if strings.HasPrefix(name, rulePrefix) {
 		return invalid("%.80s applies to a whole cluster, not to a %s", name, scope)
 	}
@@ -123,7 +123,7 @@ func unknownSetting(scope Scope, name string) error {
 	if near := suggest.Nearest(name, names); near != "" {
 		return invalid("there is no %s setting %.80q: did you mean %s?", scope, name, near)
 	}
-	return invalid("there is no %s setting %.80q: \"isrsim versions %v\" lists them", scope, name, DefaultVersion)
+	return invalid("there is no %s setting %.80q: \"isrsim versions %v\" lists them", scope, name, p.version)
 }
 
 // SettingInfo describes a setting that is modelled, as one profile has it.
@@ -133,6 +133,8 @@ type SettingInfo struct {
 	// Synonyms are its other names, by falling precedence. For a topic's
 	// setting they are the broker's names for the default.
 	Synonyms []string
+	// Only limits the setting to one kind of metadata store.
+	Only MetadataMode
 	// Default is written as in Kafka's own files.
 	Default string
 	// Allowed describes the values that it accepts.
@@ -150,8 +152,8 @@ func (p *Profile) Settings() []SettingInfo {
 			continue
 		}
 		info := SettingInfo{
-			Name: s.name, Scope: s.scope, Default: p.fallback(s),
-			Allowed: spelling{setting: s}.allowed(p.version),
+			Name: s.name, Scope: s.scope, Only: s.only, Default: p.fallback(s),
+			Allowed: spelling{setting: s}.allowed(p),
 			Dynamic: s.dynamic != "" && p.version.within(s.dynamic, ""),
 		}
 		for _, as := range s.synonyms {

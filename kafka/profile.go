@@ -125,7 +125,7 @@ func readSwitches(settings Settings) (map[Rule]ruleSwitch, error) {
 	switches, implied := map[Rule]ruleSwitch{}, map[Rule]ruleSwitch{}
 	for _, e := range entries {
 		switch {
-		case e.value == "":
+		case e.value == "" && !strings.HasPrefix(e.name, rulePrefix):
 		case e.name == lagMaxMessages:
 			implied[LagByMessages] = ruleSwitch{true, e.String()}
 		case e.name == elrVersion:
@@ -154,7 +154,7 @@ func readSwitches(settings Settings) (map[Rule]ruleSwitch, error) {
 	return switches, nil
 }
 
-// parseSwitch reads a setting that starts with "rule.".
+// parseSwitch reads a setting that starts with "rule.". With no value it switches nothing.
 func parseSwitch(e entry) (rules []Rule, on bool, err error) {
 	name := strings.TrimPrefix(e.name, rulePrefix)
 	for _, row := range ruleTable {
@@ -166,6 +166,8 @@ func parseSwitch(e entry) (rules []Rule, on bool, err error) {
 		return nil, false, unknownRule(name)
 	}
 	switch strings.ToLower(e.value) {
+	case "":
+		return nil, false, nil
 	case "on", "true":
 		return rules, true, nil
 	case "off", "false":

@@ -77,9 +77,6 @@ func (p *Profile) ProducerConfig(settings Settings) (*ProducerConfig, error) {
 		return nil, err
 	}
 	c := &all.producer
-	if c.Acks > 1 && !p.Has(AcksAboveOne) {
-		return nil, invalid("acks must be 0, 1 or all in Kafka %v, not %d", p.version, c.Acks)
-	}
 	if c.DeliveryTimeout < c.RequestTimeout {
 		if given[deliveryTimeout] {
 			return nil, exceeds("request.timeout.ms", c.RequestTimeout, deliveryTimeout, c.DeliveryTimeout, "a record would expire during its first request")
@@ -142,7 +139,7 @@ func (p *Profile) defaults(scopes ...Scope) *configs {
 	for i := range settingTable {
 		if s := &settingTable[i]; slices.Contains(scopes, s.scope) {
 			// The table's tests show that every default parses.
-			_ = spelling{setting: s}.store(c, p.version, p.fallback(s))
+			_ = spelling{setting: s}.store(c, p, p.fallback(s))
 		}
 	}
 	return c
@@ -163,7 +160,7 @@ func (p *Profile) apply(c *configs, scope Scope, layers ...Settings) (map[string
 				return nil, err
 			}
 			if s, ok := spellings[scope][e.name]; ok && e.value != "" && p.hasSetting(s.setting) {
-				_ = s.store(c, p.version, e.value) // checked above
+				_ = s.store(c, p, e.value) // checked above
 				given[s.name] = true
 			}
 		}

@@ -104,7 +104,7 @@ type spelling struct {
 }
 
 // store parses text into the setting's field of c.
-func (s spelling) store(c *configs, v Version, text string) error {
+func (s spelling) store(c *configs, p *Profile, text string) error {
 	value := text
 	for _, word := range s.values.words {
 		if strings.EqualFold(text, word[0]) {
@@ -123,22 +123,23 @@ func (s spelling) store(c *configs, v Version, text string) error {
 	case *ThrottledReplicas:
 		*field, ok = parseThrottledReplicas(value)
 	case *int16:
-		n, ok = s.number(v, value)
-		*field = int16(n)
+		// Only acks is a short.
+		n, ok = s.number(p.version, value)
+		*field, ok = int16(n), ok && (n <= 1 || p.Has(AcksAboveOne))
 	case *int:
-		n, ok = s.number(v, value)
+		n, ok = s.number(p.version, value)
 		*field = int(n)
 	case *int64:
-		*field, ok = s.number(v, value)
+		*field, ok = s.number(p.version, value)
 	case *time.Duration:
-		n, ok = s.number(v, value)
+		n, ok = s.number(p.version, value)
 		*field = Never
 		if unit := s.unit(); n < int64(Never/unit) {
 			*field = time.Duration(n) * unit
 		}
 	}
 	if !ok {
-		return invalid("%s must be %s, not %.40q", s.as.name, s.allowed(v), text)
+		return invalid("%s must be %s, not %.40q", s.as.name, s.allowed(p), text)
 	}
 	return nil
 }
@@ -168,7 +169,7 @@ var unitNames = map[time.Duration]string{
 }
 
 // allowed describes the values that the setting accepts.
-func (s spelling) allowed(v Version) string {
+func (s spelling) allowed(p *Profile) string {
 	var choices []string
 	for _, word := range s.values.words {
 		choices = append(choices, word[0])
@@ -180,8 +181,12 @@ func (s spelling) allowed(v Version) string {
 		return joinWords(choices, "or")
 	case *ThrottledReplicas:
 		return "a list of partition:broker pairs, or *"
+	case *int16:
+		if !p.Has(AcksAboveOne) {
+			return "0, 1 or all"
+		}
 	}
-	least := s.least(v)
+	least := s.least(p.version)
 	if s.values.negativeIsOff {
 		least = 0
 		choices = append(choices, "-1 (no limit)")

@@ -84,7 +84,7 @@ Settings have Kafka's own names, units and defaults. ´isrsim versions 2.8´ lis
 | Changed on a running broker that reads it only at startup | An error |
 
 In the tables, a default holds from the release named beside it. "(absent)" means that the release lacks
-the setting on its default metadata store. The allowed values, and whether a setting is dynamic (can change on
+the setting. The allowed values, and whether a setting is dynamic (can change on
 a running broker), are those of the newest release that has it. Names in brackets are synonyms, by falling precedence.
 `
 
@@ -112,8 +112,8 @@ These are the Java consumer's. The synonyms and the oldest defaults are those of
 func settingsPage() string {
 	releases := kafka.Releases()
 	var lists [][]kafka.SettingInfo
-	for _, p := range defaultProfiles(releases) {
-		lists = append(lists, p.Settings())
+	for _, v := range releases {
+		lists = append(lists, settingsOnAnyStore(v))
 	}
 	newestFirst := slices.Clone(lists)
 	slices.Reverse(newestFirst)
@@ -130,6 +130,9 @@ func settingsPage() string {
 			if s.Synonyms != nil {
 				name += " (" + code(s.Synonyms...) + ")"
 			}
+			if s.Only != "" {
+				name += ", " + storeNames[s.Only] + " only"
+			}
 			if s.Dynamic && scope == kafka.BrokerScope {
 				name += ", dynamic"
 			}
@@ -138,6 +141,16 @@ func settingsPage() string {
 		page += "\n" + prose(scopeIntros[scope]) + "\n\n" + markdownTable(rows)
 	}
 	return page
+}
+
+func settingsOnAnyStore(v kafka.Version) []kafka.SettingInfo {
+	var list []kafka.SettingInfo
+	for _, mode := range []kafka.MetadataMode{kafka.ZooKeeper, kafka.KRaft} {
+		if p, err := kafka.NewProfile(v.String(), mode, nil); err == nil {
+			list = append(list, p.Settings()...)
+		}
+	}
+	return list
 }
 
 // defaultHistory lists each default that a setting has had, given every release's settings.

@@ -86,9 +86,9 @@ func (r Rule) releases() string {
 	return strings.Join(parts, ", ")
 }
 
-func defaultProfiles(versions []kafka.Version) []*kafka.Profile {
+func referenceProfiles() []*kafka.Profile {
 	var profiles []*kafka.Profile
-	for _, v := range versions {
+	for _, v := range kafka.ReferenceVersions() {
 		if p, err := kafka.NewProfile(v.String(), "", nil); err == nil {
 			profiles = append(profiles, p)
 		}
@@ -98,7 +98,7 @@ func defaultProfiles(versions []kafka.Version) []*kafka.Profile {
 
 // rulesWhere returns the rows that keep accepts, in the table's order.
 func rulesWhere(keep func(kafka.Rule) bool) []Rule {
-	references := defaultProfiles(kafka.ReferenceVersions())
+	references := referenceProfiles()
 	rules := []Rule{}
 	for _, info := range kafka.Rules() {
 		if !keep(info.Rule) {
@@ -130,7 +130,7 @@ type Table struct {
 // All returns the whole rule table.
 func All() Table {
 	t := Table{Rules: rulesWhere(func(kafka.Rule) bool { return true })}
-	for _, p := range defaultProfiles(kafka.ReferenceVersions()) {
+	for _, p := range referenceProfiles() {
 		t.Versions = append(t.Versions, identify(p))
 	}
 	return t
@@ -138,12 +138,13 @@ func All() Table {
 
 // Setting is a setting as one release has it, as in [kafka.SettingInfo].
 type Setting struct {
-	Name     string      `json:"name"`
-	Scope    kafka.Scope `json:"scope"`
-	Synonyms []string    `json:"synonyms,omitempty"`
-	Default  string      `json:"default"`
-	Allowed  string      `json:"allowed"`
-	Dynamic  bool        `json:"dynamic"`
+	Name     string             `json:"name"`
+	Scope    kafka.Scope        `json:"scope"`
+	Synonyms []string           `json:"synonyms,omitempty"`
+	Only     kafka.MetadataMode `json:"only,omitempty"`
+	Default  string             `json:"default"`
+	Allowed  string             `json:"allowed"`
+	Dynamic  bool               `json:"dynamic"`
 }
 
 // Release is one version's rules and defaults.

@@ -41,6 +41,7 @@ func TestSettingsPageDatesEachDefault(t *testing.T) {
 	page := ruletable.Pages()["settings.md"]
 	assert.Contains(t, page, "| `replica.lag.time.max.ms` | 10000; 30000 from 2.5.0 |")
 	assert.Contains(t, page, "| `replica.lag.max.messages` | 4000; (absent) from 0.9.0.0 |")
+	assert.Contains(t, page, "| `zookeeper.session.timeout.ms`, ZooKeeper only | 6000; 18000 from 2.5.0; (absent) from 4.0.0 |")
 }
 
 func TestTableMarksTheVersionsWithEachRule(t *testing.T) {
