@@ -9,6 +9,7 @@ const (
 	KRaftUncleanSetting
 	KRaftReassignment
 	ReassignmentNeedsFullISR
+	ReassignmentIgnoresStayers
 	ControllerPolls
 	FencedBrokerKeepsSession
 	HeartbeatWaitsHalfSession
@@ -44,6 +45,10 @@ var kraftRules = []RuleInfo{
 	{
 		Rule: ReassignmentNeedsFullISR, Name: "reassignment-needs-full-isr", Since: "3.8.0", Only: KRaft,
 		Summary: "A reassignment ends only when the whole target is in the ISR, not just the replicas that it adds.",
+	},
+	{
+		Rule: ReassignmentIgnoresStayers, Name: "reassignment-ignores-stayers", Ref: "KAFKA-19975", Since: "4.3.0", Only: KRaft,
+		Summary: "Unless it lowers the replication factor, a reassignment waits only for the replicas that it adds.",
 	},
 	{
 		Rule: ControllerPolls, Name: "controller-polls", Since: "4.0.0", Only: KRaft,

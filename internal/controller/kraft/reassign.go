@@ -96,7 +96,8 @@ func (c *change) completeReassignment() {
 	}
 	replicas, isr := without(next.Replicas, next.Removing...), without(next.ISR, next.Removing...)
 	needed := next.Adding
-	if c.profile.Has(kafka.ReassignmentNeedsFullISR) {
+	lowersFactor := len(next.Adding) < len(next.Removing)
+	if c.profile.Has(kafka.ReassignmentNeedsFullISR) && (lowersFactor || !c.profile.Has(kafka.ReassignmentIgnoresStayers)) {
 		needed = replicas
 	}
 	if len(isr) > 0 && containsAll(isr, needed) {

@@ -3,6 +3,7 @@ package kraft
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
@@ -65,7 +66,10 @@ func (c *controller) newPartitions(lists [][]kafka.BrokerID, count, factor int) 
 	code := kafka.ErrInvalidReplicaAssignment
 	if len(lists) == 0 {
 		code = kafka.ErrInvalidReplicationFactor
-		lists, err = placement.Striped(c.env.Rand(), c.log.image.Brokers(), count, factor)
+		staying := slices.DeleteFunc(slices.Clone(c.log.image.Brokers()), func(b metadata.Broker) bool {
+			return c.sessions[b.ID].handedOver != 0
+		})
+		lists, err = placement.Striped(c.env.Rand(), staying, count, factor)
 	} else {
 		err = topics.CheckRegistered(c.log.image, lists...)
 	}
