@@ -8,6 +8,7 @@ const (
 	HalfLagShrinkInterval
 	EqualLEOStaysInSync
 	KeepFollowerProgress
+	OutsidersStartUnheard
 	IgnoreFailedFetches
 	HWWaitsForCaughtUp
 	HWWaitsOnlyForEligible
@@ -78,6 +79,10 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: KeepFollowerProgress, Name: "keep-follower-progress", Since: "0.9.0.0",
 		Summary: "A leader that stays leader in a new epoch remembers its followers' offsets.",
+	},
+	{
+		Rule: OutsidersStartUnheard, Name: "outsiders-start-unheard", Since: "3.3.0", Needs: []Rule{PreviousFetchCatchesUp},
+		Summary: "A leader that stays leader does not count the new epoch's start as a fetch by replicas outside the ISR.",
 	},
 	{
 		Rule: IgnoreFailedFetches, Name: "ignore-failed-fetches", Since: "2.4.0",

@@ -13,7 +13,7 @@ func TestNearest(t *testing.T) {
 	valid := []string{"cut", "crash", "start", "stop", "produce", "hw", "min.insync.replicas", "Größe"}
 	for word, want := range map[string]string{
 		"produce":                "produce",
-		"PRODUSE":                "produce",
+		"PRODUC":                 "produce",
 		"carsh":                  "crash",
 		"wh":                     "hw",
 		"stat":                   "start",
