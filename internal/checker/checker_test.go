@@ -13,7 +13,7 @@ import (
 func TestNoFalseAlarm(t *testing.T) {
 	for name, play := range map[string]func(*stream){
 		"a failover drops an unacknowledged tail": func(s *stream) {
-			s.append(1, s.send(2, all).First, 2)
+			s.append(1, s.send(2).First, 2)
 			s.elect(2, 2, 3)
 			s.produce(3)
 			s.hear(1)
@@ -22,7 +22,7 @@ func TestNoFalseAlarm(t *testing.T) {
 			s.store(2, 1, 2, 3)
 		},
 		"a deposed leader commits what its successor has": func(s *stream) {
-			b := s.send(2, all)
+			b := s.send(2)
 			s.append(1, b.First, 2)
 			s.fetch(1, 2, 3)
 			s.elect(2, 2, 3)
@@ -66,14 +66,14 @@ func TestNoFalseAlarm(t *testing.T) {
 			s.elect(2, 2, 3)
 		},
 		"an answer arrives after retention": func(s *stream) {
-			b := s.send(1, all)
+			b := s.send(1)
 			s.append(1, b.First, 1)
 			s.commit(1, 2, 3)
 			s.retain(6, 1, 2, 3)
 			s.ack(1, b)
 		},
 		"a topic is deleted, and made again while a broker still has the old log": func(s *stream) {
-			late := s.send(1, all)
+			late := s.send(1)
 			s.emit(&event.TopicDeleted{Topic: "orders"})
 			s.discard(1, 0, event.ReplicaDeleted)
 			s.discard(2, 0, event.ReplicaDeleted)
@@ -138,11 +138,11 @@ func TestViolations(t *testing.T) {
 			s.hear(3)
 		}, []string{"isr-lacks-committed: broker 3 is in the ISR of orders-0 without committed offsets 0 to 4"}},
 		"a leader commits alone": {func(s *stream) {
-			s.append(1, s.send(1, all).First, 1)
+			s.append(1, s.send(1).First, 1)
 			s.commit(1, 2)
 		}, []string{"isr-lacks-committed: broker 3 is in the ISR of orders-0 without committed offset 5"}},
 		"a follower rejoins with another tail": {func(s *stream) {
-			s.append(1, s.send(2, all).First, 2)
+			s.append(1, s.send(2).First, 2)
 			s.elect(2, 2, 3)
 			s.produce(3)
 			s.commit(2, 1)
@@ -209,7 +209,7 @@ func TestAnEmptyLeaderThatLostItsDiskIsNotServing(t *testing.T) {
 
 func TestRetriesWithoutIdempotenceAreCountedAndBreakNothing(t *testing.T) {
 	s := newStream()
-	first, second := s.send(2, all), s.send(3, all)
+	first, second := s.send(2), s.send(3)
 	s.append(1, second.First, 3)
 	s.append(1, first.First, 2)
 	s.append(1, second.First, 3)
@@ -297,7 +297,7 @@ func TestFatesOfARecord(t *testing.T) {
 		story, _ := s.Story(orders, b.First)
 		return story.Fate
 	}
-	b := s.send(1, all)
+	b := s.send(1)
 	assert.Equal(t, InFlight, fate(b))
 	s.append(1, b.First, 1)
 	assert.Equal(t, Uncommitted, fate(b))
@@ -305,7 +305,7 @@ func TestFatesOfARecord(t *testing.T) {
 	assert.Equal(t, Committed, fate(b))
 	s.retain(1, 1)
 	assert.Equal(t, Expired, fate(b))
-	b = s.send(1, all)
+	b = s.send(1)
 	s.emit(&event.Failed{Batch: b})
 	assert.Equal(t, Dropped, fate(b))
 	_, known := s.Story(orders, 1000)

@@ -96,8 +96,8 @@ func (s *stream) batch(source int32, count int, acks int16) event.Batch {
 	return b
 }
 
-func (s *stream) send(count int, acks int16) event.Batch {
-	b := s.batch(0, count, acks)
+func (s *stream) send(count int) event.Batch {
+	b := s.batch(0, count, all)
 	s.emit(&event.Sent{Batch: b})
 	return b
 }
@@ -140,12 +140,11 @@ func (s *stream) ack(b kafka.BrokerID, batch event.Batch) {
 }
 
 // produce writes with acks=all, through the ISR.
-func (s *stream) produce(count int) event.Batch {
-	b, leader := s.send(count, all), s.state.Leader
+func (s *stream) produce(count int) {
+	b, leader := s.send(count), s.state.Leader
 	s.append(leader, b.First, count)
 	s.commit(leader, slices.DeleteFunc(slices.Clone(s.state.ISR), func(id kafka.BrokerID) bool { return id == leader })...)
 	s.ack(leader, b)
-	return b
 }
 
 // produceTo writes with acks=1, and no follower fetches.
