@@ -48,6 +48,10 @@ func (s *session) arrive() {
 	}
 	s.LastFetch = b.env.Now()
 	satisfied := s.read(true)
+	for _, p := range s.raised {
+		b.changed(p)
+	}
+	s.raised = s.raised[:0]
 	if s.locked() {
 		// The thread that serves the fetch is the one that writes the larger ISR to ZooKeeper.
 		s.afterLock()
@@ -113,7 +117,7 @@ func (sp *sessionPartition) read(p *partition, req replica.FetchRequest, arrivin
 	if arriving {
 		hw := p.Log().HighWatermark()
 		if sp.response = p.ServeFetch(b.env.Now(), req); p.Log().HighWatermark() != hw {
-			b.changed(p)
+			sp.session.raised = append(sp.session.raised, p)
 		}
 	} else {
 		sp.response = p.Read(req)

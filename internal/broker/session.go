@@ -25,6 +25,7 @@ type session struct {
 	// The current fetch.
 	request *followerFetch
 	parked  bool
+	raised  []*partition // those whose HW it moved; others hear once the whole fetch is recorded
 	expire  func()
 }
 
