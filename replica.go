@@ -1,0 +1,80 @@
+package isrsim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/isr"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+// ReplicaState is one broker's copy of a partition at one moment. No client of a real cluster could see all this.
+type ReplicaState struct {
+	Partition kafka.TopicPartition
+	Broker    kafka.BrokerID
+
+	LogStart, HW, LEO int64
+	// Flushed is the offset below which a power loss takes nothing.
+	Flushed int64
+	Bytes   int64
+	// Epochs is the leader epoch cache, which is empty before Kafka 0.11.
+	Epochs []log.EpochStart
+	// Segments are the log's files. Their entries are shared with it, and must not be changed.
+	Segments []log.Segment
+
+	// Believes is the last state that the broker acted on, which may be long out of
+	// date. It is nil if the broker is down or has been given no role.
+	Believes *kafka.PartitionState
+	// If the broker believes that it leads, Followers is what it knows of the others,
+	// and WaitingProduces is how many produces wait for them.
+	Followers       []isr.Progress
+	WaitingProduces int
+}
+
+// Replica returns a broker's copy of the partition. Of a broker that is down it tells what the disk and the page cache hold.
+func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
+	err = p.cluster.onBroker(id, func(w *driver.World, m *machine) error {
+		state = ReplicaState{Partition: p.id, Broker: id}
+		l := m.disk.Log(p.id)
+		if l == nil {
+			return p.checkAssigned(id)
+		}
+		state.LogStart, state.HW, state.LEO = l.Start(), l.HighWatermark(), l.End()
+		state.Flushed, state.Bytes = l.RecoveryPoint(), l.Size()
+		state.Epochs, state.Segments = l.Epochs(), l.Segments()
+
+		r := m.process.Replica(p.id)
+		if w.State(id) == driver.Down || r == nil || r.State() == nil {
+			return nil
+		}
+		state.Believes = new(cloneState(r.State()))
+		if r.IsLeader() {
+			state.Followers, state.WaitingProduces = r.Tracker().Followers(), r.Purgatory().Len()
+		}
+		return nil
+	})
+	return state, err
+}
+
+// checkAssigned tells a replica whose log is gone or not yet made, which counts as empty, from a broker that has no replica.
+func (p *Partition) checkAssigned(id kafka.BrokerID) error {
+	state, err := p.stored()
+	if err == nil && !slices.Contains(state.Replicas, id) {
+		return fmt.Errorf("%w: broker %v has no replica of %v: brokers %s have",
+			kafka.ErrUnknownTopicOrPartition, id, p.id, kafka.FormatBrokers(state.Replicas))
+	}
+	return err
+}
+
+// Records returns the whole of a broker's log, committed or not. Unlike [Partition.Fetch]
+// it looks straight at the disk, takes no time, and does not count as reading.
+func (p *Partition) Records(id kafka.BrokerID) ([]Record, error) {
+	state, err := p.Replica(id)
+	var records []Record
+	for _, segment := range state.Segments {
+		records = appendRecords(records, segment.Entries, state.LogStart)
+	}
+	return records, err
+}
