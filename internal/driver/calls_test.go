@@ -113,6 +113,18 @@ func TestCloseReleasesEveryCaller(t *testing.T) {
 	})
 }
 
+func TestInspectOutlivesClose(t *testing.T) {
+	onEach(t, func(r *rig) {
+		r.start(1)
+		var states []driver.State
+		for range 2 {
+			r.d.Inspect(func(w *driver.World) { states = append(states, w.State(1)) })
+			r.d.Close()
+		}
+		assert.Equal(r, []driver.State{driver.Running, driver.Running}, states)
+	})
+}
+
 func TestCancellingTheLiveDriverClosesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())

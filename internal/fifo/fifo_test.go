@@ -7,7 +7,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/internal/fifo"
+	"github.com/isrsim/isrsim/internal/seeded"
 )
+
+func init() { seeded.Rapid() }
 
 func TestQueueActsLikeASlice(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

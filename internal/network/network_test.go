@@ -10,9 +10,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/internal/timeline"
 	"github.com/isrsim/isrsim/kafka"
 )
+
+func init() { seeded.Rapid() }
 
 const second = time.Second
 

@@ -10,8 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/internal/timeline"
 )
+
+func init() { seeded.Rapid() }
 
 func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 	type set struct {
