@@ -1,0 +1,103 @@
+package zk
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/zookeeper"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// readNewTopics adds the topics that the cache lacks, watches them for growth, and passes on their partitions.
+func (c *controller) readNewTopics(use func([]*partition)) {
+	c.ask(zookeeper.Children(topicsPath).Watched(), func(list zookeeper.Result) {
+		names := filter(list.Children, func(name string) bool { return c.topics[name] == nil })
+		var reads []zookeeper.Op
+		for _, name := range names {
+			reads = append(reads, zookeeper.Get(topicPath(name)).Watched(), zookeeper.Get(topicConfigPath(name)))
+		}
+		c.call(reads, func(found []zookeeper.Result) {
+			var added []*partition
+			for i, name := range names {
+				if assignments := value[topicNode](found[2*i]); assignments != nil {
+					c.topics[name] = &topic{name: name, id: found[2*i].Created}
+					added = append(added, c.grow(c.topics[name], assignments, value[kafka.Settings](found[2*i+1]))...)
+				}
+			}
+			use(added)
+		})
+	})
+}
+
+// onTopicChange looks for new partitions. It ignores any other change to a topic's znode.
+func (c *controller) onTopicChange(name string) {
+	t := c.topics[name]
+	if t == nil || t.doomed {
+		return
+	}
+	c.ask(zookeeper.Get(topicPath(name)).Watched(), func(r zookeeper.Result) {
+		c.electWhereLeaderless(c.grow(t, value[topicNode](r), c.image.Topic(name).Settings))
+	})
+}
+
+// onTopicSettings hears from the controller's own broker that a topic's settings changed.
+func (c *controller) onTopicSettings(name string, settings kafka.Settings) {
+	c.image = withSettings(c.image, name, settings)
+	_, explicit := settings[uncleanSetting]
+	if t := c.topics[name]; t != nil && explicit && c.uncleanAllowed(settings) && c.has(kafka.UncleanSettingElects) {
+		c.electWhereLeaderless(t.partitions)
+	}
+}
+
+// readDeletions marks the topics that are listed for deletion, and clears the requests that cannot be met.
+func (c *controller) readDeletions() {
+	c.ask(zookeeper.Children(deletionsPath).Watched(), func(list zookeeper.Result) {
+		for _, name := range list.Children {
+			if t := c.topics[name]; t != nil && c.agent.broker.Config().DeleteTopics {
+				t.doomed = true
+			} else {
+				c.do(c.fenced(zookeeper.Delete(deletionPath(name))))
+			}
+		}
+	})
+}
+
+// resumeDeletions deletes what it can of the doomed topics. A reassignment puts off
+// a deletion, and a dead broker keeps the topic in ZooKeeper until it returns.
+func (c *controller) resumeDeletions() {
+	for _, t := range c.sortedTopics() {
+		if !t.doomed || slices.ContainsFunc(t.partitions, func(p *partition) bool { return p.target != nil }) {
+			continue
+		}
+		if t.deleting == nil {
+			t.deleting = map[kafka.BrokerID]bool{}
+			for _, id := range hosts(t.partitions) {
+				t.deleting[id] = true
+			}
+			c.image = c.image.WithoutTopic(t.name)
+			c.sendMetadata()
+		}
+		for _, id := range hosts(t.partitions) {
+			if t.deleting[id] {
+				held := filter(t.partitions, func(p *partition) bool { return slices.Contains(p.replicas, id) })
+				c.sendStop(id, stoppable(held), true, func(err kafka.Error) {
+					if err == kafka.NoError {
+						c.agent.candidate.whileActive(func(active *controller) { active.onReplicasDeleted(t, id) })
+					}
+				})
+			}
+		}
+	}
+}
+
+// onReplicasDeleted removes a topic from ZooKeeper once the last broker has deleted its replicas.
+func (c *controller) onReplicasDeleted(t *topic, id kafka.BrokerID) {
+	if delete(t.deleting, id); c.topics[t.name] != t || len(t.deleting) > 0 {
+		return
+	}
+	delete(c.topics, t.name)
+	c.do(
+		c.fenced(zookeeper.Delete(topicPath(t.name))),
+		c.fenced(zookeeper.Delete(topicConfigPath(t.name))),
+		c.fenced(zookeeper.Delete(deletionPath(t.name))),
+	)
+}
