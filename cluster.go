@@ -12,6 +12,7 @@ import (
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/controller/kraft"
+	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/digest"
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/internal/metrics"
@@ -79,9 +80,10 @@ func launch(ctx context.Context, config Config, newDriver func(driver.Config) *d
 		checker: checker.New(), metrics: metrics.New(), digest: digest.New(), endedAt: -1,
 	}
 	if p.Profile.Metadata() == kafka.ZooKeeper {
-		return nil, invalid("metadata=zookeeper is not available yet")
+		c.plane = zk.New(p.Config)
+	} else {
+		c.plane = kraft.New(p.Config)
 	}
-	c.plane = kraft.New(p.Config)
 	c.driver = newDriver(driver.Config{Seed: config.Seed, Latency: p.latency, Observe: c.observe})
 	c.Listen(config.Listener)
 
