@@ -8,8 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
+
+func init() { seeded.Rapid() }
 
 type lists = [][]kafka.BrokerID
 

@@ -8,8 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
+
+func init() { seeded.Rapid() }
 
 func TestNewPartitionsStartWithTheirActiveReplicas(t *testing.T) {
 	r := newRig(t, "4.4", 3, nil)
