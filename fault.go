@@ -108,7 +108,7 @@ func (c *Cluster) FailDisk(id kafka.BrokerID) error {
 	return c.onBroker(id, func(w *driver.World, m *machine) error {
 		emitFault(w, event.Disk, id, "the disk of broker %v fails", id)
 		if w.State(id) != driver.Down {
-			m.process.Halt("its only log directory has failed")
+			m.process.Exit("its only log directory has failed")
 		}
 		m.disk.Fail(w.Emit)
 		return nil

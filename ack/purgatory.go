@@ -87,9 +87,12 @@ func (p *Purgatory) Expire(now time.Duration) {
 }
 
 // Resign answers every produce with NOT_LEADER_OR_FOLLOWER.
-func (p *Purgatory) Resign() {
+func (p *Purgatory) Resign() { p.Fail(kafka.ErrNotLeaderOrFollower) }
+
+// Fail answers every produce with err.
+func (p *Purgatory) Fail(err kafka.Error) {
 	for len(p.byDeadline) > 0 {
-		p.complete(p.byDeadline[0], kafka.ErrNotLeaderOrFollower)
+		p.complete(p.byDeadline[0], err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package isr
 
 import (
+	"math"
 	"time"
 
 	"github.com/isrsim/isrsim/kafka"
@@ -65,6 +66,7 @@ func (t *Tracker) RecordFetch(now time.Duration, id kafka.BrokerID, offset, lead
 	f.unshare()
 	switch {
 	case offset == Unknown:
+		leaderLEO = math.MaxInt64 // the next fetch cannot count as having caught up with this one
 	case offset >= leaderLEO:
 		f.LastCaughtUp = max(f.LastCaughtUp, now)
 	case offset >= f.leaderLEO && t.config.Profile.Has(kafka.PreviousFetchCatchesUp):

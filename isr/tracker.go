@@ -65,6 +65,7 @@ func (t *Tracker) startEpoch(now time.Duration, leo int64, forget bool) {
 	for i := range t.followers {
 		f := &t.followers[i]
 		f.unshare()
+		caughtUp := f.LastCaughtUp
 		if forget {
 			*f = unheardOf(f.Follower)
 		} else {
@@ -74,11 +75,27 @@ func (t *Tracker) startEpoch(now time.Duration, leo int64, forget bool) {
 		f.LastCaughtUp = LongAgo
 		if slices.Contains(t.committed, f.Follower) {
 			f.LastCaughtUp = now
-		} else if t.config.Profile.Has(kafka.ISREligibility) {
+		} else if t.config.Profile.Has(kafka.OutsidersStartUnheard) {
 			f.LastFetch = LongAgo
+		}
+		if t.config.Profile.Has(kafka.ElectionKeepsLagClocks) {
+			f.LastCaughtUp = caughtUp
+			if caughtUp == LongAgo {
+				f.LastCaughtUp = now // the clock starts when the broker hears of the replica
+			}
 		}
 		if !t.config.Profile.Has(kafka.LagByCaughtUpTime) {
 			f.LastFetch = now
+		}
+	}
+}
+
+// Inherit takes the times at which followers last caught up from before this broker
+// led, as under [kafka.ElectionKeepsLagClocks]. They may be older than the lag allows.
+func (t *Tracker) Inherit(earlier []Progress) {
+	for _, progress := range earlier {
+		if f := t.follower(progress.Follower); f != nil {
+			f.LastCaughtUp = progress.LastCaughtUp
 		}
 	}
 }

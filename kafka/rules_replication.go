@@ -4,6 +4,7 @@ package kafka
 const (
 	LagByMessages Rule = firstReplicationRule + iota
 	LagByCaughtUpTime
+	ElectionKeepsLagClocks
 	PreviousFetchCatchesUp
 	HalfLagShrinkInterval
 	EqualLEOStaysInSync
@@ -18,13 +19,16 @@ const (
 	HWWakesFollowers
 	ExpandNeedsEpochStart
 	AlterISR
+	ConsumersTakePartitionLock
 	HWOnISRConfirmed
 	ISREligibility
 	BrokerEpochInISR
 	StaleBrokerFetchRefused
 	AcksAboveOne
 	DemotionAnswersParked
+	DeletionAnswersParked
 	NonReplicaNotLeader
+	UnassignedFetchEmpty
 	RecordBatches
 	LeaderEpochs
 	IterativeTruncation
@@ -35,12 +39,14 @@ const (
 	TruncateOnFetch
 	DivergingFetchKeepsHW
 	TruncationLowersHW
+	HWNotBelowLogStart
 	FetchAnswerCheckedByEpoch
 	NewerEpochBatchesRefused
 	ExitWhenAheadOfLeader
 	OutOfRangeKeepsLog
 	FetchBackoff
 	FetcherSleepsAfterFailure
+	FetcherSurvivesFailedAppend
 	FetchResponseLimit
 	ReadAboveHWFails
 	OffsetNotAvailable
@@ -48,6 +54,8 @@ const (
 	MessageTimestamps
 	RetentionStopsAtHW
 	ReplicationThrottles
+	ThrottleDelaysISR
+	IdleFollowerThrottled
 	Idempotence
 	FiveBatchesRemembered
 	ProducersOutliveRetention
@@ -63,6 +71,10 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: LagByCaughtUpTime, Name: "lag-by-caught-up-time", Ref: "KIP-16", Since: "0.9.0.0",
 		Summary: "replica.lag.time.max.ms counts from when a follower last caught up, not from when it last fetched.",
+	},
+	{
+		Rule: ElectionKeepsLagClocks, Name: "election-keeps-lag-clocks", Since: "0.9.0.0", Until: "0.10.2.0", Needs: []Rule{LagByCaughtUpTime},
+		Summary: "A new leader gives its followers no fresh lag time, so it may drop them before their first fetch.",
 	},
 	{
 		Rule: PreviousFetchCatchesUp, Name: "previous-fetch-catches-up", Since: "0.10.2.0", Needs: []Rule{LagByCaughtUpTime},
@@ -121,6 +133,10 @@ var replicationRules = []RuleInfo{
 		Summary: "A leader asks the controller to change the ISR, instead of writing ZooKeeper itself.",
 	},
 	{
+		Rule: ConsumersTakePartitionLock, Name: "consumers-take-partition-lock", Since: "2.1.0",
+		Summary: "A consumer's fetch waits, as produces do, while the leader is writing an ISR to ZooKeeper.",
+	},
+	{
 		Rule: HWOnISRConfirmed, Name: "hw-on-isr-confirmed", Ref: "KAFKA-13091", Since: "3.1.0", Needs: []Rule{AlterISR},
 		Summary: "The leader recomputes the HW when the controller confirms an ISR change.",
 	},
@@ -134,7 +150,7 @@ var replicationRules = []RuleInfo{
 	},
 	{
 		Rule: StaleBrokerFetchRefused, Name: "stale-broker-fetch-refused", Since: "3.7.0", Only: KRaft, Needs: []Rule{BrokerEpochInISR},
-		Summary: "The leader refuses a fetch sent by an earlier run of the follower.",
+		Summary: "The leader refuses a fetch sent by an earlier run of the follower than its metadata has.",
 	},
 	{
 		Rule: AcksAboveOne, Name: "acks-above-one", Until: "0.9.0.0",
@@ -145,8 +161,16 @@ var replicationRules = []RuleInfo{
 		Summary: "A leader that becomes a follower answers its parked produces and fetches at once.",
 	},
 	{
+		Rule: DeletionAnswersParked, Name: "deletion-answers-parked", Since: "2.4.0",
+		Summary: "A leader whose replica is deleted answers its parked produces and fetches at once.",
+	},
+	{
 		Rule: NonReplicaNotLeader, Name: "non-replica-not-leader", Ref: "KAFKA-6796", Since: "2.0.0",
 		Summary: "A broker with no replica of a partition that it knows of answers NOT_LEADER_OR_FOLLOWER, not UNKNOWN_TOPIC_OR_PARTITION.",
+	},
+	{
+		Rule: UnassignedFetchEmpty, Name: "unassigned-fetch-empty", Since: "1.0.0", Until: "3.3.0",
+		Summary: "A fetch from a broker that the leader does not know as a replica is parked, not refused.",
 	},
 	{
 		Rule: RecordBatches, Name: "record-batches", Since: "0.11.0.0",
@@ -189,6 +213,10 @@ var replicationRules = []RuleInfo{
 		Summary: "Truncation lowers the HW to the new LEO at once, not at the next fetch.",
 	},
 	{
+		Rule: HWNotBelowLogStart, Name: "hw-not-below-log-start", Since: "2.4.0",
+		Summary: "A follower takes no HW from its leader that is below its own log start.",
+	},
+	{
 		Rule: FetchAnswerCheckedByEpoch, Name: "fetch-answer-checked-by-epoch", Ref: "KAFKA-18991", Since: "3.9.1", Except: "4.0.0", Needs: []Rule{Fencing},
 		Summary: "A follower discards the answer to a fetch that it sent in an earlier leader epoch.",
 	},
@@ -211,6 +239,10 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: FetcherSleepsAfterFailure, Name: "fetcher-sleeps-after-failure", Since: "0.9.0.0", Until: "3.1.0", Needs: []Rule{FetchBackoff},
 		Summary: "A failed connection also puts the whole fetcher to sleep for one backoff.",
+	},
+	{
+		Rule: FetcherSurvivesFailedAppend, Name: "fetcher-survives-failed-append", Ref: "KIP-461", Since: "2.3.0",
+		Summary: "An append that fails stops one partition, not the fetcher with all its partitions.",
 	},
 	{
 		Rule: FetchResponseLimit, Name: "fetch-response-limit", Ref: "KIP-74", Since: "0.10.1.0",
@@ -239,6 +271,14 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: ReplicationThrottles, Name: "replication-throttles", Ref: "KIP-73", Since: "0.10.1.0",
 		Summary: "Replicas outside the ISR can be held to a rate.",
+	},
+	{
+		Rule: ThrottleDelaysISR, Name: "throttle-delays-isr", Since: "0.10.1.0", Until: "1.1.1", Except: "1.0.2", Needs: []Rule{ReplicationThrottles},
+		Summary: "While the leader's throttle is exceeded, an append does not answer even an ISR member's parked fetch.",
+	},
+	{
+		Rule: IdleFollowerThrottled, Name: "idle-follower-throttled", Since: "2.5.0", Until: "3.5.1", Needs: []Rule{ReplicationThrottles},
+		Summary: "The follower's throttle holds back a replica, even one in sync, until it has fetched a record in this epoch.",
 	},
 	{
 		Rule: Idempotence, Name: "idempotence", Ref: "KIP-98", Since: "0.11.0.0", Needs: []Rule{RecordBatches},

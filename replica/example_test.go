@@ -21,7 +21,7 @@ func Example() {
 	leader, follower := open(1), open(2)
 	state := &kafka.PartitionState{Leader: 1, Replicas: []kafka.BrokerID{1, 2}, ISR: []kafka.BrokerID{1, 2}}
 	leader.MakeLeader(0, state)
-	follower.MakeFollower(state)
+	follower.MakeFollower(0, state)
 	follower.StartFetching()
 
 	entry, _ := leader.Append(0, log.NewBatch(0, []log.Record{{Value: []byte("a")}}), ack.All)

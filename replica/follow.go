@@ -25,7 +25,7 @@ const (
 // Step returns what the follower must next ask its leader.
 func (p *Partition) Step() Step { return p.step }
 
-// Lag returns how far below the leader's HW the follower's last fetch left it, or -1 before the first.
+// Lag returns how far below the leader's HW the follower's last fetch left it, or -1 if it does not know yet.
 func (p *Partition) Lag() int64 { return p.lag }
 
 // StopFetching ends a follower's fetching, and leaves its log as it is.
@@ -112,8 +112,7 @@ func (p *Partition) appendFetched(now time.Duration, resp FetchResponse) kafka.E
 // adopt takes the leader's HW and log start. The HW is assigned, so it can fall.
 func (p *Partition) adopt(resp FetchResponse) {
 	from, hw := p.log.HighWatermark(), min(p.log.End(), resp.HW)
-	if p.has(kafka.TruncationLowersHW) {
-		// The same change keeps the HW inside the log at both ends.
+	if p.has(kafka.HWNotBelowLogStart) {
 		hw = max(hw, p.log.Start())
 	}
 	p.log.SetHighWatermark(hw)
@@ -122,5 +121,7 @@ func (p *Partition) adopt(resp FetchResponse) {
 		p.log.RaiseStart(resp.LogStart)
 		p.emitStart(start)
 	}
-	p.lag = max(0, resp.HW-p.log.End())
+	if len(resp.Entries) > 0 || !p.has(kafka.IdleFollowerThrottled) {
+		p.lag = max(0, resp.HW-p.log.End())
+	}
 }

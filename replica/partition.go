@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
@@ -20,6 +21,8 @@ type Host struct {
 	// AlterISR, if set, takes a proposal to the metadata store. The answer goes
 	// to [Partition.CompleteProposal], but not before AlterISR has returned.
 	AlterISR func(*Partition, *Proposal)
+	// BrokerEpoch, if set, returns the run of a broker that the metadata has as alive, or [kafka.NoEpoch].
+	BrokerEpoch func(kafka.BrokerID) int64
 
 	// The frequent events are reused.
 	appended event.Appended
@@ -43,6 +46,8 @@ type Partition struct {
 	// A follower's next step, and how far below the leader's HW its last fetch left it.
 	step Step
 	lag  int64
+	// lagClocks is what a follower will believe of the others if it is elected, under [kafka.ElectionKeepsLagClocks].
+	lagClocks []isr.Progress
 }
 
 // New returns a replica that has a log and no role yet.
@@ -87,6 +92,8 @@ func (p *Partition) MakeLeader(now time.Duration, state *kafka.PartitionState) {
 	p.StopFetching()
 	if p.tracker == nil {
 		p.tracker = isr.New(&p.host.Config, now, state, p.log.End())
+		p.tracker.Inherit(p.lagClocks)
+		p.resetStrayHighWatermark()
 	} else {
 		p.tracker.SetState(state)
 		if newEpoch {
@@ -102,11 +109,24 @@ func (p *Partition) MakeLeader(now time.Duration, state *kafka.PartitionState) {
 	p.advanceHighWatermark(now)
 }
 
+// resetStrayHighWatermark starts a new leader's HW from the log start if it is outside
+// the log, where truncation or retention could leave it before [kafka.TruncationLowersHW].
+func (p *Partition) resetStrayHighWatermark() {
+	if hw := p.log.HighWatermark(); hw < p.log.Start() || hw > p.log.End() {
+		p.log.SetHighWatermark(p.log.Start())
+		// It happens before the replica leads, whose HW never falls.
+		p.emit(&event.HighWatermarkMoved{Replica: p.id(), Epoch: p.leaderEpoch(), From: hw, To: p.log.Start()})
+	}
+}
+
 // MakeFollower applies a state that names another leader, or none. It reports
 // whether the follower must start over with [Partition.StartFetching]. Old
 // versions go on fetching from an unchanged leader without truncating, although
 // the partition may have had another leader in between.
-func (p *Partition) MakeFollower(state *kafka.PartitionState) (restart bool) {
+func (p *Partition) MakeFollower(now time.Duration, state *kafka.PartitionState) (restart bool) {
+	if p.has(kafka.ElectionKeepsLagClocks) {
+		p.keepLagClocks(now, state.Replicas)
+	}
 	old := p.state
 	p.state, p.tracker, p.proposal = state, nil, nil
 	switch {
@@ -125,6 +145,22 @@ func (p *Partition) MakeFollower(state *kafka.PartitionState) (restart bool) {
 		p.purgatory.Resign()
 	}
 	return restart
+}
+
+// keepLagClocks starts a clock for each replica that is new, and lets the others run on.
+func (p *Partition) keepLagClocks(now time.Duration, replicas []kafka.BrokerID) {
+	known := p.lagClocks
+	if p.IsLeader() {
+		known = p.tracker.Followers()
+	}
+	p.lagClocks = nil
+	for _, id := range replicas {
+		clock := isr.Progress{Follower: id, LastCaughtUp: now}
+		if i := slices.IndexFunc(known, func(k isr.Progress) bool { return k.Follower == id }); i >= 0 {
+			clock = known[i]
+		}
+		p.lagClocks = append(p.lagClocks, clock)
+	}
 }
 
 // ApplyRetention deletes the segments that the topic no longer keeps. Each replica does so for itself.

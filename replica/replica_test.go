@@ -48,7 +48,7 @@ func (x *trio) elect(leader kafka.BrokerID, isr ids, told ...kafka.BrokerID) {
 	for _, id := range told {
 		if id == leader {
 			x.p[id].MakeLeader(x.now, next)
-		} else if x.p[id].MakeFollower(next) {
+		} else if x.p[id].MakeFollower(x.now, next) {
 			x.p[id].StartFetching()
 		}
 	}

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/isr"
@@ -36,14 +37,13 @@ type FetchResponse struct {
 // Read answers a fetch and changes nothing. A follower reads up to the LEO, and a consumer up to the HW.
 func (p *Partition) Read(req FetchRequest) FetchResponse {
 	if err := p.checkFetch(req); err != kafka.NoError {
-		return FetchResponse{Err: err, HW: -1, LogStart: -1}
+		return failedFetch(err)
 	}
 	resp := FetchResponse{HW: p.log.HighWatermark(), LogStart: p.log.Start()}
 	if req.LastFetchedEpoch != kafka.NoEpoch && p.has(kafka.TruncateOnFetch) {
 		end := p.log.EndOffsetFor(req.LastFetchedEpoch)
 		if end.Offset < 0 || end.Epoch < 0 || req.Offset < resp.LogStart {
-			resp.Err = kafka.ErrOffsetOutOfRange
-			return resp
+			return failedFetch(kafka.ErrOffsetOutOfRange)
 		}
 		if end.Epoch < req.LastFetchedEpoch || end.Offset < req.Offset {
 			resp.Diverged, resp.Diverging = true, end
@@ -56,14 +56,16 @@ func (p *Partition) Read(req FetchRequest) FetchResponse {
 	}
 	switch {
 	case req.Offset < resp.LogStart || req.Offset > p.log.End():
-		resp.Err = kafka.ErrOffsetOutOfRange
+		return failedFetch(kafka.ErrOffsetOutOfRange)
 	case req.Offset < readable:
 		resp.Slice = p.log.Read(req.Offset, readable, req.MaxBytes, req.WholeFirst)
 	case req.Offset > readable && req.Offset < p.log.End() && p.has(kafka.ReadAboveHWFails):
-		resp.Err = kafka.ErrUnknownServerError
+		return failedFetch(kafka.ErrUnknownServerError)
 	}
 	return resp
 }
+
+func failedFetch(err kafka.Error) FetchResponse { return FetchResponse{Err: err, HW: -1, LogStart: -1} }
 
 // ServeFetch answers a fetch that has just arrived. A follower's fetch is also its
 // acknowledgement of everything below its offset, so it may expand the ISR and raise
@@ -76,6 +78,8 @@ func (p *Partition) ServeFetch(now time.Duration, req FetchRequest) FetchRespons
 	failed := resp.Err != kafka.NoError || resp.Diverged
 	switch {
 	case !p.IsLeader():
+	case !p.assigned(req.From):
+		resp.Slice = log.Slice{} // it gets its records when the parked fetch is read again
 	case !failed:
 		p.recordFetch(now, req, req.Offset)
 	case !p.has(kafka.IgnoreFailedFetches):
@@ -99,17 +103,23 @@ func (p *Partition) checkFetch(req FetchRequest) kafka.Error {
 	if err := p.checkLeader(req.LeaderEpoch); err != kafka.NoError || req.From == kafka.Clients {
 		return err
 	}
-	progress, assigned := p.tracker.Follower(req.From)
-	switch {
+	switch assigned := p.assigned(req.From); {
+	case !assigned && p.has(kafka.UnassignedFetchEmpty):
 	case !assigned && req.LeaderEpoch != kafka.NoEpoch:
 		// The follower has heard of a reassignment before the leader has.
 		return kafka.ErrUnknownLeaderEpoch
 	case !assigned:
 		return kafka.ErrNotLeaderOrFollower
-	case p.has(kafka.StaleBrokerFetchRefused) && req.BrokerEpoch != kafka.NoEpoch && req.BrokerEpoch < progress.BrokerEpoch:
+	case p.has(kafka.StaleBrokerFetchRefused) && p.fromEarlierRun(req):
 		return kafka.ErrNotLeaderOrFollower
 	}
 	return kafka.NoError
+}
+
+func (p *Partition) assigned(id kafka.BrokerID) bool { return slices.Contains(p.state.Replicas, id) }
+
+func (p *Partition) fromEarlierRun(req FetchRequest) bool {
+	return req.BrokerEpoch != kafka.NoEpoch && p.host.BrokerEpoch != nil && req.BrokerEpoch < p.host.BrokerEpoch(req.From)
 }
 
 // checkLeader tests that this replica leads, in the epoch that the sender believes current.

@@ -64,6 +64,7 @@ func Start(env node.Env, config Config, disk *Disk) *Broker {
 		partitions: map[kafka.TopicPartition]*partition{}, topics: map[string]*topic{},
 	}
 	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
+	b.host.BrokerEpoch = b.aliveEpoch
 	b.idleFetchers = env.NewTimer(b.stopIdleFetchers)
 	b.io.start(env, disk)
 	if err := b.configure(nil); err != nil {
@@ -134,8 +135,13 @@ func (b *Broker) Exit(reason string) {
 	b.env.Exit()
 }
 
-// Halt ends the process at once, as a fatal error does.
-func (b *Broker) Halt(reason string) { b.Exit(reason) }
+// aliveEpoch returns the run of another broker that this one's metadata has as unfenced.
+func (b *Broker) aliveEpoch(id kafka.BrokerID) int64 {
+	if known, ok := b.image.Broker(id); ok && !known.Fenced {
+		return known.Epoch
+	}
+	return kafka.NoEpoch
+}
 
 // eligible says whether, by this broker's possibly stale metadata, that run of another may join an ISR.
 func (b *Broker) eligible(id kafka.BrokerID, epoch int64) bool {

@@ -17,6 +17,11 @@ type consumerFetch struct {
 }
 
 func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
+	locked := func(part protocol.FetchPartition) bool { return c.b.locks.holds(c.b.partitions[part.Partition]) }
+	if len(c.b.locks.held) > 0 && c.b.profile.Has(kafka.ConsumersTakePartitionLock) && slices.ContainsFunc(request.Partitions, locked) {
+		c.b.locks.wait(func() { c.serveConsumerFetch(request) })
+		return
+	}
 	if c.consume == nil {
 		f := &consumerFetch{c: c}
 		f.expire = func() {

@@ -32,7 +32,9 @@ type fetcher struct {
 	sentAt     time.Duration
 	sleepUntil time.Duration
 	writing    bool // at a slow disk
-	failure    kafka.Error
+	// dead is a thread that an exception has ended. It keeps its partitions, and takes new ones, until it has none.
+	dead    bool
+	failure kafka.Error
 }
 
 // slot is one partition's place in a fetcher.
@@ -98,7 +100,7 @@ func (f *fetcher) reconsider(s *slot) {
 // Next implements [node.Worker]. Partitions that must first find where to truncate go before any fetch.
 func (f *fetcher) Next() (node.Message, time.Duration) {
 	now := f.b.env.Now()
-	if f.writing {
+	if f.writing || f.dead {
 		return nil, 0
 	}
 	if now < f.sleepUntil {
@@ -238,7 +240,11 @@ func (f *fetcher) apply() (written int) {
 		if p.Config().FollowerThrottled.Contains(s.name.Partition, b.id) {
 			b.followerQuota.record(now, answer.response.Bytes)
 		}
-		f.settle(s, err)
+		appendFailed := err == kafka.ErrUnknownServerError && p.Step() == replica.Stopped
+		f.dead = appendFailed && !b.profile.Has(kafka.FetcherSurvivesFailedAppend)
+		if f.settle(s, err); f.dead {
+			break
+		}
 	}
 	if written == 0 {
 		f.sleepUntil = f.sentAt + node.MinRetry

@@ -20,6 +20,7 @@ func (f *fetcher) settle(s *slot, err kafka.Error) {
 	}
 	s.failure = err
 	switch {
+	case f.dead:
 	case p.Step() == replica.Stopped:
 		f.b.detachFetcher(p)
 	case err != kafka.NoError:

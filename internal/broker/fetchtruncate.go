@@ -60,7 +60,7 @@ func (f *fetcher) applyRanges(answer *rangeRequest) {
 		}
 		if part.err == kafka.NoError {
 			if err := s.partition.ApplyRange(part.start, part.end); err != nil {
-				f.b.Halt(fmt.Sprintf("for %v, %v", part.name, err))
+				f.b.Exit(fmt.Sprintf("for %v, %v", part.name, err))
 				return
 			}
 		}

@@ -27,8 +27,13 @@ type partition struct {
 func (b *Broker) Lead(tp kafka.TopicPartition, topicID int64, state *kafka.PartitionState) {
 	if p := b.open(tp, topicID); p != nil {
 		b.detachFetcher(p)
+		hw := p.Log().HighWatermark()
 		p.MakeLeader(b.env.Now(), state)
-		b.changed(p)
+		b.touch(p)
+		// A new epoch alone answers no parked fetch. It is fenced later, and its fetcher then backs off.
+		if p.Log().HighWatermark() > hw {
+			b.recheckFetches(p)
+		}
 		b.unlock(p)
 	}
 }
@@ -39,7 +44,7 @@ func (b *Broker) Follow(tp kafka.TopicPartition, topicID int64, state *kafka.Par
 	if p == nil {
 		return
 	}
-	if p.MakeFollower(state) {
+	if p.MakeFollower(b.env.Now(), state) {
 		b.detachFetcher(p)
 		if fetch && state.Leader != kafka.NoBroker {
 			p.StartFetching()
@@ -84,8 +89,12 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 	delete(b.partitions, tp)
 	t := b.topic(tp.Topic)
 	t.partitions = slices.DeleteFunc(t.partitions, func(other *partition) bool { return other == p })
-	p.Purgatory().Resign()
-	b.changed(p)
+	b.touch(p)
+	if b.profile.Has(kafka.DeletionAnswersParked) {
+		_, err := b.lookup(tp)
+		p.Purgatory().Fail(err)
+		b.recheckFetches(p)
+	}
 	b.unlock(p)
 }
 

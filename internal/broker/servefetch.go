@@ -129,9 +129,12 @@ func (sp *sessionPartition) read(p *partition, req replica.FetchRequest, arrivin
 
 // throttled reports whether the leader withholds records. A follower in the ISR is never held back.
 func (sp *sessionPartition) throttled(p *partition) bool {
+	return !slices.Contains(p.Tracker().Committed(), sp.session.follower) && sp.overQuota(p)
+}
+
+func (sp *sessionPartition) overQuota(p *partition) bool {
 	b := sp.session.c.b
-	return b.leaderQuota.limited() && p.Config().LeaderThrottled.Contains(sp.name.Partition, b.id) &&
-		!slices.Contains(p.Tracker().Committed(), sp.session.follower) && b.leaderQuota.exceeded(b.env.Now())
+	return b.leaderQuota.limited() && p.Config().LeaderThrottled.Contains(sp.name.Partition, b.id) && b.leaderQuota.exceeded(b.env.Now())
 }
 
 // recheck answers a parked fetch if the change to this partition has given it something to say.
@@ -146,7 +149,8 @@ func (sp *sessionPartition) recheck() {
 		peek.MaxBytes, peek.WholeFirst = 1, true
 		resp := p.Read(peek)
 		newHW := resp.HW > sp.hw && s.c.b.profile.Has(kafka.HWWakesFollowers)
-		if resp.Err == kafka.NoError && !resp.Diverged && resp.Bytes == 0 && !newHW {
+		newRecords := resp.Bytes > 0 && (!s.c.b.profile.Has(kafka.ThrottleDelaysISR) || !sp.overQuota(p))
+		if resp.Err == kafka.NoError && !resp.Diverged && !newRecords && !newHW {
 			return
 		}
 	}
