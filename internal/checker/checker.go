@@ -21,6 +21,10 @@ type Checker struct {
 	// orphans are logs of deleted topics that their brokers still have. Their
 	// events say nothing about a new topic of the same name.
 	orphans map[event.Replica]bool
+	// damaged are brokers that have lost power or a disk and have not registered
+	// since. Kafka promises nothing of their logs, even once they run: a KRaft
+	// broker takes up its old roles before it registers or opens its port.
+	damaged map[kafka.BrokerID]bool
 
 	sent, acked, failed int64
 	findings            []*finding
@@ -48,7 +52,7 @@ type Totals struct {
 
 // New returns a checker that has seen nothing.
 func New() *Checker {
-	return &Checker{topics: map[string][]*partition{}, orphans: map[event.Replica]bool{}}
+	return &Checker{topics: map[string][]*partition{}, orphans: map[event.Replica]bool{}, damaged: map[kafka.BrokerID]bool{}}
 }
 
 // Observe takes the next event, and does not keep it.
@@ -93,6 +97,10 @@ func (c *Checker) Observe(e event.Event) {
 		c.roleChanged(e)
 	case *event.PartitionChanged:
 		c.partitionChanged(e)
+	case *event.MembershipChanged:
+		if e.Membership == event.Registered {
+			delete(c.damaged, e.Broker)
+		}
 	case *event.TopicDeleted:
 		c.topicDeleted(e)
 	default:
@@ -104,14 +112,27 @@ func (c *Checker) Observe(e event.Event) {
 func (c *Checker) Totals() Totals {
 	t := Totals{Sent: c.sent, Acked: c.acked, Failed: c.failed}
 	for _, l := range c.ledgers {
-		t.Lost += l.lost.and(l.acked).size()
-		t.Diverged += l.diverged()
-		if l.leader != nil {
-			t.Duplicated += l.leader.counts[duplicate]
-			t.Reordered += l.leader.counts[reordered]
-		}
+		l.addDamage(&t)
 	}
 	return t
+}
+
+// PartitionTotals is [Checker.Totals] for one partition that the metadata store has.
+func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t Totals) {
+	if p := c.partition(tp); p != nil && p.ledger != nil {
+		t = p.ledger.answers
+		p.ledger.addDamage(&t)
+	}
+	return t
+}
+
+func (l *ledger) addDamage(t *Totals) {
+	t.Lost += l.lost.and(l.acked).size()
+	t.Diverged += l.diverged()
+	if l.leader != nil {
+		t.Duplicated += l.leader.counts[duplicate]
+		t.Reordered += l.leader.counts[reordered]
+	}
 }
 
 // Log returns the records that the events say a replica holds.

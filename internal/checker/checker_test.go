@@ -42,7 +42,14 @@ func TestNoFalseAlarm(t *testing.T) {
 			s.elect(2, 1, 2, 3)
 			s.truncate(1, 0, event.PowerLoss)
 			s.store(1, 1, 2, 3)
+			s.register(1)
 			s.emit(&event.RoleChanged{Replica: on(1), Leader: 1, Epoch: 0})
+			s.elect(3, 3)
+		},
+		"brokers with short logs take up their old roles before they register": func(s *stream) {
+			s.truncate(1, 0, event.PowerLoss)
+			s.truncate(2, 0, event.PowerLoss)
+			s.hear(1, 2)
 			s.elect(3, 3)
 		},
 		"an offline partition has its data on one disk": func(s *stream) {
@@ -135,6 +142,7 @@ func TestViolations(t *testing.T) {
 		}, []string{"acked-record-lost: orders-0 loses offset 5, acknowledged to a producer: no replica has a copy"}},
 		"a blank broker comes back inside the ISR": {func(s *stream) {
 			s.discard(3, 0, event.DiskLost)
+			s.register(3)
 			s.hear(3)
 		}, []string{"isr-lacks-committed: broker 3 is in the ISR of orders-0 without committed offsets 0 to 4"}},
 		"a leader commits alone": {func(s *stream) {
@@ -207,6 +215,17 @@ func TestAnEmptyLeaderThatLostItsDiskIsNotServing(t *testing.T) {
 	assert.Empty(t, s.Violations())
 }
 
+func TestAnAppendBelowAStaleHWIsCommitted(t *testing.T) {
+	s := newStream()
+	s.elect(2, 2)
+	s.produce(5)
+	s.emit(&event.Truncated{Replica: on(2), From: 5, To: 3, Cause: event.ToLeaderEnd})
+	b := s.send(1)
+	s.emit(&event.Appended{Replica: on(2), Leader: true, Offset: 3, Count: 1, First: b.First})
+	story, _ := s.Story(orders, b.First)
+	assert.Equal(t, Committed, story.Fate)
+}
+
 func TestRetriesWithoutIdempotenceAreCountedAndBreakNothing(t *testing.T) {
 	s := newStream()
 	first, second := s.send(2), s.send(3)
@@ -217,6 +236,8 @@ func TestRetriesWithoutIdempotenceAreCountedAndBreakNothing(t *testing.T) {
 	s.ack(1, second)
 	s.emit(&event.Failed{Batch: first})
 	assert.Equal(t, Totals{Sent: 5, Acked: 3, Failed: 2, Duplicated: 3, Reordered: 2}, s.Totals())
+	assert.Equal(t, s.Totals(), s.PartitionTotals(orders))
+	assert.Zero(t, s.PartitionTotals(kafka.TopicPartition{Topic: "orders", Partition: 1}))
 	assert.Empty(t, s.Violations())
 }
 

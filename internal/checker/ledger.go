@@ -19,7 +19,8 @@ type ledger struct {
 	leader     *mirror   // the one that the metadata store names, or nil
 	lastLeader *mirror   // the same, but it stays while the partition is offline
 
-	awaited    set // sent, with an answer to come
+	answers    Totals // Sent, Acked and Failed
+	awaited    set    // sent, with an answer to come
 	idempotent set
 	acked      set
 	failed     set
@@ -84,6 +85,7 @@ func (l *ledger) seat() {
 
 func (l *ledger) send(e *event.Sent) {
 	ids := idsOf(e.First, e.Count)
+	l.answers.Sent += ids.size()
 	if e.Acks != 0 {
 		l.awaited.add(ids)
 	}
@@ -100,6 +102,7 @@ func (l *ledger) acknowledge(e *event.Acked) {
 	}
 	l.awaited.remove(ids)
 	l.acked.add(ids)
+	l.answers.Acked += ids.size()
 	l.acks.add(moment{ids: ids, time: e.Time}, l.lost)
 	l.file(receipt{ids, e.Broker, e.Acks, l.under(e.Broker), e.Time, e.Time})
 	if l.leader == nil || !l.leader.held.contains(ids) {
@@ -131,6 +134,7 @@ func (l *ledger) fail(e *event.Failed) {
 	if ids := idsOf(e.First, e.Count); l.awaited.contains(ids) {
 		l.awaited.remove(ids)
 		l.failed.add(ids)
+		l.answers.Failed += ids.size()
 	}
 }
 
@@ -147,6 +151,13 @@ func (l *ledger) appended(m *mirror, e *event.Appended) {
 	m.append(r)
 	if len(l.lost) > 0 && l.lost.overlaps(r.ids()) {
 		l.review(e.Time, set{r.ids()})
+	}
+	// Before Kafka 2.4 a truncation can leave the HW beyond the end of the log.
+	if e.Offset < m.hw {
+		if e.Leader {
+			l.commit(e.Time, m)
+		}
+		l.compare(e.Time, m)
 	}
 }
 
@@ -187,7 +198,7 @@ func (l *ledger) commit(now time.Duration, m *mirror) {
 // checkMember warns if a running follower in the ISR lacks any of some committed
 // records. What the leader lacks too is a loss, and is reported as that.
 func (l *ledger) checkMember(now time.Duration, m *mirror, committed set) {
-	if !m.inISR || m.down || m == l.leader {
+	if !m.inISR || m == l.leader || l.checker.damaged[m.broker] {
 		return
 	}
 	lacks := committed.minus(m.held).minus(l.retired).minus(l.lost)
@@ -211,6 +222,7 @@ func (l *ledger) checkIdempotence(now time.Duration, r run) {
 func (l *ledger) truncated(m *mirror, e *event.Truncated) {
 	if e.Cause == event.PowerLoss {
 		l.wentDown(m)
+		m.hw = min(m.hw, e.To)
 	}
 	runs, ids := m.truncate(e.To)
 	l.destroy(m, e, runs, ids)
@@ -225,7 +237,7 @@ func (l *ledger) discarded(m *mirror, e *event.LogDiscarded) {
 }
 
 func (l *ledger) wentDown(m *mirror) {
-	m.down = true
+	l.checker.damaged[m.broker] = true
 	if m == l.leader {
 		l.serving = false
 	}

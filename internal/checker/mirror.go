@@ -33,9 +33,6 @@ type mirror struct {
 	start, end, hw int64
 
 	inISR bool
-	// down is set from a loss of power or disk until the broker next takes a
-	// role. Kafka promises nothing of a replica that it has not heard from since.
-	down bool
 	// enteredTo is the offset below which the ledger has this log's records as committed.
 	enteredTo int64
 	// ledFrom is the HW with which it last took the lead.
@@ -118,7 +115,7 @@ func (m *mirror) truncate(to int64) ([]run, set) {
 		i++
 	}
 	m.runs = m.runs[:i]
-	m.start, m.end, m.hw, m.enteredTo = min(m.start, to), to, min(m.hw, to), min(m.enteredTo, to)
+	m.start, m.end, m.enteredTo = min(m.start, to), to, min(m.enteredTo, to)
 	for _, p := range m.pairs {
 		p.forget(to)
 	}

@@ -1,9 +1,7 @@
 package checker
 
 import (
-	"flag"
 	"maps"
-	"os"
 	"slices"
 	"testing"
 
@@ -11,16 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// TestMain fixes rapid's seed, which the command line can still override.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func init() { seeded.Rapid() }
 
 type records = map[kafka.RecordID]bool
 
@@ -146,6 +139,7 @@ func (n *naive) check(t *rapid.T) {
 		}
 	}
 	require.Equal(t, want, n.Totals())
+	require.Equal(t, want, n.PartitionTotals(orders))
 
 	for b := kafka.BrokerID(1); b <= 3; b++ {
 		mirror := n.Log(on(b))
@@ -249,7 +243,7 @@ func TestAgreesWithARecordByRecordLedger(t *testing.T) {
 				s.store(rapid.SampledFrom(brokers{1, 2, 3, kafka.NoBroker}).Draw(t, "leader"),
 					rapid.SliceOfDistinct(broker, rapid.ID).Draw(t, "isr")...)
 			},
-			"hear": func(t *rapid.T) { s.hear(broker.Draw(t, "broker")) },
+			"hear": func(t *rapid.T) { b := broker.Draw(t, "broker"); s.register(b); s.hear(b) },
 			"truncate": func(t *rapid.T) {
 				b := broker.Draw(t, "broker")
 				s.truncate(b, offsetIn(t, b), rapid.SampledFrom([]event.TruncationCause{event.PowerLoss, event.ToEpochEnd}).Draw(t, "cause"))

@@ -78,7 +78,7 @@ func (c *Checker) roleChanged(e *event.RoleChanged) {
 		return
 	}
 	// A broker may be acting on an older election that it also won.
-	takesOffice := e.Leader == e.Broker && e.Broker == p.state.Leader && !p.serving &&
+	takesOffice := e.Leader == e.Broker && e.Broker == p.state.Leader && !p.serving && !c.damaged[e.Broker] &&
 		(p.election == nil || e.Epoch >= p.election.New.LeaderEpoch)
 	p.serving = p.serving || takesOffice
 	l := p.ledger
@@ -86,7 +86,7 @@ func (c *Checker) roleChanged(e *event.RoleChanged) {
 		return
 	}
 	m := l.mirror(e.Broker)
-	m.down, m.hw = false, e.HW
+	m.hw = e.HW
 	if takesOffice {
 		m.ledFrom = e.HW
 		l.review(e.Time, set{everything})

@@ -85,6 +85,10 @@ func (s *stream) hear(who ...kafka.BrokerID) {
 	}
 }
 
+func (s *stream) register(b kafka.BrokerID) {
+	s.emit(&event.MembershipChanged{Broker: b, Membership: event.Registered})
+}
+
 func (s *stream) elect(leader kafka.BrokerID, isr ...kafka.BrokerID) {
 	s.store(leader, isr...)
 	s.hear(isr...)
@@ -163,6 +167,9 @@ func (s *stream) produceTo(b kafka.BrokerID, texts ...string) event.Batch {
 func (s *stream) truncate(b kafka.BrokerID, to int64, cause event.TruncationCause) {
 	log := &s.logs[b]
 	e := &event.Truncated{Replica: on(b), From: log.end(), To: to, Cause: cause}
+	if log.hw > to && cause != event.PowerLoss {
+		s.moveHW(b, to, false)
+	}
 	log.ids, log.hw = log.ids[:to-log.start], min(log.hw, to)
 	s.emit(e)
 }
