@@ -47,7 +47,7 @@ func (l *Log) DropUnflushed() {
 	case l.recoveryPoint < l.start:
 		l.empty(l.start)
 	case l.recoveryPoint < l.end:
-		l.cut(max(l.recoveryPoint, l.active.base))
+		l.cut(l.recoveryPoint)
 	}
 }
 

@@ -24,6 +24,8 @@
 //     release. An opaque batch has the size that its client gave it.
 //   - A follower rolls and indexes batch by batch, where Kafka takes a whole fetch at a time.
 //   - A roll flushes at once, not in the background, and has no jitter.
+//   - A segment's age counts from its first write, also across a restart.
+//   - A truncation rebuilds producers from the log alone, with no snapshots.
 //   - The log start offset survives any restart, though Kafka checkpoints it only now and then.
 //   - There is no compaction, no transaction, and no expiry of idle producers.
 package log

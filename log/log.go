@@ -92,10 +92,14 @@ func (l *Log) append(now time.Duration, e Entry) {
 		return
 	}
 	l.startFlushClock(now)
-	if l.shouldRoll(e) {
+	if l.shouldRoll(now, e) {
 		l.roll(now, e.Offset)
 	}
 	l.assignEpoch(e.Epoch, e.Offset)
+	if len(l.active.entries) == 0 {
+		l.active.created = now
+	}
+	l.active.modified = now
 	l.active.append(e, l.config.IndexIntervalBytes)
 	l.size += int64(e.Batch.size)
 	l.end = e.End()
@@ -107,18 +111,23 @@ func (l *Log) append(now time.Duration, e Entry) {
 	}
 }
 
-func (l *Log) shouldRoll(e Entry) bool {
+func (l *Log) shouldRoll(now time.Duration, e Entry) bool {
 	s := &l.active
 	if len(s.entries) == 0 {
 		return false
 	}
-	return s.size+int64(e.Batch.size) > int64(min(l.config.SegmentBytes, math.MaxInt32)) ||
-		e.Time-s.entries[0].Time > l.config.SegmentAge ||
-		s.indexFull(l.config.SegmentIndexBytes)
+	age, indexFull := now-s.created, len(s.index) >= l.config.SegmentIndexBytes/offsetIndexEntrySize
+	if l.profile.Has(kafka.MessageTimestamps) {
+		age = e.Time - s.entries[0].Time
+		// The time index keeps its last slot for when the segment is closed.
+		indexFull = indexFull || int(s.timeMarks) >= l.config.SegmentIndexBytes/timeIndexEntrySize-1
+	}
+	return s.size+int64(e.Batch.size) > int64(min(l.config.SegmentBytes, math.MaxInt32)) || age > l.config.SegmentAge || indexFull
 }
 
 // roll closes and flushes the active segment, and starts one at base.
 func (l *Log) roll(now time.Duration, base int64) {
+	l.end = base
 	l.Flush(now)
 	l.closed = append(l.closed, l.active)
 	l.active = segment{base: base}

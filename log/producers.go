@@ -120,7 +120,7 @@ func (l *Log) rebuildProducers(ids []int64) {
 		}
 	}
 	for _, e := range slices.Backward(found) {
-		if e.End() > l.start {
+		if e.End() > l.start || l.profile.Has(kafka.ProducersOutliveRetention) {
 			l.remember(e)
 		}
 	}

@@ -20,7 +20,7 @@ func (l *Log) raiseStart(offset int64) {
 	}
 	l.start = offset
 	l.dropEpochsBefore(offset)
-	if !l.profile.Has(kafka.UnknownProducerAccepted) {
+	if !l.profile.Has(kafka.ProducersOutliveRetention) {
 		l.dropProducersBefore(offset)
 	}
 }
@@ -30,7 +30,16 @@ func (l *Log) raiseStart(offset int64) {
 func (l *Log) DeleteOldSegments(now time.Duration) {
 	l.deleteWhile(now, func() bool { return len(l.closed) > 0 && l.segmentEnd(0) <= l.start })
 	l.deleteWhile(now, func() bool { return l.size-l.segment(0).size >= l.config.RetentionBytes })
-	l.deleteWhile(now, func() bool { return now-l.segment(0).newest > l.config.Retention })
+	l.deleteWhile(now, func() bool { return now-l.retainedFrom(l.segment(0)) > l.config.Retention })
+}
+
+// retainedFrom returns when a segment's retention.ms starts. By the file's time,
+// a replica that copies old records keeps them for a whole period again.
+func (l *Log) retainedFrom(s *segment) time.Duration {
+	if l.profile.Has(kafka.MessageTimestamps) {
+		return s.newest
+	}
+	return s.modified
 }
 
 // deleteWhile deletes the oldest segment for as long as it is due and may go.

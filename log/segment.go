@@ -61,6 +61,9 @@ type segment struct {
 	size    int64
 	newest  time.Duration // the largest timestamp
 
+	// The file's own times: when this replica first and last wrote to it.
+	created, modified time.Duration
+
 	unindexed int32 // bytes since the last mark
 	timeMarks int32 // marks that Kafka would also write to the time index
 }
@@ -83,12 +86,6 @@ func (s *segment) addMark(m mark) {
 		s.timeMarks++
 	}
 	s.index = append(s.index, m)
-}
-
-// indexFull reports whether either index has filled a file of that size. The
-// time index keeps its last slot for the entry written when the segment is closed.
-func (s *segment) indexFull(fileSize int) bool {
-	return len(s.index) >= fileSize/offsetIndexEntrySize || int(s.timeMarks) >= fileSize/timeIndexEntrySize-1
 }
 
 // searchFromEnd is [sort.Search] in time logarithmic in the answer's distance

@@ -14,6 +14,9 @@ import (
 func (l *Log) TruncateTo(offset int64) {
 	offset = max(offset, 0)
 	if offset >= l.end {
+		if l.profile.Has(kafka.EmptyTruncationDropsEpoch) {
+			l.dropEpochsFrom(l.end)
+		}
 		return
 	}
 	if offset < l.segment(0).base {
@@ -48,7 +51,8 @@ func (l *Log) cut(offset int64) {
 		stale = l.forget(stale, l.active.entries)
 		l.size -= l.active.size
 		last := len(l.closed) - 1
-		l.active, l.closed = l.closed[last], slices.Delete(l.closed, last, last+1)
+		l.active = l.closed[last]
+		l.closed = slices.Delete(l.closed, last, last+1)
 	}
 
 	s := &l.active
