@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim/examples/scenarios"
+	"github.com/isrsim/isrsim/internal/suggest"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// loadScenario reads a file, a built-in scenario or, for "-", standard input.
+// It checks the scenario under the options, and prints any warnings.
+func loadScenario(cmd *cobra.Command, name string, options scenario.Options) (*scenario.Scenario, error) {
+	if options.Kafka != "" {
+		if _, err := kafka.ParseVersion(options.Kafka); err != nil {
+			return nil, fmt.Errorf("--kafka: %w", err)
+		}
+	}
+	s, err := parseScenario(cmd, name)
+	if s == nil {
+		return nil, err
+	}
+	warnings, err := s.Check(options) // it repeats the parser's mistakes, in among its own
+	for _, warning := range warnings {
+		cmd.PrintErrln(warning)
+	}
+	return s, err
+}
+
+func parseScenario(cmd *cobra.Command, name string) (*scenario.Scenario, error) {
+	if name == "-" {
+		return scenario.Parse("stdin", cmd.InOrStdin())
+	}
+	info, err := os.Stat(name)
+	if entry, ok := scenarios.Find(name); ok && (err != nil || info.IsDir()) {
+		return scenario.Parse(entry.Name, strings.NewReader(entry.Text))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		advice := `"isrsim list" names the built-in ones`
+		if nearest := suggest.Nearest(name, builtInNames()); nearest != "" {
+			advice = "did you mean " + nearest + "?"
+		}
+		return nil, fmt.Errorf("there is no file or built-in scenario %q: %s", name, advice)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return scenario.Parse(name, file)
+}
+
+func builtInNames() (names []string) {
+	for _, entry := range scenarios.All() {
+		names = append(names, entry.Name)
+	}
+	return names
+}
+
+// oneScenario accepts the one argument of a subcommand that runs a scenario.
+func oneScenario(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf(`%s takes one scenario, and got %d: give a file, a name from "isrsim list", or - for standard input`, cmd.Name(), len(args))
+	}
+	return nil
+}
+
+func completeScenario(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return builtInNames(), cobra.ShellCompDirectiveDefault
+}
+
+func completeVersion(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	for _, v := range kafka.Releases() {
+		names = append(names, v.String())
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// parseSettings reads the values of a --set flag.
+func parseSettings(pairs []string) (kafka.Settings, error) {
+	settings := kafka.Settings{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("--set takes SETTING=V or rule.NAME=on|off, not %q", pair)
+		}
+		settings[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
+	}
+	return settings, nil
+}

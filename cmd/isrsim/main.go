@@ -1,0 +1,96 @@
+// Command isrsim runs scenarios on a simulated Kafka cluster, and tells what happens and why.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// The exit statuses.
+const (
+	exitOK          = 0
+	exitFound       = 1 // a check failed, or a search found something
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+// errFound ends a subcommand with status 1, once it has printed what it found.
+var errFound = errors.New("found something")
+
+// subcommands is filled by the init function of each subcommand's file.
+var subcommands []func() *cobra.Command
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs the command, and returns its exit status.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "isrsim",
+		Short: "Simulate Kafka's replication, and see how it fails",
+		Long: `isrsim simulates Kafka's ISR replication, in any version from 0.8.2 on, from a seed.
+
+Exit status: 0 all well; 1 a check failed or something was found; 2 bad input.`,
+		Example: `  isrsim list
+  isrsim run acks-1
+  isrsim run my.isr --kafka 2.8
+  isrsim help scenarios`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	for _, subcommand := range subcommands {
+		root.AddCommand(subcommand())
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see \"%s --help\"", err, cmd.CommandPath())
+	})
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return status(root.ExecuteContext(ctx), stderr)
+}
+
+// status prints an error, and returns the exit status for it.
+func status(err error, stderr io.Writer) int {
+	switch _, placed := errors.AsType[scenario.Errors](err); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFound):
+		return exitFound
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(stderr, "isrsim: interrupted")
+		return exitInterrupted
+	case placed:
+		fmt.Fprintln(stderr, err)
+	default:
+		fmt.Fprintln(stderr, "isrsim:", textfile.Printable(strings.TrimSpace(err.Error())))
+	}
+	if errors.Is(err, scenario.ErrFailed) {
+		return exitFound
+	}
+	return exitBadInput
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

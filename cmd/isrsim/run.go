@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/narrate"
+	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+func init() { subcommands = append(subcommands, runCommand) }
+
+type runFlags struct {
+	kafka                       string
+	seed                        uint64
+	set                         []string
+	live, quiet, json, noReplay bool
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run FILE|NAME|-",
+		Short: "Run a scenario, and tell what happens and why",
+		Long: `Run a file, a built-in scenario or standard input, and tell what happens and why.
+
+If records are lost, the scenario is replayed with other settings and rules to find
+what would have saved them. Data loss alone does not fail the run; a failed check does.
+"isrsim help scenarios" describes the language.`,
+		Example: `  isrsim run acks-1
+  isrsim run failover --kafka 0.8.2 --seed 7
+  isrsim run my.isr --set rule.leader-epochs=off --json`,
+		Args:              oneScenario,
+		ValidArgsFunction: completeScenario,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := f.run(cmd, args[0])
+			if f.json {
+				return errors.Join(err, writeJSON(cmd.OutOrStdout(), runJSON(result, err)))
+			}
+			if result != nil {
+				fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(result.text(f.quiet)))
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.kafka, "kafka", "", "run this Kafka `version`, such as 0.8.2, 2.8 or 4.4")
+	flags.Uint64Var(&f.seed, "seed", 0, "use this `number` as the seed")
+	flags.StringArrayVar(&f.set, "set", nil, "add `SETTING=V` or rule.NAME=on|off to the cluster line; may be repeated")
+	flags.BoolVar(&f.live, "live", false, "run on goroutines, in real time")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only what show prints, the totals and failed checks")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
+	flags.BoolVar(&f.noReplay, "no-replay", false, "do not replay to find what would have saved lost records")
+	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
+	return cmd
+}
+
+// A runResult is where a run ended, whether or not it got to the end of its scenario.
+type runResult struct {
+	report   isrsim.Report
+	topics   []isrsim.TopicState
+	replicas string
+	advice   []scenario.Advice // for each loss, or nil
+}
+
+func (f *runFlags) run(cmd *cobra.Command, name string) (*runResult, error) {
+	settings, err := parseSettings(f.set)
+	if err != nil {
+		return nil, err
+	}
+	options := scenario.Options{Kafka: f.kafka, Settings: settings, Live: f.live, Quiet: f.quiet}
+	if cmd.Flags().Changed("seed") {
+		options.Seed = &f.seed
+	}
+	if !f.json {
+		options.Output = cmd.OutOrStdout()
+	}
+	s, err := loadScenario(cmd, name, options)
+	if err != nil {
+		return nil, err
+	}
+	result, err := play(cmd.Context(), s, options)
+	// A live run does not repeat, so a replay would say nothing about it.
+	if result != nil && !f.live && !f.noReplay && (f.json || !f.quiet) && (err == nil || errors.Is(err, scenario.ErrFailed)) {
+		var replayErr error
+		if result.advice, replayErr = s.Remedies(cmd.Context(), options, result.report); replayErr != nil {
+			err = replayErr
+		}
+	}
+	return result, err
+}
+
+func play(ctx context.Context, s *scenario.Scenario, options scenario.Options) (*runResult, error) {
+	session := scenario.NewSession(options)
+	err := session.Run(ctx, s)
+	c := session.Cluster()
+	if c == nil {
+		return nil, err
+	}
+	result := &runResult{report: c.Report(), topics: c.Topics(), replicas: narrate.Outcome(c)}
+	return result, errors.Join(err, session.Close())
+}
+
+func (r *runResult) text(quiet bool) string {
+	if quiet {
+		return narrate.Totals(r.report)
+	}
+	var advice []string
+	for _, a := range r.advice {
+		advice = append(advice, a.String())
+	}
+	if r.replicas == "" {
+		return "\n" + narrate.Report(r.report, advice)
+	}
+	return "\n" + r.replicas + "\n" + narrate.Report(r.report, advice)
+}

@@ -1,0 +1,72 @@
+package narrate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// sentence returns the line for an event, or nothing for one that only repeats another.
+func sentence(e event.Event) string {
+	switch e := e.(type) {
+	case *event.Sent, *event.Flushed, *event.FetcherChanged, *event.ISRConfirmed:
+		return ""
+	case *event.RoleChanged:
+		if e.Epoch == 0 && e.LEO == 0 {
+			return "" // the partition's creation has said who leads
+		}
+	case *event.PartitionChanged:
+		if e.Reason == "" {
+			return change(e)
+		}
+		return change(e) + ": " + e.Reason
+	}
+	return e.String()
+}
+
+// change leads with what is new in a partition's state.
+func change(e *event.PartitionChanged) string {
+	old, now, list := e.Old, e.New, kafka.FormatBrokers
+	var text string
+	switch {
+	case old == nil:
+		return fmt.Sprintf("%v has replicas %s and leader %v", e.Partition, list(now.Replicas), now.Leader)
+	case now.Leader == kafka.NoBroker && old.Leader != kafka.NoBroker:
+		text = fmt.Sprintf("%v goes offline, with no leader and ISR %s", e.Partition, list(now.ISR))
+	case now.Leader != old.Leader:
+		text = fmt.Sprintf("%v elects broker %v%s, in epoch %d with ISR %s", e.Partition, now.Leader, elections[e.Election], now.LeaderEpoch, list(now.ISR))
+	case !slices.Equal(now.Replicas, old.Replicas):
+		text = fmt.Sprintf("the replicas of %v change from %s to %s, with ISR %s", e.Partition, list(old.Replicas), list(now.Replicas), list(now.ISR))
+	case len(now.ISR) < len(old.ISR):
+		text = fmt.Sprintf("the ISR of %v shrinks from %s to %s", e.Partition, list(old.ISR), list(now.ISR))
+	case len(now.ISR) > len(old.ISR):
+		text = fmt.Sprintf("the ISR of %v grows from %s to %s", e.Partition, list(old.ISR), list(now.ISR))
+	default:
+		text = fmt.Sprintf("%v keeps leader %v, in epoch %d with ISR %s", e.Partition, now.Leader, now.LeaderEpoch, list(now.ISR))
+	}
+	if !slices.Equal(now.ELR, old.ELR) {
+		text += "; its eligible leader replicas are now " + list(now.ELR)
+	}
+	return text
+}
+
+var elections = map[event.Election]string{
+	event.CleanElection:     " from the ISR",
+	event.PreferredElection: " as its preferred leader",
+	event.ELRElection:       " from the eligible leader replicas",
+	event.LastKnownElection: " UNCLEANLY, as its last known leader",
+	event.UncleanElection:   " UNCLEANLY, from outside the ISR",
+}
+
+// Introduce says in a line what cluster has started.
+func Introduce(c *isrsim.Cluster) string {
+	store := "KRaft"
+	if c.Profile().Metadata() == kafka.ZooKeeper {
+		id, _ := c.Controller()
+		store = fmt.Sprintf("ZooKeeper, with broker %v as the controller", id)
+	}
+	return fmt.Sprintf("Kafka %v runs %s on %s (seed %d)", c.Profile().Version(), plural(len(c.Brokers()), "broker"), store, c.Seed())
+}
