@@ -32,7 +32,7 @@ type Report struct {
 	AckLatencies []Latency
 }
 
-// Totals counts records, in all partitions.
+// Totals counts records.
 type Totals struct {
 	// Sent is what producers accepted. Of those, Acked were said to be written and
 	// Failed were given up. Records sent with acks=0 are in neither.
@@ -108,6 +108,16 @@ func (c *Cluster) Report() (report Report) {
 func (c *Cluster) Totals() (totals Totals) {
 	c.inspect(func(*driver.World) { totals = Totals(c.checker.Totals()) })
 	return totals
+}
+
+// Totals is [Cluster.Totals] for this partition alone.
+func (p *Partition) Totals() (totals Totals, err error) {
+	err = p.cluster.do(func(*driver.World) error {
+		_, err := p.stored()
+		totals = Totals(p.cluster.checker.PartitionTotals(p.id))
+		return err
+	})
+	return totals, err
 }
 
 // Story is all that is known of one record: its Value, Fate, Ack, Copies and Readers. Its String tells it.

@@ -52,7 +52,7 @@ func crashLeader(ctx context.Context, acks ack.Level) error {
 		fmt.Printf("  broker %v acknowledges %d records\n", result.Broker, result.Acked)
 	}
 
-	// A simulated minute takes well under a millisecond.
+	// The minute is simulated, so this returns at once.
 	if err := errors.Join(c.Crash(1), c.Wait(ctx, time.Minute)); err != nil {
 		return err
 	}

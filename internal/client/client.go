@@ -21,11 +21,11 @@ type Node struct {
 	profile   *kafka.Profile
 	bootstrap []kafka.BrokerID
 
-	idle    map[kafka.BrokerID][]*connection // of single calls, last used last
-	singles map[kafka.TopicPartition]*source
-	offsets map[groupPartition]position // what each group has committed
+	idle    map[kafka.BrokerID][]*connection   // of single calls, last used last
+	singles map[kafka.TopicPartition][]*source // that no produce is using
+	offsets map[groupPartition]position        // what each group has committed
 
-	lastSource     int32 // 0 is the source of all single produces
+	lastSource     int32 // 0 is for single produces, unless they overlap
 	lastProducerID int64
 
 	// The frequent events are reused.
@@ -42,7 +42,7 @@ func New(env node.Env, profile *kafka.Profile) *Node {
 		env:     env,
 		profile: profile,
 		idle:    map[kafka.BrokerID][]*connection{},
-		singles: map[kafka.TopicPartition]*source{},
+		singles: map[kafka.TopicPartition][]*source{},
 		offsets: map[groupPartition]position{},
 	}
 }

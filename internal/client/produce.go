@@ -52,12 +52,7 @@ const unansweredBurst = 1024
 
 // Produce starts a call.
 func (n *Node) Produce(call *ProduceCall, p Produce) {
-	from := n.singles[p.Partition]
-	if from == nil {
-		from = &source{}
-		n.singles[p.Partition] = from
-	}
-	call.node, call.rest, call.source = n, p, from
+	call.node, call.rest, call.source = n, p, n.borrowSource(p.Partition)
 	call.started, call.Result = n.env.Now(), Produced{Offset: -1}
 	if p.Broker == kafka.NoBroker {
 		call.nextBatch()
@@ -66,6 +61,22 @@ func (n *Node) Produce(call *ProduceCall, p Produce) {
 	}
 	call.conn = n.borrow(p.Broker)
 	call.send()
+}
+
+// borrowSource gives calls that follow one another the same source, so that their ids
+// form one range. Calls that overlap promise no order, and so count as different producers.
+func (n *Node) borrowSource(tp kafka.TopicPartition) *source {
+	idle, used := n.singles[tp]
+	switch {
+	case !used:
+		n.singles[tp] = nil
+		return &source{}
+	case len(idle) == 0:
+		n.lastSource++
+		return &source{id: n.lastSource}
+	}
+	n.singles[tp] = idle[:len(idle)-1]
+	return idle[len(idle)-1]
 }
 
 // Abandon sends no more batches, and lets go of the caller's records. The batch in flight runs its course.
@@ -136,6 +147,7 @@ func (c *ProduceCall) end() {
 		c.node.giveBack(c.conn)
 		c.conn = nil
 	}
+	c.node.singles[c.rest.Partition] = append(c.node.singles[c.rest.Partition], c.source)
 	c.Abandon()
 	c.Result.Latency = c.node.env.Now() - c.started
 	c.Ended()
