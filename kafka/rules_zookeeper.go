@@ -38,7 +38,7 @@ var zooKeeperRules = []RuleInfo{
 		Summary: "The controller tracks adding and removing replicas, and can change or cancel a reassignment.",
 	},
 	{
-		Rule: FeatureListenerDeadlocks, Name: "feature-listener-deadlocks", Ref: "KAFKA-13544", Since: "2.7.0", Until: "2.8.2", Only: ZooKeeper,
+		Rule: FeatureListenerDeadlocks, Name: "feature-listener-deadlocks", Ref: "KAFKA-13544", Since: "2.7.0", Until: "3.0.1", Except: "2.8.2", Only: ZooKeeper,
 		Summary: "An exit caused by the feature listener hangs after the logs are closed, with the broker still registered.",
 	},
 	{

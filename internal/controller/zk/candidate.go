@@ -121,6 +121,9 @@ func (c *candidate) reelect() {
 	reads := []zookeeper.Op{zookeeper.Get(controllerPath).Watched(), zookeeper.Get(controllerEpochPath)}
 	c.call(reads, func(found []zookeeper.Result) {
 		seat, epoch := found[0], found[1]
+		if seat.Err == nil {
+			c.holdUntil = 0 // the next election is open
+		}
 		switch {
 		case seat.Err != nil:
 			c.resign("/controller was deleted")

@@ -58,6 +58,7 @@ func (c *controller) takeOver() {
 	c.readBrokers(true, func(brokers []metadata.Broker) { c.addBrokers(brokers) })
 	c.readNewTopics(func(partitions []*partition) { c.refresh(partitions) })
 	c.readDeletions()
+	c.then(c.resumeDeletions)
 	c.then(func() {
 		// Brokers must know who is alive before they are told whom to follow.
 		c.sendMetadata()
@@ -70,7 +71,6 @@ func (c *controller) takeOver() {
 	})
 	c.then(func() { c.electWhereLeaderless(c.partitions()) })
 	c.then(c.resumeAllReassignments)
-	c.then(c.resumeDeletions)
 	c.then(c.onISRNotifications)
 	c.then(func() {
 		if c.agent.broker.Config().AutoLeaderRebalance {

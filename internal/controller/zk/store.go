@@ -64,6 +64,17 @@ func (o observer) Read(p string, note any) {
 	if p == PlanPath && note == (planTaken{}) {
 		o.planRead = true
 	}
+	if note == (deletionBegun{}) {
+		o.forget(path.Base(p))
+	}
+}
+
+// forget takes a topic out of the image. Its znodes last until every replica is deleted, but its records are given up now.
+func (o observer) forget(name string) {
+	if o.image.Topic(name) != nil {
+		o.image = o.image.WithoutTopic(name)
+		o.env.Emit(&event.TopicDeleted{Topic: name})
+	}
 }
 
 func (o observer) Wrote(what zookeeper.Notification, n zookeeper.Node) {
@@ -82,14 +93,13 @@ func (o observer) Wrote(what zookeeper.Notification, n zookeeper.Node) {
 		o.env.Emit(&event.ControllerElected{Controller: id, Epoch: epoch})
 	case topicNode:
 		if name := path.Base(what.Path); deleted {
-			o.image = o.image.WithoutTopic(name)
-			o.env.Emit(&event.TopicDeleted{Topic: name})
-		} else {
+			o.forget(name)
+		} else if what.Change == zookeeper.Created || o.image.Topic(name) != nil {
 			o.assigned(name, n.Created, data, reason)
 		}
 	case stateNode:
 		assignments := value[topicNode](o.server.Lookup(topicPath(data.partition.Topic)))
-		if !deleted && int(data.partition.Partition) < len(assignments) {
+		if !deleted && o.image.Topic(data.partition.Topic) != nil && int(data.partition.Partition) < len(assignments) {
 			o.changed(data.partition, join(assignments[data.partition.Partition], data, n.Version), reason)
 		}
 	case kafka.Settings:

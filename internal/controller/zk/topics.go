@@ -75,17 +75,21 @@ func (c *controller) resumeDeletions() {
 			}
 			c.image = c.image.WithoutTopic(t.name)
 			c.sendMetadata()
+			c.do(zookeeper.Get(topicPath(t.name)).Noted(deletionBegun{}))
 		}
-		for _, id := range hosts(t.partitions) {
-			if t.deleting[id] {
-				held := filter(t.partitions, func(p *partition) bool { return slices.Contains(p.replicas, id) })
-				c.sendStop(id, stoppable(held), true, func(err kafka.Error) {
-					if err == kafka.NoError {
-						c.agent.candidate.whileActive(func(active *controller) { active.onReplicasDeleted(t, id) })
-					}
-				})
+		c.then(func() { c.deleteReplicas(t) })
+	}
+}
+
+// deleteReplicas asks each live broker that has not yet done so to delete its replicas of a topic.
+func (c *controller) deleteReplicas(t *topic) {
+	for _, id := range filter(hosts(t.partitions), func(id kafka.BrokerID) bool { return t.deleting[id] }) {
+		held := filter(t.partitions, func(p *partition) bool { return slices.Contains(p.replicas, id) })
+		c.sendStop(id, stoppable(held), true, func(err kafka.Error) {
+			if err == kafka.NoError {
+				c.agent.candidate.whileActive(func(active *controller) { active.onReplicasDeleted(t, id) })
 			}
-		}
+		})
 	}
 }
 

@@ -124,6 +124,8 @@ type (
 	}
 	// planTaken marks the controller's acting on the plan, and its own writes to it.
 	planTaken struct{}
+	// deletionBegun marks the controller's last look at a topic, before it has the replicas deleted.
+	deletionBegun struct{}
 	// successor is whom the operator who deleted /controller wants to win.
 	successor kafka.BrokerID
 )
