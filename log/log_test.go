@@ -88,7 +88,7 @@ func TestHotPathAllocatesOnlyForGrowth(t *testing.T) {
 	for _, version := range []string{"0.8.2", "4.4"} {
 		leader, follower, b := newLog(t, version), newLog(t, version), stamped(0, 0, 5)
 		assert.Zero(t, testing.AllocsPerRun(1000, func() {
-			leader.Check(b)
+			_, _, _ = leader.Check(b)
 			leader.Append(0, b, 0)
 			replicate(t, leader, follower)
 		}), version)
