@@ -138,23 +138,24 @@ func (a *Admin) DeleteTopic(name string, done func(error)) {
 func (a *Admin) AlterTopicSettings(name string, changes kafka.Settings, done func(error)) {
 	changes = maps.Clone(changes)
 	a.run(done, func(t *tool) {
-		t.survey(name, func(image *metadata.Image, _ zookeeper.Result) error {
-			_, err := topics.Find(image, name)
-			t.alterSettings(topicConfigPath(name), changes)
-			return err
-		})
+		t.alterSettings(topicConfigPath(name), changes, fmt.Errorf("%w: there is no topic %q", kafka.ErrUnknownTopicOrPartition, name))
 	})
 }
 
 // AlterBrokerSettings implements [control.Admin]. The broker need not be alive.
 func (a *Admin) AlterBrokerSettings(id kafka.BrokerID, changes kafka.Settings, done func(error)) {
 	changes = maps.Clone(changes)
-	a.run(done, func(t *tool) { t.alterSettings(brokerConfigPath(id), changes) })
+	a.run(done, func(t *tool) { t.alterSettings(brokerConfigPath(id), changes, nil) })
 }
 
 // alterSettings rewrites a znode of settings, and leaves the notification that brokers watch for.
-func (t *tool) alterSettings(path string, changes kafka.Settings) {
+// A missing znode is created, unless there is an error for that.
+func (t *tool) alterSettings(path string, changes kafka.Settings, missing error) {
 	t.ask(zookeeper.Get(path), func(old zookeeper.Result) {
+		if old.Err != nil && missing != nil {
+			t.fail(missing)
+			return
+		}
 		settings := topics.Apply(value[kafka.Settings](old), changes)
 		write := zookeeper.Set(path, settings, old.Version)
 		if old.Err != nil {
@@ -163,7 +164,7 @@ func (t *tool) alterSettings(path string, changes kafka.Settings) {
 		notify := zookeeper.CreateSequential(configChangesPath+"/config_change_", configChangeNode(path))
 		t.ask(zookeeper.Multi(write, notify), func(r zookeeper.Result) {
 			if r.Err != nil {
-				t.alterSettings(path, changes)
+				t.alterSettings(path, changes, missing)
 			}
 		})
 	})

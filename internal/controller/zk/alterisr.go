@@ -52,7 +52,7 @@ func (c *controller) checkISRChange(leader kafka.BrokerID, change control.ISRCha
 		o.err = kafka.ErrNotController // the leader has heard from a later one
 	case change.LeaderEpoch < p.leaderEpoch:
 		o.err = kafka.ErrFencedLeaderEpoch
-	case p.stateNode.is(leader, change):
+	case p.is(leader, change):
 		o.state = p.state // a retry of what was done
 	case strict && change.PartitionEpoch < p.version:
 		o.err = kafka.ErrInvalidUpdateVersion

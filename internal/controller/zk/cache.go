@@ -141,7 +141,7 @@ func (c *cache) grow(t *topic, assignments topicNode, settings kafka.Settings) [
 	known := len(t.partitions)
 	for n := known; n < len(assignments); n++ {
 		p := &partition{id: kafka.TopicPartition{Topic: t.name, Partition: int32(n)}, topic: t, assignment: assignments[n]}
-		if p.assignment.moving() {
+		if p.moving() {
 			p.target, c.moving[p.id] = p.assignment.target(), p
 		}
 		t.partitions = append(t.partitions, p)

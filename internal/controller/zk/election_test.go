@@ -9,6 +9,8 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/network"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -210,6 +212,26 @@ func TestADeposedControllerLearnsLate(t *testing.T) {
 		require.Contains(r, last[*event.ControllerResigned](r).Reason, "expired")
 		require.Len(r, seen[*event.ControllerElected](r), 2)
 	})
+}
+
+func TestADeposedControllersWritesAreFencedFrom21(t *testing.T) {
+	for version, writer := range map[string]string{"2.0": `"controller_epoch":1`, "2.1": `"controller_epoch":2`} {
+		r := newRig(t, version, noRebalance)
+		r.topic(nil, ids{1, 2})
+		r.do(func(w *driver.World) { w.Pause(5) })
+		r.do(func(*driver.World) {
+			r.admin.CreateTopic(control.NewTopic{Name: "u", Replicas: []ids{{1}}}, func(error) {})
+		})
+		r.wait(100 * time.Millisecond) // the old controller has this event waiting
+
+		r.do(func(w *driver.World) { w.Link(4, ids{kafka.Quorum}, network.Fault{Delay: 200 * time.Millisecond}) })
+		r.failover(4) // the new one is slow to load
+		r.do(func(w *driver.World) { w.Resume(5) })
+		r.wait(20 * time.Second)
+		state, err := r.get("/brokers/topics/u/partitions/0/state")
+		require.NoError(t, err)
+		require.Contains(t, state, writer, version)
+	}
 }
 
 func TestADeposedControllersRequestsAreRefused(t *testing.T) {

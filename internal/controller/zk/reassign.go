@@ -150,7 +150,7 @@ func (c *controller) checkMove(move control.Move) ([]kafka.BrokerID, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case move.Replicas == nil && !p.assignment.moving():
+	case move.Replicas == nil && !p.moving():
 		return nil, fmt.Errorf("%w: %v is not being reassigned", kafka.ErrNoReassignmentInProgress, p.id)
 	case move.Replicas == nil:
 		return p.origin(), nil

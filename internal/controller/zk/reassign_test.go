@@ -51,7 +51,7 @@ func (r *rig) expectReplicas(tp kafka.TopicPartition, replicas ...kafka.BrokerID
 func TestAPlanMovesPartitionsOneByOne(t *testing.T) {
 	each(t, versions, noRebalance, func(r *rig) {
 		r.topic(nil, ids{1, 2}, ids{2, 5})
-		require.NoError(r, r.produce(t0, 1))
+		require.NoError(r, r.produce())
 		r.cut(4, 2)
 		r.plan(ids{3, 4}, ids{2, 4})
 		r.expectReplicas(t0, 3, 4)
@@ -177,6 +177,19 @@ func TestRetargetAndCancel(t *testing.T) {
 		require.Empty(t, r.state(t0).Adding)
 		require.EqualValues(t, 1, r.state(t0).Leader)
 	}
+}
+
+func TestAbandoningAnAddedLeaderLeavesThePartitionOffline(t *testing.T) {
+	r := newRig(t, "2.8", noRebalance)
+	r.topic(nil, ids{1, 5})
+	r.cut(3, 1, 2)
+	require.NoError(t, r.reassign(t0, ids{2, 3}))
+	require.NoError(t, r.elect(t0, false))
+	require.EqualValues(t, 2, r.state(t0).Leader)
+	require.NoError(t, r.reassign(t0, ids{1, 3}))
+	require.Equal(t, kafka.NoBroker, r.state(t0).Leader)
+	r.failover(4)
+	require.EqualValues(t, 1, r.state(t0).Leader)
 }
 
 func TestReassignRefusals(t *testing.T) {

@@ -182,14 +182,14 @@ func (r *rig) elect(tp kafka.TopicPartition, unclean bool) error {
 	return r.call(func(done func(error)) { r.admin.Elect(tp, unclean, done) })
 }
 
-// produce appends one record with acks=1.
-func (r *rig) produce(tp kafka.TopicPartition, via kafka.BrokerID) error {
+// produce has broker 1 append one record to t-0, with acks=1.
+func (r *rig) produce() error {
 	r.sent++
 	request := &protocol.Produce{Acks: ack.Leader, Timeout: time.Second, Partitions: []protocol.ProducePartition{
-		{Partition: tp, Batch: log.NewSizedBatch(r.sent, 1, 10)},
+		{Partition: t0, Batch: log.NewSizedBatch(r.sent, 1, 10)},
 	}}
 	return r.call(func(done func(error)) {
-		node.NewCaller(r.clients, via).Call(request, time.Second, func(_ node.Message, err kafka.Error) {
+		node.NewCaller(r.clients, 1).Call(request, time.Second, func(_ node.Message, err kafka.Error) {
 			if err == kafka.NoError {
 				err = request.Partitions[0].Err
 			}

@@ -46,7 +46,7 @@ func TestCreateAndGrow(t *testing.T) {
 func TestDeletionWaitsForADeadBrokerAcrossFailover(t *testing.T) {
 	each(t, versions, deletable, func(r *rig) {
 		r.topic(nil, ids{1, 2})
-		require.NoError(r, r.produce(t0, 1))
+		require.NoError(r, r.produce())
 		r.kill(2)
 		require.ErrorIs(r, r.deleteTopic(), kafka.ErrRequestTimedOut)
 		require.Empty(r, r.brokers[1].Logs())
@@ -63,6 +63,7 @@ func TestDeletionWaitsForADeadBrokerAcrossFailover(t *testing.T) {
 		r.topic(nil, ids{2, 1})
 		r.expect(t0, 2, 0, 1, 2)
 		require.NoError(r, r.deleteTopic())
+		require.ErrorIs(r, r.call(func(done func(error)) { r.admin.AlterTopicSettings("t", clean, done) }), kafka.ErrUnknownTopicOrPartition)
 	})
 }
 
