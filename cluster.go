@@ -29,7 +29,7 @@ type Cluster struct {
 	seed      uint64
 	bandwidth int64
 	paced     bool
-	produces  sync.Pool // of *produceCall
+	produces  produceCalls
 
 	// The rest is used only while the world is stopped: in do, in inspect and as an event is emitted.
 	store     control.Store

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -59,10 +60,34 @@ func Values(values ...string) []log.Record {
 	return records
 }
 
-// produceCall is a blocking produce. They are pooled, so that a round trip allocates only its batch.
+// produceCall is a blocking produce.
 type produceCall struct {
 	client.ProduceCall
 	ended driver.Signal
+}
+
+// produceCalls keeps the calls that have ended, so that a round trip allocates only its batch.
+type produceCalls struct {
+	mu   sync.Mutex
+	idle []*produceCall
+}
+
+func (p *produceCalls) get() (call *produceCall) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.idle) - 1; last >= 0 {
+		call, p.idle = p.idle[last], p.idle[:last]
+		return call
+	}
+	call = &produceCall{}
+	call.Ended = call.ended.Fire
+	return call
+}
+
+func (p *produceCalls) put(call *produceCall) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, call)
 }
 
 var notProduced = ProduceResult{Offset: -1, Broker: kafka.NoBroker}
@@ -77,11 +102,7 @@ func (p *Partition) Produce(ctx context.Context, produce Produce) (ProduceResult
 	if err := c.mayBlock(ctx); err != nil {
 		return notProduced, err
 	}
-	call, _ := c.produces.Get().(*produceCall)
-	if call == nil {
-		call = &produceCall{}
-		call.Ended = call.ended.Fire
-	}
+	call := c.produces.get()
 	broker, err := p.startProduce(&call.ProduceCall, produce)
 	if err != nil {
 		return notProduced, err
@@ -90,7 +111,7 @@ func (p *Partition) Produce(ctx context.Context, produce Produce) (ProduceResult
 		c.inspect(func(*driver.World) { call.Abandon() })
 		return notProduced, err
 	}
-	defer c.produces.Put(call)
+	defer c.produces.put(call)
 	return p.produced(broker, call.Result)
 }
 

@@ -44,7 +44,7 @@ func (p *Producer) send() {
 	switch {
 	case len(p.active) > 0 && next < kafka.Never:
 		p.alarm.Reset(next - now)
-	case len(p.active) == 0 && p.stopping && p.acks != ack.None:
+	case len(p.active) == 0 && p.stopping:
 		p.alarm.Stop()
 		p.close()
 	default:
