@@ -83,3 +83,18 @@ func TestRetentionMovesTheEarliestOffset(t *testing.T) {
 	assert.EqualValues(t, 4, earliest)
 	assert.Zero(t, r.Totals().Lost)
 }
+
+func TestDeletedTopicLosesNothingAndStartsAfresh(t *testing.T) {
+	for _, version := range []string{"0.8.2", "2.8", "4.4"} {
+		r := newRig(t, isrsim.Config{Kafka: version, Settings: kafka.Settings{"delete.topic.enable": "true"}})
+		r.produce(isrsim.Produce{Count: 3})
+		r.must(r.topic.Delete(t.Context()))
+		_, err := r.p.Replica(1)
+		require.ErrorIs(t, err, kafka.ErrUnknownTopicOrPartition, version)
+		assert.Empty(t, r.Topics())
+
+		r = rigOn(t, r.Cluster)
+		assert.Zero(t, r.produce(isrsim.Produce{}).Offset)
+		assert.Equal(t, isrsim.Totals{Sent: 4, Acked: 4}, r.Totals())
+	}
+}
