@@ -235,3 +235,21 @@ func TestProposalsAreBatchedBehindTheOutstandingOne(t *testing.T) {
 	r.Less(times[1], times[2])
 	r.Equal(times[2], times[3])
 }
+
+func TestAnswerToAProposalComesBeforeTheLog(t *testing.T) {
+	r := newRig(t, "4.4", 2, nil)
+	r.create(nil, 1, 2)
+	b, first := r.brokers[1], 0
+	for i := range 20 {
+		change := r.proposal(ids{1, 2}[:1+i%2]...)
+		r.post(1, func() {
+			b.agent.AlterISR(change, func(state *kafka.PartitionState, _ kafka.Error) {
+				if b.states[t0] != state {
+					first++
+				}
+			})
+		})
+		r.wait(70 * time.Millisecond)
+	}
+	r.Equal(20, first)
+}

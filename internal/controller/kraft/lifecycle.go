@@ -16,6 +16,10 @@ const (
 	shutdownLimit         = 5 * time.Minute
 )
 
+// closingTime stands for stopping threads and closing logs. A real process takes at least
+// this long, so that by its end the other brokers have heard that it is fenced.
+const closingTime = 100 * time.Millisecond
+
 type brokerState uint8
 
 const (
@@ -23,6 +27,7 @@ const (
 	recovery                    // has its roles, and waits to be unfenced
 	running                     // stays so even when fenced: a broker never fences itself
 	pendingShutdown
+	closing
 )
 
 // lifecycle registers a broker and sends its heartbeats: Kafka's BrokerLifecycleManager.
@@ -143,7 +148,7 @@ func (l *lifecycle) sendAfter(d time.Duration) {
 
 // shutDown asks, in the heartbeats, for leave to exit. The broker serves meanwhile.
 func (l *lifecycle) shutDown(reason string) {
-	if l.state == pendingShutdown {
+	if l.state == pendingShutdown || l.state == closing {
 		return
 	}
 	l.shutdownReason = reason
@@ -154,14 +159,20 @@ func (l *lifecycle) shutDown(reason string) {
 	l.state = pendingShutdown
 	l.publisher.shuttingDown = true
 	node.After(l.env, shutdownLimit, func() {
-		l.shutdownReason += ", and the controller has not released it in five minutes"
-		l.exit()
+		if l.state == pendingShutdown {
+			l.shutdownReason += ", and the controller has not released it in five minutes"
+			l.exit()
+		}
 	})
 	l.timer.Stop()
 	l.send()
 }
 
 func (l *lifecycle) exit() {
+	l.state = closing
+	l.timer.Stop()
+	l.channel.close()
+	l.publisher.stop()
 	l.broker.Close()
-	l.broker.Exit(l.shutdownReason)
+	node.After(l.env, closingTime, func() { l.broker.Exit(l.shutdownReason) })
 }

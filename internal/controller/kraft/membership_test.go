@@ -87,12 +87,12 @@ func TestRestartAfterACleanShutdown(t *testing.T) {
 func TestControlledShutdownHandsOverFirst(t *testing.T) {
 	r := newRig(t, "4.4", 3, nil)
 	r.create(nil, 1, 2, 3)
-	r.InDelta(2*time.Second, r.stop(1), float64(200*time.Millisecond), "the others' heartbeats must show that they know")
+	r.InDelta(2*time.Second+closingTime, r.stop(1), float64(200*time.Millisecond), "the others' heartbeats must show that they know")
 	r.expect("leader=2 epoch=1 isr=2,3")
 	r.False(r.brokers[1].fetching[t0])
 	r.False(r.store.isActive(1))
 
-	r.Less(r.stop(3), 20*time.Millisecond, "it leads nothing")
+	r.Less(r.stop(3), closingTime+20*time.Millisecond, "it leads nothing")
 	r.expect("leader=2 epoch=1 isr=2")
 }
 
@@ -107,14 +107,14 @@ func TestControlledShutdownWaitsForAStaleBroker(t *testing.T) {
 func TestControlledShutdownGivesUp(t *testing.T) {
 	r := newRig(t, "4.4", 2, nil)
 	r.cut(1)
-	r.Equal(5*time.Minute, r.stop(1))
+	r.Equal(5*time.Minute+closingTime, r.stop(1))
 	r.Contains(r.brokers[1].exited, "five minutes")
 }
 
 func TestShutdownThatIsNotControlledTellsNobody(t *testing.T) {
 	r := newRig(t, "4.4", 2, kafka.Settings{"controlled.shutdown.enable": "false"})
 	r.create(nil, 1, 2)
-	r.Zero(r.stop(1))
+	r.Equal(closingTime, r.stop(1))
 	r.Greater(r.untilFenced(1), 8*time.Second)
 }
 

@@ -92,14 +92,16 @@ func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.Pa
 	l.append(record{partitionRecord, tp, brokers}, l.image.WithPartition(tp, state))
 }
 
-// commit answers the parked fetches if there is anything new. It then drops old
+// commit wakes the parked fetches if there is anything new. It then drops old
 // records, keeping about as many as would cost a broker more than a snapshot.
 func (l *metadataLog) commit(partitions int) {
 	if l.committed == l.end() {
 		return
 	}
+	// In Raft a parked fetch gets the records before they are committed, and only the
+	// next fetch says that they are. So the answer to a request normally comes first.
 	for _, f := range l.parked {
-		l.answer(f.conn, l.committed)
+		f.conn.Send(nothingNew)
 	}
 	l.parked = l.parked[:0]
 	l.timer.Stop()
@@ -114,7 +116,7 @@ func (l *metadataLog) commit(partitions int) {
 // fetch is a broker's long poll.
 func (l *metadataLog) fetch(conn node.Conn, offset int64) {
 	if offset < l.committed {
-		l.answer(conn, offset)
+		conn.Send(l.delta(conn.Peer(), offset))
 		return
 	}
 	l.parked = append(l.parked, parkedFetch{conn, l.env.Now() + fetchMaxWait})
@@ -123,7 +125,7 @@ func (l *metadataLog) fetch(conn node.Conn, offset int64) {
 	}
 }
 
-// nothingNew answers a fetch that has waited its time.
+// nothingNew gives the broker nothing to act on, and it fetches again at once.
 var nothingNew = &metadataDelta{}
 
 func (l *metadataLog) expireFetches() {
@@ -136,10 +138,10 @@ func (l *metadataLog) expireFetches() {
 	}
 }
 
-func (l *metadataLog) answer(conn node.Conn, offset int64) {
-	delta := &metadataDelta{end: l.end(), image: l.image, settings: l.brokerSettings[conn.Peer()], snapshot: offset < l.start}
+func (l *metadataLog) delta(id kafka.BrokerID, offset int64) *metadataDelta {
+	delta := &metadataDelta{end: l.end(), image: l.image, settings: l.brokerSettings[id], snapshot: offset < l.start}
 	if !delta.snapshot {
 		delta.records = l.records[offset-l.start:]
 	}
-	conn.Send(delta)
+	return delta
 }

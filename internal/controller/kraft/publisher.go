@@ -74,6 +74,11 @@ func (p *publisher) start() {
 	}
 }
 
+func (p *publisher) stop() {
+	p.caller.Close()
+	p.retry.Stop()
+}
+
 func (p *publisher) publish(delta *metadataDelta) {
 	old := p.image
 	p.image = delta.image
