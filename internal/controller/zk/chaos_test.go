@@ -95,7 +95,8 @@ func TestTheClusterRecoversFromAnything(t *testing.T) {
 			require.True(rt, r.brokers[state.Leader].Replica(tp).IsLeader())
 			require.Equal(rt, state.LeaderEpoch, r.brokers[state.Leader].State(tp).LeaderEpoch)
 			if r.has(kafka.Fencing) { // before, a follower that was stopped does not start again under the same leader
-				require.ElementsMatch(rt, state.Replicas, state.ISR)
+				// The ISR can have more: a leader may add a replica just as a redirected move abandons it.
+				require.Subset(rt, state.ISR, state.Replicas)
 			}
 		}
 	})
