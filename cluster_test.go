@@ -181,3 +181,22 @@ func TestLiveClusterEndsWithItsContext(t *testing.T) {
 		assert.EqualValues(t, 1, r.Report().Sent)
 	})
 }
+
+func TestMetricsFollowAStuckFollower(t *testing.T) {
+	r := newRig(t, isrsim.Config{})
+	r.must(r.Cut(3, 1))
+	pending, err := r.p.ProduceAsync(isrsim.Produce{Timeout: time.Minute})
+	r.must(err)
+	r.wait(time.Second)
+	assert.EqualValues(t, 1, r.Metrics().Value("PurgatorySize", "delayedOperation=Produce"))
+	assert.Zero(t, r.Metrics().Value("UnderReplicatedPartitions"))
+
+	result, err := pending.Wait(t.Context())
+	r.must(err)
+	metrics := r.Metrics()
+	assert.EqualValues(t, 1, metrics.Value("UnderReplicatedPartitions"))
+	assert.EqualValues(t, 1, metrics.Value("IsrShrinksPerSec"))
+	assert.EqualValues(t, 1, metrics.Value("ActiveControllerCount"))
+	assert.InDelta(t, result.Latency.Milliseconds(), metrics.Value("AckLatencyMs", "acks=all,percentile=100"), 1)
+	assert.Equal(t, "MaxLag,clientId=Replica,broker=3 0", metrics[len(metrics)-1].String())
+}
