@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,27 +92,24 @@ func (c Check) String() string {
 	return strings.TrimSpace(strings.Join(words, " "))
 }
 
-func (c *Check) read(words []string) error {
+func (c *Check) read(words []string) (mistakes []error) {
 	subject, words, err := cutSubject(words)
-	if c.Subject = subject; err != nil {
-		return err
+	switch c.Subject = subject; {
+	case err != nil:
+		return []error{err}
+	case len(words) == 0:
+		return []error{noCondition(subject.Kind)}
+	case len(words) > maxWords:
+		return []error{fmt.Errorf("a check has more than the limit of %d conditions", maxWords)}
 	}
-	if len(words) == 0 {
-		return noCondition(subject.Kind)
-	}
-	var mistakes []error
-	for _, word := range words[:min(len(words), maxWords)] {
-		condition, err := readCondition(subject.Kind, word)
-		if err != nil {
+	for _, word := range words {
+		if condition, err := readCondition(subject.Kind, word); err != nil {
 			mistakes = append(mistakes, err)
-			continue
+		} else {
+			c.Conditions = append(c.Conditions, condition)
 		}
-		c.Conditions = append(c.Conditions, condition)
 	}
-	if len(words) > maxWords {
-		return fmt.Errorf("a check has more than the limit of %d conditions", maxWords)
-	}
-	return errors.Join(mistakes...)
+	return mistakes
 }
 
 func readCondition(of SubjectKind, word string) (Condition, error) {

@@ -34,7 +34,7 @@ type flag struct {
 
 // A tail is the end of a line that has a grammar of its own, such as a check.
 type tail interface {
-	read(words []string) error
+	read(words []string) (mistakes []error)
 	String() string
 }
 
@@ -92,9 +92,7 @@ func (f form) read(words []string) (mistakes []error) {
 		}
 	}
 	if f.tail != nil {
-		if err := f.tail.read(rest); err != nil {
-			mistakes = append(mistakes, err)
-		}
+		mistakes = append(mistakes, f.tail.read(rest)...)
 	}
 	return mistakes
 }

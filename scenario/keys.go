@@ -13,9 +13,9 @@ import (
 
 func init() {
 	subjects = append(subjects,
-		subjectRow{kind: OfRun, noun: "the whole run, which has no subject", keys: append(runKeys(), consumerKeys()...)},
+		subjectRow{kind: OfRun, noun: "the whole run, which has no subject", keys: slices.Concat(totalKeys(runTotals), runKeys(), consumerKeys())},
 		subjectRow{
-			kind: OfPartition, noun: "a partition, such as orders-0", keys: partitionKeys(),
+			kind: OfPartition, noun: "a partition, such as orders-0", keys: append(partitionKeys(), totalKeys(partitionTotals)...),
 			check: func(sc *scope, s Subject) { sc.needPartition(s.Partition) },
 		},
 		subjectRow{
@@ -141,9 +141,9 @@ func brokerKeys() []key {
 	}
 }
 
-func runKeys() []key {
+func totalKeys(load func(*Session, Subject) (isrsim.Totals, error)) []key {
 	type totals = isrsim.Totals
-	of := keysOf(func(s *Session, _ Subject) (totals, error) { return s.cluster.Totals(), nil })
+	of := keysOf(load)
 	return []key{
 		of("acked", number, func(t totals) Value { return count(t.Acked) }),
 		of("failed", number, func(t totals) Value { return count(t.Failed) }),
@@ -151,6 +151,26 @@ func runKeys() []key {
 		of("duplicated", number, func(t totals) Value { return count(t.Duplicated) }),
 		of("reordered", number, func(t totals) Value { return count(t.Reordered) }),
 		of("diverged", number, func(t totals) Value { return count(t.Diverged) }),
+	}
+}
+
+func runTotals(s *Session, _ Subject) (isrsim.Totals, error) { return s.cluster.Totals(), nil }
+
+func partitionTotals(s *Session, subject Subject) (isrsim.Totals, error) {
+	return s.cluster.Partition(subject.Partition).Totals()
+}
+
+func metricKey(name, metric string) key {
+	return key{name, number, func(s *Session, _ Subject) (Value, error) {
+		return count(int64(s.cluster.Metrics().Value(metric))), nil
+	}}
+}
+
+func runKeys() []key {
+	return []key{
+		metricKey("shrinks", "IsrShrinksPerSec"),
+		metricKey("expands", "IsrExpandsPerSec"),
+		metricKey("elections", "LeaderElectionRateAndTimeMs"),
 		{"error", errorName, func(s *Session, _ Subject) (Value, error) {
 			if s.pending != nil && s.pending.Done() {
 				_, err := s.pending.Wait(context.Background())

@@ -10,8 +10,9 @@ import (
 	"github.com/isrsim/isrsim/event"
 )
 
-// replayBudget bounds the events of all the replays together. It counts no wall time, so that the advice repeats.
-const replayBudget = 20_000_000
+// replayBudget bounds the events of all the replays of a run together: every change for a short run, the
+// settings for a long one, and none for a very long one. It counts no wall time, so that the advice repeats.
+func replayBudget(events int64) int64 { return min(max(6*events, 3_000_000), 30_000_000) }
 
 // Advice is what replays of a scenario found out about one loss.
 type Advice struct {
@@ -54,7 +55,9 @@ func (r Remedy) String() string {
 // String returns a heading, and a line for each remedy.
 func (a Advice) String() string {
 	lines := []string{"Replays of the scenario show what would have prevented this:"}
-	if len(a.Remedies) == 0 {
+	if a.Tried == 0 && a.Untried > 0 {
+		return "The scenario is too long to replay in search of what would have prevented this."
+	} else if len(a.Remedies) == 0 {
 		lines[0] = fmt.Sprintf("None of the %d changes with which the scenario was replayed prevents this.", a.Tried)
 	}
 	for _, remedy := range a.Remedies {
@@ -78,7 +81,7 @@ func (s *Scenario) Remedies(ctx context.Context, options Options, report isrsim.
 	if len(sc.mistakes) > 0 {
 		return nil, sc.mistakes
 	}
-	search := search{options: sc.options, report: report, advice: make([]Advice, len(report.Losses)), budget: replayBudget}
+	search := search{options: sc.options, report: report, advice: make([]Advice, len(report.Losses)), budget: replayBudget(report.Events)}
 	search.options.Settings = nil // they move to the cluster's line, where a change can override them
 	for _, line := range lines {
 		if c, ok := line.Command.(*Cluster); ok {

@@ -102,7 +102,10 @@ var (
 		if code, ok := kafka.ErrorByName(word); ok {
 			return code.Error(), nil
 		}
-		return "", fmt.Errorf("Kafka has no error %s today: %s", shown(word), hint(word, errorNames())) //nolint:staticcheck // Kafka is a name
+		if strings.EqualFold(word, "NOT_LEADER_FOR_PARTITION") {
+			return "", fmt.Errorf("%s has been renamed: write %v on every version", word, kafka.ErrNotLeaderOrFollower)
+		}
+		return "", fmt.Errorf("%s is unknown: %s", shown(word), hint(word, errorNames()))
 	}, choices: errorNames()})
 )
 

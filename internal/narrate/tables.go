@@ -97,7 +97,7 @@ func Partition(c *isrsim.Cluster, tp kafka.TopicPartition) string {
 
 // Outcome is a table of the replicas at the end of a run. Of many partitions, it shows some, those in trouble first.
 func Outcome(c *isrsim.Cluster) string {
-	const most = 12
+	const most = 8
 	var troubled, well []isrsim.PartitionState
 	for _, topic := range c.Topics() {
 		for _, p := range topic.Partitions {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
@@ -112,7 +113,7 @@ func (n *Narrator) endFlows() {
 	}
 	twins := map[twin]*flow{}
 	flows := slices.SortedFunc(maps.Values(n.flows), func(a, b *flow) int { return cmp.Compare(b.order, a.order) })
-	flows = slices.DeleteFunc(flows, func(f *flow) bool {
+	flows = slices.DeleteFunc(n.sumUp(flows), func(f *flow) bool {
 		if f.kind != copying && f.kind != trailing && f.kind != expiring {
 			return false
 		}
@@ -131,6 +132,49 @@ func (n *Narrator) endFlows() {
 		n.add(f.line())
 	}
 	clear(n.flows)
+}
+
+// bulkSentences take a number of records and of partitions. The HW, which moves with them, needs none.
+var bulkSentences = map[flowKind]string{
+	appending:      "leaders have appended %s to %s",
+	copying:        "followers have copied %s of %s",
+	committing:     "",
+	trailing:       "",
+	expiring:       "retention has removed %s from the replicas of %s",
+	acknowledging:  "leaders have acknowledged %s of %s",
+	reading:        "consumers have read %s of %s",
+	processing:     "consumers have processed %s of %s",
+	storingOffsets: "",
+}
+
+// sumUp makes one line of each kind of traffic if there is some on many partitions, and returns the other flows.
+func (n *Narrator) sumUp(latestFirst []*flow) []*flow {
+	type sum struct {
+		last       *flow
+		records    int64
+		slowest    time.Duration
+		partitions map[kafka.TopicPartition]bool
+	}
+	sums, many := map[flowKind]*sum{}, false
+	for _, f := range latestFirst {
+		if sums[f.kind] == nil {
+			sums[f.kind] = &sum{last: f, partitions: map[kafka.TopicPartition]bool{}}
+		}
+		s := sums[f.kind]
+		s.records, s.slowest, s.partitions[f.partition] = s.records+f.records, max(s.slowest, f.max), true
+		many = many || len(s.partitions) > alikeShown
+	}
+	return slices.DeleteFunc(latestFirst, func(f *flow) bool {
+		format, bulk := bulkSentences[f.kind]
+		if s := sums[f.kind]; many && format != "" && f == s.last {
+			text := fmt.Sprintf(format, plural(s.records, "record"), plural(len(s.partitions), "partition"))
+			if f.kind == acknowledging {
+				text += ", the slowest after " + brief(s.slowest)
+			}
+			n.add(line{f.order, f.time, text})
+		}
+		return many && bulk
+	})
 }
 
 func (f *flow) line() line { return line{f.order, f.time, f.String()} }
@@ -167,7 +211,7 @@ func (f *flow) String() string {
 	case retrying:
 		return fmt.Sprintf("a producer has had to retry %s for %v: %v from %s", plural(f.records, "request"), f.partition, kafka.Error(f.detail), who)
 	case reading:
-		return fmt.Sprintf("consumer %s has read %s", f.consumer, offsets)
+		return fmt.Sprintf("%s has read %s", strings.TrimSpace("consumer "+f.consumer), offsets)
 	case processing:
 		return fmt.Sprintf("consumer %s has processed %s", f.consumer, offsets)
 	}
