@@ -35,6 +35,7 @@ type partition struct {
 
 	stateNode
 	version int32
+	offline bool                  // it needs an election, even if the leader that its state names is back
 	state   *kafka.PartitionState // joins the above; nil until the partition has had a leader
 }
 

@@ -14,8 +14,10 @@ import (
 func (c *controller) electWhereLeaderless(partitions []*partition) {
 	partitions = filter(partitions, func(p *partition) bool { return !p.topic.doomed })
 	c.initialize(filter(partitions, func(p *partition) bool { return p.state == nil }))
-	offline := filter(partitions, func(p *partition) bool { return p.state != nil && !c.registered(p.leader) })
-	c.update(offline, c.offlineElection, c.onlineReplicas)
+	for _, p := range partitions {
+		p.offline = p.offline || p.state != nil && !c.registered(p.leader)
+	}
+	c.update(filter(partitions, func(p *partition) bool { return p.offline }), c.offlineElection, c.onlineReplicas)
 }
 
 // offlineElection picks the first online replica in the ISR or, failing that and if allowed, any that is online.
@@ -23,7 +25,7 @@ func (c *controller) offlineElection(p *partition, now current) *decision {
 	online := c.onlineReplicas(p)
 	if inSync := within(online, now.isr); len(inSync) > 0 {
 		reason := fmt.Sprintf("leader %v is no longer registered", now.leader)
-		if now.leader == kafka.NoBroker {
+		if now.leader == kafka.NoBroker || c.registered(now.leader) {
 			reason = fmt.Sprintf("broker %v is alive and in the ISR", inSync[0])
 		}
 		return &decision{inSync[0], filter(now.isr, c.online), why{event.CleanElection, reason}}

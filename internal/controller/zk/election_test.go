@@ -201,6 +201,19 @@ func TestANewControllerDropsDeadReplicasFrom23(t *testing.T) {
 	}
 }
 
+func TestALeaderThatANewControllerFoundDeadIsElectedAgain(t *testing.T) {
+	r := newRig(t, "0.10.2", noRebalance)
+	r.topic(clean, ids{5, 1})
+	r.kill(1)
+	r.kill(5)
+	r.start(1)
+	r.wait(time.Second)
+	r.expect(t0, 5, 1, 5)
+	r.start(5)
+	r.wait(5 * time.Second)
+	r.expect(t0, 5, 2, 1, 5)
+}
+
 func TestADeposedControllerLearnsLate(t *testing.T) {
 	each(t, versions, noRebalance, func(r *rig) {
 		r.cut(5, kafka.Quorum)

@@ -97,6 +97,7 @@ func (c *controller) absorb(partitions []*partition, results []zookeeper.Result)
 		p := partitions[i]
 		if s, ok := r.Data.(stateNode); ok && s.controllerEpoch == c.epoch && (p.state == nil || s.leaderEpoch > p.leaderEpoch) {
 			c.setState(p, s, r.Version)
+			p.offline = p.offline && !c.registered(s.leader)
 			changed = append(changed, p)
 		}
 	}
