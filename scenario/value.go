@@ -103,7 +103,7 @@ var (
 			return code.Error(), nil
 		}
 		if strings.EqualFold(word, "NOT_LEADER_FOR_PARTITION") {
-			return "", fmt.Errorf("%s has been renamed: write %v on every version", word, kafka.ErrNotLeaderOrFollower)
+			return "", fmt.Errorf("%s has been renamed: write %s on every version", word, kafka.ErrNotLeaderOrFollower.Error())
 		}
 		return "", fmt.Errorf("%s is unknown: %s", shown(word), hint(word, errorNames()))
 	}, choices: errorNames()})

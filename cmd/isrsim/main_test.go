@@ -1,0 +1,93 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// invoke runs the command in this process.
+func invoke(t *testing.T, stdin string, args ...string) (status int, stdout, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	status = execute(t.Context(), args, strings.NewReader(stdin), &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func TestStatusesAndMessages(t *testing.T) {
+	for _, c := range []struct {
+		args, stdin    string
+		status         int
+		stdout, stderr string
+	}{
+		{"run acks-1", "", 0, "acks=all: the producer gets an error", ""},
+		{"run acks-1 --kafka 2.0 --seed 0 -q", "", 0, "Kafka 2.0.1, seed 0,", ""},
+		{"run - --live", "topic t replicas=1,2\nproduce t-0\nexpect acked=1", 0, "1 record acknowledged", ""},
+		{"run - -q --kafka 2.8 --set min.insync.replicas=2", "topic t replicas=1\nproduce t-0\nexpect failed=1", 0, "1 failed", ""},
+		{"run - -q", "topic t replicas=1\nshow describe", 0, "\tLeader: 1\t", ""},
+		{"run -", "cluster log.dirs=/x", 0, "runs 3 brokers", "stdin:1: warning: log.dirs"},
+		{"run -", "expect lost=1", 1, "FAILED", "stdin:1: expected lost=1, actual lost=0\n"},
+		{"run -", "crsh 1\ncrash 9", 2, "", "did you mean crash?\nstdin:2: there is no broker 9"},
+		{"run -", "start 1", 2, "> start 1", "stdin:1: broker 1 cannot start"},
+		{"run failovr", "", 2, "", "did you mean failover?"},
+		{"run .", "", 2, "", "isrsim: .: "},
+		{"run", "", 2, "", "takes one scenario"},
+		{"run acks-1 --kafka 1.7", "", 2, "", "--kafka: "},
+		{"run acks-1 --sed 1", "", 2, "", "unknown flag"},
+		{"rnu", "", 2, "", "unknown command"},
+		{"list", "", 0, "\nfailover ", ""},
+		{"show acks-1", "", 0, "\ncut 1 from=2,3\n", ""},
+		{"versions", "", 0, "leader-epochs", ""},
+		{"versions 0.10.2 0.11", "", 0, "KIP-101", ""},
+		{"versions 7", "", 2, "", "isrsim: "},
+		{"help scenarios", "", 0, "wait until CHECK", ""},
+		{"--version", "", 0, "isrsim version", ""},
+	} {
+		status, stdout, stderr := invoke(t, c.stdin, strings.Fields(c.args)...)
+		assert.Equal(t, c.status, status, c.args)
+		assert.Contains(t, stdout, c.stdout, c.args)
+		assert.Contains(t, stderr, c.stderr, c.args)
+		assert.Equal(t, c.stdout == "", stdout == "", "%s prints %s", c.args, stdout)
+		assert.Equal(t, c.stderr == "", stderr == "", "%s complains %s", c.args, stderr)
+	}
+}
+
+func TestRunJSON(t *testing.T) {
+	status, stdout, _ := invoke(t, "topic t replicas=1\nproduce t-0\nshow topics\ndisk 1 fail\nwait 1m\nexpect lost=0", "run", "-", "--json")
+	assert.Equal(t, exitFound, status)
+	var run map[string]json.RawMessage
+	require.NoError(t, json.Unmarshal([]byte(stdout), &run))
+	for key, want := range map[string]string{
+		"kafka": `"4.4.0"`, "seed": "1", "ok": "false", "acked": "1", "failed": "0", "lost": "1", "duplicated": "0", "diverged": "0",
+		"errors":     `[{"file":"stdin","line":6,"message":"expected lost=0, actual lost=1"}]`,
+		"partitions": `[{"topic":"t","partition":0,"leader":-1,"epoch":1,"replicas":[1],"isr":[],"elr":[1],"hw":-1,"leo":-1}]`,
+	} {
+		assert.JSONEq(t, want, string(run[key]), key)
+	}
+	assert.Regexp(t, `^600\d\d [1-9]\d+ "[0-9a-f]{16}"$`, string(run["simulated_ms"])+" "+string(run["events"])+" "+string(run["digest"]))
+	assert.Contains(t, string(run["violations"]), `"name": "acked-record-lost"`)
+	assert.Contains(t, string(run["losses"]), "replication.factor=3")
+
+	status, stdout, _ = invoke(t, "heal now", "run", "-", "--json")
+	assert.Equal(t, exitBadInput, status)
+	assert.JSONEq(t, `{"ok":false,"errors":[{"file":"stdin","line":1,"message":"heal does not take \"now\": write heal"}]}`, stdout)
+}
+
+func TestAFileComesBeforeABuiltInScenario(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "failover.isr"), []byte("\ufeffcluster brokers=5\r\n"), 0o600))
+	t.Chdir(dir)
+	_, stdout, _ := invoke(t, "", "run", "failover.isr")
+	assert.Contains(t, stdout, "runs 5 brokers")
+}
+
+func TestUsersTextIsPrintedSafely(t *testing.T) {
+	_, stdout, stderr := invoke(t, "# \x1b[2J\ntopic t replicas=1\nproduce t-0 values=\"\\x1b\\a\"\nconsume t group=\"\\x1b\"\nwait 1s\nexpect t-0 values=a\ndisk 1 fail\nwait 1m", "run", "-")
+	assert.Contains(t, stderr, `values="\x1b\a"`)
+	assert.NotRegexp(t, "[\x1b\a]", stdout+stderr)
+}

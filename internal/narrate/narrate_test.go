@@ -1,0 +1,76 @@
+package narrate_test
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/narrate"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func tell(events ...event.Event) (lines []string) {
+	var out strings.Builder
+	n := narrate.New(&out, false)
+	for i, e := range events {
+		e.Stamp().Time = time.Duration(i) * time.Minute
+		n.Observe(e)
+	}
+	n.Flush()
+	for line := range strings.Lines(out.String()) {
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
+}
+
+func appended(partition int32, broker kafka.BrokerID, offset int64) event.Event {
+	replica := event.Replica{Partition: kafka.TopicPartition{Topic: "t", Partition: partition}, Broker: broker}
+	return &event.Appended{Replica: replica, Leader: broker == 1, Offset: offset, Count: 2}
+}
+
+func TestTrafficJoinsUntilAGap(t *testing.T) {
+	assert.Equal(t, []string{
+		"1m00.000s  leader 1 has appended offsets 0 to 3 of t-0",
+		"3m00.000s  brokers 2,3 have copied offsets 0 to 1 of t-0",
+		"4m00.000s  leader 1 has appended offsets 1 to 2 of t-0",
+	}, tell(appended(0, 1, 0), appended(0, 1, 2), appended(0, 3, 0), appended(0, 2, 0), appended(0, 1, 1)))
+}
+
+func TestTrafficOfManyPartitionsIsSummed(t *testing.T) {
+	assert.Equal(t, []string{"3m00.000s  leaders have appended 8 records to 4 partitions"},
+		tell(appended(0, 1, 0), appended(1, 1, 0), appended(2, 1, 0), appended(3, 1, 0)))
+}
+
+func TestRepeatsFoldIntoTheLast(t *testing.T) {
+	var events []event.Event
+	for id := range kafka.BrokerID(100) {
+		events = append(events, &event.MembershipChanged{Broker: id, Membership: event.Fenced})
+	}
+	events[50] = &event.Fault{Text: "a\x1b[2J"}
+	assert.Equal(t, []string{
+		"0.000s  broker 0 is fenced",
+		"1m00.000s  broker 1 is fenced",
+		"2m00.000s  broker 2 is fenced",
+		`50m00.000s  a\x1b[2J`,
+		"1h39m00.000s  broker 99 is fenced [and 95 more like it since 3m00.000s]",
+	}, tell(events...))
+}
+
+type lines chan string
+
+func (l lines) Write(p []byte) (int, error) {
+	l <- string(p)
+	return len(p), nil
+}
+
+func TestAStreamingNarratorFlushesByItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out := make(lines)
+		narrate.New(out, true).Observe(&event.Fault{Text: "broker 1 crashes"})
+		assert.Contains(t, <-out, "broker 1 crashes")
+	})
+}
