@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// entry is a JSON object. Unlike a struct it heeds the case of keys, as Kafka does.
+type entry map[string]json.RawMessage
+
+// eachEntry visits the objects of the one list that a file has. shape is an example of such a file.
+func eachEntry(text, list, shape string, visit func(entry) error) error {
+	text = textfile.Plain(text) // a plan copied from a web page has curly quotes
+	var file entry
+	err := json.Unmarshal([]byte(text), &file)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count(text[:max(0, min(int(syntax.Offset), len(text))-1)], "\n")
+		return fmt.Errorf("The input string is not a valid JSON: line %d: %w", line, err) //nolint:staticcheck // Kafka's words
+	}
+	if version, ok := file["version"]; ok && string(version) != "1" {
+		return fmt.Errorf("Not supported version field value %.40s", compact(version)) //nolint:staticcheck // Kafka's words
+	}
+	var entries []json.RawMessage
+	if json.Unmarshal(file[list], &entries) != nil {
+		return fmt.Errorf("there is no list %q: write %s", list, shape)
+	}
+	for i, raw := range entries {
+		var e entry
+		if json.Unmarshal(raw, &e) != nil {
+			return fmt.Errorf("entry %d is %.40s, not an object: write %s", i+1, compact(raw), shape)
+		}
+		if err := visit(e); err != nil {
+			return fmt.Errorf("%w (entry %d)", err, i+1)
+		}
+	}
+	return nil
+}
+
+func (e entry) topic() (topic string, err error) {
+	if json.Unmarshal(e["topic"], &topic) != nil || topic == "" {
+		return "", e.wrong("topic", "a topic's name in quotes")
+	}
+	return topic, kafka.CheckTopicName(topic)
+}
+
+func (e entry) partition() (int32, error) {
+	n, ok := natural(e["partition"])
+	if !ok {
+		return 0, e.wrong("partition", "a whole number from 0, without quotes")
+	}
+	return n, nil
+}
+
+func (e entry) replicas() ([]kafka.BrokerID, error) {
+	var items []json.RawMessage
+	ok := json.Unmarshal(e["replicas"], &items) == nil && items != nil
+	ids := make([]kafka.BrokerID, len(items))
+	for i := 0; ok && i < len(items); i++ {
+		var n int32
+		n, ok = natural(items[i])
+		ids[i] = kafka.BrokerID(n)
+	}
+	if !ok {
+		return nil, e.wrong("replicas", "a list of brokers' ids, such as [1,2]")
+	}
+	return ids, nil
+}
+
+// logDirs returns nil if the entry has none.
+func (e entry) logDirs() (dirs []string, err error) {
+	if raw, ok := e["log_dirs"]; ok && json.Unmarshal(raw, &dirs) != nil {
+		return nil, e.wrong("log_dirs", `a list with "any" or a path for each replica`)
+	}
+	return dirs, nil
+}
+
+func (e entry) wrong(key, want string) error {
+	if raw, ok := e[key]; ok {
+		return fmt.Errorf("%q must be %s, not %.60s", key, want, compact(raw))
+	}
+	return fmt.Errorf("%q is missing: it must be %s", key, want)
+}
+
+func natural(raw json.RawMessage) (int32, bool) {
+	n, err := strconv.ParseUint(string(raw), 10, 31)
+	return int32(n), err == nil
+}
+
+// compact puts a value on one line, for a message.
+func compact(raw json.RawMessage) string {
+	var line bytes.Buffer
+	_ = json.Compact(&line, raw) // it has been parsed once already
+	return textfile.Printable(line.String())
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return string(quoted)
+}
