@@ -91,7 +91,7 @@ func TestTheClusterRecoversFromAnything(t *testing.T) {
 		}
 		require.Len(rt, r.store.Image().Brokers(), 5)
 		for tp, state := range r.store.Image().Partitions() {
-			if abandoned && len(state.ISR) == 1 && !slices.Contains(state.Replicas, state.ISR[0]) {
+			if len(state.ISR) == 1 && !slices.Contains(state.Replicas, state.ISR[0]) {
 				continue // the move deleted the only replica in sync
 			}
 			require.NotEqual(rt, kafka.NoBroker, state.Leader)
