@@ -42,11 +42,13 @@ func TestPropertyOnlyALaggingFollowerIsEvictedAndInTime(t *testing.T) {
 	checkOnBothDrivers(t, rapid.Custom(func(t *rapid.T) (c lagCase) {
 		c.Kafka, c.Metadata = anyRelease(t)
 		c.Seed = rapid.Uint64Range(1, 1000).Draw(t, "seed")
-		c.MaxLag, c.Distance, c.FaultAt = millis(t, "lag", 1000, 8000), millis(t, "distance", 0, 100), millis(t, "at", 500, 8000)
+		// Both limits exceed a fetch backoff of 1s. Broker 2 truly lags by that much
+		// when a shrink raises the leader epoch and fences its fetch.
+		c.MaxLag, c.Distance, c.FaultAt = millis(t, "lag", 2000, 8000), millis(t, "distance", 0, 100), millis(t, "at", 500, 8000)
 		c.Stuck = rapid.Bool().Draw(t, "stuck")
 		// By time alone 0.8.2 keeps a slow follower for as long as it fetches.
 		if rapid.Bool().Draw(t, "by messages") || strings.HasPrefix(c.Kafka, "0.8") && !c.Stuck {
-			c.MaxMessages = rapid.IntRange(10, 60).Draw(t, "messages")
+			c.MaxMessages = rapid.IntRange(20, 60).Draw(t, "messages")
 		}
 		return c
 	}), func(t require.TestingT, d propertyDriver, c lagCase) {
