@@ -59,9 +59,10 @@ func TestPropertyOnlyALaggingFollowerIsEvictedAndInTime(t *testing.T) {
 			switch e := e.(type) {
 			case *event.Appended:
 				times := slices.Repeat([]time.Duration{e.Time}, e.Count)
-				if e.Broker == 1 {
+				switch e.Broker {
+				case 1:
 					appended = append(appended, times...)
-				} else if e.Broker == 3 {
+				case 3:
 					copied = append(copied, times...)
 				}
 			case *event.ISRProposed:
