@@ -16,6 +16,7 @@ const (
 	firstZooKeeperRule   Rule = 96
 	firstKRaftRule       Rule = 144
 	firstClientRule      Rule = 192
+	firstToolRule        Rule = 232
 )
 
 // RuleInfo is one row of the rule table.
@@ -39,9 +40,9 @@ type RuleInfo struct {
 	Summary string
 }
 
-var ruleTable = slices.Concat(replicationRules, zooKeeperRules, kraftRules, clientRules)
+var ruleTable = slices.Concat(replicationRules, zooKeeperRules, kraftRules, clientRules, toolRules)
 
-// Rules returns the rule table: replication, then the two controllers, then clients.
+// Rules returns the rule table: replication, then the two controllers, then clients and tools.
 func Rules() []RuleInfo {
 	rows := slices.Clone(ruleTable)
 	for i := range rows {

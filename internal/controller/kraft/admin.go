@@ -57,20 +57,39 @@ func (a admin) Reassign(moves []control.Move, done func([]error)) {
 	a.callForEach(&alterReassignments{moves}, len(moves), done)
 }
 
+func (a admin) Env() node.Env { return a.env }
+
+func (a admin) Survey(done func(control.Layout, error)) {
+	a.ask(&survey{}, func(m node.Message) {
+		if layout, ok := m.(*control.Layout); ok {
+			done(*layout, nil)
+		} else {
+			done(control.Layout{}, errSilent)
+		}
+	})
+}
+
+var errSilent = fmt.Errorf("%w: the controller did not answer within %v", kafka.ErrRequestTimedOut, control.AdminTimeout)
+
 func (a admin) call(request node.Message, done func(error)) {
 	a.callForEach(request, 1, func(errs []error) { done(errs[0]) })
 }
 
 // callForEach sends a request that asks for n things.
 func (a admin) callForEach(request node.Message, n int, done func([]error)) {
+	a.ask(request, func(m node.Message) {
+		if answer, ok := m.(*adminAnswer); ok {
+			done(answer.errs)
+		} else {
+			done(slices.Repeat([]error{errSilent}, n))
+		}
+	})
+}
+
+func (a admin) ask(request node.Message, use func(node.Message)) {
 	c := newChannel(a.env)
 	c.call(request, kafka.Never, control.AdminTimeout, func(m node.Message) {
 		c.close()
-		if answer, ok := m.(*adminAnswer); ok {
-			done(answer.errs)
-			return
-		}
-		err := fmt.Errorf("%w: the controller did not answer within %v", kafka.ErrRequestTimedOut, control.AdminTimeout)
-		done(slices.Repeat([]error{err}, n))
+		use(m)
 	})
 }

@@ -103,6 +103,8 @@ func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 		return outcome(c.alterBrokerSettings(m.broker, m.changes))
 	case *electLeader:
 		return outcome(c.electLeader(m.partition, m.unclean))
+	case *survey:
+		return &control.Layout{Image: c.log.image}
 	case *alterReassignments:
 		return outcome(c.alterReassignments(m.moves)...)
 	}

@@ -83,6 +83,7 @@ type (
 	}
 	alterReassignments struct{ moves []control.Move }
 	failover           struct{}
+	survey             struct{} // answered by a *control.Layout
 )
 
 // adminAnswer has one error, nil for success, for each thing asked.

@@ -70,7 +70,7 @@ func (c *controller) cancelReassignment(tp kafka.TopicPartition) error {
 	outOfSync := len(next.ISR) == 0
 	if outOfSync {
 		if ch.strategy != unclean || len(next.Replicas) == 0 {
-			return fmt.Errorf("%w: unable to revert partition assignment for %s:%d because it would require an unclean leader election",
+			return fmt.Errorf("%w: Unable to revert partition assignment for %s:%d because it would require an unclean leader election.", //nolint:staticcheck,revive // Kafka's words
 				kafka.ErrInvalidReplicaAssignment, tp.Topic, tp.Partition)
 		}
 		next.ISR = next.Replicas[:1:1]
