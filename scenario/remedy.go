@@ -76,7 +76,7 @@ func (s *Scenario) Remedies(ctx context.Context, options Options, report isrsim.
 	if len(report.Losses) == 0 {
 		return nil, nil
 	}
-	sc := newScope(Options{Kafka: options.Kafka, Seed: options.Seed, Settings: options.Settings, Lenient: true})
+	sc := newScope(Options{Kafka: options.Kafka, Seed: options.Seed, Settings: options.Settings, ReadFile: options.ReadFile, Lenient: true})
 	lines := sc.walk(s)
 	if len(sc.mistakes) > 0 {
 		return nil, sc.mistakes

@@ -30,6 +30,8 @@ type scope struct {
 	groups  map[string]bool
 	loads   map[string]float64 // requests a second, by target
 
+	planned, generated bool // an earlier line starts a reassignment, or proposes one
+
 	partitions int
 	waited     time.Duration
 	requests   float64

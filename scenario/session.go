@@ -28,6 +28,9 @@ type Options struct {
 	// Listener hears every event, from the cluster's start.
 	Listener func(event.Event)
 
+	// ReadFile returns a file that a command names, such as a plan. Nil forbids files, as a server should. See [FilesBeside].
+	ReadFile func(name string) ([]byte, error)
+
 	// Lenient is for a scenario that has been edited. It skips every expect, carries on after
 	// a wait that never comes true, and skips what does not apply, such as starting a running broker.
 	Lenient bool
@@ -58,6 +61,8 @@ type Session struct {
 
 	loads     []runningLoad
 	consumers map[string]*isrsim.Consumer
+
+	plan, proposal []kafka.Move // the last plan that was accepted, and the last that was generated
 
 	lastError kafka.Error
 	pending   *isrsim.Pending // the last command, if that is an async produce
@@ -158,6 +163,7 @@ func (s *Session) scope() *scope {
 		return sc
 	}
 	sc.started, sc.profile = true, s.cluster.Profile()
+	sc.planned, sc.generated = s.plan != nil, s.proposal != nil
 	for _, broker := range s.cluster.Brokers() {
 		sc.brokers = append(sc.brokers, broker.ID)
 	}

@@ -73,7 +73,7 @@ func (f *runFlags) run(cmd *cobra.Command, name string) (*runResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := scenario.Options{Kafka: f.kafka, Settings: settings, Live: f.live, Quiet: f.quiet}
+	options := scenario.Options{Kafka: f.kafka, Settings: settings, Live: f.live, Quiet: f.quiet, ReadFile: scenario.FilesBeside(name)}
 	if cmd.Flags().Changed("seed") {
 		options.Seed = &f.seed
 	}
