@@ -1,0 +1,203 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/explore"
+	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+func init() { subcommands = append(subcommands, exploreCommand) }
+
+const (
+	defaultRuns = 10_000
+	maxWorkers  = 1024
+)
+
+type exploreFlags struct {
+	config                        explore.Config
+	search                        explore.Search
+	faults, allow, acks, metadata string
+	shard, out                    string
+	set, fixedBy                  []string
+	json                          bool
+}
+
+func exploreCommand() *cobra.Command {
+	var f exploreFlags
+	cmd := &cobra.Command{
+		Use:   "explore [BASE]",
+		Short: "Search fault schedules for one that loses data",
+		Long: `Search fault schedules for one that breaks an invariant, and shrink it to a short scenario.
+
+It starts from what people believe safe: replication factor 3, min.insync.replicas=2, acks=all
+and no unclean election. Flags change that, or a BASE scenario with which every run begins.
+
+Faults: crash, stop, pause, cut, link, elect, reassign and failover are the default; poweroff and
+wipe lose data, on one broker at a time. "default" and "all" stand for those sets.
+
+--allow goes beyond what Kafka promises to survive: unclean (operators' elections), overlap
+(a broker loses data before the last has caught up) and resize (moves change the replication factor).
+
+Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
+		Example: `  isrsim explore --kafka 0.10.2
+  isrsim explore --kafka 3.9 --faults default,poweroff --out loss.isr
+  isrsim explore --kafka 1.1 --fixed-by kip-279 --time 10m
+  isrsim explore my-cluster.isr --runs 200000 --shard 0/8`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeScenario,
+		RunE:              f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.config.Kafka, "kafka", "", "search this Kafka `version`, such as 0.8.2, 2.8 or 4.4")
+	flags.StringVar(&f.metadata, "metadata", "", "use this `store`, zookeeper or kraft, in place of the version's default")
+	flags.StringVar(&f.faults, "faults", "default", "use this `list` of faults")
+	flags.StringVar(&f.allow, "allow", "", "also allow this `list` of unclean, overlap and resize")
+	flags.StringArrayVar(&f.set, "set", nil, "give the brokers or topics `SETTING=V`, or switch rule.NAME=on|off; may be repeated")
+	flags.StringVar(&f.acks, "acks", "all", "write with this `level`: 0, 1 or all")
+	flags.IntVar(&f.config.Brokers, "brokers", 0, "use this `number` of brokers (default: up to two more than the replicas)")
+	flags.IntVar(&f.config.Partitions, "partitions", 0, "use this `number` of partitions (default: one or two)")
+	flags.IntVar(&f.config.ReplicationFactor, "replication-factor", 0, "use this `number` of replicas (default 3)")
+	flags.DurationVar(&f.config.Recovery, "recovery", explore.DefaultRecovery, "the simulated `time` that partitions get to recover")
+	flags.StringArrayVar(&f.fixedBy, "fixed-by", nil, "report only loss or divergence that vanishes with this `rule` on; may be repeated")
+	flags.IntVar(&f.search.Runs, "runs", 0, fmt.Sprintf("stop after this `number` of runs, over all shards (default %d, unless --time is given)", defaultRuns))
+	flags.DurationVar(&f.search.Time, "time", 0, "stop searching after this `duration`")
+	flags.Uint64Var(&f.search.Seed, "seed", 1, "draw the runs from this `number`")
+	flags.IntVar(&f.search.Workers, "workers", 0, "use this `number` of cores (default: all)")
+	flags.StringVar(&f.shard, "shard", "", "take share `I/N` of the runs; I may count from 0 or from 1")
+	flags.StringVar(&f.out, "out", "", "write the counterexample to this `file`")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
+	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
+	return cmd
+}
+
+func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
+	if err := cmp.Or(f.readLimits(cmd), f.readSpace(cmd, args)); err != nil {
+		return f.fail(cmd, err)
+	}
+	if os.Getenv("GOGC") == "" {
+		// Runs are small and short-lived, so at the default the collector would run all the time.
+		defer debug.SetGCPercent(debug.SetGCPercent(800))
+	}
+	if !f.json {
+		fmt.Fprintln(cmd.OutOrStdout(), textfile.Printable(f.search.Space.String()))
+	}
+	progress := newProgress(cmd.ErrOrStderr())
+	f.search.Progress = progress.show
+	result, err := f.search.Do(cmd.Context())
+	progress.clear()
+	if err != nil && !errors.Is(err, context.Canceled) {
+		return f.fail(cmd, err)
+	}
+
+	report := exploration{f.search, result, time.Since(progress.began), err != nil, ""}
+	if result.Finding != nil {
+		if err = errFound; f.out != "" {
+			if failed := os.WriteFile(f.out, []byte(result.Finding.Scenario().String()), 0o666); failed != nil {
+				err = fmt.Errorf("--out: %w", failed)
+			} else {
+				report.file = f.out
+			}
+		}
+	}
+	if f.json {
+		return errors.Join(err, writeJSON(cmd.OutOrStdout(), report.json()))
+	}
+	fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(report.text()))
+	return err
+}
+
+// fail keeps the promise of --json, that standard output is one object.
+func (f *exploreFlags) fail(cmd *cobra.Command, err error) error {
+	if f.json {
+		return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
+	}
+	return err
+}
+
+func (f *exploreFlags) readLimits(cmd *cobra.Command) error {
+	s, given := &f.search, cmd.Flags().Changed
+	switch {
+	case given("runs") && s.Runs < 1:
+		return fmt.Errorf("--runs must be at least 1, not %d", s.Runs)
+	case given("time") && s.Time <= 0:
+		return fmt.Errorf("--time must be above 0, not %v", s.Time)
+	case given("workers") && (s.Workers < 1 || s.Workers > maxWorkers):
+		return fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, s.Workers)
+	case !given("runs") && !given("time"):
+		s.Runs = defaultRuns
+	}
+	s.Workers = cmp.Or(s.Workers, runtime.GOMAXPROCS(0))
+	if given("shard") {
+		index, count, _ := strings.Cut(f.shard, "/")
+		i, err1 := strconv.ParseUint(index, 10, 20)
+		n, err2 := strconv.ParseUint(count, 10, 20)
+		if err1 != nil || err2 != nil || n == 0 || i > n {
+			return fmt.Errorf("--shard takes I/N, such as 0/8, with I from 0 to N-1 or from 1 to N, not %q", f.shard)
+		}
+		s.Shard, s.Shards = int(i%n), int(n)
+	}
+	// A long search should not end in finding that it has nowhere to write.
+	if info, err := os.Stat(f.out); err == nil && info.IsDir() {
+		return fmt.Errorf("--out takes a file, and %q is a directory", f.out)
+	}
+	if info, err := os.Stat(filepath.Dir(f.out)); err != nil || !info.IsDir() {
+		return fmt.Errorf("--out: there is no directory %q", filepath.Dir(f.out))
+	}
+	return nil
+}
+
+func (f *exploreFlags) readSpace(cmd *cobra.Command, args []string) (err error) {
+	c := &f.config
+	c.Metadata = kafka.MetadataMode(strings.ToLower(f.metadata))
+	if f.faults == "" {
+		return errors.New("--faults needs a list, such as crash,cut or default,poweroff")
+	}
+	if c.Faults, err = explore.ParseFaults(f.faults); err != nil {
+		return fmt.Errorf("--faults: %w", err)
+	}
+	if c.Allow, err = explore.ParseExcesses(f.allow); err != nil {
+		return fmt.Errorf("--allow: %w", err)
+	}
+	if c.Acks, err = ack.Parse(f.acks); err != nil {
+		return fmt.Errorf("--acks: %w", err)
+	}
+	if c.Settings, err = parseSettings(f.set); err != nil {
+		return err
+	}
+	if len(args) > 0 {
+		if c.Base, err = loadScenario(cmd, args[0], scenario.Options{Kafka: c.Kafka}); err != nil {
+			return err
+		}
+		if base, err := os.Stat(args[0]); err == nil {
+			if out, err := os.Stat(f.out); err == nil && os.SameFile(base, out) {
+				return errors.New("--out would overwrite the base scenario: name another file")
+			}
+		}
+	}
+	if f.search.Space, err = explore.NewSpace(*c); err != nil {
+		return err
+	}
+	for _, warning := range f.search.Space.Warnings {
+		cmd.PrintErrln(textfile.Printable(warning))
+	}
+	if f.search.FixedBy, err = f.search.Space.Fixes(f.fixedBy); err != nil {
+		return fmt.Errorf("--fixed-by: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/explore"
+)
+
+// An exploration is a search that has ended.
+type exploration struct {
+	search      explore.Search
+	result      explore.Result
+	took        time.Duration
+	interrupted bool
+	file        string // that the counterexample was written to
+}
+
+func (e exploration) text() string {
+	var text strings.Builder
+	r := e.result
+	shard := ""
+	if e.search.Shards > 1 {
+		shard = fmt.Sprintf(", shard %d/%d", e.search.Shard, e.search.Shards)
+	}
+	fmt.Fprintf(&text, "\nruns: %d (seed %d%s), %v simulated, in %v\n\n", r.Runs, e.search.Seed, shard, r.Simulated.Round(time.Second), e.took.Round(10*time.Millisecond))
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "REACHED\tTIMES\tPER RUN")
+	for situation, n := range r.Counts {
+		fmt.Fprintf(table, "%v\t%d\t%.2f\n", explore.Situation(situation), n, float64(n)/float64(max(r.Runs, 1)))
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	text.WriteString("\n")
+	if r.Abandoned > 0 {
+		fmt.Fprintf(&text, "Runs abandoned, because a broker never finished stopping: %d.\n", r.Abandoned)
+	}
+	if r.PassedOver > 0 {
+		fmt.Fprintf(&text, "Violations passed over, because the fix does not cure them: %d.\n", r.PassedOver)
+	}
+
+	switch {
+	case r.Finding != nil:
+		fmt.Fprintf(&text, "Run %d breaks an invariant. Shrunk from %d commands to %d:\n\n%v", r.Run, r.Drawn, r.Finding.Commands(), r.Finding)
+		if e.file != "" {
+			fmt.Fprintf(&text, "\nIt is written to %s, which \"isrsim run\" replays.\n", e.file)
+		}
+	case r.Counts[explore.Elections] == 0 || r.Counts[explore.Acknowledged] == 0:
+		text.WriteString("No violation found, but these runs tested little: they had no election, or no acknowledged record.\n")
+	default:
+		text.WriteString("No violation found in these runs. That is not a proof: other schedules, and other faults, were not tried.\n")
+	}
+	return text.String()
+}
+
+type explorationJSON struct {
+	Kafka       string           `json:"kafka"`
+	Seed        uint64           `json:"seed"`
+	Faults      []explore.Fault  `json:"faults"`
+	Runs        int              `json:"runs"`
+	SimulatedMS int64            `json:"simulated_ms"`
+	Reached     map[string]int64 `json:"reached"`
+	Abandoned   int              `json:"abandoned"`
+	PassedOver  int              `json:"passed_over"`
+	Interrupted bool             `json:"interrupted"`
+	Violations  []jsonViolation  `json:"violations"`
+	Run         *int             `json:"run,omitempty"`
+	Commands    int              `json:"commands,omitempty"`
+	Story       string           `json:"story,omitempty"`
+	Scenario    string           `json:"scenario,omitempty"`
+}
+
+func (e exploration) json() explorationJSON {
+	r, space := e.result, e.search.Space
+	j := explorationJSON{
+		Kafka: space.Profile.Version().String(), Seed: e.search.Seed, Faults: space.Faults, Runs: r.Runs, SimulatedMS: r.Simulated.Milliseconds(),
+		Reached: map[string]int64{}, Abandoned: r.Abandoned, PassedOver: r.PassedOver, Interrupted: e.interrupted,
+	}
+	for situation, n := range r.Counts {
+		j.Reached[explore.Situation(situation).String()] = n
+	}
+	var violations []isrsim.Violation
+	if f := r.Finding; f != nil {
+		violations, j.Run, j.Commands, j.Story, j.Scenario = f.Violations, &r.Run, f.Commands(), f.Story, f.Scenario().String()
+	}
+	j.Violations = each(violations, violationJSON)
+	return j
+}
+
+// progress keeps one line up to date on a terminal, and elsewhere adds a line now and then.
+type progress struct {
+	out          io.Writer
+	terminal     bool
+	began, shown time.Time
+}
+
+func newProgress(out io.Writer) *progress {
+	p := &progress{out: out, began: time.Now(), shown: time.Now()}
+	if file, ok := out.(*os.File); ok {
+		info, err := file.Stat()
+		p.terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	return p
+}
+
+func (p *progress) show(r explore.Result) {
+	interval, end := 10*time.Second, "\n"
+	if p.terminal {
+		interval, end = 200*time.Millisecond, "\r"
+	}
+	switch {
+	case r.Finding != nil && p.terminal:
+		p.clear()
+		fmt.Fprintf(p.out, "shrinking run %d\r", r.Run)
+	case time.Since(p.shown) >= interval:
+		p.shown = time.Now()
+		p.clear()
+		fmt.Fprintf(p.out, "%d runs, %.0f a second, %d elections%s", r.Runs, float64(r.Runs)/time.Since(p.began).Seconds(), r.Counts[explore.Elections], end)
+	}
+}
+
+func (p *progress) clear() {
+	if p.terminal {
+		fmt.Fprint(p.out, "\x1b[K")
+	}
+}

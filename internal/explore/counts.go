@@ -1,0 +1,92 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Situation is something that a search must reach to have tested anything.
+type Situation int
+
+// The situations.
+const (
+	Acknowledged Situation = iota
+	Refused
+	Elections
+	ELRElections
+	UncleanElections
+	Offline
+	Shrinks
+	Expansions
+	RejectedISRs
+	Truncations
+	FencedFetches
+	LostLogs
+	Moves
+	ControllerChanges
+	situations
+)
+
+var situationNames = [situations]string{
+	"acked-records", "failed-records", "elections", "elr-elections", "unclean-elections", "offline-partitions", "isr-shrinks",
+	"isr-expansions", "isr-rejections", "truncations", "fenced-fetches", "disk-losses", "finished-moves", "controller-changes",
+}
+
+func (s Situation) String() string { return situationNames[s] }
+
+// Counts is how often each [Situation] was reached.
+type Counts [situations]int64
+
+func (c *Counts) add(other Counts) {
+	for i, n := range other {
+		c[i] += n
+	}
+}
+
+func (c *Counts) note(s Situation, reached bool) {
+	if reached {
+		c[s]++
+	}
+}
+
+func (c *Counts) observe(e event.Event) {
+	switch e := e.(type) {
+	case *event.Acked:
+		c[Acknowledged] += int64(e.Count)
+	case *event.Failed:
+		c[Refused] += int64(e.Count)
+	case *event.PartitionChanged:
+		if e.Old != nil {
+			c.observeChange(e)
+		}
+	case *event.ISRRejected:
+		c[RejectedISRs]++
+	case *event.Truncated:
+		c.note(Truncations, e.Cause != event.PowerLoss)
+		c.note(LostLogs, e.Cause == event.PowerLoss)
+	case *event.LogDiscarded:
+		c.note(LostLogs, e.Cause == event.DiskLost && e.End > e.Start)
+	case *event.FetchFailed:
+		c.note(FencedFetches, e.Err == kafka.ErrFencedLeaderEpoch || e.Err == kafka.ErrUnknownLeaderEpoch)
+	case *event.ControllerElected:
+		c[ControllerChanges]++
+	}
+}
+
+func (c *Counts) observeChange(e *event.PartitionChanged) {
+	old, now := e.Old, e.New
+	c.note(Elections, now.Leader != old.Leader && now.Leader != kafka.NoBroker)
+	c.note(ELRElections, e.Election == event.ELRElection)
+	c.note(UncleanElections, e.Election.Unclean())
+	c.note(Offline, now.Leader != old.Leader && now.Leader == kafka.NoBroker)
+	c.note(Shrinks, len(without(old.ISR, now.ISR...)) > 0)
+	c.note(Expansions, len(without(now.ISR, old.ISR...)) > 0)
+	c.note(Moves, len(without(old.Replicas, now.Replicas...)) > 0)
+}
+
+// without returns a new list.
+func without(ids []kafka.BrokerID, others ...kafka.BrokerID) []kafka.BrokerID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id kafka.BrokerID) bool { return slices.Contains(others, id) })
+}

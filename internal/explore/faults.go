@@ -1,0 +1,141 @@
+package explore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// disable takes a broker out of service by one of the run's faults, and reports whether it could.
+func (g *Generator) disable(id kafka.BrokerID) bool {
+	process := func(kind event.FaultKind) bool { return g.run.Do(&scenario.Fault{Kind: kind, Broker: id}) }
+	among := []Fault{Crash, Stop, Pause, Cut, Link}
+	if g.run.mayLoseData(id) {
+		among = append(among, PowerOff, Wipe)
+	}
+	switch g.fault(among...) {
+	case Crash:
+		return process(event.Crash)
+	case Stop:
+		return process(event.Stop)
+	case Pause:
+		return process(event.Pause)
+	case Cut:
+		return g.run.Do(&scenario.Cut{Broker: id, From: pick(g.source, nil, nil, []kafka.BrokerID{kafka.Quorum})})
+	case Link:
+		return g.run.Do(pick(g.source,
+			&scenario.Link{Broker: id, Delay: 20 * time.Second, OneWay: true},
+			&scenario.Link{Broker: id, Delay: 5 * time.Second},
+			&scenario.Link{Broker: id, Loss: 0.8}))
+	case PowerOff:
+		if chance(g.source, 30) && process(event.Flush) {
+			g.mayWrite()
+		}
+		return process(event.PowerOff)
+	case Wipe:
+		if g.run.status(id) != isrsim.Down {
+			process(pick(g.source, event.Crash, event.Stop))
+		}
+		return g.run.Do(&scenario.Disk{Broker: id, Wipe: true})
+	}
+	return false
+}
+
+// hinder stops or slows what a broker sends to some others, and perhaps what they send to it.
+func (g *Generator) hinder(id kafka.BrokerID, others ...kafka.BrokerID) bool {
+	others = slices.Compact(slices.Sorted(slices.Values(without(others, id))))
+	if len(others) == 0 {
+		return false
+	}
+	switch g.fault(Cut, Cut, Link) {
+	case Cut:
+		return g.run.Do(&scenario.Cut{Broker: id, From: others})
+	case Link:
+		link := &scenario.Link{Broker: id, To: others, OneWay: chance(g.source, 60)}
+		if chance(g.source, 20) {
+			link.Loss = pick(g.source, 0.5, 0.2, 0.9)
+		} else {
+			link.Delay = pick(g.source, time.Second, 200*time.Millisecond, 4*time.Second, 8*time.Second, 25*time.Second)
+		}
+		return g.run.Do(link)
+	}
+	return false
+}
+
+// mend ends the faults that were done to one broker, and mostly those between it and others as well.
+func (g *Generator) mend(id kafka.BrokerID) {
+	thorough := chance(g.source, 60)
+	g.mendLinks(func(a kafka.BrokerID, others []kafka.BrokerID) bool {
+		return a == id || thorough && slices.Contains(others, id)
+	})
+	g.run.revive(id)
+}
+
+// mendOne ends one fault, whichever.
+func (g *Generator) mendOne() {
+	halted := slices.DeleteFunc(slices.Clone(g.brokers), func(id kafka.BrokerID) bool { return g.run.status(id) == isrsim.Running })
+	faults := len(halted) + len(g.run.network)
+	if faults == 0 {
+		g.write()
+		return
+	}
+	if n := g.source.Choose(faults) - len(halted); n < 0 {
+		g.run.revive(halted[n+len(halted)])
+	} else {
+		g.mendLinks(func(kafka.BrokerID, []kafka.BrokerID) bool { n--; return n == -1 })
+	}
+	g.beat()
+}
+
+// mendLinks ends some faults of the network. A heal ends them all, and the rest are back before any time has passed.
+func (g *Generator) mendLinks(ends func(id kafka.BrokerID, others []kafka.BrokerID) bool) {
+	rest := slices.DeleteFunc(slices.Clone(g.run.network), func(command scenario.Command) bool {
+		if cut, ok := command.(*scenario.Cut); ok {
+			return ends(cut.Broker, cut.From)
+		}
+		link := command.(*scenario.Link)
+		return ends(link.Broker, link.To)
+	})
+	if len(rest) < len(g.run.network) {
+		g.run.Do(&scenario.Heal{})
+		for _, command := range rest {
+			g.run.Do(command)
+		}
+	}
+}
+
+// administer is what an operator does.
+func (g *Generator) administer() {
+	switch g.fault(Elect, Reassign, Reassign, Failover) {
+	case Elect:
+		g.run.Do(&scenario.Elect{Partition: g.partition, Unclean: g.run.space.allows(Unclean) && g.state().Leader == kafka.NoBroker})
+	case Reassign:
+		g.reassign()
+	case Failover:
+		g.run.Do(&scenario.Failover{})
+	}
+	g.beat()
+}
+
+// reassign reorders the replicas, replaces some, or cancels the move that is running.
+func (g *Generator) reassign() {
+	state := g.state()
+	moving := len(state.Adding)+len(state.Removing) > 0
+	if moving && chance(g.source, 40) {
+		g.run.Do(&scenario.ReassignCancel{})
+		return
+	}
+	size := g.factors[g.partition]
+	if g.run.space.allows(Resize) {
+		size = 1 + g.source.Choose(len(g.brokers))
+	}
+	var target []kafka.BrokerID
+	for range size {
+		target = append(target, pick(g.source, without(g.brokers, target...)...))
+	}
+	g.run.Do(&scenario.Reassign{Moves: []kafka.Move{{Partition: g.partition, Replicas: target}}, Additional: moving})
+}

@@ -1,0 +1,140 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/checker"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// Finding is a run that broke an invariant.
+type Finding struct {
+	// Name is the invariant: the loss of an acknowledged record or a divergence if there is one, or else the first.
+	Name checker.Invariant
+	// Violations has that one first.
+	Violations []isrsim.Violation
+	Totals     isrsim.Totals
+	// Story tells what became of the records, and is empty if the invariant is about none.
+	Story string
+
+	space  *Space
+	setup  []scenario.Command
+	faults []scenario.Command
+	ending []scenario.Command // a recovery that failed, and the expectations
+}
+
+// Finding returns what the run has broken so far, or nil.
+func (r *Run) Finding() *Finding { return r.finding("") }
+
+// finding is of the named invariant, or of the gravest if the name is empty.
+func (r *Run) finding(name checker.Invariant) *Finding {
+	violations := r.Violations()
+	if name == "" && len(violations) > 0 {
+		if name = r.damage(); name == "" {
+			name = violations[0].Name
+		}
+	}
+	at := slices.IndexFunc(violations, func(v isrsim.Violation) bool { return v.Name == name })
+	if at < 0 {
+		return nil
+	}
+	first := violations[at]
+	f := &Finding{
+		Name: name, Violations: slices.Insert(slices.Delete(violations, at, at+1), 0, first), Totals: r.Cluster().Totals(),
+		Story: r.story(first), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
+	}
+	if name == NoRecovery {
+		f.faults, f.ending = r.script[r.setup:r.mending], mergeWaits(r.script[r.mending:])
+	}
+	f.ending = append(f.ending, r.expectations(f)...)
+	return f
+}
+
+// grave reports whether the totals show the damage.
+func (f *Finding) grave() bool {
+	return f.Name == checker.AckedRecordLost && f.Totals.Lost > 0 || f.Name == checker.LogsDiverge && f.Totals.Diverged > 0
+}
+
+func (r *Run) story(v isrsim.Violation) string {
+	if losses := r.Cluster().Report().Losses; v.Name == checker.AckedRecordLost && len(losses) > 0 {
+		return losses[0].String()
+	}
+	if len(v.Records) > 0 {
+		if story, ok := r.Cluster().Partition(v.Partition).Story(v.Records[0].First); ok {
+			return story.String()
+		}
+	}
+	return ""
+}
+
+// expectations returns the checks that hold because of the damage.
+func (r *Run) expectations(f *Finding) (commands []scenario.Command) {
+	expect := func(subject scenario.Subject, keys ...string) {
+		check := scenario.Check{Subject: subject}
+		for _, key := range keys {
+			if value, err := r.session.Actual(subject, key); err == nil {
+				check.Conditions = append(check.Conditions, scenario.Condition{Key: key, Want: value})
+			}
+		}
+		commands = append(commands, &scenario.Expect{Check: check})
+	}
+	switch {
+	case f.Name == NoRecovery:
+		for _, p := range r.partitions() {
+			expect(scenario.Subject{Kind: scenario.OfPartition, Partition: p}, "leader", "isr", "hw", "leo")
+		}
+	case f.grave() && f.Name == checker.AckedRecordLost:
+		expect(scenario.Subject{}, "lost")
+	case f.grave():
+		expect(scenario.Subject{}, "diverged")
+	default:
+		// The language knows only the checker's own invariants.
+		if line, err := scenario.ParseLine("expect violation=" + string(f.Name)); err == nil {
+			commands = append(commands, line.Command)
+		}
+	}
+	return commands
+}
+
+// Scenario returns the commands that lead to the violation, and ends by expecting it.
+func (f *Finding) Scenario() *scenario.Scenario {
+	s := scenario.New(slices.Concat(f.setup, f.faults, f.ending)...)
+	s.Lines = slices.Insert(s.Lines, 0, scenario.Line{Comment: fmt.Sprintf("%s: %s", f.Name, f.Violations[0].Text)})
+	return s
+}
+
+// Commands counts those of the scenario.
+func (f *Finding) Commands() int { return len(f.setup) + len(f.faults) + len(f.ending) }
+
+// String gives the broken invariant, the story of the records and the scenario.
+func (f *Finding) String() string {
+	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), f.Scenario().String()}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// replay runs other commands, and returns their finding if they break the same invariant as badly.
+// It stops as soon as they have.
+func (f *Finding) replay(ctx context.Context, setup, faults []scenario.Command) *Finding {
+	r := f.space.Start(ctx, setup)
+	defer r.Close()
+	if r.until = func(r *Run) bool { return r.broke(f.Name) }; f.grave() {
+		r.until = func(r *Run) bool { return r.damage() == f.Name }
+	}
+	for _, command := range faults {
+		r.Do(command)
+	}
+	if f.Name == NoRecovery {
+		r.Recover(true)
+	}
+	if r.err != nil || !r.until(r) {
+		return nil
+	}
+	return r.finding(f.Name)
+}
+
+// Replays reports whether the scenario alone breaks the invariant. It may not if something besides the run used the cluster.
+func (f *Finding) Replays(ctx context.Context) bool { return f.replay(ctx, f.setup, f.faults) != nil }

@@ -1,0 +1,224 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/checker"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// Run is a cluster with the record of what has been done to it. The record
+// always replays without an error: it holds only what applied, as it applied.
+type Run struct {
+	Counts Counts
+
+	ctx     context.Context
+	space   *Space
+	session *scenario.Session
+	script  []scenario.Command
+	setup   int   // how many of those came before the faults
+	mending int   // where the recovery begins among them, or 0
+	err     error // that ended the run
+	stall   error // what was amiss when the time to recover ran out
+
+	// until ends the run as soon as it has a violation that it accepts.
+	until func(*Run) bool
+	over  bool
+
+	network   []scenario.Command             // the cuts and link faults in force
+	committed map[kafka.TopicPartition]int64 // the highest HW so far
+	losers    []loser
+}
+
+// Start begins a run with a cluster line and what follows it. Close the run when it is done.
+func (s *Space) Start(ctx context.Context, setup []scenario.Command) *Run {
+	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}}
+	r.session = scenario.NewSession(scenario.Options{Listener: r.observe})
+	for _, command := range setup {
+		if r.err == nil {
+			r.err = r.exec(command)
+			r.record(command)
+		}
+	}
+	r.setup, r.Counts = len(r.script), Counts{}
+	return r
+}
+
+// Cluster is nil if the run could not start.
+func (r *Run) Cluster() *isrsim.Cluster { return r.session.Cluster() }
+
+// Close ends the cluster.
+func (r *Run) Close() { _ = r.session.Close() } // a cluster's Close cannot fail
+
+// Err returns the error that ended the run, if one did.
+func (r *Run) Err() error { return r.err }
+
+// Script returns the commands so far.
+func (r *Run) Script() []scenario.Command { return slices.Clip(r.script) }
+
+func (r *Run) ended() bool { return r.over || r.err != nil }
+
+func (r *Run) observe(e event.Event) {
+	r.Counts.observe(e)
+	switch e := e.(type) {
+	case *event.HighWatermarkMoved:
+		if e.Leader {
+			r.committed[e.Partition] = max(r.committed[e.Partition], e.To)
+		}
+	case *event.MembershipChanged:
+		r.noteMembership(e)
+	}
+}
+
+func (r *Run) exec(command scenario.Command) error {
+	return r.session.Run(r.ctx, scenario.New(command))
+}
+
+// Do runs a command, and reports whether it had its effect. One that does not
+// apply, or that would go beyond the space's promises, is left out.
+func (r *Run) Do(command scenario.Command) bool {
+	if r.ended() || !r.withinPromises(command) {
+		return false
+	}
+	err := r.exec(command)
+	switch wait, waited := command.(*scenario.WaitUntil); {
+	case err == nil:
+		r.record(command)
+	case waited && errors.Is(err, scenario.ErrFailed):
+		r.record(&scenario.Wait{Duration: cmp.Or(wait.Within, 10*time.Minute)})
+	case errors.Is(err, isrsim.ErrTimeout) || r.ctx.Err() != nil:
+		r.err = err
+		return false
+	default:
+		return false
+	}
+	r.over = r.until != nil && r.until(r)
+	return err == nil
+}
+
+func (r *Run) record(command scenario.Command) {
+	r.script = append(r.script, command)
+	switch command.(type) {
+	case *scenario.Cut, *scenario.Link:
+		r.network = append(r.network, command)
+	case *scenario.Heal:
+		r.network = nil
+	}
+	r.noteLoss(command)
+}
+
+func (r *Run) status(id kafka.BrokerID) isrsim.Status {
+	broker, _ := r.Cluster().Broker(id)
+	return broker.Status
+}
+
+// revive starts or resumes a broker, if it needs either.
+func (r *Run) revive(id kafka.BrokerID) {
+	switch r.status(id) {
+	case isrsim.Down:
+		r.Do(&scenario.Fault{Kind: event.Start, Broker: id})
+	case isrsim.Paused:
+		r.Do(&scenario.Fault{Kind: event.Resume, Broker: id})
+	}
+}
+
+// mendAll ends every fault of the network and of the processes.
+func (r *Run) mendAll() {
+	if len(r.network) > 0 {
+		r.Do(&scenario.Heal{})
+	}
+	for _, broker := range r.Cluster().Brokers() {
+		r.revive(broker.ID)
+	}
+}
+
+// Recover ends the faults and checks liveness. If probe is set it then writes to each partition
+// and checks again, because some damage shows only once the HW has passed it.
+func (r *Run) Recover(probe bool) {
+	if r.ended() {
+		return
+	}
+	r.mending = len(r.script)
+	r.awaitRecovery()
+	if !probe || r.stall != nil || r.ended() {
+		return
+	}
+	for _, p := range r.partitions() {
+		r.Do(&scenario.Produce{Partition: p, Acks: r.space.Acks})
+	}
+	r.awaitRecovery()
+}
+
+// supervision is how often brokers that have exited by themselves are started again.
+const supervision = 30 * time.Second
+
+func (r *Run) awaitRecovery() {
+	c := r.Cluster()
+	allRunning := func() bool {
+		return !slices.ContainsFunc(c.Brokers(), func(b isrsim.BrokerState) bool { return b.Status != isrsim.Running })
+	}
+	for deadline := c.Now() + r.space.Recovery; !r.ended(); {
+		r.mendAll()
+		began := c.Now()
+		err := c.AwaitRecovery(r.ctx, min(supervision, deadline-began))
+		if waited := c.Now() - began; waited > 0 {
+			r.record(&scenario.Wait{Duration: waited})
+			r.over = r.over || r.until != nil && r.until(r)
+		}
+		switch {
+		case err != nil && !errors.Is(err, isrsim.ErrTimeout):
+			r.err = err
+		case err == nil && allRunning():
+			return
+		case c.Now() >= deadline:
+			r.stall = cmp.Or(err, errors.New("a broker exits each time that it is started"))
+			return
+		case c.Now() == began:
+			r.Do(&scenario.Wait{Duration: min(time.Second, deadline-began)})
+		}
+	}
+}
+
+func (r *Run) partitions() (all []kafka.TopicPartition) {
+	for _, topic := range r.Cluster().Topics() {
+		for _, p := range topic.Partitions {
+			all = append(all, p.Partition)
+		}
+	}
+	return all
+}
+
+// NoRecovery is the invariant of liveness.
+const NoRecovery checker.Invariant = "no-recovery"
+
+// Violations returns the broken invariants, without warnings.
+func (r *Run) Violations() []isrsim.Violation {
+	c := r.Cluster()
+	found := slices.DeleteFunc(c.Report().Violations, func(v isrsim.Violation) bool { return v.Warning })
+	if r.stall != nil {
+		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
+		found = append(found, isrsim.Violation{Name: NoRecovery, Time: c.Now(), Text: text})
+	}
+	return found
+}
+
+// damage returns the invariant that an acknowledged record's loss or a divergence has broken, if it still shows in the totals.
+func (r *Run) damage() checker.Invariant {
+	if totals := r.Cluster().Totals(); totals.Lost > 0 && r.broke(checker.AckedRecordLost) {
+		return checker.AckedRecordLost
+	} else if totals.Diverged > 0 {
+		return checker.LogsDiverge
+	}
+	return ""
+}
+
+func (r *Run) broke(name checker.Invariant) bool {
+	return slices.ContainsFunc(r.Violations(), func(v isrsim.Violation) bool { return v.Name == name })
+}
