@@ -44,6 +44,9 @@ func (sc *scope) nextWords(words []string, typed string) (next []string) {
 	if _, ok := f.tail.(*Check); ok {
 		next = append(next, sc.checkWords(rest, typed)...)
 	}
+	if _, ok := f.tail.(*planWords); ok {
+		next = append(append(next, "replicas=", "plan=", "generated"), sc.fillers(part{name: aPartition})...)
+	}
 	for _, option := range f.options {
 		next = append(next, keyWords(option.name, option.choices, typed)...)
 	}

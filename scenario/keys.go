@@ -178,6 +178,7 @@ func runKeys() []key {
 			}
 			return Value{Texts: []string{s.lastError.Error()}}, nil
 		}},
+		{"latency", span, func(s *Session, _ Subject) (Value, error) { return s.latency, nil }},
 		{"offset", number, func(s *Session, _ Subject) (Value, error) { return s.latest, nil }},
 		{"controller", oneBroker, func(s *Session, _ Subject) (Value, error) {
 			id, _ := s.cluster.Controller()

@@ -66,7 +66,8 @@ func (c *Produce) run(ctx context.Context, s *Session) error {
 	}
 	partition := s.partition(c.Partition, c.Via)
 	if !c.Async {
-		_, err := partition.Produce(ctx, request)
+		result, err := partition.Produce(ctx, request)
+		s.latency = Value{Number: int64(result.Latency)}
 		return s.outcome(err)
 	}
 	pending, err := partition.ProduceAsync(request)

@@ -66,12 +66,13 @@ type Session struct {
 
 	lastError kafka.Error
 	pending   *isrsim.Pending // the last command, if that is an async produce
+	latency   Value           // of the last produce that was waited for
 	latest    Value           // the answer to the last offset command
 }
 
 // NewSession returns a session with no cluster yet. Close it when it is done.
 func NewSession(options Options) *Session {
-	s := &Session{options: options, consumers: map[string]*isrsim.Consumer{}, latest: Value{None: true}}
+	s := &Session{options: options, consumers: map[string]*isrsim.Consumer{}, latency: Value{None: true}, latest: Value{None: true}}
 	if options.Output != nil && !options.Quiet {
 		s.narrator = narrate.New(options.Output, options.Live || options.Paced)
 	}

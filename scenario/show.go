@@ -21,6 +21,7 @@ func init() {
 var views = map[string]func(*isrsim.Cluster) string{
 	"topics":   narrate.Topics,
 	"brokers":  narrate.Brokers,
+	"moves":    narrate.Moves,
 	"metrics":  narrate.Metrics,
 	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Topics()) },
 	"report":   func(c *isrsim.Cluster) string { return narrate.Report(c.Report(), nil) },

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -63,6 +64,23 @@ func numberOrNone(most int64) spelling[Value] {
 	}
 }
 
+// durationOrNone spells a time that may not exist, which Number has in nanoseconds.
+var durationOrNone = spelling[Value]{
+	parse: func(word string) (Value, error) {
+		if strings.EqualFold(unquote(word), "none") {
+			return Value{None: true}, nil
+		}
+		d, err := duration(0).parse(word)
+		return Value{Number: int64(d)}, err
+	},
+	format: func(v Value) string {
+		if v.None {
+			return "none"
+		}
+		return formatDuration(time.Duration(v.Number))
+	},
+}
+
 func sameNumber(want, got Value) bool {
 	return want.None == got.None && (want.None || want.Number == got.Number)
 }
@@ -76,6 +94,7 @@ func subset[T comparable](some, all []T) bool {
 
 var (
 	number    = &valueKind{spelling: numberOrNone(1 << 53), equal: sameNumber, ordered: true}
+	span      = &valueKind{spelling: durationOrNone, equal: sameNumber, ordered: true}
 	oneBroker = &valueKind{spelling: numberOrNone(1<<31 - 1), equal: sameNumber}
 
 	brokerList = &valueKind{

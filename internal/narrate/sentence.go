@@ -3,6 +3,7 @@ package narrate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
@@ -34,6 +35,8 @@ func change(e *event.PartitionChanged) string {
 	switch {
 	case old == nil:
 		return fmt.Sprintf("%v has replicas %s and leader %v", e.Partition, list(now.Replicas), now.Leader)
+	case now.Leader == old.Leader && (isMoving(old) || isMoving(now)) && !sameAssignment(old, now):
+		text = moveStep(e)
 	case now.Leader == kafka.NoBroker && old.Leader != kafka.NoBroker:
 		text = fmt.Sprintf("%v goes offline, with no leader and ISR %s", e.Partition, list(now.ISR))
 	case now.Leader != old.Leader:
@@ -46,6 +49,9 @@ func change(e *event.PartitionChanged) string {
 		text = fmt.Sprintf("the ISR of %v grows from %s to %s", e.Partition, list(old.ISR), list(now.ISR))
 	default:
 		text = fmt.Sprintf("%v keeps leader %v, in epoch %d with ISR %s", e.Partition, now.Leader, now.LeaderEpoch, list(now.ISR))
+	}
+	if now.Leader != old.Leader && !sameAssignment(old, now) {
+		text = moveStep(e) + ", and " + strings.TrimPrefix(text, e.Partition.String()+" ")
 	}
 	if !slices.Equal(now.ELR, old.ELR) {
 		text += "; its eligible leader replicas are now " + list(now.ELR)
