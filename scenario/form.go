@@ -142,7 +142,7 @@ func (f form) String() string {
 	for _, arg := range f.args {
 		words = append(words, arg.print())
 	}
-	if f.tail != nil {
+	if f.tail != nil && f.tail.String() != "" {
 		words = append(words, f.tail.String())
 	}
 	for _, option := range f.options {

@@ -70,7 +70,7 @@ func (p *planWords) parse(words []string) (err error) {
 			if p.Moves[last].Replicas, err = brokerIDs.parse(text); err != nil {
 				err = fmt.Errorf("replicas: %w", err)
 			}
-		case op == "" && strings.Contains(key, "-"):
+		case op == "" && (strings.Contains(key, "-") || i+1 < len(words) && strings.HasPrefix(words[i+1], "replicas=")):
 			var tp kafka.TopicPartition
 			tp, err = partitionName.parse(words[i])
 			p.Moves = append(p.Moves, kafka.Move{Partition: tp})

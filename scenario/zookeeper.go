@@ -65,7 +65,7 @@ func (j *jsonWords) read(words []string) []error {
 func (j *jsonWords) String() string {
 	text := string(*j)
 	words, _, err := splitWords(text)
-	if err == nil && slices.Equal(words, []string{text}) && text[0] == '{' && !strings.ContainsAny(text, "\r\n") {
+	if text == "" || err == nil && slices.Equal(words, []string{text}) && text[0] == '{' && !strings.ContainsAny(text, "\r\n") {
 		return text
 	}
 	return strconv.Quote(text)

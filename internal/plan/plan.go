@@ -73,21 +73,23 @@ func Parse(text string) (Plan, error) {
 var ErrEmpty = errors.New("Partition reassignment list cannot be empty") //nolint:staticcheck // Kafka's words
 
 // Check makes the checks of --execute that need no cluster, in the tool's order.
+func Check(moves []kafka.Move) error { return CheckNaming(moves, kafka.TopicPartition.String) }
+
+// CheckNaming is [Check] for a tool that prints partitions in its own way.
 //
 //nolint:staticcheck // the messages are Kafka's words
-func Check(moves []kafka.Move) error {
+func CheckNaming(moves []kafka.Move, name func(kafka.TopicPartition) string) error {
 	if len(moves) == 0 {
 		return ErrEmpty
 	}
-	var partitions []kafka.TopicPartition
-	var repeats []string
+	var partitions, repeats []string
 	for _, move := range moves {
 		if len(move.Replicas) == 0 {
 			return errors.New("Partition replica list cannot be empty")
 		}
-		partitions = append(partitions, move.Partition)
+		partitions = append(partitions, name(move.Partition))
 		if ids := Duplicates(move.Replicas); ids != nil {
-			repeats = append(repeats, fmt.Sprintf("%v contains multiple entries for %s", move.Partition, Join(ids, ",")))
+			repeats = append(repeats, fmt.Sprintf("%s contains multiple entries for %s", name(move.Partition), Join(ids, ",")))
 		}
 	}
 	if twice := Duplicates(partitions); twice != nil {

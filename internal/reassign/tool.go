@@ -156,7 +156,7 @@ func message(err error) string {
 
 // planIsSound fails the run unless the plan passes the checks that need no cluster.
 func (r *run) planIsSound() bool {
-	err := plan.Check(r.Moves)
+	err := plan.CheckNaming(r.Moves, r.name)
 	switch {
 	case errors.Is(err, plan.ErrEmpty) && !r.has(kafka.ReassignToolUsesAPI):
 		r.fail(kafka.ErrInvalidReplicaAssignment, "Partition reassignment data file is empty")

@@ -19,7 +19,11 @@ func (r *run) executeByZNode() {
 	switch unknown, dead := r.unknown(), r.deadBrokers(); {
 	case len(unknown) > 0 && r.has(kafka.ReassignToolChecksFirst):
 		names := each(unknown, func(m kafka.Move) string { return r.name(m.Partition) })
-		r.fail(kafka.ErrUnknownTopicOrPartition, "The proposed assignment contains non-existent partitions: List(%s)", plan.Join(names, ", "))
+		list := "List"
+		if r.has(kafka.ReassignToolLogDirs) {
+			list = "ListBuffer" // Scala prints the type of the parser's result, which changed with log_dirs
+		}
+		r.fail(kafka.ErrUnknownTopicOrPartition, "The proposed assignment contains non-existent partitions: %s(%s)", list, plan.Join(names, ", "))
 	case len(dead) > 0 && r.has(kafka.ReassignToolChecksBrokers):
 		r.fail(kafka.ErrInvalidReplicaAssignment, "The proposed assignment contains non-existent brokerIDs: %s", commas(dead))
 	case r.Plan != nil && r.has(kafka.ReassignToolChecksFirst):

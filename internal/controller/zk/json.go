@@ -1,6 +1,7 @@
 package zk
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
@@ -11,7 +12,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/topics"
+	"github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -124,44 +125,13 @@ func renderTopic(profile *kafka.Profile, t topicNode, id int64) object {
 }
 
 // parsePlan reads the JSON of [PlanPath]. Kafka would store anything, and its controller choke on it later.
-func parsePlan(text string) (planNode, error) {
-	var file struct {
-		Version    *int
-		Partitions []struct {
-			Topic     string
-			Partition *int32
-			Replicas  []kafka.BrokerID
-		}
+func parsePlan(text string) (moves planNode, err error) {
+	p, err := plan.Parse(text)
+	if err = cmp.Or(err, plan.Check(p.Moves)); err != nil {
+		return nil, err
 	}
-	const shape = `write {"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1,2]}]}`
-	if err := json.Unmarshal([]byte(text), &file); err != nil {
-		var mismatch *json.UnmarshalTypeError
-		if errors.As(err, &mismatch) {
-			return nil, fmt.Errorf("the plan has an unexpected %s at byte %d; %s", mismatch.Value, mismatch.Offset, shape)
-		}
-		return nil, fmt.Errorf("the plan is not JSON (%w); %s", err, shape)
+	for _, move := range p.Moves {
+		moves = append(moves, control.Move(move))
 	}
-	if file.Version != nil && *file.Version != 1 {
-		return nil, fmt.Errorf("the plan's version must be 1, not %d", *file.Version)
-	}
-	if len(file.Partitions) == 0 {
-		return nil, errors.New("the plan lists no partitions; " + shape)
-	}
-	var plan planNode
-	seen := map[kafka.TopicPartition]bool{}
-	for i, entry := range file.Partitions {
-		if entry.Topic == "" || entry.Partition == nil {
-			return nil, fmt.Errorf("entry %d of the plan lacks its topic or its partition; %s", i+1, shape)
-		}
-		tp := kafka.TopicPartition{Topic: entry.Topic, Partition: *entry.Partition}
-		if err := errors.Join(kafka.CheckTopicName(tp.Topic), topics.CheckReplicas(entry.Replicas)); err != nil {
-			return nil, fmt.Errorf("entry %d of the plan: %w", i+1, err)
-		}
-		if seen[tp] {
-			return nil, fmt.Errorf("the plan lists %v twice", tp)
-		}
-		seen[tp] = true
-		plan = append(plan, control.Move{Partition: tp, Replicas: entry.Replicas})
-	}
-	return plan, nil
+	return moves, nil
 }

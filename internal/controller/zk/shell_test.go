@@ -90,15 +90,15 @@ func TestTheShellExplainsBadInput(t *testing.T) {
 	r.topic(nil, ids{1})
 	const entry = `{"topic":"t","partition":0,"replicas":[2]}`
 	for json, want := range map[string]string{
-		``:                  "not JSON",
-		`{"partitions":[`:   "not JSON",
-		`[]`:                "unexpected array",
-		`{"version":2}`:     "version must be 1",
-		`{"partitions":[]}`: "lists no partitions",
-		`{"partitions":[{"topic":"t","replicas":[1]}]}`:                 "lacks its topic or its partition",
+		``:                  "not a valid JSON",
+		`{"partitions":[`:   "not a valid JSON",
+		`[]`:                `there is no list "partitions"`,
+		`{"version":2}`:     "Not supported version field value 2",
+		`{"partitions":[]}`: "list cannot be empty",
+		`{"partitions":[{"topic":"t","replicas":[1]}]}`:                 `"partition" is missing`,
 		`{"partitions":[{"topic":"t","partition":0}]}`:                  "entry 1",
-		`{"partitions":[{"topic":"t","partition":0,"replicas":[1,1]}]}`: "entry 1",
-		`{"partitions":[` + entry + `,` + entry + `]}`:                  "t-0 twice",
+		`{"partitions":[{"topic":"t","partition":0,"replicas":[1,1]}]}`: "t-0 contains multiple entries for 1",
+		`{"partitions":[` + entry + `,` + entry + `]}`:                  "duplicate topic partitions: t-0",
 	} {
 		require.ErrorContains(t, r.create(zk.PlanPath, json), want, json)
 	}
