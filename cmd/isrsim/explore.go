@@ -75,6 +75,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 	flags.IntVar(&f.config.ReplicationFactor, "replication-factor", 0, "use this `number` of replicas (default 3)")
 	flags.DurationVar(&f.config.Recovery, "recovery", explore.DefaultRecovery, "the simulated `time` that partitions get to recover")
 	flags.StringArrayVar(&f.fixedBy, "fixed-by", nil, "report only loss or divergence that vanishes with this `rule` on; may be repeated")
+	flags.BoolVar(&f.search.SkipKnown, "skip-known", false, "count violations from the known flaws of the newest Kafka, and search on")
 	flags.IntVar(&f.search.Runs, "runs", 0, fmt.Sprintf("stop after this `number` of runs, over all shards (default %d, unless --time is given)", defaultRuns))
 	flags.DurationVar(&f.search.Time, "time", 0, "stop searching after this `duration`")
 	flags.Uint64Var(&f.search.Seed, "seed", 1, "draw the runs from this `number`")

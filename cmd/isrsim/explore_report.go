@@ -42,17 +42,29 @@ func (e exploration) text() string {
 	if r.PassedOver > 0 {
 		fmt.Fprintf(&text, "Violations passed over, because the fix does not cure them: %d.\n", r.PassedOver)
 	}
+	for _, flaw := range explore.Flaws {
+		if n := r.Skipped[flaw.Name]; n > 0 {
+			fmt.Fprintf(&text, "Violations skipped, from Kafka's known flaw %s: %d.\n", flaw.Name, n)
+		}
+	}
 
+	other := ""
+	if len(r.Skipped)+r.PassedOver > 0 {
+		other = "other "
+	}
 	switch {
 	case r.Finding != nil:
 		fmt.Fprintf(&text, "Run %d breaks an invariant. Shrunk from %d commands to %d:\n\n%v", r.Run, r.Drawn, r.Finding.Commands(), r.Finding)
+		if r.Finding.Flaw != nil {
+			text.WriteString("\n--skip-known searches past it.\n")
+		}
 		if e.file != "" {
 			fmt.Fprintf(&text, "\nIt is written to %s, which \"isrsim run\" replays.\n", e.file)
 		}
 	case r.Counts[explore.Elections] == 0 || r.Counts[explore.Acknowledged] == 0:
-		text.WriteString("No violation found, but these runs tested little: they had no election, or no acknowledged record.\n")
+		fmt.Fprintf(&text, "No %sviolation found, but these runs tested little: they had no election, or no acknowledged record.\n", other)
 	default:
-		text.WriteString("No violation found in these runs. That is not a proof: other schedules, and other faults, were not tried.\n")
+		fmt.Fprintf(&text, "No %sviolation found in these runs. That is not a proof: most schedules were not tried.\n", other)
 	}
 	return text.String()
 }
@@ -66,11 +78,13 @@ type explorationJSON struct {
 	Reached     map[string]int64 `json:"reached"`
 	Abandoned   int              `json:"abandoned"`
 	PassedOver  int              `json:"passed_over"`
+	Skipped     map[string]int   `json:"skipped_known"`
 	Interrupted bool             `json:"interrupted"`
 	Violations  []jsonViolation  `json:"violations"`
 	Run         *int             `json:"run,omitempty"`
 	Commands    int              `json:"commands,omitempty"`
 	Story       string           `json:"story,omitempty"`
+	Flaw        string           `json:"known_flaw,omitempty"`
 	Scenario    string           `json:"scenario,omitempty"`
 }
 
@@ -78,7 +92,7 @@ func (e exploration) json() explorationJSON {
 	r, space := e.result, e.search.Space
 	j := explorationJSON{
 		Kafka: space.Profile.Version().String(), Seed: e.search.Seed, Faults: space.Faults, Runs: r.Runs, SimulatedMS: r.Simulated.Milliseconds(),
-		Reached: map[string]int64{}, Abandoned: r.Abandoned, PassedOver: r.PassedOver, Interrupted: e.interrupted,
+		Reached: map[string]int64{}, Abandoned: r.Abandoned, PassedOver: r.PassedOver, Skipped: r.Skipped, Interrupted: e.interrupted,
 	}
 	for situation, n := range r.Counts {
 		j.Reached[explore.Situation(situation).String()] = n
@@ -86,6 +100,9 @@ func (e exploration) json() explorationJSON {
 	var violations []isrsim.Violation
 	if f := r.Finding; f != nil {
 		violations, j.Run, j.Commands, j.Story, j.Scenario = f.Violations, &r.Run, f.Commands(), f.Story, f.Scenario().String()
+		if f.Flaw != nil {
+			j.Flaw = f.Flaw.Name
+		}
 	}
 	j.Violations = each(violations, violationJSON)
 	return j

@@ -13,7 +13,10 @@ import (
 // disable takes a broker out of service by one of the run's faults, and reports whether it could.
 func (g *Generator) disable(id kafka.BrokerID) bool {
 	process := func(kind event.FaultKind) bool { return g.run.Do(&scenario.Fault{Kind: kind, Broker: id}) }
-	among := []Fault{Crash, Stop, Pause, Cut, Link}
+	among := []Fault{Crash, Pause, Cut, Link}
+	if !g.cutFromZooKeeper(id) {
+		among = append(among, Stop)
+	}
 	if g.run.mayLoseData(id) {
 		among = append(among, PowerOff, Wipe)
 	}
@@ -38,11 +41,21 @@ func (g *Generator) disable(id kafka.BrokerID) bool {
 		return process(event.PowerOff)
 	case Wipe:
 		if g.run.status(id) != isrsim.Down {
-			process(pick(g.source, event.Crash, event.Stop))
+			if stopped := slices.Contains(among, Stop) && chance(g.source, 50) && process(event.Stop); !stopped {
+				process(event.Crash)
+			}
 		}
 		return g.run.Do(&scenario.Disk{Broker: id, Wipe: true})
 	}
 	return false
+}
+
+// cutFromZooKeeper reports whether stopping a broker might wait for ever: nothing can heal while a stop is waiting.
+func (g *Generator) cutFromZooKeeper(id kafka.BrokerID) bool {
+	return g.run.space.Profile.Metadata() == kafka.ZooKeeper && slices.ContainsFunc(g.run.network, func(command scenario.Command) bool {
+		cut, ok := command.(*scenario.Cut)
+		return ok && cut.Broker == id && (len(cut.From) == 0 || slices.Contains(cut.From, kafka.Quorum))
+	})
 }
 
 // hinder stops or slows what a broker sends to some others, and perhaps what they send to it.

@@ -20,6 +20,8 @@ type Finding struct {
 	Totals     isrsim.Totals
 	// Story tells what became of the records, and is empty if the invariant is about none.
 	Story string
+	// Flaw is the known flaw of Kafka that explains it, or nil.
+	Flaw *Flaw
 
 	space  *Space
 	setup  []scenario.Command
@@ -45,7 +47,7 @@ func (r *Run) finding(name checker.Invariant) *Finding {
 	first := violations[at]
 	f := &Finding{
 		Name: name, Violations: slices.Insert(slices.Delete(violations, at, at+1), 0, first), Totals: r.Cluster().Totals(),
-		Story: r.story(first), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
+		Story: r.story(first), Flaw: r.flaw(name), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
 	}
 	if name == NoRecovery {
 		f.faults, f.ending = r.script[r.setup:r.mending], mergeWaits(r.script[r.mending:])
@@ -112,7 +114,11 @@ func (f *Finding) Commands() int { return len(f.setup) + len(f.faults) + len(f.e
 
 // String gives the broken invariant, the story of the records and the scenario.
 func (f *Finding) String() string {
-	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), f.Scenario().String()}
+	flaw := ""
+	if f.Flaw != nil {
+		flaw = fmt.Sprintf("This is a known flaw of Kafka, %s. %s", f.Flaw.Name, f.Flaw.Text)
+	}
+	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), flaw, f.Scenario().String()}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 

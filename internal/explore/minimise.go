@@ -45,7 +45,7 @@ func (m *minimiser) try(setup, faults []scenario.Command) bool {
 	}
 	m.tried[text] = true
 	f := m.best.replay(m.ctx, setup, faults)
-	if f == nil || m.keep != nil && !m.keep(f) {
+	if f == nil || f.Flaw != m.best.Flaw || m.keep != nil && !m.keep(f) {
 		return false
 	}
 	m.best = f

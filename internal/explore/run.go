@@ -35,6 +35,7 @@ type Run struct {
 	network   []scenario.Command             // the cuts and link faults in force
 	committed map[kafka.TopicPartition]int64 // the highest HW so far
 	losers    []loser
+	symptoms  symptoms
 }
 
 // Start begins a run with a cluster line and what follows it. Close the run when it is done.
@@ -74,6 +75,8 @@ func (r *Run) observe(e event.Event) {
 		}
 	case *event.MembershipChanged:
 		r.noteMembership(e)
+	case *event.PartitionChanged:
+		r.noteSymptoms(e)
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +27,8 @@ type Search struct {
 	Workers       int
 	// FixedBy, if it has any, passes over all but the loss or divergence that vanishes with these settings.
 	FixedBy kafka.Settings
+	// SkipKnown counts the findings that one of the [Flaws] explains, and goes on.
+	SkipKnown bool
 	// Progress, if it is not nil, is called after each run, and once more before a finding is minimised.
 	Progress func(Result)
 }
@@ -40,6 +40,8 @@ type Result struct {
 	Counts    Counts
 	// Abandoned counts runs in which a command never returned, and PassedOver the findings that FixedBy did not cure.
 	Abandoned, PassedOver int
+	// Skipped counts the findings of each known flaw, by its name.
+	Skipped map[string]int
 
 	// Finding is nil if there is none. It is from run number Run, where it had Drawn commands.
 	Finding    *Finding
@@ -56,6 +58,7 @@ type outcome struct {
 	counts     Counts
 	finding    *Finding
 	passedOver bool
+	skipped    *Flaw
 	err        error
 }
 
@@ -94,6 +97,7 @@ func (s Search) tally(ctx context.Context) (result Result, _ error) {
 		}
 	}()
 
+	result.Skipped = map[string]int{}
 	early := map[int]outcome{}
 	var lesser outcome
 	keep := func(o outcome) {
@@ -135,6 +139,9 @@ func (r *Result) add(o outcome) {
 	}
 	if o.passedOver {
 		r.PassedOver++
+	}
+	if o.skipped != nil {
+		r.Skipped[o.skipped.Name]++
 	}
 }
 
@@ -186,58 +193,15 @@ func (s Search) play(ctx context.Context, place int) (o outcome) {
 	if r.err == nil {
 		o.finding = r.Finding()
 	}
+	if o.finding != nil && s.SkipKnown && o.finding.Flaw != nil {
+		o.finding, o.skipped = nil, o.finding.Flaw
+	}
 	if o.finding != nil && !s.wanted(ctx, o.finding) {
 		o.finding, o.passedOver = nil, true
 	}
 	return o
 }
 
-// otherJitters is how many more seeds must agree that a fix cures a finding. A fix
-// also shifts the timing, and a narrow race may vanish for that reason alone.
-const otherJitters = 3
-
-// wanted applies FixedBy.
 func (s Search) wanted(ctx context.Context, f *Finding) bool {
-	if len(s.FixedBy) == 0 {
-		return true
-	}
-	for jitter := range uint64(1 + otherJitters) {
-		fixed := edited(f.setup[0].(*scenario.Cluster), func(c *scenario.Cluster) {
-			if c.Settings = merged(c.Settings, s.FixedBy); jitter > 0 {
-				c.Seed = new(jitterSeeds + jitter)
-			}
-		})
-		if !f.grave() || s.Space.damages(ctx, spliced(f.setup, 0, 1, fixed), f.faults) {
-			return false
-		}
-	}
-	return true
-}
-
-// damages reports whether some commands, or the recovery after them, lose a record or leave logs that diverge.
-func (s *Space) damages(ctx context.Context, setup, faults []scenario.Command) bool {
-	r := s.Start(ctx, setup)
-	defer r.Close()
-	r.until = func(r *Run) bool { return r.damage() != "" }
-	for _, command := range faults {
-		r.Do(command)
-	}
-	r.Recover(true)
-	return r.ended()
-}
-
-// Fixes returns the switches that turn some rules on, for [Search.FixedBy]. A rule goes by its name, KIP or ticket.
-func (s *Space) Fixes(rules []string) (kafka.Settings, error) {
-	switches := kafka.Settings{}
-	for _, name := range rules {
-		switches["rule."+strings.TrimPrefix(strings.ToLower(name), "rule.")] = "on"
-	}
-	fixed, err := kafka.NewProfile(s.cluster.Kafka, s.cluster.Metadata, merged(s.cluster.Settings, switches))
-	if err != nil {
-		return nil, err
-	}
-	if len(rules) > 0 && !slices.ContainsFunc(kafka.Rules(), func(row kafka.RuleInfo) bool { return fixed.Has(row.Rule) != s.Profile.Has(row.Rule) }) {
-		return nil, fmt.Errorf("version %v has %s already: search a release before it", s.Profile.Version(), strings.Join(rules, " and "))
-	}
-	return switches, nil
+	return len(s.FixedBy) == 0 || f.curedBy(ctx, s.FixedBy)
 }

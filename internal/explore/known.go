@@ -1,0 +1,86 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/checker"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Flaw is a way in which the newest Kafka breaks an invariant inside its promises, traced to its
+// source. The generator knows nothing of these: they only explain a finding, or let a search go past it.
+type Flaw struct {
+	Name, Text string
+	explains   func(*Run, checker.Invariant) bool
+}
+
+// Flaws are all that are known. docs/explore.md has a scenario for each.
+var Flaws = []*Flaw{
+	{
+		Name: "last-known-leader",
+		Text: "A broker that restarts after a crash leaves the ELR, even if it lost nothing. With the ISR and the ELR " +
+			"empty, the last leader is elected although unclean election is off, and it may be the one that lost data.",
+		explains: func(r *Run, name checker.Invariant) bool { return r.symptoms.lossyLastLeader && name != NoRecovery },
+	},
+	{
+		Name: "removed-replica-in-elr",
+		Text: "A move that ends with the ISR below min.insync.replicas leaves the removed replica in the ELR, though " +
+			"its log is deleted. While it is there the last known leader is not elected, and if a later move adds it again, it may lead with an empty log.",
+		explains: func(r *Run, name checker.Invariant) bool {
+			if name != NoRecovery {
+				return r.symptoms.lossyStray
+			}
+			return r.anyPartition(func(p isrsim.PartitionState) bool {
+				return p.Leader == kafka.NoBroker && len(p.ELR) > 0 && !overlap(p.ELR, p.Replicas)
+			})
+		},
+	},
+	{
+		Name: "retargeted-move",
+		Text: "A move whose new target adds no broker keeps the adding list of its old target. " +
+			"It then waits for a replica to be in the ISR that it also removes, and never ends.",
+		explains: func(r *Run, name checker.Invariant) bool {
+			return name == NoRecovery && r.anyPartition(func(p isrsim.PartitionState) bool {
+				return overlap(p.Adding, p.Removing) && len(p.ISR) == len(p.Replicas)
+			})
+		},
+	},
+}
+
+func (r *Run) flaw(name checker.Invariant) *Flaw {
+	if at := slices.IndexFunc(Flaws, func(f *Flaw) bool { return f.explains(r, name) }); at >= 0 {
+		return Flaws[at]
+	}
+	return nil
+}
+
+// symptoms are what a run has seen of the flaws.
+type symptoms struct {
+	strays []event.Replica // in the ELR, and out of the assignment at some time since they entered it
+	// Whether the last known leader, or a stray, has been elected without a committed record.
+	lossyLastLeader, lossyStray bool
+}
+
+func (r *Run) noteSymptoms(e *event.PartitionChanged) {
+	s, winner := &r.symptoms, event.Replica{Partition: e.Partition, Broker: e.New.Leader}
+	switch {
+	case e.Election == event.LastKnownElection && r.lacksCommitted(e.Partition, winner.Broker):
+		s.lossyLastLeader = true
+	case e.Election == event.ELRElection && slices.Contains(s.strays, winner) && r.lacksCommitted(e.Partition, winner.Broker):
+		s.lossyStray = true
+	}
+	s.strays = slices.DeleteFunc(s.strays, func(stray event.Replica) bool {
+		return stray.Partition == e.Partition && !slices.Contains(e.New.ELR, stray.Broker)
+	})
+	for _, id := range without(e.New.ELR, e.New.Replicas...) {
+		s.strays = append(s.strays, event.Replica{Partition: e.Partition, Broker: id})
+	}
+}
+
+func overlap(a, b []kafka.BrokerID) bool { return len(without(a, b...)) < len(a) }
+
+func (r *Run) anyPartition(holds func(isrsim.PartitionState) bool) bool {
+	return slices.ContainsFunc(r.Cluster().Topics(), func(t isrsim.TopicState) bool { return slices.ContainsFunc(t.Partitions, holds) })
+}
