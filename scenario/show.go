@@ -24,6 +24,7 @@ var views = map[string]func(*isrsim.Cluster) string{
 	"moves":    narrate.Moves,
 	"metrics":  narrate.Metrics,
 	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Topics()) },
+	"doctor":   showDoctor,
 	"report":   func(c *isrsim.Cluster) string { return narrate.Report(c.Report(), nil) },
 }
 

@@ -18,10 +18,12 @@ type Store struct {
 	server   *zookeeper.Server
 	image    *metadata.Image
 	planRead bool
+	// original has what a partition's replicas were before they last grew, until they shrink or the plan ends.
+	original map[kafka.TopicPartition][]kafka.BrokerID
 }
 
 func newStore(env node.Env) *Store {
-	s := &Store{env: env, image: &metadata.Image{}}
+	s := &Store{env: env, image: &metadata.Image{}, original: map[kafka.TopicPartition][]kafka.BrokerID{}}
 	s.server = zookeeper.NewServer(env, observer{s},
 		brokersPath, topicsPath, deletionsPath, topicConfigsPath, brokerConfigsPath, configChangesPath, isrChangesPath)
 	return s
@@ -48,6 +50,18 @@ func (s *Store) Controller() (kafka.BrokerID, int32) {
 func (s *Store) Plan() (moves []control.Move, read bool) {
 	moves = value[planNode](s.server.Lookup(PlanPath))
 	return moves, moves != nil && s.planRead
+}
+
+// Original returns the replicas that a moving partition had before its move, which no znode tells before Kafka 2.4.
+func (s *Store) Original(tp kafka.TopicPartition) []kafka.BrokerID {
+	state := s.image.Partition(tp)
+	if state == nil {
+		return nil
+	}
+	if original := s.original[tp]; original != nil {
+		return original
+	}
+	return state.Replicas
 }
 
 func controllerID(r zookeeper.Result) kafka.BrokerID {
@@ -107,6 +121,9 @@ func (o observer) Wrote(what zookeeper.Notification, n zookeeper.Node) {
 			o.image = withSettings(o.image, path.Base(what.Path), data)
 		}
 	case planNode:
+		if deleted {
+			clear(o.original)
+		}
 		o.planRead = what.Note == planTaken{} || what.Change == zookeeper.DataChanged && o.planRead
 	}
 }
@@ -128,6 +145,9 @@ func (o observer) assigned(name string, id int64, assignments topicNode, reason 
 	for n, a := range assignments {
 		tp := kafka.TopicPartition{Topic: name, Partition: int32(n)}
 		if old := o.image.Partition(tp); old != nil && !a.equal(assignment{old.Replicas, old.Adding, old.Removing}) {
+			if len(a.replicas) > len(old.Replicas) {
+				o.original[tp] = old.Replicas
+			}
 			state := *old
 			state.Replicas, state.Adding, state.Removing = a.replicas, a.adding, a.removing
 			o.changed(tp, &state, reason)
@@ -137,6 +157,9 @@ func (o observer) assigned(name string, id int64, assignments topicNode, reason 
 
 func (o observer) changed(tp kafka.TopicPartition, state *kafka.PartitionState, reason why) {
 	old := o.image.Partition(tp)
+	if old == nil || len(state.Replicas) < len(old.Replicas) {
+		delete(o.original, tp)
+	}
 	o.image = o.image.WithPartition(tp, state)
 	o.env.Emit(&event.PartitionChanged{Partition: tp, Old: old, New: state, Election: reason.election, Reason: reason.reason})
 }

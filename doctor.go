@@ -1,0 +1,135 @@
+package isrsim
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/internal/controller/zk"
+	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+// Finding is one thing that [Cluster.Diagnose] finds wrong.
+type Finding struct {
+	// Cause is "no-leader", "under-min-isr", "target-down", "replica-down", "cannot-fetch",
+	// "plan-unnoticed", "throttle-too-low", "under-replicated", "large-backlog" or "leftover-throttle".
+	Cause string
+	// Partition is zero if the finding is about the whole cluster.
+	Partition kafka.TopicPartition
+	// Brokers are those at fault, or waited for.
+	Brokers  []kafka.BrokerID
+	Evidence string
+	// Fix is what an operator of real Kafka would run, as a shell script with comments.
+	// LastResort, if any, is for when that cannot be done, and has a price.
+	Fix, LastResort string
+	// TimeLeft is how long a "large-backlog" still needs. It is zero if neither a throttle nor [Config.Bandwidth] limits it.
+	TimeLeft time.Duration
+}
+
+// Diagnose says why reassignments have not ended and which partitions are unhealthy, the most urgent first. It takes no time.
+func (c *Cluster) Diagnose() (findings []Finding) {
+	var snapshot *doctor.Snapshot
+	c.inspect(func(w *driver.World) { snapshot = c.snapshot(w) })
+	for _, f := range doctor.Diagnose(snapshot).Findings {
+		findings = append(findings, Finding{f.Cause, f.Partition, slices.Clone(f.Brokers), f.Evidence, f.Fix, f.LastResort, f.TimeLeft})
+	}
+	return findings
+}
+
+// snapshot leaves nothing unknown. It shares only what never changes.
+func (c *Cluster) snapshot(w *driver.World) *doctor.Snapshot {
+	s := &doctor.Snapshot{
+		Releases: doctor.Releases{c.config.Profile}, Address: doctor.Address{Chroot: c.config.Chroot},
+		Brokers: map[kafka.BrokerID]*doctor.Broker{}, Topics: map[string]*doctor.Topic{},
+		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: doctor.No, PlanRead: doctor.Yes,
+	}
+	if c.bandwidth > 0 {
+		s.Bandwidth = new(c.bandwidth)
+	}
+	for _, m := range c.machines {
+		s.Brokers[m.id] = examine(c.brokerState(w, m))
+	}
+	for _, topic := range c.store.Image().Topics() {
+		s.Topics[topic.Name] = &doctor.Topic{Settings: kafka.Settings{}, Partitions: topic.Partitions}
+		maps.Copy(s.Topics[topic.Name].Settings, topic.Settings)
+	}
+	for tp, state := range c.store.Image().Partitions() {
+		s.Partitions = append(s.Partitions, c.examinePartition(w, tp, state))
+	}
+	if store, ok := c.store.(*zk.Store); ok {
+		moves, read := store.Plan()
+		s.PlanZNode, s.PlanRead = doctor.Known(moves != nil), doctor.Known(read)
+		for _, move := range moves {
+			if p := s.Find(move.Partition); p != nil {
+				p.Planned, p.Original = move.Replicas, store.Original(move.Partition)
+			}
+		}
+	}
+	return s
+}
+
+func examine(state BrokerState) *doctor.Broker {
+	b := &doctor.Broker{Up: doctor.No, Running: state.Status == Running, Settings: state.Settings}
+	switch {
+	case state.Status == Down:
+		b.Why = "is down"
+	case state.Status == Paused:
+		b.Why = "is frozen"
+	case !state.Registered:
+		b.Why = "is running but not registered"
+	case state.Fenced:
+		b.Why = "is running but fenced"
+	default:
+		b.Up = doctor.Yes
+	}
+	return b
+}
+
+func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, state *kafka.PartitionState) *doctor.Partition {
+	p := &doctor.Partition{
+		ID: tp, PartitionState: *state, HasState: true, MoveShown: c.config.Profile.Has(kafka.ReassignmentAPI),
+		WriteRate: new(int64), Logs: map[kafka.BrokerID]doctor.Log{},
+	}
+	for _, id := range state.Replicas {
+		at, ok := c.findMachine(id)
+		if !ok {
+			continue
+		}
+		m := c.machines[at]
+		cut := id != state.Leader && state.Leader != kafka.NoBroker && !w.Reachable(id, state.Leader)
+		seen := doctor.Log{Fetching: doctor.Known(!cut), Cut: cut}
+		if l := m.disk.Log(tp); l != nil {
+			if seen.Bytes = l.Size(); id == state.Leader {
+				*p.WriteRate = writeRate(l, w.Now())
+			}
+		}
+		if r := m.process.Replica(tp); r != nil && id == state.Leader {
+			p.MinISR = r.Config().MinInsyncReplicas
+		}
+		p.Logs[id] = seen
+	}
+	return p
+}
+
+// writeRate returns the bytes a second that a log has been taking lately, or zero if that was a burst which has ended.
+func writeRate(l *log.Log, now time.Duration) int64 {
+	const window = 10 * time.Second
+	offset, ok := l.OffsetForTime(max(now-window, 0))
+	var bytes, batches int64
+	var last log.Entry
+	for ; ok && offset < l.End(); offset = last.End() {
+		slice := l.Read(offset, l.End(), math.MaxInt32, true)
+		if len(slice.Entries) == 0 {
+			break
+		}
+		bytes, batches, last = bytes+int64(slice.Bytes), batches+int64(len(slice.Entries)), slice.Entries[len(slice.Entries)-1]
+	}
+	if batches == 0 || now-last.Time > max(time.Second, 3*window/time.Duration(batches)) {
+		return 0
+	}
+	return bytes / int64(window/time.Second)
+}

@@ -1,0 +1,214 @@
+package doctor
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// The four settings of a throttle.
+const (
+	LeaderRate       = "leader.replication.throttled.rate"
+	FollowerRate     = "follower.replication.throttled.rate"
+	LeaderReplicas   = "leader.replication.throttled.replicas"
+	FollowerReplicas = "follower.replication.throttled.replicas"
+)
+
+// framing is the bytes a second that a leader counts for answering one idle follower. A rate below it stays shut.
+const framing = 36
+
+// meterID names one of a broker's two throttles by its setting, or its link by none.
+type meterID struct {
+	broker  kafka.BrokerID
+	setting string
+	inward  bool
+}
+
+// meter is a rate, and all that counts against it.
+type meter struct {
+	meterID
+	rate int64
+	// load is the new writes that pass it. Those to replicas in sync are never held back, and so come first.
+	load        int64
+	loadUnknown bool
+	// backlogs are those of the replicas that it holds back, sorted, and sums[i] adds up the first i.
+	backlogs, sums []int64
+}
+
+type verdict uint8
+
+const (
+	unmetered verdict = iota
+	starved
+	ample
+	doubtful // the write rate is unknown
+)
+
+func (m *meter) verdict() verdict {
+	switch {
+	case m == nil:
+		return unmetered
+	case m.setting != "" && m.rate <= max(m.load, framing):
+		return starved
+	case m.loadUnknown:
+		return doubtful
+	}
+	return ample
+}
+
+// seconds returns how long a backlog takes. Replicas take turns, so until it is gone each of the others gets as much.
+func (m *meter) seconds(backlog int64) float64 {
+	smaller, _ := slices.BinarySearch(m.backlogs, backlog)
+	bytes := float64(m.sums[smaller]) + float64(backlog)*float64(max(len(m.backlogs)-smaller, 1))
+	return bytes / float64(max(m.rate-m.load, 1))
+}
+
+// loadMeters adds every replica's traffic to the meters that it passes.
+func (e *exam) loadMeters() {
+	if len(e.moves) == 0 {
+		return
+	}
+	for _, p := range e.Partitions {
+		if e.leaderless(p) {
+			continue
+		}
+		followers := p.Replicas
+		if m := e.moves[p]; m != nil {
+			followers = sorted(followers, m.Target)
+		}
+		for _, id := range followers {
+			if up, _ := e.Up(id); up == No || p.HasState && id == p.Leader || p.Logs[id].Cut {
+				continue
+			}
+			for _, m := range e.metersOf(p, id) {
+				m.add(p, id)
+			}
+		}
+	}
+	for _, m := range e.meters {
+		if m != nil {
+			slices.Sort(m.backlogs)
+			for i, backlog := range m.backlogs {
+				m.sums = append(m.sums, saturate(m.sums[i], backlog))
+			}
+		}
+	}
+}
+
+func (m *meter) add(p *Partition, follower kafka.BrokerID) {
+	if p.WriteRate == nil {
+		m.loadUnknown = m.loadUnknown || !slices.Contains(p.ISR, follower)
+	} else {
+		m.load = saturate(m.load, *p.WriteRate)
+	}
+	if backlog, known := p.backlog(follower); known && !slices.Contains(p.ISR, follower) {
+		m.backlogs = append(m.backlogs, backlog)
+	}
+}
+
+// saturate adds two sizes, and stops far short of overflow.
+func saturate(a, b int64) int64 {
+	const most = 1 << 60
+	return min(min(a, most)+min(b, most), most)
+}
+
+func (p *Partition) backlog(follower kafka.BrokerID) (bytes int64, known bool) {
+	bytes, known = p.Bytes()
+	return max(bytes-p.Logs[follower].Bytes, 0), known
+}
+
+// metersOf returns what limits the traffic from a partition's leader to one follower.
+func (e *exam) metersOf(p *Partition, follower kafka.BrokerID) (meters []*meter) {
+	add := func(applies bool, id meterID) {
+		if !applies {
+			return
+		}
+		if m := e.meter(id); m != nil {
+			meters = append(meters, m)
+		}
+	}
+	// Where the lists are not shown, they are taken to be those that the tool writes.
+	move := e.moves[p]
+	leaderListed, followerListed := move != nil, move != nil && slices.Contains(move.New, follower)
+	if lists := e.throttledReplicas(p.ID.Topic); lists != nil {
+		leaderListed = lists.LeaderThrottled.Contains(p.ID.Partition, p.Leader)
+		followerListed = lists.FollowerThrottled.Contains(p.ID.Partition, follower)
+	}
+	add(p.HasState && leaderListed, meterID{p.Leader, LeaderRate, false})
+	add(followerListed, meterID{follower, FollowerRate, true})
+	add(p.HasState, meterID{p.Leader, "", false})
+	add(true, meterID{follower, "", true})
+	return meters
+}
+
+// meter returns nil if no rate is known.
+func (e *exam) meter(id meterID) *meter {
+	m, seen := e.meters[id]
+	if !seen {
+		rate := e.Bandwidth
+		if id.setting != "" {
+			rate = e.Rate(id.broker, id.setting)
+		}
+		if rate != nil {
+			m = &meter{meterID: id, rate: *rate, sums: []int64{0}}
+		}
+		e.meters[id] = m
+	}
+	return m
+}
+
+// Rate returns one of a broker's two throttled rates, or nil if it has none or none is known.
+func (s *Snapshot) Rate(id kafka.BrokerID, setting string) *int64 {
+	if s.Throttle != nil {
+		return s.Throttle
+	}
+	value := s.BrokerDefaults[setting]
+	if b := s.Brokers[id]; b != nil {
+		value = cmp.Or(b.Settings[setting], value)
+	}
+	if rate, err := strconv.ParseInt(value, 10, 64); err == nil && rate >= 0 && rate != kafka.Unlimited {
+		return &rate
+	}
+	return nil
+}
+
+// throttledReplicas returns a topic's two lists, or nil if they are unknown. A throttle that the user states binds even without them.
+func (e *exam) throttledReplicas(topic string) *kafka.TopicConfig {
+	lists, seen := e.lists[topic]
+	if t := e.Topics[topic]; !seen && t != nil && t.Settings != nil && (e.Throttle == nil || hasLists(t.Settings)) {
+		lists = parseLists(t.Settings)
+		e.lists[topic] = lists
+	}
+	return lists
+}
+
+func hasLists(s kafka.Settings) bool { return s[LeaderReplicas]+s[FollowerReplicas] != "" }
+
+func parseLists(s kafka.Settings) *kafka.TopicConfig {
+	profile, err := kafka.NewProfile("", "", nil)
+	if err != nil {
+		return nil
+	}
+	broker, err := profile.BrokerConfig()
+	if err != nil {
+		return nil
+	}
+	lists, _ := profile.TopicConfig(broker, kafka.Settings{LeaderReplicas: s[LeaderReplicas], FollowerReplicas: s[FollowerReplicas]})
+	return lists
+}
+
+// tightest returns the meter that lets a follower catch up last, or nil.
+func (e *exam) tightest(p *Partition, follower kafka.BrokerID) *meter {
+	meters := e.metersOf(p, follower)
+	if meters == nil {
+		return nil
+	}
+	backlog, _ := p.backlog(follower)
+	return slices.MaxFunc(meters, func(a, b *meter) int {
+		return cmp.Or(
+			cmp.Compare(count(a.verdict() == starved), count(b.verdict() == starved)),
+			cmp.Compare(a.seconds(backlog+1), b.seconds(backlog+1)))
+	})
+}

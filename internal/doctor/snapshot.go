@@ -1,0 +1,198 @@
+// Package doctor says why a reassignment is stuck, or a partition unhealthy. One set of
+// rules reads a [Snapshot], which may come from a simulated cluster or from pasted text.
+package doctor
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Answer is yes, no, or not known.
+type Answer uint8
+
+// The answers.
+const (
+	Unknown Answer = iota
+	Yes
+	No
+)
+
+// Known returns [Yes] or [No].
+func Known(yes bool) Answer {
+	if yes {
+		return Yes
+	}
+	return No
+}
+
+// Snapshot is what is known of a cluster at one moment. Anything may be unknown, and a zero value says so.
+type Snapshot struct {
+	// Releases are those that the cluster may be running, oldest first.
+	Releases Releases
+	Address  Address
+
+	Brokers map[kafka.BrokerID]*Broker
+	// AllLiveListed is set if a broker that is not known to be up is down.
+	AllLiveListed bool
+	// BrokerDefaults are the dynamic settings of the entity <default>.
+	BrokerDefaults kafka.Settings
+	Controller     *kafka.BrokerID
+
+	Topics map[string]*Topic
+	// Partitions are in order.
+	Partitions []*Partition
+	// PlanZNode says whether /admin/reassign_partitions exists, and PlanRead whether the controller has read it.
+	PlanZNode, PlanRead Answer
+	// AllMovesListed is set if a partition that is not known to be moving is not.
+	AllMovesListed bool
+
+	// Throttle stands for the rates of all brokers, in bytes a second.
+	Throttle *int64
+	// Bandwidth is what a broker's link carries, in bytes a second.
+	Bandwidth *int64
+}
+
+// Address is how Kafka's tools reach the cluster.
+type Address struct {
+	Bootstrap, ZooKeeper, Chroot string
+	// CommandConfig is the file with the tools' credentials.
+	CommandConfig string
+	// BareNames is set where the tools' names lack ".sh".
+	BareNames bool
+}
+
+// Broker is what is known of one broker.
+type Broker struct {
+	// Up says whether the controller counts it as alive, and Why how that is known, as in "is not in /brokers/ids".
+	Up  Answer
+	Why string
+	// Running is set if it has a process that is at work, registered or not.
+	Running bool
+	Rack    string
+	// Settings are its dynamic settings. They are nil if unknown.
+	Settings kafka.Settings
+}
+
+// Topic is what is known of a topic apart from its partitions.
+type Topic struct {
+	// Settings are nil if unknown.
+	Settings   kafka.Settings
+	Partitions int
+}
+
+// Partition is what is known of one partition.
+type Partition struct {
+	ID kafka.TopicPartition
+	// Replicas is nil if unknown. Leader, ISR and ELR count only if HasState.
+	kafka.PartitionState
+	HasState bool
+	// MoveShown is set if empty Adding and Removing lists mean that it is not moving.
+	MoveShown bool
+
+	// Planned is its entry in the plan's znode. Wanted is that in a plan's file, which may never have been submitted.
+	Planned, Wanted []kafka.BrokerID
+	// Proposed is set if Wanted is only what --generate suggested.
+	Proposed bool
+	// Original is what its replicas were before the move.
+	Original []kafka.BrokerID
+
+	// MinISR is min.insync.replicas, with the brokers' default applied.
+	MinISR int
+	// Size is the leader's bytes, for where Logs lacks them, and WriteRate its bytes a second.
+	Size, WriteRate *int64
+	Logs            map[kafka.BrokerID]Log
+}
+
+// Log is what is known of one replica.
+type Log struct {
+	Bytes int64
+	// Fetching says whether it gets anything from its leader: its link is whole, or it was seen to grow.
+	Fetching Answer
+	// Cut is set if the network is known to be why it does not.
+	Cut bool
+}
+
+// Up says whether a broker is alive, and how that is known.
+func (s *Snapshot) Up(id kafka.BrokerID) (up Answer, why string) {
+	if b := s.Brokers[id]; b != nil && b.Up != Unknown {
+		return b.Up, b.Why
+	}
+	if s.AllLiveListed {
+		return No, "is not among the live brokers"
+	}
+	return Unknown, ""
+}
+
+// Find returns a partition, or nil.
+func (s *Snapshot) Find(id kafka.TopicPartition) *Partition {
+	if at, ok := slices.BinarySearchFunc(s.Partitions, id, func(p *Partition, id kafka.TopicPartition) int { return p.ID.Compare(id) }); ok {
+		return s.Partitions[at]
+	}
+	return nil
+}
+
+// Bytes returns the size of the leader's log or, failing that, of the largest replica.
+func (p *Partition) Bytes() (bytes int64, known bool) {
+	if l, ok := p.Logs[p.Leader]; ok && p.HasState {
+		return l.Bytes, true
+	}
+	if p.Size != nil {
+		return *p.Size, true
+	}
+	for id, l := range p.Logs {
+		if !p.HasState || slices.Contains(p.ISR, id) {
+			bytes, known = max(bytes, l.Bytes), true
+		}
+	}
+	return bytes, known
+}
+
+// Releases is a set of releases, each in one metadata mode.
+type Releases []*kafka.Profile
+
+// AllReleases returns every release in every mode that it has. Of two modes the usual one comes last.
+func AllReleases() (all Releases) {
+	for _, version := range kafka.Releases() {
+		all = append(all, Modes(version)...)
+	}
+	return all
+}
+
+// Modes returns one release in every mode that it has, the usual one last.
+func Modes(version kafka.Version) (all Releases) {
+	usual, err := kafka.NewProfile(version.String(), "", nil)
+	if err != nil {
+		return nil
+	}
+	for _, mode := range []kafka.MetadataMode{kafka.ZooKeeper, kafka.KRaft} {
+		if other, err := kafka.NewProfile(version.String(), mode, nil); err == nil && mode != usual.Metadata() {
+			all = append(all, other)
+		}
+	}
+	return append(all, usual)
+}
+
+// Where returns the releases of which something holds.
+func (r Releases) Where(holds func(*kafka.Profile) bool) Releases {
+	return slices.DeleteFunc(slices.Clone(r), func(p *kafka.Profile) bool { return !holds(p) })
+}
+
+// Ask says whether something holds of all the releases, of none, or only of some.
+func (r Releases) Ask(holds func(*kafka.Profile) bool) Answer {
+	switch n := len(r.Where(holds)); {
+	case len(r) > 0 && n == 0:
+		return No
+	case len(r) > 0 && n == len(r):
+		return Yes
+	}
+	return Unknown
+}
+
+// Has is Ask for one rule.
+func (r Releases) Has(rule kafka.Rule) Answer {
+	return r.Ask(func(p *kafka.Profile) bool { return p.Has(rule) })
+}
+
+// OnZooKeeper reports whether a release keeps its metadata in ZooKeeper.
+func OnZooKeeper(p *kafka.Profile) bool { return p.Metadata() == kafka.ZooKeeper }
