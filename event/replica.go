@@ -70,7 +70,8 @@ const (
 	PowerLoss       TruncationCause = "they were in the page cache when the power went"
 )
 
-// Truncated is the end of a log being cut off: its LEO falls from From to To.
+// Truncated is the end of a log being cut off: its LEO falls from From to To. A cut
+// inside a batch takes the whole batch, which To starts, and leaves the LEO at the cut.
 type Truncated struct {
 	At
 	Replica

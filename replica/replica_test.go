@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -23,6 +24,7 @@ type trio struct {
 	p     [4]*replica.Partition
 	state *kafka.PartitionState
 	now   time.Duration
+	cuts  []event.Truncated
 }
 
 func newTrio(t *testing.T, version string, settings kafka.Settings) *trio {
@@ -33,6 +35,11 @@ func newTrio(t *testing.T, version string, settings kafka.Settings) *trio {
 	x := &trio{t: t}
 	for id := kafka.BrokerID(1); id <= 3; id++ {
 		host := &replica.Host{Broker: id, Config: isr.Config{Profile: profile, MaxLag: 10 * time.Second, MaxMessages: config.ReplicaLagMaxMessages}}
+		host.Emit = func(e event.Event) {
+			if cut, ok := e.(*event.Truncated); ok {
+				x.cuts = append(x.cuts, *cut)
+			}
+		}
 		x.p[id] = replica.New(host, kafka.TopicPartition{Topic: "t"}, log.New(profile, &config.TopicDefaults), &config.TopicDefaults)
 	}
 	x.elect(1, ids{1, 2, 3}, 1, 2, 3)
@@ -290,4 +297,16 @@ func TestAcksAboveOne(t *testing.T) {
 	x.sync(2)
 	assert.True(t, answered)
 	assert.Zero(t, x.p[1].Log().HighWatermark())
+}
+
+func TestACutInsideABatchReportsEveryRecordThatWent(t *testing.T) {
+	for version, want := range map[string]int64{"0.10.2": 1, "0.11": 0} {
+		x := newTrio(t, version, kafka.Settings{"rule.kip-101": "off"})
+		_, err := x.p[1].Append(0, log.NewSizedBatch(0, 3, 10), ack.Leader)
+		require.Equal(t, kafka.NoError, err)
+		x.p[1].Log().SetHighWatermark(1)
+		x.elect(2, ids{1, 2, 3}, 1)
+		require.Len(t, x.cuts, 1, version)
+		assert.Equal(t, [2]int64{3, want}, [2]int64{x.cuts[0].From, x.cuts[0].To}, version)
+	}
 }

@@ -84,10 +84,13 @@ func (p *Partition) truncate(offset int64, cause event.TruncationCause) {
 		p.discard(offset, event.TruncatedBelowStart)
 		return
 	}
-	end, hw := p.log.End(), p.log.HighWatermark()
+	end, hw, firstRemoved := p.log.End(), p.log.HighWatermark(), offset
+	if holding := p.log.Read(offset, end, 1, true).Entries; len(holding) > 0 {
+		firstRemoved = min(offset, holding[0].Offset) // a batch goes whole
+	}
 	p.log.TruncateTo(offset)
 	if p.log.End() < end {
-		p.emit(&event.Truncated{Replica: p.id(), From: end, To: p.log.End(), Cause: cause})
+		p.emit(&event.Truncated{Replica: p.id(), From: end, To: firstRemoved, Cause: cause})
 	}
 	p.emitHighWatermark(hw)
 }
