@@ -181,6 +181,37 @@ func TestAThrottleLeftInForceSlowsALaterRecovery(t *testing.T) {
 	})
 }
 
+func TestRetentionOvertakesAMoveAndShortensIt(t *testing.T) {
+	for _, version := range throttlingReleases {
+		r := newRig(t, isrsim.Config{Kafka: version, Brokers: 4, Settings: kafka.Settings{"log.retention.check.interval.ms": "10000"}})
+		r.must(r.topic.Configure(t.Context(), kafka.Settings{"segment.bytes": "10000000"}))
+		r.fill(0, 300)
+		r.reassign(planOf(1e6, moveTo(0, 4)))
+		r.wait(20 * time.Second)
+		r.must(r.topic.Configure(t.Context(), kafka.Settings{"retention.bytes": "10000000"}))
+		r.wait(time.Minute)
+		require.True(t, r.arrived(moveTo(0, 4)), version)
+		assert.Greater(t, r.replica(4).LogStart, int64(27_000), version)
+		assert.Equal(t, int64(30_000), r.replica(4).LEO, version)
+		assert.Zero(t, r.Totals().Lost, version)
+	}
+}
+
+func TestDeletingAMovingTopic(t *testing.T) {
+	for _, version := range throttlingReleases {
+		r := newRig(t, isrsim.Config{Kafka: version, Brokers: 4, Settings: kafka.Settings{"delete.topic.enable": "true"}})
+		r.fill(0, 20)
+		r.reassign(planOf(1e6, moveTo(0, 4)))
+		r.must(r.topic.Delete(t.Context()))
+		r.wait(time.Minute)
+		assert.Empty(t, r.Topics(), version)
+		assert.Empty(t, r.holders(), version)
+		left, _ := r.ZooKeeper().Plan()
+		assert.Empty(t, left, version)
+		assert.Zero(t, r.Totals().Lost, version)
+	}
+}
+
 func TestASecondPlanIsRefusedButTheOlderToolTakesItsRate(t *testing.T) {
 	onFiveBrokers(t, throttlingReleases, func(t *testing.T, r rig) {
 		r.fill(0, 50)

@@ -168,7 +168,7 @@ func addSeeds(f *testing.F) {
 	for _, path := range cases(f, "*") {
 		f.Add(readFile(f, path))
 	}
-	for _, lines := range []map[string]string{spellings, mistakes} {
+	for _, lines := range []map[string]string{spellings, reassignSpellings, mistakes} {
 		for line := range lines {
 			f.Add(oneTopic + line)
 		}

@@ -17,18 +17,20 @@ const (
 	planJSON = `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[2,3]}]}`
 )
 
+var reassignSpellings = map[string]string{
+	"REASSIGN additional t-0 Replicas = 2, 1 throttle=1000000/s a-b-1 replicas=3": "reassign t-0 replicas=2,1 a-b-1 replicas=3 throttle=1MB additional",
+	`reassign throttle=1 plan="my plan.json"`:                                     `reassign plan="my plan.json" throttle=1`,
+	"reassign verify-0 replicas=1":                                                "reassign verify-0 replicas=1",
+	"reassign Cancel preserve-throttles":                                          "reassign cancel preserve-throttles",
+	"reassign generate brokers=2,3 topics=t,u":                                    "reassign generate topics=t,u brokers=2,3",
+	"zk create /admin/reassign_partitions '" + planJSON + "' # why":               "zk create /admin/reassign_partitions " + planJSON + " # why",
+	`zk create /p {"a": [1, 2]}`:                                                  `zk create /p "{\"a\": [1,2]}"`,
+	"zk create /admin/delete_topics/t":                                            "zk create /admin/delete_topics/t",
+	"expect latency<=1.5s":                                                        "expect latency<=1.5s",
+}
+
 func TestSpellingsOfReassignAndZK(t *testing.T) {
-	for typed, usual := range map[string]string{
-		"REASSIGN additional t-0 Replicas = 2, 1 throttle=1000000/s a-b-1 replicas=3": "reassign t-0 replicas=2,1 a-b-1 replicas=3 throttle=1MB additional",
-		`reassign throttle=1 plan="my plan.json"`:                                     `reassign plan="my plan.json" throttle=1`,
-		"reassign verify-0 replicas=1":                                                "reassign verify-0 replicas=1",
-		"reassign Cancel preserve-throttles":                                          "reassign cancel preserve-throttles",
-		"reassign generate brokers=2,3 topics=t,u":                                    "reassign generate topics=t,u brokers=2,3",
-		"zk create /admin/reassign_partitions '" + planJSON + "' # why":               "zk create /admin/reassign_partitions " + planJSON + " # why",
-		`zk create /p {"a": [1, 2]}`:                                                  `zk create /p "{\"a\": [1,2]}"`,
-		"zk create /admin/delete_topics/t":                                            "zk create /admin/delete_topics/t",
-		"expect latency<=1.5s":                                                        "expect latency<=1.5s",
-	} {
+	for typed, usual := range reassignSpellings {
 		for _, text := range []string{typed, usual} {
 			line, err := scenario.ParseLine(text)
 			require.NoError(t, err, text)

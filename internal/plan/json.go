@@ -25,7 +25,7 @@ func eachEntry(text, list, shape string, visit func(entry) error) error {
 		return fmt.Errorf("The input string is not a valid JSON: line %d: %w", line, err) //nolint:staticcheck // Kafka's words
 	}
 	if version, ok := file["version"]; ok && string(version) != "1" {
-		return fmt.Errorf("Not supported version field value %.40s", compact(version)) //nolint:staticcheck // Kafka's words
+		return fmt.Errorf("Not supported version field value %.40s: write 1, with no quotes or point", compact(version)) //nolint:staticcheck // Kafka's words
 	}
 	var entries []json.RawMessage
 	if json.Unmarshal(file[list], &entries) != nil {

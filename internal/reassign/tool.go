@@ -77,7 +77,7 @@ func (t Tool) check(o Options) error {
 	switch {
 	case o.Throttle > 0 && !t.Profile.Has(kafka.ReplicationThrottles):
 		return t.lacks("--throttle")
-	case t.Profile.Metadata() == kafka.KRaft && !(t.Profile.Has(kafka.KRaftReassignment) && t.Profile.Has(kafka.ReassignToolUsesAPI)):
+	case t.Profile.Metadata() == kafka.KRaft && (!t.Profile.Has(kafka.KRaftReassignment) || !t.Profile.Has(kafka.ReassignToolUsesAPI)):
 		return t.lacks("way to reassign partitions under KRaft")
 	}
 	return firstOf(t.needAPI(o.Additional, "--additional"), t.needAPI(o.PreserveThrottles, "--preserve-throttles"))
