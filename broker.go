@@ -100,7 +100,7 @@ func (c *Cluster) Failover(ctx context.Context, to kafka.BrokerID) error {
 				return err
 			}
 		}
-		c.admin.Failover(to, done)
+		c.operator.Failover(to, done)
 		return nil
 	})
 	return cmp.Or(err, refusal)
@@ -149,7 +149,7 @@ func (c *Cluster) ConfigureBroker(ctx context.Context, id kafka.BrokerID, change
 		if _, err = resolve(merged); err != nil {
 			return asInvalid(err)
 		}
-		c.admin.AlterBrokerSettings(id, changes, done)
+		c.operator.AlterBrokerSettings(id, changes, done)
 		return nil
 	}, func(w *driver.World) bool {
 		want, err := resolve(c.store.BrokerSettings(id))

@@ -34,6 +34,7 @@ type Cluster struct {
 	// The rest is used only while the world is stopped: in do, in inspect and as an event is emitted.
 	store     control.Store
 	admin     control.Admin
+	operator  control.Surveyor // admin, unless package wire has wrapped it to record the calls
 	clients   *client.Node
 	machines  []*machine // by id
 	consumers []*Consumer
@@ -117,6 +118,7 @@ func (c *Cluster) boot(w *driver.World) {
 	})
 	w.Start(kafka.Clients, func(env node.Env) node.Process {
 		c.admin = c.plane.NewAdmin(env)
+		c.operator = c.admin.(control.Surveyor)
 		c.clients = client.New(env, c.config.Profile)
 		return c.clients
 	})

@@ -95,7 +95,8 @@ func (c *Cluster) LimitDisk(id kafka.BrokerID, bytesPerSecond int64) error {
 		case bytesPerSecond == 0:
 			emitFault(w, event.Disk, id, "the disk of broker %v is back to full speed", id)
 		default:
-			emitFault(w, event.Disk, id, "the disk of broker %v slows to %s a second", id, formatBytes(bytesPerSecond))
+			text := fmt.Sprintf("the disk of broker %v slows to %s a second", id, formatBytes(bytesPerSecond))
+			w.Emit(&event.Fault{Kind: event.Disk, Broker: id, Rate: bytesPerSecond, Text: text})
 		}
 		m.disk.SetRate(bytesPerSecond)
 		w.Post(id, m.process.DiskRateChanged)
@@ -106,7 +107,7 @@ func (c *Cluster) LimitDisk(id kafka.BrokerID, bytesPerSecond int64) error {
 // FailDisk destroys a broker's logs for good, and the broker halts. It cannot run again until [Cluster.WipeDisk].
 func (c *Cluster) FailDisk(id kafka.BrokerID) error {
 	return c.onBroker(id, func(w *driver.World, m *machine) error {
-		emitFault(w, event.Disk, id, "the disk of broker %v fails", id)
+		w.Emit(&event.Fault{Kind: event.Disk, Broker: id, Failed: true, Text: fmt.Sprintf("the disk of broker %v fails", id)})
 		if w.State(id) != driver.Down {
 			m.process.Exit("its only log directory has failed")
 		}
@@ -118,7 +119,7 @@ func (c *Cluster) FailDisk(id kafka.BrokerID) error {
 // WipeDisk gives a broker that is down a blank disk.
 func (c *Cluster) WipeDisk(id kafka.BrokerID) error {
 	return c.onBrokerIn(id, "get a blank disk", []driver.State{driver.Down}, func(w *driver.World, m *machine) {
-		emitFault(w, event.Disk, id, "broker %v gets a blank disk", id)
+		w.Emit(&event.Fault{Kind: event.Disk, Broker: id, Wiped: true, Text: fmt.Sprintf("broker %v gets a blank disk", id)})
 		m.disk.Wipe(w.Emit)
 	})
 }

@@ -60,7 +60,7 @@ func (c *Cluster) Link(id kafka.BrokerID, link Link) error {
 			where = " to " + kafka.FormatBrokers(peers)
 		}
 		text := fmt.Sprintf("the links of %s%s %s", nodeName(id), where, link.describe())
-		w.Emit(&event.Fault{Kind: event.Link, Broker: id, Peers: peers, Text: text})
+		w.Emit(&event.Fault{Kind: event.Link, Broker: id, Peers: peers, Loss: link.Loss, Delay: link.Delay, Rate: link.Rate, OneWay: link.OneWay, Text: text})
 		w.Link(id, peers, network.Fault{Loss: link.Loss, Delay: link.Delay, Rate: link.Rate, OneWay: link.OneWay})
 		return nil
 	})

@@ -84,7 +84,7 @@ func (p *Partition) elect(ctx context.Context, unclean bool) error {
 	err := c.administer(ctx, func(_ *driver.World, done func(error)) error {
 		_, err := p.stored()
 		if err == nil {
-			c.admin.Elect(p.id, unclean, done)
+			c.operator.Elect(p.id, unclean, done)
 		}
 		return err
 	}, func(w *driver.World) bool {

@@ -51,7 +51,7 @@ func (c *Cluster) CreateTopic(ctx context.Context, name string, topic Topic) (*T
 	err := c.administer(ctx, func(_ *driver.World, done func(error)) error {
 		request, err := c.newTopic(name, topic)
 		if err == nil {
-			c.admin.CreateTopic(request, done)
+			c.operator.CreateTopic(request, done)
 		}
 		return err
 	}, t.replicating(new(0)))
@@ -158,7 +158,7 @@ func (t *TopicHandle) Grow(ctx context.Context, partitions int, replicas ...[]ka
 		own, err := t.cluster.assignment(replicas)
 		if err = cmp.Or(checkPartitions(partitions), err); err == nil {
 			existing = topic.Partitions
-			t.cluster.admin.CreatePartitions(t.name, partitions, own, done)
+			t.cluster.operator.CreatePartitions(t.name, partitions, own, done)
 		}
 		return err
 	}, t.replicating(&existing))
@@ -170,7 +170,7 @@ func (t *TopicHandle) Configure(ctx context.Context, changes kafka.Settings) err
 	return t.change(ctx, "configure", func(_ *metadata.Topic, done func(error)) error {
 		own, err := c.settings(c.config.Profile.CheckChange, kafka.TopicScope, changes)
 		if err == nil {
-			c.admin.AlterTopicSettings(t.name, own, done)
+			c.operator.AlterTopicSettings(t.name, own, done)
 		}
 		return err
 	}, func(w *driver.World) bool {
@@ -194,7 +194,7 @@ func (c *Cluster) hasSettings(m *machine, topic *metadata.Topic) bool {
 func (t *TopicHandle) Delete(ctx context.Context) error {
 	c := t.cluster
 	return t.change(ctx, "delete", func(_ *metadata.Topic, done func(error)) error {
-		c.admin.DeleteTopic(t.name, done)
+		c.operator.DeleteTopic(t.name, done)
 		return nil
 	}, func(w *driver.World) bool {
 		return c.allInformed(w, func(m *machine) bool {

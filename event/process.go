@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -30,6 +31,13 @@ type Fault struct {
 	Kind   FaultKind
 	Broker kafka.BrokerID   // NoBroker for Heal
 	Peers  []kafka.BrokerID // of a Cut or a Link
+	// Loss, Delay and OneWay are a Link's. Rate is a Link's or a Disk's, in bytes a second, and 0 is no limit.
+	Loss   float64
+	Delay  time.Duration
+	Rate   int64
+	OneWay bool
+	// Failed and Wiped say that a Disk was destroyed or replaced, and not given a Rate.
+	Failed, Wiped bool
 	// Text is the whole sentence, such as "broker 1 is cut from 2,3".
 	Text string
 }

@@ -49,6 +49,7 @@ type Broker struct {
 	tasks      tasks
 
 	listening, closed bool
+	portChanged       func(open bool) // may be nil
 	connections       []*connection
 	parkedFetches     int
 
@@ -94,7 +95,20 @@ func (b *Broker) Config() *kafka.BrokerConfig { return b.config }
 func (b *Broker) PreviousEpoch() int64 { return b.previousEpoch }
 
 // Listen implements [control.Broker].
-func (b *Broker) Listen() { b.listening = !b.closed }
+func (b *Broker) Listen() { b.setPort(!b.closed) }
+
+func (b *Broker) setPort(open bool) {
+	b.listening = open
+	if b.portChanged != nil {
+		b.portChanged(open)
+	}
+}
+
+// WatchPort tells f whether the port is open, now and whenever the broker itself opens or closes it.
+func (b *Broker) WatchPort(f func(open bool)) {
+	b.portChanged = f
+	f(b.listening)
+}
 
 // Listening reports whether the broker's port is open.
 func (b *Broker) Listening() bool { return b.listening }
@@ -113,7 +127,8 @@ func (b *Broker) Close() {
 	if b.closed {
 		return
 	}
-	b.listening, b.closed = false, true
+	b.closed = true
+	b.setPort(false)
 	for _, c := range slices.Clone(b.connections) {
 		c.close()
 	}
@@ -130,7 +145,8 @@ func (b *Broker) Close() {
 
 // Exit implements [control.Broker]. Without [Broker.Close] first, it is a halt.
 func (b *Broker) Exit(reason string) {
-	b.listening, b.closed = false, true
+	b.closed = true
+	b.setPort(false)
 	b.env.Emit(&event.BrokerExited{Broker: b.id, Reason: reason})
 	b.env.Exit()
 }

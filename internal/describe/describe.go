@@ -2,7 +2,6 @@
 package describe
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -50,9 +50,8 @@ func header(profile *kafka.Profile, topic isrsim.TopicState) string {
 
 // uuid spells a topic's id as Kafka does: 16 bytes in base64, never beginning with a dash.
 func uuid(topic isrsim.TopicState) string {
-	sum := sha256.Sum256(fmt.Append(nil, topic.Name, "/", topic.ID))
-	sum[0] &= 0x7f
-	return base64.RawURLEncoding.EncodeToString(sum[:16])
+	id := metadata.UUID(topic.Name, topic.ID)
+	return base64.RawURLEncoding.EncodeToString(id[:])
 }
 
 func partition(profile *kafka.Profile, p isrsim.PartitionState) string {

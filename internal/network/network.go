@@ -100,3 +100,6 @@ func (n *Network) arrival(l *link) time.Duration {
 	jitter, _ := bits.Mul64(l.random.Uint64(), uint64(n.latency/10))
 	return timeline.Add(n.clock.Now(), n.latency+time.Duration(jitter))
 }
+
+// Latency returns the least time that a message takes.
+func (n *Network) Latency() time.Duration { return n.latency }

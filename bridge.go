@@ -1,0 +1,28 @@
+package isrsim
+
+import (
+	"github.com/isrsim/isrsim/internal/bridge"
+	"github.com/isrsim/isrsim/internal/broker"
+	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func init() {
+	bridge.Open = func(cluster any) *bridge.Cluster { return cluster.(*Cluster).inside() }
+}
+
+func (c *Cluster) inside() *bridge.Cluster {
+	in := &bridge.Cluster{Driver: c.driver, Config: c.config, Paced: c.paced, Bandwidth: c.bandwidth, Admin: &c.operator}
+	c.inspect(func(*driver.World) { in.Store, in.Clients = c.store, c.clients })
+	in.Broker = func(id kafka.BrokerID) *broker.Broker {
+		if at, ok := c.findMachine(id); ok {
+			return c.machines[at].process
+		}
+		return nil
+	}
+	in.CheckTopic = func(t control.NewTopic) (control.NewTopic, error) {
+		return c.newTopic(t.Name, Topic{Replicas: t.Replicas, Partitions: t.Partitions, ReplicationFactor: t.ReplicationFactor, Settings: t.Settings})
+	}
+	return in
+}

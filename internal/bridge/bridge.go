@@ -1,0 +1,31 @@
+// Package bridge lets package wire into a cluster, without package isrsim exporting a way in.
+package bridge
+
+import (
+	"github.com/isrsim/isrsim/internal/broker"
+	"github.com/isrsim/isrsim/internal/client"
+	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Open returns the inside of an *isrsim.Cluster. Package isrsim sets it.
+var Open func(cluster any) *Cluster
+
+// Cluster is the inside of a cluster.
+type Cluster struct {
+	Driver    *driver.Driver
+	Config    control.Config
+	Paced     bool
+	Bandwidth int64
+
+	// The rest may be used only while the world is stopped.
+	Store   control.Store
+	Clients *client.Node
+	// Admin is the cluster's own variable, so what is put there sees every operator's call.
+	Admin *control.Surveyor
+	// Broker returns the latest process of a broker, which may have ended, or nil.
+	Broker func(kafka.BrokerID) *broker.Broker
+	// CheckTopic checks a topic as Cluster.CreateTopic does, and fills in its defaults.
+	CheckTopic func(control.NewTopic) (control.NewTopic, error)
+}

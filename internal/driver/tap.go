@@ -1,0 +1,25 @@
+package driver
+
+import (
+	"time"
+
+	"github.com/isrsim/isrsim/event"
+)
+
+// Tap has f see every later event, after [Config.Observe] and under its rules. In the
+// simulated driver f may also set timers. Unlike a listener it costs no clone, and stays for good.
+func (w *World) Tap(f func(event.Event)) {
+	before := w.d.observe
+	w.d.observe = func(e event.Event) {
+		if before != nil {
+			before(e)
+		}
+		f(e)
+	}
+}
+
+// Latency returns [Config.Latency].
+func (w *World) Latency() time.Duration { return w.d.net.Latency() }
+
+// Done is closed when the driver closes.
+func (d *Driver) Done() <-chan struct{} { return d.ctx.Done() }

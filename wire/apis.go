@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// api is one kind of request, and the versions of it that work.
+type api struct {
+	key         kmsg.Key
+	least, most int16
+	start       func(*conn, kmsg.Request) *exchange
+}
+
+// apis is all that is advertised. It is set by init because ApiVersions reads it.
+var apis []api
+
+func init() {
+	apis = []api{
+		// Like Kafka 4, it advertises Produce from 0 and refuses 0 to 2: librdkafka compresses only if it sees 0.
+		{kmsg.Produce, 0, 13, relayed((*conn).produce)},
+		{kmsg.Fetch, 4, 18, relayed((*conn).fetch)},
+		{kmsg.ListOffsets, 1, 7, relayed((*conn).listOffsets)},
+		{kmsg.Metadata, 0, 13, query((*conn).metadata)},
+		{kmsg.OffsetCommit, 2, 9, change((*conn).offsetCommit)},
+		{kmsg.OffsetFetch, 1, 9, query((*conn).offsetFetch)},
+		{kmsg.FindCoordinator, 0, 6, query((*conn).findCoordinator)},
+		{kmsg.JoinGroup, 0, 9, change((*conn).joinGroup)},
+		{kmsg.Heartbeat, 0, 4, query((*conn).heartbeat)},
+		{kmsg.LeaveGroup, 0, 5, change((*conn).leaveGroup)},
+		{kmsg.SyncGroup, 0, 5, change((*conn).syncGroup)},
+		{kmsg.DescribeGroups, 0, 6, query((*conn).describeGroups)},
+		{kmsg.ListGroups, 0, 5, query((*conn).listGroups)},
+		{kmsg.SASLHandshake, 0, 1, query((*conn).saslHandshake)},
+		{kmsg.ApiVersions, 0, 4, query((*conn).apiVersions)},
+		{kmsg.CreateTopics, 0, 7, change((*conn).createTopics)},
+		{kmsg.DeleteTopics, 0, 6, change((*conn).deleteTopics)},
+		{kmsg.InitProducerID, 0, 5, query((*conn).initProducerID)},
+		{kmsg.OffsetForLeaderEpoch, 2, 4, relayed((*conn).offsetForLeaderEpoch)},
+		{kmsg.DescribeConfigs, 1, 4, query((*conn).describeConfigs)},
+		{kmsg.AlterConfigs, 0, 2, change((*conn).alterConfigs)},
+		{kmsg.DescribeLogDirs, 1, 4, relayed((*conn).describeLogDirs)},
+		{kmsg.CreatePartitions, 0, 3, change((*conn).createPartitions)},
+		{kmsg.DeleteGroups, 0, 2, change((*conn).deleteGroups)},
+		{kmsg.ElectLeaders, 0, 2, change((*conn).electLeaders)},
+		{kmsg.IncrementalAlterConfigs, 0, 1, change((*conn).incrementalAlterConfigs)},
+		{kmsg.AlterPartitionAssignments, 0, 1, change((*conn).alterReassignments)},
+		{kmsg.ListPartitionReassignments, 0, 0, query((*conn).listReassignments)},
+		{kmsg.DescribeCluster, 0, 2, query((*conn).describeCluster)},
+		{kmsg.DescribeTopicPartitions, 0, 0, query((*conn).describeTopicPartitions)},
+	}
+}
+
+// relayed is a request that the simulated broker answers.
+func relayed[R kmsg.Request](start func(*conn, R) *exchange) func(*conn, kmsg.Request) *exchange {
+	return func(c *conn, r kmsg.Request) *exchange { return start(c, r.(R)) }
+}
+
+// query is a request that is answered here, after a visit to the broker.
+func query[R kmsg.Request](respond func(*conn, *exchange, R) kmsg.Response) func(*conn, kmsg.Request) *exchange {
+	return func(c *conn, r kmsg.Request) *exchange {
+		return &exchange{respond: func(x *exchange) kmsg.Response { return respond(c, x, r.(R)) }}
+	}
+}
+
+// change is a query that the connection's later requests must not overtake.
+func change[R kmsg.Request](respond func(*conn, *exchange, R) kmsg.Response) func(*conn, kmsg.Request) *exchange {
+	start := query(respond)
+	return func(c *conn, r kmsg.Request) *exchange {
+		x := start(c, r)
+		x.done = make(chan struct{})
+		return x
+	}
+}
+
+// header is what comes before every request.
+type header struct {
+	version     int16
+	correlation int32
+	clientID    string
+}
+
+// errBadRequest is answered as Kafka answers it, by closing the connection.
+var errBadRequest = errors.New("bad request")
+
+func (c *conn) parse(frame []byte) (*exchange, error) {
+	r := kbin.Reader{Src: frame}
+	key := kmsg.Key(r.Int16())
+	h := header{version: r.Int16(), correlation: r.Int32()}
+	if id := r.NullableString(); id != nil {
+		h.clientID = *id
+	}
+	at := slices.IndexFunc(apis, func(a api) bool { return a.key == key })
+	switch {
+	case !r.Ok():
+		return nil, fmt.Errorf("%w: its header is cut short", errBadRequest)
+	case at < 0:
+		return nil, fmt.Errorf("%w: isrsim does not serve %s (key %d)", errBadRequest, key.Name(), key)
+	case h.version >= apis[at].least && h.version <= apis[at].most:
+	case key == kmsg.ApiVersions: // the client learns which version to use from the oldest
+		h.version = 0
+		return &exchange{header: h, respond: func(*exchange) kmsg.Response { return versions(kerr.UnsupportedVersion.Code) }}, nil
+	default:
+		return nil, fmt.Errorf("%w: isrsim serves versions %d to %d of %s, not %d", errBadRequest, apis[at].least, apis[at].most, key.Name(), h.version)
+	}
+
+	request := key.Request()
+	if request.SetVersion(h.version); request.IsFlexible() {
+		kmsg.SkipTags(&r)
+	}
+	// A request points into its frame, which the next one overwrites. A produce has copied its batches by then.
+	if key != kmsg.Produce {
+		r.Src = slices.Clone(r.Src)
+	}
+	if !r.Ok() || request.ReadFrom(r.Src) != nil {
+		return nil, fmt.Errorf("%w: version %d of %s is cut short or corrupt", errBadRequest, h.version, key.Name())
+	}
+	x := apis[at].start(c, request)
+	if x == nil {
+		return nil, fmt.Errorf("%w: a produce with acks=0 is invalid, and cannot be told so", errBadRequest)
+	}
+	x.header = h
+	return x, nil
+}
+
+func (*conn) apiVersions(*exchange, *kmsg.ApiVersionsRequest) kmsg.Response { return versions(0) }
+
+func versions(code int16) kmsg.Response {
+	response := kmsg.NewPtrApiVersionsResponse()
+	response.ErrorCode = code
+	for _, a := range apis {
+		response.ApiKeys = append(response.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.least, MaxVersion: a.most})
+	}
+	return response
+}
+
+// saslHandshake offers no mechanism. Were it not served, a client would send its password to a connection that just closes.
+func (c *conn) saslHandshake(_ *exchange, r *kmsg.SASLHandshakeRequest) kmsg.Response {
+	c.s.logf("broker %v refuses SASL %.40q: isrsim has no authentication", c.broker, r.Mechanism)
+	return &kmsg.SASLHandshakeResponse{ErrorCode: kerr.UnsupportedSaslMechanism.Code}
+}

@@ -1,0 +1,100 @@
+package wire
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/batch"
+)
+
+const (
+	fetchTopicIDsSince = 13
+	// maxFetchBytes is Kafka's fetch.max.bytes.
+	maxFetchBytes = 55 << 20
+)
+
+// fetch is one Fetch request, always a consumer's. Like a broker whose cache is full it
+// grants no fetch session, and so clients list all their partitions each time.
+type fetch struct {
+	c       *conn
+	request *kmsg.FetchRequest
+	message protocol.Fetch
+}
+
+func (c *conn) fetch(r *kmsg.FetchRequest) *exchange {
+	if r.SessionEpoch > 0 {
+		return &exchange{respond: func(*exchange) kmsg.Response { return &kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code} }}
+	}
+	f := &fetch{c: c, request: r}
+	return &exchange{request: f.send, outcome: f.settle, respond: f.respond}
+}
+
+func (f *fetch) send(believes *metadata.Image) node.Message {
+	r := f.request
+	f.message = protocol.Fetch{MaxWait: millis(r.MaxWaitMillis), MaxBytes: min(max(int(r.MaxBytes), 0), maxFetchBytes)}
+	f.message.MinBytes = min(int(r.MinBytes), maxFetchBytes)
+	room := maxFetchBytes
+	for _, topic := range r.Topics {
+		if r.Version >= fetchTopicIDsSince {
+			topic.Topic = f.c.s.topicIDs.name(believes, topic.TopicID)
+		}
+		for _, p := range topic.Partitions {
+			part := protocol.FetchPartition{
+				Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Offset: p.FetchOffset,
+				MaxBytes:    min(max(int(p.PartitionMaxBytes), 0), room),
+				LeaderEpoch: max(p.CurrentLeaderEpoch, kafka.NoEpoch), LastFetchedEpoch: max(p.LastFetchedEpoch, kafka.NoEpoch),
+			}
+			if !f.c.s.Profile().Has(kafka.FetchResponseLimit) { // such a broker heeds no limit on the whole answer
+				room -= part.MaxBytes
+			}
+			f.message.Partitions = append(f.message.Partitions, part)
+		}
+	}
+	return &f.message
+}
+
+func (f *fetch) settle(answered bool) {
+	for i := range f.message.Partitions {
+		if part := &f.message.Partitions[i]; answered {
+			f.c.s.ledger.Read(part.Partition, f.c.broker, part.Offset, part.HW, part.Entries)
+		}
+	}
+}
+
+func (f *fetch) respond(x *exchange) kmsg.Response {
+	c, response := f.c, &kmsg.FetchResponse{}
+	hints := leaderHints{s: c.s, image: x.image}
+	parts := f.message.Partitions
+	if c.records = c.records[:0]; c.records == nil {
+		c.records = []byte{} // some clients cannot read null records
+	}
+	for _, topic := range f.request.Topics {
+		answers := make([]kmsg.FetchResponseTopicPartition, len(topic.Partitions))
+		for i := range answers {
+			answer, part := &answers[i], &parts[i]
+			answer.Default()
+			answer.Partition, answer.ErrorCode = part.Partition.Partition, codeFor(part.Partition, part.Err, x.version >= fetchTopicIDsSince)
+			answer.HighWatermark, answer.LastStableOffset, answer.LogStartOffset = part.HW, part.HW, part.LogStart
+			answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
+			if part.Diverged {
+				answer.DivergingEpoch.Epoch, answer.DivergingEpoch.EndOffset = part.Diverging.Epoch, part.Diverging.Offset
+			}
+			from := len(c.records)
+			for _, e := range part.Entries {
+				e.Epoch = c.s.shownEpoch(e.Epoch)
+				c.records = batch.Append(c.records, e, c.s.started)
+			}
+			answer.RecordBatches = c.records[from:]
+		}
+		parts = parts[len(answers):]
+		response.Topics = append(response.Topics, kmsg.FetchResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers})
+	}
+	for _, b := range hints.brokers {
+		response.Brokers = append(response.Brokers, kmsg.FetchResponseBroker(b))
+	}
+	return response
+}

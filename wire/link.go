@@ -1,0 +1,94 @@
+package wire
+
+import (
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/internal/fifo"
+	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/protocol"
+)
+
+// exchange is one request on its way through a broker.
+type exchange struct {
+	header
+
+	// request builds the message for the broker, and outcome hears whether it was answered.
+	// Both run while the world is stopped. With no request the broker is only visited: that
+	// takes as long, and hangs or fails alike, but what it believes is all that comes back.
+	request func(believes *metadata.Image) node.Message
+	outcome func(answered bool)
+	oneWay  bool
+
+	// respond runs on the writer once the broker has answered. It may block, and nil from it closes the connection.
+	respond func(*exchange) kmsg.Response
+	// done, if it is not nil, holds back the connection's next request until respond has returned.
+	done chan struct{}
+
+	settled chan struct{}
+	// image is what the broker believed as it answered, and nil if it never did.
+	image *metadata.Image
+}
+
+// link is the simulated connection that stands for a real one. It is used only while the world is stopped.
+type link struct {
+	c       *conn
+	conn    node.Conn // nil once it has closed
+	waiting fifo.Queue[*exchange]
+}
+
+func (l *link) dial() { l.conn = l.c.s.inside.Clients.Env().Dial(l.c.broker, l) }
+
+// believes returns the broker's metadata. A link is its broker's front door, so it may look.
+func (l *link) believes() *metadata.Image { return l.c.s.inside.Broker(l.c.broker).Image() }
+
+func (l *link) send(x *exchange) {
+	if l.conn == nil {
+		if !x.oneWay {
+			close(x.settled)
+		}
+		return
+	}
+	if x.request != nil {
+		l.conn.Send(x.request(l.believes()))
+	} else {
+		l.conn.Send(&protocol.Metadata{})
+	}
+	if !x.oneWay {
+		l.waiting.Push(x)
+	}
+}
+
+// Receive implements [node.Handler].
+func (l *link) Receive(_ node.Conn, answer node.Message) {
+	x := l.waiting.Pop()
+	if visit, ok := answer.(*protocol.Metadata); ok {
+		x.image = visit.Image
+	} else {
+		x.image = l.believes()
+	}
+	x.settle()
+}
+
+// Closed implements [node.Handler].
+func (l *link) Closed(node.Conn) {
+	l.close()
+	l.c.brokerGone()
+}
+
+func (l *link) close() {
+	if l.conn != nil {
+		l.conn.Close()
+		l.conn = nil
+	}
+	for l.waiting.Len() > 0 {
+		l.waiting.Pop().settle()
+	}
+}
+
+func (x *exchange) settle() {
+	if x.outcome != nil {
+		x.outcome(x.image != nil)
+	}
+	close(x.settled)
+}

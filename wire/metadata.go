@@ -1,0 +1,219 @@
+package wire
+
+import (
+	"math"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+const (
+	clusterID = "aXNyc2ltLWNsdXN0ZXItMQ"
+	// notAsked stands for the authorized operations, of which there is no record.
+	notAsked = math.MinInt32
+	// autoCreationOptionalSince is the version of Metadata from which a client can decline it.
+	autoCreationOptionalSince = 4
+	brokerEndpoints           = 1
+)
+
+func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
+	response := kmsg.NewPtrMetadataResponse()
+	response.ClusterID, response.ControllerID = new(clusterID), c.controller(x.image)
+	for _, b := range x.image.Brokers() {
+		if !b.Fenced {
+			response.Brokers = append(response.Brokers, c.s.describe(b))
+		}
+	}
+	if r.Topics == nil || r.Version == 0 && len(r.Topics) == 0 {
+		for _, topic := range x.image.Topics() {
+			response.Topics = append(response.Topics, c.s.describeTopic(x.image, topic))
+		}
+		return response
+	}
+	mayCreate := c.s.inside.Config.Broker.AutoCreateTopics && (r.AllowAutoTopicCreation || r.Version < autoCreationOptionalSince)
+	seen := map[string]bool{}
+	for _, asked := range r.Topics {
+		answer := kmsg.MetadataResponseTopic{Topic: asked.Topic, TopicID: asked.TopicID, AuthorizedOperations: notAsked}
+		name := c.topicName(x.image, asked.Topic, asked.TopicID)
+		switch topic := x.image.Topic(name); {
+		case name == "" && asked.TopicID != [16]byte{}:
+			answer.ErrorCode = int16(kafka.ErrUnknownTopicID)
+		case seen[name]:
+			continue
+		case topic != nil:
+			answer = c.s.describeTopic(x.image, topic)
+		case kafka.CheckTopicName(name) != nil:
+			answer.ErrorCode = int16(kafka.ErrInvalidTopic)
+		case mayCreate:
+			answer.ErrorCode = int16(c.s.autoCreate(name))
+		default:
+			answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition)
+		}
+		seen[name] = true
+		response.Topics = append(response.Topics, answer)
+	}
+	return response
+}
+
+// topicName returns the name of a topic that a request gave by name or by id, and "" for an unknown id.
+func (c *conn) topicName(image *metadata.Image, name *string, id [16]byte) (found string) {
+	if name != nil && *name != "" {
+		return *name
+	}
+	_ = c.s.do(func(*driver.World) { found = c.s.topicIDs.name(image, id) }) // a closed cluster has no topics
+	return found
+}
+
+// autoCreate starts to create a topic, and returns what Kafka says meanwhile.
+func (s *Server) autoCreate(name string) kafka.Error {
+	var err error
+	_ = s.do(func(*driver.World) { // if the cluster has closed, so has the connection
+		var topic control.NewTopic
+		if topic, err = s.inside.CheckTopic(control.NewTopic{Name: name}); err == nil && s.inside.Store.Image().Topic(name) == nil {
+			(*s.inside.Admin).CreateTopic(topic, func(error) {}) // the client asks again, whatever came of it
+		}
+	})
+	switch {
+	case err != nil:
+		return kafka.CodeOf(err)
+	case s.Profile().Metadata() == kafka.ZooKeeper:
+		return kafka.ErrLeaderNotAvailable
+	}
+	return kafka.ErrUnknownTopicOrPartition
+}
+
+// controller returns where clients should send operators' requests. Any broker passes
+// them on, so under KRaft, where Kafka names one at random, each names itself.
+func (c *conn) controller(image *metadata.Image) int32 {
+	id := c.broker
+	if c.s.Profile().Metadata() == kafka.ZooKeeper {
+		id, _ = c.s.Controller()
+	}
+	if alive(image, id) {
+		return int32(id)
+	}
+	return -1
+}
+
+func (s *Server) describeTopic(image *metadata.Image, topic *metadata.Topic) kmsg.MetadataResponseTopic {
+	described := kmsg.MetadataResponseTopic{Topic: new(topic.Name), TopicID: uuid(topic), AuthorizedOperations: notAsked}
+	for n := range int32(topic.Partitions) {
+		p := s.describePartition(image, kafka.TopicPartition{Topic: topic.Name, Partition: n})
+		if p.LeaderID < 0 {
+			p.ErrorCode = int16(kafka.ErrLeaderNotAvailable)
+		}
+		described.Partitions = append(described.Partitions, kmsg.MetadataResponseTopicPartition{
+			ErrorCode: p.ErrorCode, Partition: n, Leader: p.LeaderID, LeaderEpoch: p.LeaderEpoch,
+			Replicas: p.Replicas, ISR: p.ISR, OfflineReplicas: p.OfflineReplicas,
+		})
+	}
+	return described
+}
+
+func (s *Server) describePartition(image *metadata.Image, tp kafka.TopicPartition) kmsg.DescribeTopicPartitionsResponseTopicPartition {
+	p := kmsg.DescribeTopicPartitionsResponseTopicPartition{Partition: tp.Partition, LeaderID: -1, LeaderEpoch: kafka.NoEpoch}
+	state := image.Partition(tp)
+	if state == nil {
+		return p
+	}
+	if alive(image, state.Leader) {
+		p.LeaderID = int32(state.Leader)
+	}
+	p.LeaderEpoch, p.Replicas, p.ISR = s.shownEpoch(state.LeaderEpoch), convert[int32](state.Replicas), convert[int32](state.ISR)
+	p.EligibleLeaderReplicas, p.LastKnownELR = convert[int32](state.ELR), convert[int32](state.LastKnownELR)
+	p.OfflineReplicas = slices.DeleteFunc(convert[int32](state.Replicas), func(id int32) bool { return alive(image, kafka.BrokerID(id)) })
+	return p
+}
+
+func (c *conn) describeTopicPartitions(x *exchange, r *kmsg.DescribeTopicPartitionsRequest) kmsg.Response {
+	const maxPage = 2000 // Kafka's max.request.partition.size.limit
+	var names []string
+	for _, topic := range r.Topics {
+		names = append(names, topic.Topic)
+	}
+	if len(names) == 0 {
+		for _, topic := range x.image.Topics() {
+			names = append(names, topic.Name)
+		}
+	}
+	slices.Sort(names)
+	response, room := &kmsg.DescribeTopicPartitionsResponse{}, min(max(r.ResponsePartitionLimit, 1), maxPage)
+	for _, name := range slices.Compact(names) {
+		var next int32
+		switch {
+		case r.Cursor != nil && name < r.Cursor.Topic:
+			continue
+		case r.Cursor != nil && name == r.Cursor.Topic:
+			next = max(r.Cursor.Partition, 0)
+		case room == 0:
+			response.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name}
+			return response
+		}
+		answer := kmsg.DescribeTopicPartitionsResponseTopic{Topic: new(name), AuthorizedOperations: notAsked}
+		topic := x.image.Topic(name)
+		if topic == nil {
+			answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition)
+			response.Topics = append(response.Topics, answer)
+			continue
+		}
+		for answer.TopicID = uuid(topic); int(next) < topic.Partitions && room > 0; next, room = next+1, room-1 {
+			answer.Partitions = append(answer.Partitions, c.s.describePartition(x.image, kafka.TopicPartition{Topic: name, Partition: next}))
+		}
+		if response.Topics = append(response.Topics, answer); int(next) < topic.Partitions {
+			response.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name, Partition: next}
+			break
+		}
+	}
+	return response
+}
+
+func (c *conn) describeCluster(x *exchange, r *kmsg.DescribeClusterRequest) kmsg.Response {
+	response := kmsg.NewPtrDescribeClusterResponse()
+	if r.EndpointType != brokerEndpoints {
+		response.ErrorCode, response.ErrorMessage = kerr.MismatchedEndpointType.Code, new("this is a broker, and isrsim serves no controller's port")
+		return response
+	}
+	response.ClusterID, response.ControllerID = clusterID, c.controller(x.image)
+	for _, b := range x.image.Brokers() {
+		if d := c.s.describe(b); !b.Fenced || r.IncludeFencedBrokers {
+			response.Brokers = append(response.Brokers, kmsg.DescribeClusterResponseBroker{
+				NodeID: d.NodeID, Host: d.Host, Port: d.Port, Rack: d.Rack, IsFenced: b.Fenced,
+			})
+		}
+	}
+	return response
+}
+
+func (c *conn) describeLogDirs(r *kmsg.DescribeLogDirsRequest) *exchange {
+	asked := map[kafka.TopicPartition]bool{}
+	for _, topic := range r.Topics {
+		for _, n := range topic.Partitions {
+			asked[kafka.TopicPartition{Topic: topic.Topic, Partition: n}] = true
+		}
+	}
+	message := &protocol.DescribeLogDirs{}
+	x := relay(message)
+	x.respond = func(*exchange) kmsg.Response {
+		dir := kmsg.NewDescribeLogDirsResponseDir()
+		dir.Dir = "/var/lib/kafka/data"
+		for _, l := range message.Logs {
+			if r.Topics != nil && !asked[l.Partition] {
+				continue
+			}
+			if n := len(dir.Topics); n == 0 || dir.Topics[n-1].Topic != l.Partition.Topic {
+				dir.Topics = append(dir.Topics, kmsg.DescribeLogDirsResponseDirTopic{Topic: l.Partition.Topic})
+			}
+			topic := &dir.Topics[len(dir.Topics)-1]
+			topic.Partitions = append(topic.Partitions, kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: l.Partition.Partition, Size: l.Bytes})
+		}
+		return &kmsg.DescribeLogDirsResponse{Dirs: []kmsg.DescribeLogDirsResponseDir{dir}}
+	}
+	return x
+}

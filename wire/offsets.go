@@ -1,0 +1,155 @@
+package wire
+
+import (
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/wire/internal/batch"
+)
+
+// The timestamps that ListOffsets can ask for besides real ones.
+const (
+	latestTimestamp   = -1
+	earliestTimestamp = -2
+	maxTimestamp      = -3
+)
+
+// relay returns an exchange whose message needs nothing of the world.
+func relay(message node.Message) *exchange {
+	return &exchange{request: func(*metadata.Image) node.Message { return message }}
+}
+
+func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
+	message := &protocol.ListOffsets{}
+	x := relay(message)
+	for _, topic := range r.Topics {
+		for _, p := range topic.Partitions {
+			part := protocol.ListOffsetsPartition{
+				Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: p.Partition},
+				Time:      protocol.Earliest, LeaderEpoch: max(p.CurrentLeaderEpoch, kafka.NoEpoch),
+			}
+			if p.Timestamp == latestTimestamp {
+				part.Time = protocol.Latest
+			} else if p.Timestamp != earliestTimestamp {
+				x.done = make(chan struct{}) // the search needs the link to itself
+			}
+			message.Partitions = append(message.Partitions, part)
+		}
+	}
+	x.outcome = func(answered bool) {
+		for _, part := range message.Partitions {
+			if answered && part.Time == protocol.Latest && part.Err == kafka.NoError {
+				c.s.inside.Clients.Env().Emit(&event.LatestOffsetListed{Partition: part.Partition, Broker: c.broker, Offset: part.Offset})
+			}
+		}
+	}
+	x.respond = func(*exchange) kmsg.Response { return c.listed(r, message.Partitions) }
+	return x
+}
+
+func (c *conn) listed(r *kmsg.ListOffsetsRequest, parts []protocol.ListOffsetsPartition) kmsg.Response {
+	response := &kmsg.ListOffsetsResponse{}
+	for _, topic := range r.Topics {
+		answers := kmsg.ListOffsetsResponseTopic{Topic: topic.Topic}
+		for i, p := range topic.Partitions {
+			part, timestamp := &parts[i], int64(-1)
+			switch {
+			case part.Err != kafka.NoError, p.Timestamp == latestTimestamp, p.Timestamp == earliestTimestamp:
+			case p.Timestamp < maxTimestamp:
+				part.Err, part.Offset = kafka.ErrUnsupportedVersion, -1
+			default:
+				timestamp = c.search(part, p.Timestamp)
+			}
+			answers.Partitions = append(answers.Partitions, kmsg.ListOffsetsResponseTopicPartition{
+				Partition: p.Partition, ErrorCode: int16(part.Err), Timestamp: timestamp, Offset: part.Offset, LeaderEpoch: c.s.shownEpoch(part.Epoch),
+			})
+		}
+		parts = parts[len(topic.Partitions):]
+		response.Topics = append(response.Topics, answers)
+	}
+	return response
+}
+
+// search answers part with the first record whose timestamp is at least want, or is the largest. A simulated
+// log knows only when a batch was appended, and clients ask by their own timestamps, so this reads the log.
+func (c *conn) search(part *protocol.ListOffsetsPartition, want int64) (timestamp int64) {
+	next, end := part.Offset, int64(-1)
+	part.Offset, part.Epoch, timestamp = -1, kafka.NoEpoch, -1
+	for end < 0 || next < end {
+		read := c.readOnce(part, next)
+		if part.Err = read.Err; read.Err != kafka.NoError {
+			part.Offset = -1
+			return -1
+		}
+		if end < 0 {
+			end = read.HW
+		}
+		if len(read.Entries) == 0 {
+			break
+		}
+		for _, e := range read.Entries {
+			for i, t := range c.s.timestamps(e) {
+				offset := e.Offset + int64(i)
+				if offset < next || t < want || t <= timestamp {
+					continue
+				}
+				if part.Offset, part.Epoch, timestamp = offset, e.Epoch, t; want != maxTimestamp {
+					return t
+				}
+			}
+			next = e.End()
+		}
+	}
+	return timestamp
+}
+
+func (c *conn) readOnce(part *protocol.ListOffsetsPartition, offset int64) protocol.FetchPartition {
+	message := &protocol.Fetch{MaxBytes: maxFetchBytes, Partitions: []protocol.FetchPartition{{
+		Partition: part.Partition, Offset: offset, MaxBytes: maxFetchBytes, LeaderEpoch: part.LeaderEpoch, LastFetchedEpoch: kafka.NoEpoch,
+	}}}
+	if !c.call(relay(message)) {
+		return protocol.FetchPartition{Err: kafka.ErrNotLeaderOrFollower}
+	}
+	return message.Partitions[0]
+}
+
+// timestamps returns those of an entry's records. The simulator's own records share one.
+func (s *Server) timestamps(e log.Entry) []int64 {
+	if wire := e.Batch.Wire(); wire != nil {
+		return batch.Timestamps(wire)
+	}
+	return []int64{s.started.Add(e.Time).UnixMilli()}
+}
+
+func (c *conn) offsetForLeaderEpoch(r *kmsg.OffsetForLeaderEpochRequest) *exchange {
+	message := &protocol.OffsetForLeaderEpoch{}
+	for _, topic := range r.Topics {
+		for _, p := range topic.Partitions {
+			message.Partitions = append(message.Partitions, protocol.EpochPartition{
+				Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: p.Partition},
+				Epoch:     max(p.LeaderEpoch, kafka.NoEpoch), LeaderEpoch: max(p.CurrentLeaderEpoch, kafka.NoEpoch),
+			})
+		}
+	}
+	x := relay(message)
+	x.respond = func(*exchange) kmsg.Response {
+		response, parts := &kmsg.OffsetForLeaderEpochResponse{}, message.Partitions
+		for _, topic := range r.Topics {
+			answers := kmsg.OffsetForLeaderEpochResponseTopic{Topic: topic.Topic}
+			for _, part := range parts[:len(topic.Partitions)] {
+				answers.Partitions = append(answers.Partitions, kmsg.OffsetForLeaderEpochResponseTopicPartition{
+					Partition: part.Partition.Partition, ErrorCode: int16(part.Err), LeaderEpoch: part.End.Epoch, EndOffset: part.End.Offset,
+				})
+			}
+			parts = parts[len(topic.Partitions):]
+			response.Topics = append(response.Topics, answers)
+		}
+		return response
+	}
+	return x
+}

@@ -1,0 +1,153 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/batch"
+	"github.com/isrsim/isrsim/wire/internal/ledger"
+)
+
+// The versions of Produce that changed what it carries.
+const (
+	produceBatchesSince  = 3
+	produceZstdSince     = 7
+	produceTopicIDsSince = 13
+)
+
+func millis(n int32) time.Duration { return time.Duration(max(n, 0)) * time.Millisecond }
+
+// produce is one Produce request. A batch that is not sound is refused here, and the others go to the broker.
+type produce struct {
+	c        *conn
+	request  *kmsg.ProduceRequest
+	response *kmsg.ProduceResponse
+	batches  []producedBatch
+	message  protocol.Produce // has a partition for each of batches
+}
+
+type producedBatch struct {
+	topic  *kmsg.ProduceRequestTopic
+	header kmsg.RecordBatch
+	wire   []byte
+	answer *kmsg.ProduceResponseTopicPartition
+	entry  *ledger.Batch // nil if the topic's id is unknown
+}
+
+// produce returns nil for a bad request that expects no answer.
+func (c *conn) produce(r *kmsg.ProduceRequest) *exchange {
+	p := &produce{c: c, request: r, response: &kmsg.ProduceResponse{Topics: make([]kmsg.ProduceResponseTopic, len(r.Topics))}}
+	p.message.Timeout = millis(r.TimeoutMillis)
+	var refused error
+	switch p.message.Acks, refused = ack.FromWire(r.Acks); {
+	case r.Version < produceBatchesSince:
+		refused = refuse(kafka.ErrUnsupportedVersion, "only message format v2 is accepted")
+	case r.TransactionID != nil:
+		refused = refuse(kafka.ErrUnsupportedVersion, noTransactions)
+	}
+	sound := true
+	for i := range r.Topics {
+		topic := &r.Topics[i]
+		answers := make([]kmsg.ProduceResponseTopicPartition, len(topic.Partitions))
+		p.response.Topics[i] = kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: answers}
+		for j, part := range topic.Partitions {
+			answer, err := &answers[j], refused
+			answer.Default()
+			answer.Partition, answer.BaseOffset = part.Partition, -1
+			if err == nil {
+				err = p.add(topic, part.Records, answer)
+			}
+			answer.ErrorCode, answer.ErrorMessage = explain(err)
+			sound = sound && err == nil
+		}
+	}
+	x := &exchange{request: p.send, outcome: p.settle, respond: p.respond, oneWay: r.Acks == 0}
+	if x.oneWay && !sound {
+		return nil
+	}
+	return x
+}
+
+func (p *produce) add(topic *kmsg.ProduceRequestTopic, wire []byte, answer *kmsg.ProduceResponseTopicPartition) error {
+	const requestOverhead = 1000 // so that tiny requests fill the socket's buffer too
+	header, err := p.c.batches.Check(wire)
+	if err != nil {
+		return err
+	}
+	if batch.IsZstd(&header) && p.request.Version < produceZstdSince {
+		return refuse(errUnsupportedCodec, "zstd needs version %d of Produce", produceZstdSince)
+	}
+	if p.request.Acks == 0 {
+		p.c.unanswered += len(wire) + requestOverhead
+	}
+	p.batches = append(p.batches, producedBatch{topic: topic, header: header, wire: wire, answer: answer})
+	return nil
+}
+
+func (p *produce) send(believes *metadata.Image) node.Message {
+	s := p.c.s
+	p.message.Partitions = make([]protocol.ProducePartition, len(p.batches))
+	for i := range p.batches {
+		b, part := &p.batches[i], &p.message.Partitions[i]
+		part.Partition = kafka.TopicPartition{Topic: b.topic.Topic, Partition: b.answer.Partition}
+		if p.request.Version >= produceTopicIDsSince {
+			part.Partition.Topic = s.topicIDs.name(believes, b.topic.TopicID)
+		}
+		if part.Partition.Topic == "" {
+			part.Batch = batch.None
+			continue
+		}
+		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.request.Acks, &b.header, b.wire)
+	}
+	return &p.message
+}
+
+func (p *produce) settle(answered bool) {
+	s := p.c.s
+	for i, b := range p.batches {
+		switch part := &p.message.Partitions[i]; {
+		case b.entry == nil:
+		case answered:
+			s.ledger.Answer(b.entry, p.c.broker, part.Offset, part.Err)
+			s.journal.Answered(p.c.broker, p.message.Acks, part)
+		default:
+			s.ledger.Answer(b.entry, p.c.broker, -1, kafka.ErrNetworkException)
+		}
+	}
+}
+
+func (p *produce) respond(x *exchange) kmsg.Response {
+	hints := leaderHints{s: p.c.s, image: x.image}
+	for i, b := range p.batches {
+		part := &p.message.Partitions[i]
+		b.answer.ErrorCode, b.answer.LogStartOffset = codeFor(part.Partition, part.Err, p.request.Version >= produceTopicIDsSince), part.LogStart
+		if part.Err == kafka.NoError {
+			b.answer.BaseOffset = part.Offset
+		}
+		b.answer.CurrentLeader.LeaderID, b.answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
+	}
+	for _, b := range hints.brokers {
+		p.response.Brokers = append(p.response.Brokers, kmsg.ProduceResponseBroker(b))
+	}
+	return p.response
+}
+
+func (c *conn) initProducerID(_ *exchange, r *kmsg.InitProducerIDRequest) kmsg.Response {
+	if r.TransactionalID != nil {
+		c.s.logf("broker %v refuses a producer: %s", c.broker, noTransactions)
+		return &kmsg.InitProducerIDResponse{ErrorCode: int16(kafka.ErrUnsupportedVersion), ProducerID: -1, ProducerEpoch: -1}
+	}
+	// As in Kafka, a producer without transactions gets a new id each time that it asks.
+	response := &kmsg.InitProducerIDResponse{}
+	if c.s.do(func(*driver.World) { response.ProducerID = c.s.inside.Clients.NewProducerID() }) != nil {
+		return nil
+	}
+	return response
+}

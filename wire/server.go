@@ -1,0 +1,216 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/bridge"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/wire/internal/group"
+	"github.com/isrsim/isrsim/wire/internal/journal"
+	"github.com/isrsim/isrsim/wire/internal/ledger"
+	"github.com/isrsim/isrsim/wire/internal/socket"
+)
+
+// Options says where to serve. The zero Options is free ports on 127.0.0.1.
+type Options struct {
+	// Listen is the first broker's HOST:PORT, and the others take the ports that follow. Port 0 picks free ones.
+	Listen string
+	// Advertise is the host that clients are told to connect to, if that is not the one in Listen.
+	Advertise string
+	// InMemory opens no socket, so clients must connect with [Server.Dial]. It works in [testing/synctest].
+	InMemory bool
+	// Logf, if set, is told why a connection was closed or a port could not open. It must not call the cluster.
+	Logf func(format string, args ...any)
+}
+
+// Server is a cluster that real clients can reach. It is safe for concurrent use.
+type Server struct {
+	*isrsim.Cluster
+
+	inside  *bridge.Cluster
+	options Options
+	host    string
+	base    int       // the first broker's port, or 0
+	started time.Time // the wall time at which the cluster's clock showed 0
+	groups  *group.Coordinator
+
+	// These are used only while the world is stopped.
+	ledger   *ledger.Ledger
+	journal  *journal.Journal
+	topicIDs topicIDs
+
+	mu      sync.Mutex // never held while calling the cluster
+	ports   map[kafka.BrokerID]*socket.Port
+	conns   map[*conn]struct{}
+	closed  bool
+	running sync.WaitGroup
+	stop    func() // runs shutDown once
+}
+
+// New starts a paced cluster, and serves it.
+func New(config isrsim.Config, options Options) (*Server, error) {
+	config.Paced = true
+	cluster, err := isrsim.New(config)
+	if err != nil {
+		return nil, err
+	}
+	s, err := Serve(cluster, options)
+	if err != nil {
+		cluster.Close()
+	}
+	return s, err
+}
+
+// Serve serves a cluster that was made with Paced set, until either of them is closed. Serve a cluster only once.
+func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
+	if cluster == nil || !bridge.Open(cluster).Paced {
+		return nil, fmt.Errorf("%w: real clients need a cluster that follows the wall clock: set Config.Paced", isrsim.ErrInvalid)
+	}
+	s := &Server{
+		Cluster: cluster, inside: bridge.Open(cluster), options: options, started: time.Now().Add(-cluster.Now()),
+		ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{},
+	}
+	s.groups, s.stop = group.New(s.serving), sync.OnceFunc(s.shutDown)
+	brokers := cluster.Brokers()
+	err := s.bind(brokers)
+	if err == nil {
+		err = s.do(func(w *driver.World) {
+			s.ledger = ledger.New(s.inside.Clients)
+			s.journal = journal.Start(w, s.inside, cluster.Seed(), brokers)
+			s.followBrokers(w, brokers)
+		})
+	}
+	if err != nil {
+		s.stop()
+		return nil, err
+	}
+	s.inside.Driver.BeforeJump(s.takeIn)
+	go func() {
+		<-s.inside.Driver.Done()
+		s.stop()
+	}()
+	return s, nil
+}
+
+// Addrs returns the HOST:PORT of every broker, by id, for a client's bootstrap list.
+func (s *Server) Addrs() (addrs []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(s.ports)) {
+		addrs = append(addrs, s.addr(s.ports[id]))
+	}
+	return addrs
+}
+
+// Addr returns a broker's HOST:PORT, which never changes, or "" if there is no such broker.
+func (s *Server) Addr(id kafka.BrokerID) string {
+	if p := s.port(id); p != nil {
+		return s.addr(p)
+	}
+	return ""
+}
+
+func (s *Server) addr(p *socket.Port) string {
+	return net.JoinHostPort(s.advertised(p), strconv.Itoa(p.Number()))
+}
+
+// Dial connects to one of [Server.Addrs], and to nothing else. It has the
+// shape that franz-go's Dialer option and kafka-go's Dial and DialFunc take.
+func (s *Server) Dial(ctx context.Context, _, address string) (net.Conn, error) {
+	for _, p := range s.allPorts() {
+		if s.addr(p) == address {
+			return p.Dial(ctx)
+		}
+	}
+	return nil, fmt.Errorf("dial %s: the brokers are at %v", address, s.Addrs())
+}
+
+// Scenario returns the run so far as a scenario: its topics, produces, faults and
+// operators' calls, each at its time, and at the end a check of how many records were lost.
+//
+// It replays the scenario to see that the very same records are lost. If they are not,
+// as when a race was closer than the network's jitter, it returns the scenario and an
+// error. There is none for a run of over 50,000 steps or 64 MiB.
+func (s *Server) Scenario(ctx context.Context) (*scenario.Scenario, error) {
+	var run journal.Run
+	s.inside.Driver.Inspect(func(*driver.World) { run = s.journal.Run() })
+	return run.Scenario(ctx, s.Report())
+}
+
+// Close closes every port and connection, and the cluster. A batch that failed and was
+// never retried now counts as given up in the report. The error is always nil.
+func (s *Server) Close() error {
+	s.stop()
+	return s.Cluster.Close()
+}
+
+func (s *Server) shutDown() {
+	s.mu.Lock()
+	s.closed = true
+	for c := range s.conns {
+		c.hangUp()
+	}
+	s.mu.Unlock()
+	for _, p := range s.allPorts() {
+		p.Close()
+	}
+	s.running.Wait()
+	s.groups.Close()
+	if s.ledger != nil {
+		_ = s.do(func(*driver.World) { s.ledger.Close() }) // a cluster that has closed takes no more events
+	}
+}
+
+// do calls f with the world stopped, unless the cluster has closed.
+func (s *Server) do(f func(*driver.World)) error { return s.inside.Driver.Do(f) }
+
+func (s *Server) serving(id kafka.BrokerID) (ok bool) {
+	_ = s.do(func(w *driver.World) { ok = w.State(id) == driver.Running }) // a closed cluster serves nobody
+	return ok
+}
+
+func (s *Server) logf(format string, args ...any) {
+	if s.options.Logf != nil {
+		s.options.Logf(format, args...)
+	}
+}
+
+// takeIn returns once the requests that have reached this machine are in the simulated network, so that a jump comes after them.
+func (s *Server) takeIn() {
+	const patience = 2 * time.Second
+	giveUp := time.NewTimer(patience)
+	defer giveUp.Stop()
+	wait := func(all []<-chan struct{}) bool {
+		for _, drained := range all {
+			select {
+			case <-drained:
+			case <-giveUp.C:
+				return false
+			}
+		}
+		return true
+	}
+	var ports, conns []<-chan struct{}
+	for _, p := range s.allPorts() {
+		ports = append(ports, p.Drained())
+	}
+	if !wait(ports) {
+		return
+	}
+	s.mu.Lock()
+	for c := range s.conns {
+		conns = append(conns, c.frames.Drained())
+	}
+	s.mu.Unlock()
+	wait(conns)
+}

@@ -1,0 +1,48 @@
+package wire
+
+import (
+	"context"
+	"testing"
+
+	"github.com/isrsim/isrsim"
+)
+
+// ForTest serves a new cluster on free loopback ports until the test ends. If the
+// test fails, it logs any records that were lost, and how.
+func ForTest(t testing.TB, config isrsim.Config) *Server {
+	t.Helper()
+	return forTest(t, config, Options{})
+}
+
+// ForSynctest is [ForTest] with no sockets, as a test in a [testing/synctest] bubble needs. Clients must connect with [Server.Dial].
+func ForSynctest(t testing.TB, config isrsim.Config) *Server {
+	t.Helper()
+	return forTest(t, config, Options{InMemory: true})
+}
+
+func forTest(t testing.TB, config isrsim.Config, options Options) *Server {
+	t.Helper()
+	options.Logf = t.Logf
+	s, err := New(config, options)
+	if err != nil {
+		t.Fatalf("serve a cluster: %v", err)
+	}
+	t.Cleanup(func() {
+		_ = s.Close() // it never fails
+		if t.Failed() && s.Totals().Lost > 0 {
+			s.logLosses(t)
+		}
+	})
+	return s
+}
+
+func (s *Server) logLosses(t testing.TB) {
+	const maxLines = 200
+	for _, loss := range s.Report().Losses {
+		t.Log(loss)
+	}
+	//nolint:usetesting // the test's own context has ended before its clean-up
+	if replay, err := s.Scenario(context.Background()); err == nil && len(replay.Lines) <= maxLines {
+		t.Logf("\"isrsim run\" loses the same records with this scenario:\n%v", replay)
+	}
+}
