@@ -1,0 +1,110 @@
+package kraft
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+func (d *deployment) admin() rpc.Admin { return rpc.Admin(d.site.Quorum.Address()) }
+
+func (d *deployment) Administer(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+	switch c := command.(type) {
+	case *scenario.Topic:
+		answer.Error, err = d.admin().CreateTopic(ctx, c)
+	case *scenario.AddPartitions:
+		var counts map[string]int
+		if counts, err = d.partitionCounts(ctx); err == nil {
+			answer.Error, err = d.admin().AddPartitions(ctx, c, counts[c.Topic])
+		}
+	case *scenario.DeleteTopic:
+		answer.Error, err = d.admin().DeleteTopic(ctx, c.Topic)
+	case *scenario.ConfigTopic:
+		answer.Error, err = d.admin().Configure(ctx, kmsg.ConfigResourceTypeTopic, c.Topic, c.Settings)
+	case *scenario.ConfigBroker:
+		for name := range c.Settings {
+			d.dynamic[name] = ""
+		}
+		answer.Error, err = d.admin().Configure(ctx, kmsg.ConfigResourceTypeBroker, c.Broker.String(), c.Settings)
+	case *scenario.Elect:
+		answer.Error, err = d.admin().Elect(ctx, c)
+	case *scenario.Failover:
+		err = release.Skip("the quorum has one controller")
+	default:
+		return d.runTool(ctx, command)
+	}
+	return answer, err
+}
+
+func (d *deployment) partitionCounts(ctx context.Context) (map[string]int, error) {
+	store, err := d.Store(ctx)
+	counts := map[string]int{}
+	for tp := range store.Partitions {
+		counts[tp.Topic]++
+	}
+	return counts, err
+}
+
+// Empty implements [release.Reusable]. Topic ids keep a new topic apart from an old one of the same name.
+func (d *deployment) Empty(ctx context.Context) error {
+	config, err := d.site.Profile.BrokerConfig(d.site.Cluster.Settings)
+	if err != nil {
+		return err
+	}
+	if config.AutoLeaderRebalance || config.UncleanElectionInterval < 12*time.Hour {
+		return release.Skip("the controller's periodic elections depend on its age")
+	}
+	topics, err := d.partitionCounts(ctx)
+	for topic := range topics {
+		if err == nil {
+			err = refusal(d.admin().DeleteTopic(ctx, topic))
+		}
+	}
+	for _, broker := range d.site.Brokers {
+		if err == nil && len(d.dynamic) > 0 {
+			err = refusal(d.admin().Configure(ctx, kmsg.ConfigResourceTypeBroker, broker.ID.String(), d.dynamic))
+		}
+	}
+	d.plan = ""
+	clear(d.dynamic)
+	return err
+}
+
+func refusal(code kafka.Error, err error) error {
+	if err != nil {
+		return err
+	}
+	return code.Err()
+}
+
+// tool runs one of Kafka's tools against the brokers that can answer.
+func (d *deployment) tool(ctx context.Context, class string, args ...string) (stdout, stderr string, err error) {
+	var servers []string
+	for _, broker := range d.site.Reachable() {
+		servers = append(servers, broker.Address())
+	}
+	if servers == nil {
+		return "", "", release.Skip("Kafka's tools need a broker that reaches the controller")
+	}
+	args = append([]string{"--bootstrap-server", strings.Join(servers, ",")}, args...)
+	return d.site.Tool(ctx, d.command("off", "org.apache.kafka.tools."+class, args...))
+}
+
+func (d *deployment) runTool(ctx context.Context, command scenario.Command) (release.Answer, error) {
+	if show, ok := command.(*scenario.Show); ok && show.What == "describe" {
+		stdout, stderr, err := d.tool(ctx, "TopicCommand", "--describe")
+		if err != nil {
+			err = fmt.Errorf("%w%s%s", err, stdout, stderr)
+		}
+		return release.Answer{Output: stdout}, err
+	}
+	return release.Answer{}, release.Skip("the runner cannot do this to a real cluster")
+}

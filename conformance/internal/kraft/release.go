@@ -1,0 +1,134 @@
+// Package kraft runs Kafka 4 with one dedicated KRaft controller.
+package kraft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/isrsim/isrsim/conformance/internal/jvm"
+	"github.com/isrsim/isrsim/conformance/internal/proxy"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// Release is one version of Kafka.
+type Release struct {
+	version   string
+	dir       string
+	java      string
+	classpath string
+}
+
+// New returns a release that is not installed yet.
+func New(version string) release.Release { return &Release{version: version} }
+
+// Install implements [release.Release].
+func (r *Release) Install(ctx context.Context, dir string) (string, error) {
+	java, major, err := jvm.Version(ctx, "java")
+	if err != nil {
+		return "", err
+	}
+	if major < 17 {
+		return "", fmt.Errorf("version %s needs Java 17 or later, and java is %s", r.version, java)
+	}
+	jars, err := jvm.Resolve(ctx, dir,
+		"org.apache.kafka:kafka_2.13:"+r.version, "org.apache.kafka:kafka-tools:"+r.version, "org.slf4j:slf4j-simple:1.7.36")
+	r.dir, r.java, r.classpath = dir, java, strings.Join(jars, ":")
+	if err == nil && !exists(r.archive()) {
+		err = r.share(ctx)
+	}
+	return java, err
+}
+
+// Short implements [release.Release].
+func (r *Release) Short() kafka.Settings {
+	return kafka.Settings{
+		"broker.session.timeout.ms":    "4000",
+		"broker.heartbeat.interval.ms": "500",
+		"replica.lag.time.max.ms":      "4000",
+		"replica.fetch.wait.max.ms":    "200",
+		"replica.fetch.backoff.ms":     "300",
+		// These two run on the controller's own clock, so they would strike a scenario at any point.
+		"auto.leader.rebalance.enable":        "false",
+		"unclean.leader.election.interval.ms": "86400000",
+	}
+}
+
+// Deploy implements [release.Release].
+func (r *Release) Deploy(site *release.Site) release.Deployment {
+	return &deployment{Release: r, site: site, dynamic: kafka.Settings{}}
+}
+
+// command returns the command line that runs a class.
+func (r *Release) command(logLevel, class string, args ...string) []string {
+	return slices.Concat([]string{"java", "-Xlog:disable", "-XX:SharedArchiveFile=" + r.archive()}, jvm.Small, []string{
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel, "-Dorg.slf4j.simpleLogger.showDateTime=true",
+		"-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS", "-cp", r.classpath, class,
+	}, args)
+}
+
+func (r *Release) archive() string { return filepath.Join(r.dir, "classes-"+r.java+".jsa") }
+
+// share makes the class-data archive, which saves much of each JVM's start. It lists the
+// classes that a node loads when it starts as both broker and controller.
+func (r *Release) share(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "realkafka-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // temporary
+	network := proxy.New()
+	defer network.Close()
+	quorum, broker := release.Node{ID: kafka.Quorum, Dir: filepath.Join(dir, "data")}, release.Node{}
+	for _, node := range []*release.Node{&quorum, &broker} {
+		if node.Port, _, err = network.Add(node.ID); err != nil {
+			return err
+		}
+		node.Advertised = node.Port
+	}
+	d := &deployment{Release: r, site: &release.Site{Dir: dir, Quorum: quorum, Cluster: &scenario.Cluster{Settings: kafka.Settings{}}}}
+	args, err := d.launch(ctx, quorum, kafka.Settings{
+		"process.roles": "broker,controller", "listeners": "PLAINTEXT://" + broker.Direct() + ",CONTROLLER://" + quorum.Direct(),
+	})
+	if err != nil {
+		return err
+	}
+	list, logFile := filepath.Join(dir, "classes"), filepath.Join(dir, "log")
+	args[2] = "-XX:DumpLoadedClassList=" + list
+	process, err := jvm.StartLogged(args, logFile)
+	if err != nil {
+		return err
+	}
+	defer process.Kill()
+	err = release.Await(ctx, 3*time.Minute, "a first broker", func() (bool, error) {
+		if process.Ended() {
+			text, _ := os.ReadFile(logFile)
+			return false, fmt.Errorf("it ended:\n%s", text[max(0, len(text)-2000):])
+		}
+		return d.Serving(ctx, broker), nil
+	})
+	if err == nil {
+		_, err = d.Administer(ctx, &scenario.Topic{Name: "t", Partitions: 1, ReplicationFactor: 1})
+	}
+	if err = errors.Join(err, process.Signal(syscall.SIGTERM), process.Wait(ctx)); err != nil {
+		return err
+	}
+	if _, err = jvm.Output(ctx, slices.Concat([]string{"java", "-Xshare:dump"}, jvm.Small,
+		[]string{"-XX:SharedClassListFile=" + list, "-XX:SharedArchiveFile=" + r.archive() + ".new", "-cp", r.classpath})...); err != nil {
+		return err
+	}
+	return os.Rename(r.archive()+".new", r.archive())
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}

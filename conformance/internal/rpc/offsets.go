@@ -1,0 +1,25 @@
+package rpc
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Offsets returns a replica's HW and log start, or -1 for both if the broker will not serve it.
+// It fetches at the log's end as a consumer does, which from Kafka 2.4 a follower answers too.
+func Offsets(ctx context.Context, address string, tp kafka.TopicPartition, leo int64) (hw, start int64, err error) {
+	partition := kmsg.NewFetchRequestTopicPartition()
+	partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = tp.Partition, leo, 1
+	request := kmsg.NewPtrFetchRequest()
+	request.Version, request.ReplicaID, request.SessionEpoch = 11, -1, -1
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: tp.Topic, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
+	response, err := Ask[*kmsg.FetchResponse](ctx, address, request)
+	if err != nil || len(response.Topics) == 0 || response.Topics[0].Partitions[0].ErrorCode != 0 {
+		return -1, -1, err
+	}
+	answer := response.Topics[0].Partitions[0]
+	return answer.HighWatermark, answer.LogStartOffset, nil
+}

@@ -1,0 +1,28 @@
+package rpc
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// RecordBatch returns values as a batch in the format of Kafka 0.11 and later.
+func RecordBatch(values [][]byte) []byte {
+	now := time.Now().UnixMilli()
+	batch := kmsg.RecordBatch{
+		PartitionLeaderEpoch: -1, Magic: 2, LastOffsetDelta: int32(len(values) - 1), FirstTimestamp: now, MaxTimestamp: now,
+		ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: int32(len(values)),
+	}
+	for i, value := range values {
+		record := kmsg.Record{OffsetDelta: int32(i), Value: value}
+		record.Length = int32(len(record.AppendTo(nil)) - 1) // a length of 0 takes one byte
+		batch.Records = record.AppendTo(batch.Records)
+	}
+	const lengthAt, crcAt = 8, 17
+	data := batch.AppendTo(nil)
+	binary.BigEndian.PutUint32(data[lengthAt:], uint32(len(data)-lengthAt-4))
+	binary.BigEndian.PutUint32(data[crcAt:], crc32.Checksum(data[crcAt+4:], crc32.MakeTable(crc32.Castagnoli)))
+	return data
+}

@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// expect records the whole cluster. Reading it is not atomic, so it reads until two looks in a row agree.
+func (s *session) expect(ctx context.Context, check scenario.Check, step *recording.Step) error {
+	const looks, apart = 10, 100 * time.Millisecond
+	for n := 1; ; n++ {
+		v, err := s.look(ctx)
+		if err != nil {
+			return err
+		}
+		state, err := v.state()
+		if err != nil {
+			return err
+		}
+		before := step.Facts
+		if step.Facts = state.Facts(); n == looks || maps.Equal(before, step.Facts) {
+			return v.compare(check)
+		}
+		if err := release.Sleep(ctx, apart); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) waitUntil(ctx context.Context, w *scenario.WaitUntil) error {
+	within := cmp.Or(w.Within, 10*time.Minute)
+	var failure error
+	err := release.Await(ctx, within, "the check", func() (bool, error) {
+		v, err := s.look(ctx)
+		if err != nil {
+			return false, err
+		}
+		if failure = v.compare(w.Check); errors.Is(failure, scenario.ErrFailed) {
+			return false, nil
+		}
+		return true, failure
+	})
+	if errors.Is(err, context.DeadlineExceeded) && errors.Is(failure, scenario.ErrFailed) {
+		return fmt.Errorf("after %v, %w", within, failure)
+	}
+	return err
+}
+
+// compare is [scenario.Check.Compare], but a check with a key that cannot be read is skipped.
+func (v *view) compare(check scenario.Check) error {
+	var skipped error
+	err := check.Compare(func(key string) (scenario.Value, error) {
+		value, err := v.actual(check.Subject, key)
+		if _, ok := errors.AsType[release.Skip](err); ok {
+			skipped = err
+		}
+		return value, err
+	})
+	return cmp.Or(skipped, err)
+}
+
+func (v *view) actual(subject scenario.Subject, key string) (scenario.Value, error) {
+	var values map[string]scenario.Value
+	var err error
+	switch subject.Kind {
+	case scenario.OfRun:
+		values, err = v.runValues()
+	case scenario.OfBroker:
+		b := v.brokerState(v.broker(subject.Broker))
+		values = map[string]scenario.Value{"state": {Texts: []string{string(b.Status)}}, "fetchers": number(b.Fetchers)}
+	case scenario.OfPartition:
+		values, err = v.partitionValues(subject.Partition, key)
+	case scenario.OfReplica:
+		values, err = v.replicaValues(subject.Partition, subject.Broker, false)
+	}
+	value, ok := values[key]
+	if err == nil && !ok {
+		err = release.Skip(fmt.Sprintf("the runner cannot read %s of this subject from real Kafka, or not in this state", key))
+	}
+	return value, err
+}
+
+func number[T ~int | ~int32 | ~int64](n T) scenario.Value {
+	return scenario.Value{Number: max(int64(n), 0), None: n < 0}
+}
+
+func (v *view) runValues() (map[string]scenario.Value, error) {
+	state, err := v.state()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return map[string]scenario.Value{
+		"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
+		"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
+		"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller),
+	}, err
+}
+
+func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]scenario.Value, error) {
+	p, known := v.store.Partitions[tp]
+	if !known {
+		return nil, kafka.ErrUnknownTopicOrPartition
+	}
+	values := map[string]scenario.Value{
+		"leader": number(p.Leader), "epoch": number(p.LeaderEpoch), "replicas": {Brokers: p.Replicas}, "isr": {Brokers: p.ISR},
+		"elr": {Brokers: p.ELR}, "adding": {Brokers: p.Adding}, "removing": {Brokers: p.Removing},
+	}
+	switch _, stored := values[key]; {
+	case stored:
+		return values, nil
+	case p.Leader != kafka.NoBroker:
+		return v.replicaValues(tp, p.Leader, true)
+	case key == "values":
+		return nil, errors.New("there is no leader")
+	}
+	return map[string]scenario.Value{"hw": {None: true}, "leo": {None: true}, "start": {None: true}}, nil
+}
+
+func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW bool) (map[string]scenario.Value, error) {
+	r, err := v.log(tp, id)
+	values := map[string]scenario.Value{"leo": number(r.LEO), "start": number(r.Start), "epochs": {Texts: r.EpochTexts()}}
+	// A running broker that gives no HW is between roles, or its log has just changed: the next look will have it.
+	if r.HW >= 0 || !v.broker(id).paused && !v.broker(id).process.Ended() {
+		values["hw"] = number(r.HW)
+	} else if belowHW {
+		return values, err
+	}
+	var texts []string
+	for _, record := range r.Records {
+		if !belowHW || record.Offset < r.HW {
+			texts = append(texts, record.Value)
+		}
+	}
+	values["values"] = scenario.Value{Texts: texts}
+	return values, err
+}

@@ -1,0 +1,219 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/conformance/internal/jvm"
+	"github.com/isrsim/isrsim/conformance/internal/logdir"
+	"github.com/isrsim/isrsim/conformance/internal/proxy"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// patience is how long a JVM may take to start or stop.
+const patience = 3 * time.Minute
+
+// cluster is the processes, disks and network of one real cluster.
+type cluster struct {
+	line, java string
+	site       *release.Site
+	config     *kafka.BrokerConfig
+	kafka      release.Deployment
+	network    *proxy.Network
+	quorum     *machine
+	brokers    []*machine
+}
+
+type machine struct {
+	release.Node
+	process *jvm.Process
+	paused  bool
+	failed  bool // its disk has
+	// flushed has each log as it was when it was last written out.
+	flushed map[kafka.TopicPartition]logdir.Log
+}
+
+func (m *machine) status() isrsim.Status {
+	switch {
+	case m.process.Ended():
+		return isrsim.Down
+	case m.paused:
+		return isrsim.Paused
+	}
+	return isrsim.Running
+}
+
+func newCluster(plan *Plan, java string) (*cluster, error) {
+	config, err := plan.Profile.BrokerConfig(plan.cluster.Settings)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "realkafka-")
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{line: plan.Cluster(), java: java, config: config, network: proxy.New()}
+	c.site = &release.Site{Dir: dir, Cluster: plan.cluster, Profile: plan.Profile, Reachable: c.reachable, Tool: c.tool}
+	c.kafka = plan.release.Deploy(c.site)
+	return c, nil
+}
+
+func (c *cluster) add(id kafka.BrokerID, rack string) (m *machine, err error) {
+	m = &machine{Node: release.Node{ID: id, Rack: rack, Dir: filepath.Join(c.site.Dir, id.String())}}
+	if m.Port, m.Advertised, err = c.network.Add(id); id == kafka.Quorum {
+		c.quorum, c.site.Quorum = m, m.Node
+	} else {
+		c.brokers, c.site.Brokers = append(c.brokers, m), append(c.site.Brokers, m.Node)
+	}
+	return m, err
+}
+
+// boot starts the store, then under ZooKeeper the broker that is to be the controller, and then the rest.
+func (c *cluster) boot(ctx context.Context) error {
+	wanted := c.site.Cluster
+	ids := slices.Clone(wanted.IDs)
+	for id := 1; len(wanted.IDs) == 0 && id <= cmp.Or(wanted.Brokers, 3); id++ {
+		ids = append(ids, kafka.BrokerID(id))
+	}
+	_, err := c.add(kafka.Quorum, "")
+	for i, id := range ids {
+		rack := ""
+		if i < len(wanted.Racks) {
+			rack = wanted.Racks[i]
+		}
+		_, added := c.add(id, rack)
+		err = errors.Join(err, added)
+	}
+	if err == nil {
+		err = c.bringUp(ctx, c.quorum)
+	}
+	if err == nil && c.site.Profile.Metadata() == kafka.ZooKeeper {
+		err = c.bringUp(ctx, c.broker(*cmp.Or(wanted.Controller, new(slices.Min(ids)))))
+	}
+	if err != nil {
+		return err
+	}
+	return c.bringUp(ctx, c.brokers...)
+}
+
+// bringUp starts those that are down, and waits until all serve and the store has them.
+func (c *cluster) bringUp(ctx context.Context, machines ...*machine) error {
+	for _, m := range machines {
+		if m.process.Ended() {
+			if err := c.launch(ctx, m); err != nil {
+				return err
+			}
+		}
+	}
+	for _, m := range machines {
+		err := release.Await(ctx, patience, "node "+m.ID.String()+" to start", func() (bool, error) {
+			if m.process.Ended() {
+				text, _ := os.ReadFile(m.Dir + ".log")
+				return false, fmt.Errorf("node %v ended as it started, with: %s", m.ID, text[max(0, len(text)-1500):])
+			}
+			if !c.kafka.Serving(ctx, m.Node) {
+				return false, nil
+			}
+			store, err := c.kafka.Store(ctx)
+			return m.ID == kafka.Quorum || store.Live[m.ID], err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cluster) launch(ctx context.Context, m *machine) error {
+	args, err := c.kafka.Launch(ctx, m.Node)
+	if err != nil {
+		return err
+	}
+	if m.process, err = jvm.StartLogged(args, m.Dir+".log"); err == nil {
+		m.paused = false
+		c.network.Own(m.process.PID(), m.ID)
+	}
+	return err
+}
+
+// reset makes a used cluster as good as new, or says why it cannot.
+func (c *cluster) reset(ctx context.Context) error {
+	reusable, ok := c.kafka.(release.Reusable)
+	if !ok || c.line == "" {
+		return release.Skip("the cluster cannot be reused")
+	}
+	if err := reusable.Empty(ctx); err != nil {
+		return err
+	}
+	c.network.Heal()
+	for _, m := range c.brokers {
+		if m.failed, m.flushed = false, nil; m.status() == isrsim.Paused {
+			if err := m.resume(); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.bringUp(ctx, c.brokers...); err != nil {
+		return err
+	}
+	return release.Await(ctx, 30*time.Second, "the brokers to drop their logs", func() (bool, error) {
+		return !slices.ContainsFunc(c.brokers, func(m *machine) bool { return len(m.partitions()) > 0 || m.fetchers() > 0 }), nil
+	})
+}
+
+func (c *cluster) close(keep bool) {
+	for _, m := range append(c.brokers, c.quorum) {
+		if m != nil {
+			m.process.Kill()
+		}
+	}
+	if c.network.Close(); !keep {
+		_ = os.RemoveAll(c.site.Dir)
+	}
+}
+
+// broker returns a broker that the scenario's check has found to exist.
+func (c *cluster) broker(id kafka.BrokerID) *machine {
+	return c.brokers[slices.IndexFunc(c.brokers, func(m *machine) bool { return m.ID == id })]
+}
+
+func (c *cluster) reachable() (nodes []release.Node) {
+	for _, m := range c.brokers {
+		if m.status() == isrsim.Running && !c.network.IsCut(m.ID, kafka.Clients) && !c.network.IsCut(m.ID, kafka.Quorum) {
+			nodes = append(nodes, m.Node)
+		}
+	}
+	return nodes
+}
+
+func (c *cluster) tool(ctx context.Context, args []string) (stdout, stderr string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return jvm.Run(ctx, args, func(p *jvm.Process) { c.network.Own(p.PID(), kafka.Clients) })
+}
+
+func (m *machine) fetchers() int { return m.process.Threads("ReplicaFetcherT") }
+
+// partitions lists the logs on the disk, but not the metadata log or those that await deletion.
+func (m *machine) partitions() (all []kafka.TopicPartition) {
+	files, _ := os.ReadDir(m.Dir) // the disk may have failed
+	for _, file := range files {
+		if tp, err := kafka.ParseTopicPartition(file.Name()); err == nil && file.IsDir() && !strings.HasPrefix(tp.Topic, "__") {
+			all = append(all, tp)
+		}
+	}
+	return all
+}
+
+func (m *machine) log(tp kafka.TopicPartition) (logdir.Log, error) {
+	return logdir.Read(filepath.Join(m.Dir, tp.String()))
+}

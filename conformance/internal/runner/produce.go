@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/client"
+	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+func (s *session) produce(ctx context.Context, p *scenario.Produce, step *recording.Step) error {
+	if len(p.Values) == 0 && cmp.Or(p.Size, 100) < serialBytes {
+		return release.Skip("records this small cannot be told apart")
+	}
+	store, err := s.kafka.Store(ctx)
+	if err != nil {
+		return err
+	}
+	target, answer := kafka.NoBroker, new(kafka.NoError)
+	s.answer = answer
+	if state, known := store.Partitions[p.Partition]; !known {
+		*answer = kafka.ErrUnknownTopicOrPartition
+	} else if target = *cmp.Or(p.Via, &state.Leader); p.Async {
+		s.producers.Go(func() { s.send(s.background, p, target, answer) })
+		return nil
+	} else {
+		s.send(ctx, p, target, answer)
+	}
+	step.Error = answer.Error()
+	return ctx.Err()
+}
+
+// send sends one request at a time, until the first failure.
+func (s *session) send(ctx context.Context, p *scenario.Produce, target kafka.BrokerID, answer *kafka.Error) {
+	total, batch := cmp.Or(len(p.Values), p.Count, 1), cmp.Or(p.Batch, 1)
+	for sent, code := 0, kafka.NoError; sent < total && code == kafka.NoError; sent += batch {
+		s.mu.Lock()
+		values := s.ledger.issue(p, sent, min(batch, total-sent))
+		s.mu.Unlock()
+		offset := int64(-1)
+		if code = kafka.ErrLeaderNotAvailable; target != kafka.NoBroker {
+			offset, code = s.request(ctx, p, target, values)
+		}
+		s.mu.Lock()
+		if *answer = code; p.Acks != ack.None {
+			s.ledger.settle(p.Partition, values, offset, code)
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *session) request(ctx context.Context, p *scenario.Produce, target kafka.BrokerID, values [][]byte) (int64, kafka.Error) {
+	timeout := cmp.Or(p.Timeout, 30*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, timeout+client.Grace)
+	defer cancel()
+	version, records := s.kafka.Encode(values)
+	request := &kmsg.ProduceRequest{
+		Version: version, Acks: p.Acks.Wire(), TimeoutMillis: int32(timeout.Milliseconds()),
+		Topics: []kmsg.ProduceRequestTopic{{
+			Topic: p.Partition.Topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: p.Partition.Partition, Records: records}},
+		}},
+	}
+	conn, err := s.borrow(ctx, target)
+	if err != nil {
+		return -1, kafka.ErrNetworkException
+	}
+	var response kmsg.Response
+	if p.Acks == ack.None {
+		err = conn.Send(ctx, request)
+	} else {
+		response, err = conn.Call(ctx, request)
+	}
+	if err != nil {
+		if _ = conn.Close(); errors.Is(err, context.DeadlineExceeded) {
+			return -1, kafka.ErrRequestTimedOut
+		}
+		return -1, kafka.ErrNetworkException
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle[target] = append(s.idle[target], conn)
+	if produced, ok := response.(*kmsg.ProduceResponse); ok {
+		answer := produced.Topics[0].Partitions[0]
+		return answer.BaseOffset, kafka.Error(answer.ErrorCode)
+	}
+	return -1, kafka.NoError
+}
+
+// borrow returns the connection used last, so that no request overtakes one sent with acks=0.
+func (s *session) borrow(ctx context.Context, id kafka.BrokerID) (rpc.Conn, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for idle := s.idle[id]; len(idle) > 0; idle = s.idle[id] {
+		conn := idle[len(idle)-1]
+		if s.idle[id] = idle[:len(idle)-1]; conn.Open() {
+			return conn, nil
+		}
+		_ = conn.Close()
+	}
+	return rpc.Dial(ctx, s.broker(id).Address())
+}

@@ -1,0 +1,207 @@
+// Package runner runs scenarios on real Kafka brokers, and records what they did. It never consults the model.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/isrsim/isrsim/conformance/internal/kraft"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// releases has the versions that can be run, by [recording.Recording.Release].
+var releases = map[string]func(version string) release.Release{
+	"4.4.0-kraft": kraft.New,
+}
+
+// Plan is a scenario, checked and made ready for one release.
+type Plan struct {
+	Name, File string
+	Profile    *kafka.Profile
+	// Lines has the commands whose guards the version passes. The first is the cluster's, in full.
+	Lines []scenario.Line
+
+	cluster *scenario.Cluster
+	release release.Release
+}
+
+// NewPlan checks a scenario. version and metadata may be empty, or override its cluster's. With short, what
+// it leaves at the default is set as [release.Release.Short] says.
+func NewPlan(s *scenario.Scenario, version string, metadata kafka.MetadataMode, short bool) (*Plan, error) {
+	if _, err := s.Check(scenario.Options{Kafka: version}); err != nil {
+		return nil, err
+	}
+	lines := slices.DeleteFunc(slices.Clone(s.Lines), func(l scenario.Line) bool { return l.Command == nil })
+	p := &Plan{Name: strings.TrimSuffix(filepath.Base(s.Name), ".isr"), File: s.Name}
+	for _, line := range lines {
+		if c, ok := line.Command.(*scenario.Cluster); ok && p.cluster == nil {
+			if err := p.choose(*c, line.Guard, version, metadata, short); err != nil {
+				return nil, &scenario.Error{File: s.Name, Line: line.Number, Err: err}
+			}
+			if p.cluster != nil {
+				p.Lines = append(p.Lines, scenario.Line{Number: line.Number, Command: p.cluster})
+			}
+		} else if p.cluster != nil && line.Guard.Allows(p.Profile.Version()) {
+			p.Lines = append(p.Lines, scenario.Line{Number: line.Number, Command: line.Command})
+		}
+	}
+	if p.cluster == nil {
+		return nil, fmt.Errorf("%s starts no cluster", s.Name)
+	}
+	return p, nil
+}
+
+func (p *Plan) choose(c scenario.Cluster, guard scenario.Guard, version string, metadata kafka.MetadataMode, short bool) (err error) {
+	if metadata != "" {
+		c.Metadata = metadata
+	}
+	p.Profile, err = kafka.NewProfile(c.Config(scenario.Options{Kafka: version}).Kafka, c.Metadata, c.Settings)
+	if err != nil || !guard.Allows(p.Profile.Version()) {
+		return err
+	}
+	c.Kafka, c.Metadata = p.Profile.Version().String(), p.Profile.Metadata()
+	open := releases[c.Kafka+"-"+string(c.Metadata)]
+	if open == nil {
+		return fmt.Errorf("the runner has no Kafka %s on %s: use %s", c.Kafka, c.Metadata, strings.Join(slices.Sorted(maps.Keys(releases)), ", "))
+	}
+	p.release, p.cluster = open(c.Kafka), &c
+	own := c.Settings
+	if c.Settings = (kafka.Settings{}); short {
+		c.Settings = p.release.Short()
+	}
+	maps.Copy(c.Settings, own)
+	return nil
+}
+
+// Cluster returns the plan's first line. Plans for which it is the same can share a cluster.
+func (p *Plan) Cluster() string { return p.Lines[0].String() }
+
+// Runner runs plans, one at a time.
+type Runner struct {
+	// Cache is where releases are installed.
+	Cache string
+	// Output hears of each command.
+	Output io.Writer
+	// Fresh gives every plan a new cluster.
+	Fresh bool
+	// Keep leaves each cluster's logs and data on disk.
+	Keep bool
+
+	cluster *cluster
+}
+
+// Close ends every process.
+func (r *Runner) Close() {
+	if r.cluster != nil {
+		if r.cluster.close(r.Keep); r.Keep {
+			fmt.Fprintln(r.Output, "the cluster's files are in", r.cluster.site.Dir)
+		}
+		r.cluster = nil
+	}
+}
+
+// Run runs a plan. A check that fails and a command that is skipped are part of the recording, and no error.
+// It carries on only after an expect, or a show.
+func (r *Runner) Run(ctx context.Context, plan *Plan) (*recording.Recording, error) {
+	rec := &recording.Recording{Name: plan.Name, Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata}
+	var s *session
+	for _, line := range plan.Lines {
+		fmt.Fprintln(r.Output, ">", line)
+		began, step := time.Now(), recording.Step{Line: line.String()}
+		var err error
+		if s == nil {
+			if rec.Reused, err = r.provide(ctx, plan); err == nil {
+				rec.Java, s = r.cluster.java, newSession(ctx, r.cluster)
+				defer s.close()
+			}
+		} else {
+			err = s.exec(ctx, line.Command, &step)
+		}
+		skip, skipped := errors.AsType[release.Skip](err)
+		switch {
+		case skipped:
+			step.Skipped = string(skip)
+		case errors.Is(err, scenario.ErrFailed):
+			step.Failed = err.Error()
+		case err != nil:
+			r.Close()
+			return nil, &scenario.Error{File: plan.File, Line: line.Number, Err: err}
+		}
+		step.Millis = time.Since(began).Milliseconds()
+		rec.Steps = append(rec.Steps, step)
+		r.report(step)
+		if err != nil && !observes(line.Command) {
+			break
+		}
+	}
+	return rec, nil
+}
+
+func observes(command scenario.Command) bool {
+	switch command.(type) {
+	case *scenario.Expect, *scenario.Show:
+		return true
+	}
+	return false
+}
+
+func (r *Runner) report(step recording.Step) {
+	for _, line := range step.Output {
+		fmt.Fprintln(r.Output, line)
+	}
+	switch {
+	case step.Skipped != "":
+		fmt.Fprintln(r.Output, "  SKIPPED:", step.Skipped)
+	case step.Failed != "":
+		fmt.Fprintln(r.Output, "  FAILED:", step.Failed)
+	case step.Error != "" && step.Error != kafka.NoError.Error():
+		fmt.Fprintln(r.Output, "  Kafka answers", step.Error)
+	case step.Millis >= 1000 && !strings.HasPrefix(step.Line, "wait ") || strings.HasPrefix(step.Line, "wait until"):
+		fmt.Fprintln(r.Output, "  ok, after", time.Duration(step.Millis)*time.Millisecond)
+	}
+}
+
+// provide leaves the runner with a whole and empty cluster for a plan.
+func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err error) {
+	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() && r.cluster.reset(ctx) == nil {
+		return true, nil
+	}
+	r.Close()
+	if err := unsupported(plan.cluster); err != nil {
+		return false, err
+	}
+	java, err := plan.release.Install(ctx, filepath.Join(r.Cache, plan.cluster.Kafka+"-"+string(plan.cluster.Metadata)))
+	if err != nil {
+		return false, err
+	}
+	if r.cluster, err = newCluster(plan, java); err != nil {
+		return false, err
+	}
+	return false, r.cluster.boot(ctx)
+}
+
+func unsupported(c *scenario.Cluster) error {
+	if c.Latency != nil || c.Bandwidth != 0 {
+		return release.Skip("the network is loopback, whose latency and bandwidth cannot be set: use link")
+	}
+	for name := range c.Settings {
+		switch {
+		case strings.HasPrefix(name, "rule."):
+			return release.Skip("real Kafka has no switch for " + name)
+		case strings.Contains(name, "listener"), strings.Contains(name, "dir"), strings.Contains(name, "quorum.voters"),
+			strings.Contains(name, "bootstrap"), strings.HasSuffix(name, "host.name"), name == "zookeeper.connect":
+			return release.Skip(name + " is the runner's to set, so that the cluster stays on loopback and in its own directory")
+		}
+	}
+	return nil
+}

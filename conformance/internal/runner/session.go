@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// session is one scenario's use of a cluster.
+type session struct {
+	*cluster
+	// flushes says that some setting makes Kafka flush by itself.
+	flushes bool
+
+	background context.Context // of async produces
+	cancel     context.CancelFunc
+	producers  sync.WaitGroup
+
+	mu     sync.Mutex
+	idle   map[kafka.BrokerID][]rpc.Conn
+	ledger ledger
+	// answer is where the last produce or admin command puts Kafka's answer.
+	answer *kafka.Error
+}
+
+func newSession(ctx context.Context, c *cluster) *session {
+	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError)}
+	s.background, s.cancel = context.WithCancel(ctx)
+	s.note(c.site.Cluster.Settings)
+	return s
+}
+
+func (s *session) close() {
+	s.cancel()
+	s.producers.Wait()
+	for _, idle := range s.idle {
+		for _, conn := range idle {
+			_ = conn.Close()
+		}
+	}
+}
+
+func (s *session) note(settings kafka.Settings) {
+	for name := range settings {
+		s.flushes = s.flushes || strings.Contains(name, "flush.")
+	}
+}
+
+// exec carries out a command, and writes what came of it in step.
+func (s *session) exec(ctx context.Context, command scenario.Command, step *recording.Step) error {
+	switch c := command.(type) {
+	case *scenario.Wait:
+		return release.Sleep(ctx, c.Duration)
+	case *scenario.WaitUntil:
+		return s.waitUntil(ctx, c)
+	case *scenario.Expect:
+		return s.expect(ctx, c.Check, step)
+	case *scenario.Produce:
+		return s.produce(ctx, c, step)
+	case *scenario.Fault:
+		return s.fault(ctx, c)
+	case *scenario.Disk:
+		return s.disk(c)
+	case *scenario.Cut:
+		s.cut(c)
+		return nil
+	case *scenario.Link:
+		return s.link(c)
+	case *scenario.Heal:
+		s.network.Heal()
+		return nil
+	case *scenario.AddBroker:
+		s.line = "" // it is no longer the cluster of that line
+		m, err := s.add(c.Broker, c.Rack)
+		if err != nil {
+			return err
+		}
+		return s.bringUp(ctx, m)
+	case *scenario.Topic:
+		s.note(c.Settings)
+	case *scenario.ConfigTopic:
+		s.note(c.Settings)
+	case *scenario.ConfigBroker:
+		s.note(c.Settings)
+	}
+	return s.administer(ctx, command, step)
+}
+
+func (s *session) administer(ctx context.Context, command scenario.Command, step *recording.Step) error {
+	answer, err := s.kafka.Administer(ctx, command)
+	if err != nil {
+		return err
+	}
+	if step.Output = recording.Lines(answer.Output); observes(command) {
+		return nil
+	}
+	step.Error, s.answer = answer.Error.Error(), &answer.Error
+	if answer.Error != kafka.NoError {
+		return nil
+	}
+	switch c := command.(type) {
+	case *scenario.Topic:
+		return s.replicating(ctx, c.Name)
+	case *scenario.AddPartitions:
+		return s.replicating(ctx, c.Topic)
+	case *scenario.DeleteTopic:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		maps.DeleteFunc(s.ledger.partitions, func(tp kafka.TopicPartition, _ *account) bool { return tp.Topic == c.Topic })
+	}
+	return nil
+}
+
+// replicating waits until every replica that can be told of a topic has it, and a follower that asked too early has asked again.
+func (s *session) replicating(ctx context.Context, topic string) error {
+	err := release.Await(ctx, patience, "the replicas of "+topic, func() (bool, error) {
+		v, err := s.look(ctx)
+		found := false
+		for tp, p := range v.store.Partitions {
+			found = found || tp.Topic == topic
+			for _, node := range s.reachable() {
+				if tp.Topic == topic && slices.Contains(p.Replicas, node.ID) {
+					if l, err := v.log(tp, node.ID); err != nil || l.HW < 0 {
+						return false, nil
+					}
+				}
+			}
+		}
+		return found, err
+	})
+	if err != nil {
+		return err
+	}
+	return release.Sleep(ctx, s.config.ReplicaFetchBackoff+s.config.ReplicaFetchWaitMax)
+}

@@ -1,0 +1,125 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/conformance/internal/logdir"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// view is one look at the cluster. It reads each replica when that is first needed.
+type view struct {
+	*session
+	ctx   context.Context
+	store release.Store
+	logs  map[replicaID]replica
+}
+
+type replicaID struct {
+	tp     kafka.TopicPartition
+	broker kafka.BrokerID
+}
+
+type replica struct {
+	recording.Log
+	files logdir.Log
+}
+
+func (s *session) look(ctx context.Context) (*view, error) {
+	store, err := s.kafka.Store(ctx)
+	return &view{session: s, ctx: ctx, store: store, logs: map[replicaID]replica{}}, err
+}
+
+// log returns a replica, or [fs.ErrNotExist].
+func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) {
+	if r, ok := v.logs[replicaID{tp, id}]; ok {
+		return r, nil
+	}
+	m := v.broker(id)
+	files, err := m.log(tp)
+	if err != nil {
+		return replica{}, err
+	}
+	r := replica{recording.Log{Broker: id, Start: files.Start, LEO: files.LEO, HW: -1, Epochs: files.Epochs}, files}
+	if m.status() == isrsim.Running && v.kafka.Serving(v.ctx, m.Node) {
+		var start int64
+		if r.HW, start, err = v.kafka.Offsets(v.ctx, m.Node, tp, files.LEO); err != nil {
+			return r, err
+		}
+		r.Start = max(r.Start, start)
+	}
+	for _, batch := range files.Batches {
+		for i, value := range batch.Values {
+			record := recording.Record{Offset: batch.Offset + int64(i), Epoch: batch.Epoch, Value: recording.Counted}
+			if !counted(value) {
+				record.Value = string(value)
+			}
+			if record.Offset >= r.Start {
+				r.Records = append(r.Records, record)
+			}
+		}
+	}
+	v.logs[replicaID{tp, id}] = r
+	return r, nil
+}
+
+func (v *view) brokerState(m *machine) recording.Broker {
+	b := recording.Broker{ID: m.ID, Status: m.status(), Live: v.store.Live[m.ID]}
+	if b.Status != isrsim.Down {
+		b.Fetchers = m.fetchers()
+	}
+	return b
+}
+
+func (v *view) state() (state recording.State, err error) {
+	for _, m := range v.brokers {
+		state.Brokers = append(state.Brokers, v.brokerState(m))
+	}
+	for _, tp := range slices.SortedFunc(maps.Keys(v.store.Partitions), kafka.TopicPartition.Compare) {
+		p := recording.Partition{ID: tp, PartitionState: v.store.Partitions[tp]}
+		for _, m := range v.brokers {
+			if r, err := v.log(tp, m.ID); err == nil {
+				p.Logs = append(p.Logs, r.Log)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return state, err
+			}
+		}
+		state.Partitions = append(state.Partitions, p)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	state.Acked, state.Failed = v.ledger.acked, v.ledger.failed
+	for _, p := range state.Partitions {
+		if account := v.ledger.partitions[p.ID]; account != nil {
+			v.audit(&state, p, account)
+		}
+	}
+	return state, nil
+}
+
+// audit adds a partition's damage to the totals, as the scenario language defines it.
+func (v *view) audit(state *recording.State, p recording.Partition, account *account) {
+	var keepers, inSync []logdir.Log
+	var hws []int64
+	for _, l := range p.Logs {
+		files := v.logs[replicaID{p.ID, l.Broker}].files
+		if l.Broker == p.Leader {
+			state.Duplicated += account.duplicated(files)
+		}
+		if l.Broker == p.Leader || p.Leader == kafka.NoBroker {
+			keepers = append(keepers, files)
+		}
+		if slices.Contains(p.ISR, l.Broker) {
+			inSync, hws = append(inSync, files), append(hws, l.HW)
+		}
+	}
+	state.Lost += account.lost(keepers)
+	state.Diverged += diverged(inSync, hws)
+}
