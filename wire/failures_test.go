@@ -196,7 +196,7 @@ func TestEveryKindOfStepIsSaved(t *testing.T) {
 		saved, err := r.Scenario(r.ctx)
 		require.NoError(t, err)
 		for _, line := range []string{
-			"racks=a,b,c", "topic other replicas=", "add partitions other count=3 replicas=", "config topic other retention.ms=5", "delete topic other",
+			"racks=a,b,c", "topic other replicas=", "add partitions other replicas=", "config topic other retention.ms=5", "delete topic other",
 			"add broker 4 rack=d", "config broker 4 num.replica.fetchers=2", "failover to=2", "produce orders-0 count=1", "reassign orders-0 replicas=2,1",
 			"elect orders-0 preferred", "disk 3 rate=1KiB", "disk 3 ok", "disk 3 fail", "disk 3 wipe", "link 1 loss=50% oneway", "expect lost=0",
 		} {

@@ -52,10 +52,10 @@ func (o operator) CreatePartitions(name string, count int, replicas [][]kafka.Br
 		had = topic.Partitions
 	}
 	o.Surveyor.CreatePartitions(name, count, replicas, o.record(done, func() scenario.Command {
-		if replicas == nil {
-			replicas = o.placed(name, had, count)
+		if replicas := o.placed(name, had, count); replicas != nil {
+			return &scenario.AddPartitions{Topic: name, Replicas: replicas}
 		}
-		return &scenario.AddPartitions{Topic: name, Count: count, Replicas: replicas}
+		return &scenario.AddPartitions{Topic: name, Count: count}
 	}))
 }
 
