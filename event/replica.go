@@ -67,7 +67,7 @@ const (
 	ToHighWatermark TruncationCause = "a follower cuts back to its own HW when it has no leader epoch to go by"
 	ToEpochEnd      TruncationCause = "its log differs from the leader's from there on, by their leader epochs"
 	ToLeaderEnd     TruncationCause = "its log is longer than the leader's"
-	PowerLoss       TruncationCause = "they were in the page cache when the power went"
+	PowerLoss       TruncationCause = "the power went before the page cache was flushed"
 )
 
 // Truncated is the end of a log being cut off: its LEO falls from From to To. A cut

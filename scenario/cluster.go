@@ -122,6 +122,7 @@ func (c *Cluster) run(ctx context.Context, s *Session) (err error) {
 	} else {
 		s.cluster, err = isrsim.New(config)
 	}
+	s.shared.Store(s.cluster)
 	if s.narrator.Discard(); err == nil && s.narrator != nil {
 		s.say("%s", narrate.Introduce(s.cluster))
 	}

@@ -14,7 +14,7 @@ import (
 // settings for a long one, and none for a very long one. It counts no wall time, so that the advice repeats.
 func replayBudget(events int64) int64 { return min(max(6*events, 3_000_000), 30_000_000) }
 
-// Advice is what replays of a scenario found out about one loss.
+// Advice is what replays of a scenario found out about one loss, or about diverged logs.
 type Advice struct {
 	// Remedies each prevent the loss. Two or more changes are combined only if no single one does.
 	Remedies []Remedy
@@ -39,12 +39,14 @@ const (
 	Kept    Effect = "kept"    // as many records were acknowledged
 	Refused Effect = "refused" // fewer were, and the producer was told of more failures
 	Delayed Effect = "delayed" // fewer were, and the producer was still waiting at the end
+	Agreed  Effect = "agreed"  // of a divergence: the members of the ISR hold the same records
 )
 
 var effects = map[Effect]string{
 	Kept:    "the records are kept",
 	Refused: "the producer gets an error instead of an acknowledgement",
 	Delayed: "the producer is kept waiting instead of being acknowledged",
+	Agreed:  "the ISR holds the same records",
 }
 
 // String returns a line such as "acks=all: the records are kept (8 acknowledged, 0 failed, 0 lost)".
@@ -73,7 +75,33 @@ func (a Advice) String() string {
 // the scenario, leniently, with safer settings and with each rule of newer versions: one change at a
 // time, and then several. A remedy holds for this scenario and seed; it is not a proof for others.
 func (s *Scenario) Remedies(ctx context.Context, options Options, report isrsim.Report) ([]Advice, error) {
-	if len(report.Losses) == 0 {
+	var goals []goal
+	for _, loss := range report.Losses {
+		goals = append(goals, func(replay isrsim.Report) (Effect, bool) {
+			return effect(report, replay), prevents(report, replay, loss)
+		})
+	}
+	return s.advise(ctx, options, report, goals)
+}
+
+// DivergenceRemedies is [Scenario.Remedies] for all the offsets at which replicas ended up with different records.
+func (s *Scenario) DivergenceRemedies(ctx context.Context, options Options, report isrsim.Report) (Advice, error) {
+	if report.Diverged == 0 {
+		return Advice{}, nil
+	}
+	// A replica that is kept out of the ISR may still differ, but counts for nothing.
+	advice, err := s.advise(ctx, options, report, []goal{func(replay isrsim.Report) (Effect, bool) { return Agreed, replay.Diverged == 0 }})
+	if err != nil {
+		return Advice{}, err
+	}
+	return advice[0], nil
+}
+
+// A goal reports whether a replay is rid of some damage, and how.
+type goal func(replay isrsim.Report) (Effect, bool)
+
+func (s *Scenario) advise(ctx context.Context, options Options, report isrsim.Report, goals []goal) ([]Advice, error) {
+	if len(goals) == 0 {
 		return nil, nil
 	}
 	sc := newScope(Options{Kafka: options.Kafka, Seed: options.Seed, Settings: options.Settings, ReadFile: options.ReadFile, Lenient: true})
@@ -81,7 +109,7 @@ func (s *Scenario) Remedies(ctx context.Context, options Options, report isrsim.
 	if len(sc.mistakes) > 0 {
 		return nil, sc.mistakes
 	}
-	search := search{options: sc.options, report: report, advice: make([]Advice, len(report.Losses)), budget: replayBudget(report.Events)}
+	search := search{options: sc.options, report: report, goals: goals, advice: make([]Advice, len(goals)), budget: replayBudget(report.Events)}
 	search.options.Settings = nil // they move to the cluster's line, where a change can override them
 	for _, line := range lines {
 		if c, ok := line.Command.(*Cluster); ok {
@@ -120,11 +148,12 @@ type search struct {
 	commands []Command
 	options  Options
 	report   isrsim.Report
-	advice   []Advice
+	goals    []goal
+	advice   []Advice // for each goal
 	budget   int64
 }
 
-// try replays with each change, for the losses that have no remedy yet.
+// try replays with each change, for the goals that have no remedy yet.
 func (s *search) try(ctx context.Context, changes []change) error {
 	var open []int
 	for i, advice := range s.advice {
@@ -146,8 +175,8 @@ func (s *search) try(ctx context.Context, changes []change) error {
 				advice.Untried++
 			} else if ran {
 				advice.Tried++
-				if prevents(s.report, replay, s.report.Losses[i]) {
-					advice.add(Remedy{Changes: c.words, Effect: effect(s.report, replay), Acked: replay.Acked, Failed: replay.Failed, Lost: replay.Lost})
+				if how, reached := s.goals[i](replay); reached {
+					advice.add(Remedy{Changes: c.words, Effect: how, Acked: replay.Acked, Failed: replay.Failed, Lost: replay.Lost})
 				}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
@@ -58,6 +59,7 @@ type Session struct {
 	narrator *narrate.Narrator // nil, and silent, unless someone is reading
 	cluster  *isrsim.Cluster
 	history  []Line
+	shared   atomic.Pointer[isrsim.Cluster] // cluster, for other goroutines
 
 	loads     []runningLoad
 	consumers map[string]*isrsim.Consumer
@@ -79,8 +81,8 @@ func NewSession(options Options) *Session {
 	return s
 }
 
-// Cluster returns the session's cluster, or nil before the first command.
-func (s *Session) Cluster() *isrsim.Cluster { return s.cluster }
+// Cluster returns the session's cluster, or nil before the first command. Any goroutine may call it.
+func (s *Session) Cluster() *isrsim.Cluster { return s.shared.Load() }
 
 // Scenario returns the lines that have run so far, without those that were refused as mistakes.
 func (s *Session) Scenario() *Scenario { return &Scenario{Lines: slices.Clone(s.history)} }
@@ -147,8 +149,8 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 			continue
 		}
 		errs = append(errs, &Error{File: file, Line: line.Number, Err: plainError{err}})
-		if failed && echo {
-			s.say("FAILED: %v", err)
+		if failed && echo && s.narrator != nil {
+			s.narrator.Fail(s.cluster.Now(), err)
 		}
 		if !failed || !is[*Expect](line) {
 			break

@@ -25,7 +25,7 @@ var views = map[string]func(*isrsim.Cluster) string{
 	"metrics":  narrate.Metrics,
 	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Topics()) },
 	"doctor":   showDoctor,
-	"report":   func(c *isrsim.Cluster) string { return narrate.Report(c.Report(), nil) },
+	"report":   narrate.Report,
 }
 
 func viewNames() []string { return slices.Sorted(maps.Keys(views)) }

@@ -50,7 +50,7 @@ func (c *WaitUntil) run(ctx context.Context, s *Session) error {
 		}
 	}
 	if err == nil {
-		s.say("ok, after %v", (s.cluster.Now() - began).Round(time.Millisecond))
+		s.say("that holds, after %v", (s.cluster.Now() - began).Round(time.Millisecond))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
+	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/suggest"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
@@ -55,6 +56,10 @@ func parseScenario(cmd *cobra.Command, name string) (*scenario.Scenario, error) 
 	}
 	defer file.Close() //nolint:errcheck // it is only read
 	return scenario.Parse(name, file)
+}
+
+func screenOf(cmd *cobra.Command) *console.Screen {
+	return console.NewScreen(cmd.OutOrStdout(), cmd.ErrOrStderr())
 }
 
 func builtInNames() (names []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/narrate"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -66,6 +67,7 @@ type jsonRun struct {
 	Violations  []jsonViolation `json:"violations"`
 	Warnings    []jsonViolation `json:"warnings"`
 	Losses      []jsonLoss      `json:"losses"`
+	Divergence  *jsonDivergence `json:"divergence,omitempty"`
 	Consumers   []jsonConsumer  `json:"consumers"`
 	Partitions  []jsonPartition `json:"partitions"`
 }
@@ -89,7 +91,11 @@ func runJSON(result *runResult, err error) any {
 		}
 	}
 	for i, advice := range result.advice {
-		run.Losses[i].Replays = &jsonReplays{advice.Tried, advice.Untried, each(advice.Remedies, remedyJSON)}
+		run.Losses[i].Replays = replaysJSON(&advice)
+	}
+	if len(result.divergences) > 0 {
+		stories := each(result.divergences, func(d narrate.Divergence) string { return strings.ReplaceAll(d.String(), "\n  ", " ") })
+		run.Divergence = &jsonDivergence{stories, replaysJSON(result.divergenceAdvice)}
 	}
 	for _, topic := range result.topics {
 		run.Partitions = append(run.Partitions, each(topic.Partitions, partitionJSON)...)
@@ -148,6 +154,18 @@ type jsonReplays struct {
 	Tried    int          `json:"tried"`
 	Untried  int          `json:"untried"`
 	Remedies []jsonRemedy `json:"remedies"`
+}
+
+func replaysJSON(a *scenario.Advice) *jsonReplays {
+	if a == nil {
+		return nil
+	}
+	return &jsonReplays{a.Tried, a.Untried, each(a.Remedies, remedyJSON)}
+}
+
+type jsonDivergence struct {
+	Stories []string     `json:"stories"`
+	Replays *jsonReplays `json:"replays,omitempty"`
 }
 
 type jsonRemedy struct {

@@ -57,6 +57,20 @@ func TestStatusesAndMessages(t *testing.T) {
 	}
 }
 
+func TestDivergenceIsExplained(t *testing.T) {
+	_, stdout, _ := invoke(t, "", "run", "zombie-follower")
+	assert.Regexp(t, `t-0 has diverged: .* at offset 1\.
+  On broker 3 it is "b", written at .* in leader epoch 0 and never acknowledged\.
+  On brokers 1,2 \(1 leads\) it is "c", .* acknowledged by broker 2\.`, stdout)
+	assert.Contains(t, stdout, "rule.fencing=on: the ISR holds the same records")
+	assert.NotContains(t, stdout, "# versions:")
+
+	_, stdout, _ = invoke(t, "", "run", "zombie-follower", "--json")
+	assert.Contains(t, stdout, `"effect": "agreed"`)
+	_, stdout, _ = invoke(t, "", "run", "zombie-follower", "--kafka", "2.1")
+	assert.NotContains(t, stdout, "has diverged")
+}
+
 func TestRunJSON(t *testing.T) {
 	status, stdout, _ := invoke(t, "topic t replicas=1\nproduce t-0\nshow topics\ndisk 1 fail\nwait 1m\nexpect lost=0", "run", "-", "--json")
 	assert.Equal(t, exitFound, status)

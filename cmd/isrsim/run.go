@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/internal/textfile"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -29,8 +30,9 @@ func runCommand() *cobra.Command {
 		Short: "Run a scenario, and tell what happens and why",
 		Long: `Run a file, a built-in scenario or standard input, and tell what happens and why.
 
-If records are lost, the scenario is replayed with other settings and rules to find
-what would have saved them. Data loss alone does not fail the run; a failed check does.
+If records are lost or logs diverge, the scenario is replayed with other settings and rules
+to find what would have prevented it. Data loss alone does not fail the run; a failed
+check does.
 "isrsim help scenarios" describes the language.`,
 		Example: `  isrsim run acks-1
   isrsim run failover --kafka 0.8.2 --seed 7
@@ -38,12 +40,13 @@ what would have saved them. Data loss alone does not fail the run; a failed chec
 		Args:              oneScenario,
 		ValidArgsFunction: completeScenario,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := f.run(cmd, args[0])
+			screen := screenOf(cmd)
+			result, err := f.run(cmd, screen, args[0])
 			if f.json {
 				return errors.Join(err, writeJSON(cmd.OutOrStdout(), runJSON(result, err)))
 			}
 			if result != nil {
-				fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(result.text(f.quiet)))
+				fmt.Fprint(screen, result.text(screen, f.quiet))
 			}
 			return err
 		},
@@ -55,7 +58,7 @@ what would have saved them. Data loss alone does not fail the run; a failed chec
 	flags.BoolVar(&f.live, "live", false, "run on goroutines, in real time")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only what show prints, the totals and failed checks")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
-	flags.BoolVar(&f.noReplay, "no-replay", false, "do not replay to find what would have saved lost records")
+	flags.BoolVar(&f.noReplay, "no-replay", false, "do not replay to find what would have prevented loss or divergence")
 	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
 	return cmd
 }
@@ -66,9 +69,12 @@ type runResult struct {
 	topics   []isrsim.TopicState
 	replicas string
 	advice   []scenario.Advice // for each loss, or nil
+
+	divergences      []narrate.Divergence
+	divergenceAdvice *scenario.Advice
 }
 
-func (f *runFlags) run(cmd *cobra.Command, name string) (*runResult, error) {
+func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) (*runResult, error) {
 	settings, err := parseSettings(f.set)
 	if err != nil {
 		return nil, err
@@ -78,44 +84,56 @@ func (f *runFlags) run(cmd *cobra.Command, name string) (*runResult, error) {
 		options.Seed = &f.seed
 	}
 	if !f.json {
-		options.Output = cmd.OutOrStdout()
+		options.Output = screen
 	}
 	s, err := loadScenario(cmd, name, options)
 	if err != nil {
 		return nil, err
 	}
-	result, err := play(cmd.Context(), s, options)
+	result, err := play(cmd.Context(), screen, s, options)
 	// A live run does not repeat, so a replay would say nothing about it.
 	if result != nil && !f.live && !f.noReplay && (f.json || !f.quiet) && (err == nil || errors.Is(err, scenario.ErrFailed)) {
-		var replayErr error
-		if result.advice, replayErr = s.Remedies(cmd.Context(), options, result.report); replayErr != nil {
-			err = replayErr
-		}
+		defer screen.Progress(func() string { return "replaying, to find what would have prevented the damage" })()
+		err = cmp.Or(result.replay(cmd.Context(), s, options), err)
 	}
 	return result, err
 }
 
-func play(ctx context.Context, s *scenario.Scenario, options scenario.Options) (*runResult, error) {
+func play(ctx context.Context, screen *console.Screen, s *scenario.Scenario, options scenario.Options) (*runResult, error) {
 	session := scenario.NewSession(options)
+	stop := screen.Progress(func() string { return narrate.Progress(session.Cluster()) })
 	err := session.Run(ctx, s)
+	stop()
 	c := session.Cluster()
 	if c == nil {
 		return nil, err
 	}
 	result := &runResult{report: c.Report(), topics: c.Topics(), replicas: narrate.Outcome(c)}
+	result.divergences = narrate.Divergences(c, result.report)
 	return result, errors.Join(err, session.Close())
 }
 
-func (r *runResult) text(quiet bool) string {
+func (r *runResult) replay(ctx context.Context, s *scenario.Scenario, options scenario.Options) (err error) {
+	if r.advice, err = s.Remedies(ctx, options, r.report); err != nil || len(r.divergences) == 0 {
+		return err
+	}
+	advice, err := s.DivergenceRemedies(ctx, options, r.report)
+	if err == nil {
+		r.divergenceAdvice = &advice
+	}
+	return err
+}
+
+func (r *runResult) text(screen *console.Screen, quiet bool) string {
 	if quiet {
 		return narrate.Totals(r.report)
 	}
-	var advice []string
-	for _, a := range r.advice {
-		advice = append(advice, a.String())
+	closing := narrate.Closing{Report: r.report, Divergences: r.divergences, LossAdvice: each(r.advice, scenario.Advice.String)}
+	if r.divergenceAdvice != nil {
+		closing.DivergenceAdvice = r.divergenceAdvice.String()
 	}
 	if r.replicas == "" {
-		return "\n" + narrate.Report(r.report, advice)
+		return "\n" + closing.Text(screen)
 	}
-	return "\n" + r.replicas + "\n" + narrate.Report(r.report, advice)
+	return "\n" + r.replicas + "\n" + closing.Text(screen)
 }

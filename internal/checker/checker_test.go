@@ -248,25 +248,25 @@ func TestStoryOfALoss(t *testing.T) {
 	s.produceTo(1, "c")
 	s.elect(2, 2, 3)
 	const story = `orders-0 lost 3 acknowledged records: offsets 5 to 7 ("a", "b", "c").
-  Broker 1 acknowledged them between 23ms and 26ms, with acks=1 and ISR 1,2,3.
+  Broker 1 acknowledged them between 0.023s and 0.026s, with acks=1 and ISR 1,2,3.
   They reached broker 1, and no leader committed them.
-  At 27ms broker 2 became the leader without them (clean election: broker 1 is fenced).
+  At 0.027s broker 2 became the leader without them (clean election: broker 1 is fenced).
   `
 	require.Len(t, s.Losses(), 1)
 	assert.Equal(t, story+"A copy survives on broker 1, but not on the leader.", s.Losses()[0].String())
 	assert.False(t, s.Losses()[0].Certain())
 
 	s.truncate(1, 5, event.ToEpochEnd)
-	assert.Equal(t, story+"At 30ms the last copy went: broker 1 truncates offsets 5 to 7 of orders-0: "+string(event.ToEpochEnd)+".",
+	assert.Equal(t, story+"At 0.030s the last copy went: broker 1 truncates offsets 5 to 7 of orders-0: "+string(event.ToEpochEnd)+".",
 		s.Losses()[0].String())
 	assert.True(t, s.Losses()[0].Certain())
 
 	one, ok := s.Story(orders, b.First+1)
 	require.True(t, ok)
 	assert.Equal(t, `Record 6 of producer 0 to orders-0 ("b") is lost.
-  Broker 1 acknowledged it at 23ms, with acks=1 and ISR 1,2,3.
-  At 27ms broker 2 became the leader without it (clean election: broker 1 is fenced).
-  Broker 1 had it at offset 6 until 30ms: broker 1 truncates offsets 5 to 7 of orders-0: `+string(event.ToEpochEnd)+".", one.String())
+  Broker 1 acknowledged it at 0.023s, with acks=1 and ISR 1,2,3.
+  At 0.027s broker 2 became the leader without it (clean election: broker 1 is fenced).
+  Broker 1 had it at offset 6 until 0.030s: broker 1 truncates offsets 5 to 7 of orders-0: `+string(event.ToEpochEnd)+".", one.String())
 }
 
 func TestALeaderThatLosesItsOwnRecordsBlamesNoElection(t *testing.T) {
@@ -289,7 +289,7 @@ func TestALossIsUndoneWhenAHolderLeadsAgain(t *testing.T) {
 	assert.Zero(t, s.Totals().Lost)
 	assert.Empty(t, s.Losses())
 	require.Len(t, s.Violations(), 1)
-	assert.Equal(t, "9ms acked-record-lost: orders-0 loses offset 0, acknowledged to a producer: broker 2 leads without a copy (since undone)",
+	assert.Equal(t, "0.009s acked-record-lost: orders-0 loses offset 0, acknowledged to a producer: broker 2 leads without a copy (since undone)",
 		s.Violations()[0].String())
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/clock"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -70,12 +71,12 @@ func (l Loss) ending(them string) (lines []string) {
 			kind = string(e.Election) + " "
 		}
 		lines = append(lines, fmt.Sprintf("At %s broker %v became the leader without %s (%selection: %s).",
-			spellTime(e.Time), e.New.Leader, them, kind, e.Reason))
+			clock.Format(e.Time), e.New.Leader, them, kind, e.Reason))
 	}
 	switch {
 	case l.Destroyed != nil:
 		at := l.Destroyed.Stamp().Time
-		lines = append(lines, fmt.Sprintf("At %s the last copy went: %v.", spellTime(at), l.Destroyed))
+		lines = append(lines, fmt.Sprintf("At %s the last copy went: %v.", clock.Format(at), l.Destroyed))
 		if l.Election != nil && at < l.Election.Time {
 			slices.Reverse(lines)
 		}
@@ -86,12 +87,12 @@ func (l Loss) ending(them string) (lines []string) {
 }
 
 func (a Ack) sentence(them string) string {
-	acks, when := fmt.Sprint(a.Acks), "at "+spellTime(a.From)
+	acks, when := fmt.Sprint(a.Acks), "at "+clock.Format(a.From)
 	if a.Acks < 0 {
 		acks = "all"
 	}
-	if spellTime(a.From) != spellTime(a.To) {
-		when = fmt.Sprintf("between %s and %s", spellTime(a.From), spellTime(a.To))
+	if clock.Format(a.From) != clock.Format(a.To) {
+		when = fmt.Sprintf("between %s and %s", clock.Format(a.From), clock.Format(a.To))
 	}
 	return fmt.Sprintf("Broker %v acknowledged %s %s, with acks=%s and ISR %s.", a.Broker, them, when, acks, kafka.FormatBrokers(a.ISR))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/clock"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -51,7 +52,7 @@ type Violation struct {
 
 // String returns the time, the name and the sentence.
 func (v Violation) String() string {
-	s := fmt.Sprintf("%v %s: %s", spellTime(v.Time), v.Name, v.Text)
+	s := fmt.Sprintf("%v %s: %s", clock.Format(v.Time), v.Name, v.Text)
 	switch {
 	case v.Warning:
 		s += " (a warning)"
@@ -114,5 +115,3 @@ func untold(told *set, ids set) set {
 	told.addAll(ids)
 	return ids
 }
-
-func spellTime(t time.Duration) string { return t.Round(100 * time.Microsecond).String() }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/clock"
 )
 
 const (
@@ -39,6 +39,7 @@ type line struct {
 	order int
 	time  time.Duration
 	text  string
+	style Style
 }
 
 // alike is the lines that differ only in their numbers and names: the first few, and the last.
@@ -63,8 +64,11 @@ func (n *Narrator) Observe(e event.Event) {
 	if n.traffic(e) {
 		return
 	}
-	if text := sentence(e); text != "" {
-		n.add(line{n.seen, e.Stamp().Time, text})
+	if text := Sentence(e); text != "" {
+		if turningPoint(e) {
+			n.endFlows()
+		}
+		n.add(line{n.seen, e.Stamp().Time, text, styleOf(e)})
 	}
 }
 
@@ -91,6 +95,7 @@ func (n *Narrator) add(l line) {
 // shape drops the words with digits, which are the brokers, partitions, offsets and times, and the plurals that go with them.
 func shape(text string) string {
 	var key strings.Builder
+	text, _, _ = strings.Cut(text, untilMark)
 	for word := range strings.FieldsSeq(text) {
 		if !strings.ContainsAny(word, "0123456789") && word != "to" {
 			key.WriteString(strings.TrimSuffix(word, "s"))
@@ -116,29 +121,38 @@ func (n *Narrator) Discard() {
 }
 
 // Print flushes, and then writes text with its control characters escaped.
-func (n *Narrator) Print(text string) {
+func (n *Narrator) Print(text string) { n.write(Paint(n.out, Plain, text)) }
+
+func (n *Narrator) write(painted string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var all strings.Builder
 	for _, l := range n.take() {
-		all.WriteString(timed(l.time, l.text))
+		all.WriteString(n.timed(l.time, l.style, l.text))
 	}
-	if all.WriteString(text); all.Len() > 0 {
-		fmt.Fprint(n.out, textfile.Printable(all.String()))
+	if all.WriteString(painted); all.Len() > 0 {
+		fmt.Fprint(n.out, all.String())
 	}
 }
 
 // Say writes a line of the narrator's own.
 func (n *Narrator) Say(at time.Duration, format string, args ...any) {
-	n.Print(timed(at, fmt.Sprintf(format, args...)))
+	n.write(n.timed(at, Plain, fmt.Sprintf(format, args...)))
+}
+
+// Fail writes a line about a check that did not hold.
+func (n *Narrator) Fail(at time.Duration, err error) {
+	n.write(n.timed(at, Harm, fmt.Sprint("FAILED: ", err)))
 }
 
 // Line writes a line of the scenario: a command, or else a comment or a blank.
 func (n *Narrator) Line(text string, command bool) {
-	if command {
-		text = "> " + shorten(text, 400)
+	switch {
+	case command:
+		n.write(Paint(n.out, Strong, "> "+shorten(text, 400)+"\n"))
+	case !strings.HasPrefix(text, "# versions:"): // that one is for the tests of the built-in scenarios
+		n.write(Paint(n.out, Comment, text+"\n"))
 	}
-	n.Print(text + "\n")
 }
 
 func (n *Narrator) take() (lines []line) {
@@ -151,7 +165,7 @@ func (n *Narrator) take() (lines []line) {
 		if a.hidden > 0 {
 			last := &a.lines[alikeShown]
 			last.text += fmt.Sprintf(" [and %d more like it", a.hidden)
-			if since := clock(a.since); since != clock(last.time) {
+			if since := clock.Format(a.since); since != clock.Format(last.time) {
 				last.text += " since " + since
 			}
 			last.text += "]"
@@ -159,23 +173,18 @@ func (n *Narrator) take() (lines []line) {
 		lines = append(lines, a.lines...)
 	}
 	clear(n.shapes)
-	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.order, b.order) })
+	slices.SortFunc(lines, func(a, b line) int {
+		return cmp.Or(cmp.Compare(a.order, b.order), cmp.Compare(a.time, b.time), cmp.Compare(a.text, b.text))
+	})
 	return lines
 }
 
-func timed(at time.Duration, text string) string { return fmt.Sprintf("%13s  %s\n", clock(at), text) }
+func (n *Narrator) timed(at time.Duration, style Style, text string) string {
+	return timed(n.out, clock.Format(at), style, text)
+}
 
-// clock writes a time to the millisecond, with digits that line up.
-func clock(d time.Duration) string {
-	ms := d.Round(time.Millisecond).Milliseconds()
-	switch s := ms / 1000; {
-	case s >= 3600:
-		return fmt.Sprintf("%dh%02dm%02d.%03ds", s/3600, s/60%60, s%60, ms%1000)
-	case s >= 60:
-		return fmt.Sprintf("%dm%02d.%03ds", s/60, s%60, ms%1000)
-	default:
-		return fmt.Sprintf("%d.%03ds", s, ms%1000)
-	}
+func timed(w io.Writer, when string, style Style, text string) string {
+	return Paint(w, Faint, fmt.Sprintf("%13s", when)) + "  " + Paint(w, style, text) + "\n"
 }
 
 // brief writes a latency to about three digits.

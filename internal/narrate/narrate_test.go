@@ -13,11 +13,13 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-func tell(events ...event.Event) (lines []string) {
+func tell(events ...event.Event) []string { return tellEvery(time.Minute, events...) }
+
+func tellEvery(interval time.Duration, events ...event.Event) (lines []string) {
 	var out strings.Builder
 	n := narrate.New(&out, false)
 	for i, e := range events {
-		e.Stamp().Time = time.Duration(i) * time.Minute
+		e.Stamp().Time = time.Duration(i) * interval
 		n.Observe(e)
 	}
 	n.Flush()
@@ -34,14 +36,51 @@ func appended(partition int32, broker kafka.BrokerID, offset int64) event.Event 
 
 func TestTrafficJoinsUntilAGap(t *testing.T) {
 	assert.Equal(t, []string{
-		"1m00.000s  leader 1 has appended offsets 0 to 3 of t-0",
-		"3m00.000s  brokers 2,3 have copied offsets 0 to 1 of t-0",
-		"4m00.000s  leader 1 has appended offsets 1 to 2 of t-0",
+		"0.000s  leader 1 appends offsets 0 to 3 of t-0 [until 1m00.000s]",
+		"2m00.000s  broker 3 copies offsets 0 to 1 of t-0",
+		"3m00.000s  broker 2 copies offsets 0 to 1 of t-0",
+		"4m00.000s  leader 1 appends offsets 1 to 2 of t-0",
 	}, tell(appended(0, 1, 0), appended(0, 1, 2), appended(0, 3, 0), appended(0, 2, 0), appended(0, 1, 1)))
 }
 
+func raised(broker kafka.BrokerID, from, to int64) event.Event {
+	replica := event.Replica{Partition: kafka.TopicPartition{Topic: "t"}, Broker: broker}
+	return &event.HighWatermarkMoved{Replica: replica, Leader: broker == 1, From: from, To: to}
+}
+
+func TestFollowersHWIsToldAfterTheLeaders(t *testing.T) {
+	assert.Equal(t, []string{
+		"0.000s  leader 1 raises the HW of t-0 from 0 to 5",
+		"0.003s  the HW of t-0 is still 4 on brokers 2,3: a follower hears of 5 in the answer to a later fetch",
+	}, tellEvery(time.Millisecond, raised(1, 0, 4), raised(2, 0, 4), raised(3, 0, 4), raised(1, 4, 5)))
+}
+
+func TestTrafficIsToldApartAcrossAChangeOfISR(t *testing.T) {
+	shrink := &event.PartitionChanged{
+		Partition: kafka.TopicPartition{Topic: "t"},
+		Old:       &kafka.PartitionState{ISR: []kafka.BrokerID{1, 2}}, New: &kafka.PartitionState{ISR: []kafka.BrokerID{1}},
+	}
+	assert.Equal(t, []string{
+		"0.000s  leader 1 raises the HW of t-0 from 0 to 4",
+		"1m00.000s  the ISR of t-0 shrinks from 1,2 to 1",
+		"2m00.000s  leader 1 raises the HW of t-0 from 4 to 9",
+	}, tell(raised(1, 0, 4), shrink, raised(1, 4, 9)))
+}
+
+type tagger struct{ strings.Builder }
+
+func (*tagger) Paint(style, text string) string { return "<" + style + ">" + text + "</>" }
+
+func TestTextIsEscapedBeforeItIsPainted(t *testing.T) {
+	var out tagger
+	n := narrate.New(&out, false)
+	n.Observe(&event.Fault{Text: "a\x1b[2J"})
+	n.Flush()
+	assert.Contains(t, out.String(), `<33>a\x1b[2J</>`)
+}
+
 func TestTrafficOfManyPartitionsIsSummed(t *testing.T) {
-	assert.Equal(t, []string{"3m00.000s  leaders have appended 8 records to 4 partitions"},
+	assert.Equal(t, []string{"0.000s  leaders append 8 records to 4 partitions [until 3m00.000s]"},
 		tell(appended(0, 1, 0), appended(1, 1, 0), appended(2, 1, 0), appended(3, 1, 0)))
 }
 

@@ -7,11 +7,12 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/clock"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// sentence returns the line for an event, or nothing for one that only repeats another.
-func sentence(e event.Event) string {
+// Sentence returns the line for an event, or nothing for one that only repeats another.
+func Sentence(e event.Event) string {
 	switch e := e.(type) {
 	case *event.Sent, *event.Flushed, *event.FetcherChanged, *event.ISRConfirmed:
 		return ""
@@ -19,6 +20,8 @@ func sentence(e event.Event) string {
 		if e.Epoch == 0 && e.LEO == 0 {
 			return "" // the partition's creation has said who leads
 		}
+	case *event.HighWatermarkMoved:
+		return fmt.Sprintf("the HW of %v on broker %v falls back from %d to %d", e.Partition, e.Broker, e.From, e.To)
 	case *event.PartitionChanged:
 		if e.Reason == "" {
 			return change(e)
@@ -26,6 +29,15 @@ func sentence(e event.Event) string {
 		return change(e) + ": " + e.Reason
 	}
 	return e.String()
+}
+
+// turningPoint reports whether the traffic before an event and after it should be told apart.
+func turningPoint(e event.Event) bool {
+	switch e.(type) {
+	case *event.PartitionChanged, *event.Truncated, *event.LogDiscarded, *event.ConsumerPositioned:
+		return true
+	}
+	return false
 }
 
 // change leads with what is new in a partition's state.
@@ -65,6 +77,14 @@ var elections = map[event.Election]string{
 	event.ELRElection:       " from the eligible leader replicas",
 	event.LastKnownElection: " UNCLEANLY, as its last known leader",
 	event.UncleanElection:   " UNCLEANLY, from outside the ISR",
+}
+
+// Progress says how far a cluster, which may be nil, has got.
+func Progress(c *isrsim.Cluster) string {
+	if c == nil {
+		return "starting the cluster"
+	}
+	return fmt.Sprintf("%s simulated, %s acknowledged", clock.Format(c.Now()), plural(c.Totals().Acked, "record"))
 }
 
 // Introduce says in a line what cluster has started.

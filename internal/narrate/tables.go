@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/clock"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -119,8 +120,12 @@ func Outcome(c *isrsim.Cluster) string {
 		text += fmt.Sprintf("  and %s, %d of them offline, moving or under-replicated: \"show topics\" lists all\n",
 			plural(len(all)-most, "more partition"), max(0, len(troubled)-most))
 	}
-	return text
+	return text + legend
 }
+
+const legend = `  ISR: the in-sync replicas. LEO: the log's end, where the next record goes.
+  HW: the high watermark; as far as that replica knows, the records below it are committed.
+`
 
 func replicas(c *isrsim.Cluster, partitions ...isrsim.PartitionState) string {
 	var t table
@@ -185,7 +190,7 @@ func Replica(c *isrsim.Cluster, tp kafka.TopicPartition, id kafka.BrokerID) stri
 		followers.row("FOLLOWER", "LEO", "LAST FETCH", "LAST CAUGHT UP")
 	}
 	for _, f := range r.Followers {
-		followers.row(f.Follower, orNone(f.LEO), clock(max(0, f.LastFetch)), clock(max(0, f.LastCaughtUp)))
+		followers.row(f.Follower, orNone(f.LEO), clock.Format(max(0, f.LastFetch)), clock.Format(max(0, f.LastCaughtUp)))
 	}
 	return text + files.String() + followers.String()
 }

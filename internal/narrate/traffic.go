@@ -10,18 +10,31 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/clock"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// A flow is all the traffic of one kind between two flushes. It becomes one line, at the time of its last event.
+const (
+	// lasting is how long a flow must go on for its line to say when it ended.
+	lasting   = 100 * time.Millisecond
+	untilMark = " [until "
+)
+
+// A moment is when an event happened, and its place among all the others.
+type moment struct {
+	order int
+	time  time.Duration
+}
+
+// A flow is all the traffic of one kind between two flushes or turning points. It becomes one line, at the time of its first event.
 type flow struct {
 	flowKey
-	order      int
-	time       time.Duration
-	from, to   int64 // offsets
-	records    int64
-	least, max time.Duration    // latency
-	brokers    []kafka.BrokerID // followers that did just the same
+	first, last moment
+	from, to    int64 // offsets
+	leadersHW   int64 // of a trailing flow, if the leader has gone further
+	records     int64
+	least, max  time.Duration    // latency
+	brokers     []kafka.BrokerID // followers that did just the same
 }
 
 type flowKey struct {
@@ -97,22 +110,23 @@ func (n *Narrator) extend(key flowKey, at time.Duration, offset, count int64, ra
 		f = nil
 	}
 	if f == nil {
-		f = &flow{flowKey: key, from: offset}
+		f = &flow{flowKey: key, from: offset, first: moment{n.seen, at}}
 		n.flows[key] = f
 	}
-	f.order, f.time, f.to = n.seen, at, offset+count
+	f.last, f.to = moment{n.seen, at}, offset+count
 	f.records += count
 	return f
 }
 
-// endFlows makes a line of each flow, and one line of followers that did the same.
+// endFlows makes a line of each flow, and one line of followers that did the same at about the same time.
 func (n *Narrator) endFlows() {
 	type twin struct {
 		flowKey
 		from, to int64
 	}
 	twins := map[twin]*flow{}
-	flows := slices.SortedFunc(maps.Values(n.flows), func(a, b *flow) int { return cmp.Compare(b.order, a.order) })
+	flows := slices.SortedFunc(maps.Values(n.flows), func(a, b *flow) int { return cmp.Compare(a.first.order, b.first.order) })
+	placeTrailing(flows)
 	flows = slices.DeleteFunc(n.sumUp(flows), func(f *flow) bool {
 		if f.kind != copying && f.kind != trailing && f.kind != expiring {
 			return false
@@ -121,68 +135,109 @@ func (n *Narrator) endFlows() {
 		if f.kind == trailing {
 			key.from = 0
 		}
-		if latest := twins[key]; latest != nil {
-			latest.brokers = append(latest.brokers, f.broker)
+		if earliest := twins[key]; earliest != nil && (f.first.time-earliest.first.time).Abs() < lasting {
+			earliest.brokers = append(earliest.brokers, f.broker)
+			if f.kind == trailing && f.first.order > earliest.first.order {
+				earliest.first = f.first // it is told once it is true of them all
+			}
+			earliest.last.time = max(earliest.last.time, f.last.time)
 			return true
 		}
 		twins[key] = f
 		return false
 	})
-	for _, f := range slices.Backward(flows) {
+	for _, f := range flows {
 		n.add(f.line())
 	}
 	clear(n.flows)
 }
 
+// placeTrailing makes a follower's HW a matter of where it ends up, told after the leader's last step.
+func placeTrailing(flows []*flow) {
+	leaders := map[kafka.TopicPartition]*flow{}
+	for _, f := range flows {
+		if f.kind == committing {
+			leaders[f.partition] = f
+		}
+	}
+	for _, f := range flows {
+		if f.kind != trailing {
+			continue
+		}
+		f.first = f.last
+		if leader := leaders[f.partition]; leader != nil && leader.to > f.to {
+			f.leadersHW = leader.to
+			if leader.last.order > f.first.order {
+				f.first = moment{leader.last.order + 1, leader.last.time}
+			}
+		}
+	}
+}
+
 // bulkSentences take a number of records and of partitions. The HW, which moves with them, needs none.
 var bulkSentences = map[flowKind]string{
-	appending:      "leaders have appended %s to %s",
-	copying:        "followers have copied %s of %s",
+	appending:      "leaders append %s to %s",
+	copying:        "followers copy %s of %s",
 	committing:     "",
 	trailing:       "",
-	expiring:       "retention has removed %s from the replicas of %s",
-	acknowledging:  "leaders have acknowledged %s of %s",
-	reading:        "consumers have read %s of %s",
-	processing:     "consumers have processed %s of %s",
+	expiring:       "retention removes %s from the replicas of %s",
+	acknowledging:  "leaders acknowledge %s of %s",
+	reading:        "consumers read %s of %s",
+	processing:     "consumers process %s of %s",
 	storingOffsets: "",
 }
 
 // sumUp makes one line of each kind of traffic if there is some on many partitions, and returns the other flows.
-func (n *Narrator) sumUp(latestFirst []*flow) []*flow {
+func (n *Narrator) sumUp(flows []*flow) []*flow {
 	type sum struct {
-		last       *flow
+		first      *flow
+		until      time.Duration
 		records    int64
 		slowest    time.Duration
 		partitions map[kafka.TopicPartition]bool
 	}
 	sums, many := map[flowKind]*sum{}, false
-	for _, f := range latestFirst {
+	for _, f := range flows {
 		if sums[f.kind] == nil {
-			sums[f.kind] = &sum{last: f, partitions: map[kafka.TopicPartition]bool{}}
+			sums[f.kind] = &sum{first: f, partitions: map[kafka.TopicPartition]bool{}}
 		}
 		s := sums[f.kind]
 		s.records, s.slowest, s.partitions[f.partition] = s.records+f.records, max(s.slowest, f.max), true
+		s.until = max(s.until, f.last.time)
 		many = many || len(s.partitions) > alikeShown
 	}
-	return slices.DeleteFunc(latestFirst, func(f *flow) bool {
+	return slices.DeleteFunc(flows, func(f *flow) bool {
 		format, bulk := bulkSentences[f.kind]
-		if s := sums[f.kind]; many && format != "" && f == s.last {
+		if s := sums[f.kind]; many && format != "" && f == s.first {
 			text := fmt.Sprintf(format, plural(s.records, "record"), plural(len(s.partitions), "partition"))
 			if f.kind == acknowledging {
 				text += ", the slowest after " + brief(s.slowest)
 			}
-			n.add(line{f.order, f.time, text})
+			n.add(line{f.first.order, f.first.time, text + until(f.first.time, s.until), Plain})
 		}
 		return many && bulk
 	})
 }
 
-func (f *flow) line() line { return line{f.order, f.time, f.String()} }
+func until(from, to time.Duration) string {
+	if to-from < lasting {
+		return ""
+	}
+	return untilMark + clock.Format(to) + "]"
+}
+
+func (f *flow) line() line {
+	l := line{f.first.order, f.first.time, f.String() + until(f.first.time, f.last.time), Plain}
+	if f.kind == failing || f.kind == retrying {
+		l.style = Trouble
+	}
+	return l
+}
 
 func (f *flow) String() string {
-	who, has := "broker "+f.broker.String(), "has"
+	who, copies, hears := "broker "+f.broker.String(), "copies", "hears"
 	if len(f.brokers) > 0 {
-		who, has = "brokers "+kafka.FormatBrokers(slices.Sorted(slices.Values(append(f.brokers, f.broker)))), "have"
+		who, copies, hears = "brokers "+kafka.FormatBrokers(slices.Sorted(slices.Values(append(f.brokers, f.broker)))), "copy", "hear"
 	}
 	offsets := fmt.Sprintf("offsets %d to %d of %v", f.from, f.to-1, f.partition)
 	if f.to-f.from == 1 {
@@ -190,30 +245,53 @@ func (f *flow) String() string {
 	}
 	switch f.kind {
 	case appending:
-		return fmt.Sprintf("leader %v has appended %s", f.broker, offsets)
+		return fmt.Sprintf("leader %v appends %s", f.broker, offsets)
 	case copying:
-		return fmt.Sprintf("%s %s copied %s", who, has, offsets)
+		return fmt.Sprintf("%s %s %s", who, copies, offsets)
 	case committing:
-		return fmt.Sprintf("leader %v has raised the HW of %v from %d to %d", f.broker, f.partition, f.from, f.to)
+		return fmt.Sprintf("leader %v raises the HW of %v from %d to %d", f.broker, f.partition, f.from, f.to)
 	case trailing:
-		return fmt.Sprintf("%s %s learnt that the HW of %v is %d", who, has, f.partition, f.to)
+		if f.leadersHW > 0 {
+			return fmt.Sprintf("the HW of %v is still %d on %s: a follower hears of %d in the answer to a later fetch", f.partition, f.to, who, f.leadersHW)
+		}
+		return fmt.Sprintf("%s %s that the HW of %v is %d", who, hears, f.partition, f.to)
 	case expiring:
-		return fmt.Sprintf("retention has removed %s from %s", offsets, who)
+		return fmt.Sprintf("retention removes %s from %s", offsets, who)
 	case acknowledging:
 		level, _ := ack.FromWire(f.detail)
 		latency := brief(f.max)
 		if least := brief(f.least); least != latency {
 			latency = least + " to " + latency + " each"
 		}
-		return fmt.Sprintf("%s has acknowledged %s of %v (acks=%v), after %s", who, plural(f.records, "record"), f.partition, level, latency)
+		return fmt.Sprintf("%s acknowledges %s of %v (acks=%v), after %s", who, plural(f.records, "record"), f.partition, level, latency)
 	case failing:
-		return fmt.Sprintf("a producer has given up on %s for %v: %v", plural(f.records, "record"), f.partition, kafka.Error(f.detail))
+		return fmt.Sprintf("writing %s to %v fails with %s", plural(f.records, "record"), f.partition, explain(kafka.Error(f.detail)))
 	case retrying:
-		return fmt.Sprintf("a producer has had to retry %s for %v: %v from %s", plural(f.records, "request"), f.partition, kafka.Error(f.detail), who)
+		return fmt.Sprintf("a producer retries %s for %v, sent to %s, after %s", plural(f.records, "request"), f.partition, who, explain(kafka.Error(f.detail)))
 	case reading:
-		return fmt.Sprintf("%s has read %s", strings.TrimSpace("consumer "+f.consumer), offsets)
+		return fmt.Sprintf("%s reads %s", strings.TrimSpace("consumer "+f.consumer), offsets)
 	case processing:
-		return fmt.Sprintf("consumer %s has processed %s", f.consumer, offsets)
+		return fmt.Sprintf("consumer %s processes %s", f.consumer, offsets)
 	}
-	return fmt.Sprintf("consumer %s has committed offset %d of %v", f.consumer, f.to, f.partition)
+	if f.from != f.to {
+		return fmt.Sprintf("consumer %s commits offset %d of %v, and in the end offset %d", f.consumer, f.from, f.partition, f.to)
+	}
+	return fmt.Sprintf("consumer %s commits offset %d of %v", f.consumer, f.to, f.partition)
+}
+
+// meanings has what each error tells a producer.
+var meanings = map[kafka.Error]string{
+	kafka.ErrNetworkException:             "the connection broke, so the producer cannot tell what was written",
+	kafka.ErrRequestTimedOut:              "no acknowledgement came in time, so the producer cannot tell what was written",
+	kafka.ErrLeaderNotAvailable:           "the partition has no leader",
+	kafka.ErrNotLeaderOrFollower:          "that broker is not the leader, or is no longer",
+	kafka.ErrNotEnoughReplicas:            "the ISR is smaller than min.insync.replicas, so nothing is appended",
+	kafka.ErrNotEnoughReplicasAfterAppend: "the ISR fell below min.insync.replicas after the leader had appended",
+}
+
+func explain(err kafka.Error) string {
+	if meaning := meanings[err]; meaning != "" {
+		return err.Error() + ": " + meaning
+	}
+	return err.Error()
 }
