@@ -118,6 +118,18 @@ func TestBefore38TheControllerStartsTheRestOfAPlan(t *testing.T) {
 	assert.True(t, r.arrived(moveTo(0, 2)))
 }
 
+func TestWhatCancelPrints(t *testing.T) {
+	for version, newline := range map[string]string{"3.6": "\n", "4.4": ""} {
+		r := newRig(t, isrsim.Config{Kafka: version, Brokers: 4})
+		r.fill(0, 10)
+		plan := planOf(1000, moveTo(0, 4))
+		r.reassign(plan)
+		assert.Equal(t, "Successfully cancelled partition reassignment for: t-0\nNone of the specified partition moves are active."+newline+
+			"Clearing broker-level throttles on brokers 1,2,3,4\nClearing topic-level throttles on topic t\n",
+			r.ran(r.CancelReassignment(t.Context(), plan)).Output)
+	}
+}
+
 func TestVerifyOfAPlanThatNeverRan(t *testing.T) {
 	for version, want := range map[string]string{
 		"2.0": "ERROR: Assigned replicas (1,2,3) don't match the list of replicas for reassignment (2) for partition t-0\nReassignment of partition t-0 failed\n",

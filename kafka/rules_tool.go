@@ -12,6 +12,7 @@ const (
 	ReassignToolUsesAPI
 	ReassignToolNamesTopic
 	ReassignToolSaysCompleted
+	ReassignToolJoinsLines
 	ReassignToolFindsPartitions
 	ReassignToolStripes
 )
@@ -56,6 +57,10 @@ var toolRules = []RuleInfo{
 	{
 		Rule: ReassignToolSaysCompleted, Name: "reassign-tool-says-completed", Since: "3.3.0",
 		Summary: "kafka-reassign-partitions --verify calls a finished move completed, not complete.",
+	},
+	{
+		Rule: ReassignToolJoinsLines, Name: "reassign-tool-joins-lines", Since: "3.7.0",
+		Summary: "kafka-reassign-partitions --cancel does not end its line about moves between directories.",
 	},
 	{
 		Rule: ReassignToolFindsPartitions, Name: "reassign-tool-finds-partitions", Since: "3.8.0",

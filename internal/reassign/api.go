@@ -140,7 +140,9 @@ func (r *run) cancel() {
 	active := sorted(filter(r.Moves, func(m kafka.Move) bool { return moving(r.Image.Partition(m.Partition)) }))
 	active = slices.CompactFunc(active, func(a, b kafka.Move) bool { return a.Partition == b.Partition })
 	cleanUp := func() {
-		r.say("None of the specified partition moves are active.")
+		if r.out.WriteString("None of the specified partition moves are active."); !r.has(kafka.ReassignToolJoinsLines) {
+			r.say("")
+		}
 		r.clearThrottles()
 	}
 	if len(active) == 0 {
