@@ -256,6 +256,9 @@ func (c *ReassignGenerate) run(ctx context.Context, s *Session) error {
 
 // toolOutcome shows what the tool printed, and keeps its error. What was asked for is shown even when the session is quiet.
 func (s *Session) toolOutcome(result isrsim.ToolResult, err error, asked bool) error {
+	if s.options.ToolOutput != nil {
+		fmt.Fprint(s.options.ToolOutput, result.Output)
+	}
 	switch {
 	case result.Output == "":
 		return s.adminOutcome(err)

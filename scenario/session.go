@@ -26,6 +26,8 @@ type Options struct {
 	// Output gets what show prints and, unless Quiet is set, each command and what it led to.
 	Output io.Writer
 	Quiet  bool
+	// ToolOutput gets all that kafka-reassign-partitions prints, word for word.
+	ToolOutput io.Writer
 	// Listener hears every event, from the cluster's start.
 	Listener func(event.Event)
 
