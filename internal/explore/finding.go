@@ -30,10 +30,11 @@ type Finding struct {
 }
 
 // Finding returns what the run has broken so far, or nil.
-func (r *Run) Finding() *Finding { return r.finding("") }
+func (r *Run) Finding() *Finding { return r.FindingOf("") }
 
-// finding is of the named invariant, or of the gravest if the name is empty.
-func (r *Run) finding(name checker.Invariant) *Finding {
+// FindingOf is of the named invariant, or of the gravest if the name is empty.
+func (r *Run) FindingOf(name checker.Invariant) *Finding {
+	r.catchUp()
 	violations := r.Violations()
 	if name == "" && len(violations) > 0 {
 		if name = r.damage(); name == "" {
@@ -139,7 +140,7 @@ func (f *Finding) replay(ctx context.Context, setup, faults []scenario.Command) 
 	if r.err != nil || !r.until(r) {
 		return nil
 	}
-	return r.finding(f.Name)
+	return r.FindingOf(f.Name)
 }
 
 // Replays reports whether the scenario alone breaks the invariant. It may not if something besides the run used the cluster.

@@ -54,7 +54,7 @@ func (f *Finding) curedBy(ctx context.Context, switches kafka.Settings) bool {
 func (s *Space) damages(ctx context.Context, setup, faults []scenario.Command) bool {
 	r := s.Start(ctx, setup)
 	defer r.Close()
-	r.until = func(r *Run) bool { return r.damage() != "" }
+	r.until = (*Run).damaged
 	for _, command := range faults {
 		r.Do(command)
 	}

@@ -2,7 +2,9 @@ package explore
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -13,9 +15,11 @@ import (
 // Generator plays moves on a run. It knows where any replication protocol is
 // delicate, such as a change of leader or of the ISR, and knows no bug.
 type Generator struct {
+	// Quiet leaves the writing of records to someone else.
+	Quiet bool
+
 	run    *Run
 	source Source
-	quiet  bool // someone else does the writing
 
 	// The run's own mix. An even one would rarely repeat a fault, or leave one alone for long.
 	moves   []int // weights, in the order of the table of moves
@@ -31,9 +35,9 @@ type Generator struct {
 	last      kafka.BrokerID               // the broker that was last aimed at
 }
 
-// NewGenerator draws a mix of moves, faults and timings for a run. If quiet is set, it writes no records.
-func NewGenerator(run *Run, source Source, quiet bool) *Generator {
-	g := &Generator{run: run, source: source, quiet: quiet, faults: map[Fault]int{}, all: run.partitions(), last: kafka.NoBroker}
+// NewGenerator draws a mix of moves, faults and timings for a run.
+func NewGenerator(run *Run, source Source) *Generator {
+	g := &Generator{run: run, source: source, faults: map[Fault]int{}, all: run.partitions(), last: kafka.NoBroker}
 	for _, broker := range run.Cluster().Brokers() {
 		g.brokers = append(g.brokers, broker.ID)
 	}
@@ -55,18 +59,30 @@ func NewGenerator(run *Run, source Source, quiet bool) *Generator {
 	return g
 }
 
-// Play is a whole run: some moves, and then the recovery.
+// String names the run's faults, each with its weight.
+func (g *Generator) String() string {
+	var parts []string
+	for _, fault := range g.run.space.Faults {
+		if g.faults[fault] > 0 {
+			parts = append(parts, fmt.Sprintf("%s:%d", fault, g.faults[fault]))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// Play is a whole run: some moves, and then the recovery. It ends early at a loss or a divergence.
 func (g *Generator) Play() {
-	g.Begin()
+	g.run.until = (*Run).damaged
+	g.begin()
 	for range pick(g.source, 12, 20, 30) {
 		g.Move(g.source)
 	}
 	g.run.Recover(true)
 }
 
-// Begin writes the first records, and may start clients that go on by themselves.
-func (g *Generator) Begin() {
-	if g.quiet || len(g.all) == 0 {
+// begin writes the first records, and may start clients that go on by themselves.
+func (g *Generator) begin() {
+	if g.Quiet || len(g.all) == 0 {
 		return
 	}
 	g.partition = g.all[0]
@@ -85,10 +101,11 @@ func (g *Generator) Move(source Source) {
 	if g.source = source; g.run.ended() || len(g.all) == 0 {
 		return
 	}
+	move := moves[weighted(source, g.moves)]
 	if chance(source, 20) || g.partition.Topic == "" {
 		g.partition = pick(source, g.all...)
 	}
-	moves[weighted(source, g.moves)].play(g)
+	move.play(g)
 	g.pressAdvantage()
 }
 

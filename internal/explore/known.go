@@ -47,6 +47,24 @@ var Flaws = []*Flaw{
 			})
 		},
 	},
+	{
+		Name: "overtaken-registration",
+		Text: "A registration opens no session until the first heartbeat. If that of a process that has died arrives in between, " +
+			"it replaces the live one's, whose heartbeats are refused until it is restarted.",
+		explains: func(r *Run, name checker.Invariant) bool {
+			return name == NoRecovery && slices.ContainsFunc(r.Cluster().Brokers(), func(b isrsim.BrokerState) bool {
+				return b.Fenced && r.symptoms.registrations[b.ID] > 1
+			})
+		},
+	},
+	{
+		Name: "sequence-restart",
+		Text: "A broker takes an unknown producer at any sequence number, and a producer whose sequence is refused sends its batches again " +
+			"in a new epoch. A batch that overtook them, or a late copy from the old epoch, then goes unrecognised.",
+		explains: func(r *Run, name checker.Invariant) bool {
+			return name == checker.IdempotenceBroken && r.symptoms.restarted
+		},
+	},
 }
 
 func (r *Run) flaw(name checker.Invariant) *Flaw {
@@ -58,12 +76,31 @@ func (r *Run) flaw(name checker.Invariant) *Flaw {
 
 // symptoms are what a run has seen of the flaws.
 type symptoms struct {
-	strays []event.Replica // in the ELR, and out of the assignment at some time since they entered it
+	registrations map[kafka.BrokerID]int // since each broker last started
+	strays        []event.Replica        // in the ELR, and out of the assignment at some time since they entered it
+	restarted     bool                   // an idempotent producer has begun its numbering again
 	// Whether the last known leader, or a stray, has been elected without a committed record.
 	lossyLastLeader, lossyStray bool
 }
 
-func (r *Run) noteSymptoms(e *event.PartitionChanged) {
+func (r *Run) noteSymptoms(e event.Event) {
+	switch e := e.(type) {
+	case *event.Fault:
+		if e.Kind == event.Start {
+			delete(r.symptoms.registrations, e.Broker)
+		}
+	case *event.MembershipChanged:
+		if e.Membership == event.Registered {
+			r.symptoms.registrations[e.Broker]++
+		}
+	case *event.SequenceRestarted:
+		r.symptoms.restarted = true
+	case *event.PartitionChanged:
+		r.noteChange(e)
+	}
+}
+
+func (r *Run) noteChange(e *event.PartitionChanged) {
 	s, winner := &r.symptoms, event.Replica{Partition: e.Partition, Broker: e.New.Leader}
 	switch {
 	case e.Election == event.LastKnownElection && r.lacksCommitted(e.Partition, winner.Broker):

@@ -31,7 +31,7 @@ func (g *Generator) idle() {
 
 // write sends a short burst, now and then to a broker that may only believe that it leads.
 func (g *Generator) write() {
-	if g.quiet {
+	if g.Quiet {
 		return
 	}
 	produce := &scenario.Produce{Partition: g.partition, Acks: g.run.space.Acks, Count: pick(g.source, 0, 0, 0, 2, 3)}
@@ -46,7 +46,9 @@ func (g *Generator) write() {
 	}
 	// A short timeout leaves the record in the log, and the run goes on while it is not yet committed.
 	produce.Timeout = pick(g.source, 100*time.Millisecond, 100*time.Millisecond, 100*time.Millisecond, 0, time.Minute)
-	produce.Async = produce.Timeout == time.Minute
+	if produce.Async = produce.Timeout == time.Minute; produce.Async {
+		produce.Batch = produce.Count // so that it is all sent within this command
+	}
 	g.run.Do(produce)
 	if produce.Async && chance(g.source, 70) {
 		g.wait(10*time.Millisecond, time.Millisecond)

@@ -35,12 +35,14 @@ type Run struct {
 	network   []scenario.Command             // the cuts and link faults in force
 	committed map[kafka.TopicPartition]int64 // the highest HW so far
 	losers    []loser
+	outside   outside
 	symptoms  symptoms
 }
 
 // Start begins a run with a cluster line and what follows it. Close the run when it is done.
 func (s *Space) Start(ctx context.Context, setup []scenario.Command) *Run {
 	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}}
+	r.symptoms.registrations = map[kafka.BrokerID]int{}
 	r.session = scenario.NewSession(scenario.Options{Listener: r.observe})
 	for _, command := range setup {
 		if r.err == nil {
@@ -62,12 +64,17 @@ func (r *Run) Close() { _ = r.session.Close() } // a cluster's Close cannot fail
 func (r *Run) Err() error { return r.err }
 
 // Script returns the commands so far.
-func (r *Run) Script() []scenario.Command { return slices.Clip(r.script) }
+func (r *Run) Script() []scenario.Command {
+	r.catchUp()
+	return slices.Clip(r.script)
+}
 
 func (r *Run) ended() bool { return r.over || r.err != nil }
 
 func (r *Run) observe(e event.Event) {
 	r.Counts.observe(e)
+	r.noteSymptoms(e)
+	r.noteOutside(e)
 	switch e := e.(type) {
 	case *event.HighWatermarkMoved:
 		if e.Leader {
@@ -75,12 +82,12 @@ func (r *Run) observe(e event.Event) {
 		}
 	case *event.MembershipChanged:
 		r.noteMembership(e)
-	case *event.PartitionChanged:
-		r.noteSymptoms(e)
 	}
 }
 
 func (r *Run) exec(command scenario.Command) error {
+	r.outside.muted = true
+	defer func() { r.outside.muted = false }()
 	return r.session.Run(r.ctx, scenario.New(command))
 }
 
@@ -90,6 +97,7 @@ func (r *Run) Do(command scenario.Command) bool {
 	if r.ended() || !r.withinPromises(command) {
 		return false
 	}
+	r.catchUp()
 	err := r.exec(command)
 	switch wait, waited := command.(*scenario.WaitUntil); {
 	case err == nil:
@@ -107,12 +115,21 @@ func (r *Run) Do(command scenario.Command) bool {
 }
 
 func (r *Run) record(command scenario.Command) {
+	if c := r.Cluster(); c != nil {
+		r.outside.recordedTo = c.Now()
+	}
+	r.append(command)
+}
+
+func (r *Run) append(command scenario.Command) {
 	r.script = append(r.script, command)
 	switch command.(type) {
 	case *scenario.Cut, *scenario.Link:
 		r.network = append(r.network, command)
 	case *scenario.Heal:
 		r.network = nil
+	case *scenario.Load:
+		r.outside.loaded = true
 	}
 	r.noteLoss(command)
 }
@@ -148,7 +165,7 @@ func (r *Run) Recover(probe bool) {
 	if r.ended() {
 		return
 	}
-	r.mending = len(r.script)
+	r.mending = len(r.Script())
 	r.awaitRecovery()
 	if !probe || r.stall != nil || r.ended() {
 		return
@@ -171,10 +188,8 @@ func (r *Run) awaitRecovery() {
 		r.mendAll()
 		began := c.Now()
 		err := c.AwaitRecovery(r.ctx, min(supervision, deadline-began))
-		if waited := c.Now() - began; waited > 0 {
-			r.record(&scenario.Wait{Duration: waited})
-			r.over = r.over || r.until != nil && r.until(r)
-		}
+		r.catchUp()
+		r.over = r.over || r.until != nil && r.until(r)
 		switch {
 		case err != nil && !errors.Is(err, isrsim.ErrTimeout):
 			r.err = err
@@ -221,6 +236,8 @@ func (r *Run) damage() checker.Invariant {
 	}
 	return ""
 }
+
+func (r *Run) damaged() bool { return r.damage() != "" }
 
 func (r *Run) broke(name checker.Invariant) bool {
 	return slices.ContainsFunc(r.Violations(), func(v isrsim.Violation) bool { return v.Name == name })

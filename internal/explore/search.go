@@ -187,8 +187,7 @@ func (s Search) play(ctx context.Context, place int) (o outcome) {
 	if r.err != nil {
 		return outcome{place: place, err: errors.New("the run could not begin: " + r.err.Error())}
 	}
-	r.until = func(r *Run) bool { return r.damage() != "" }
-	NewGenerator(r, source, false).Play()
+	NewGenerator(r, source).Play()
 	o.simulated, o.counts, o.err = r.Cluster().Now(), r.Counts, r.err
 	if r.err == nil {
 		o.finding = r.Finding()

@@ -1,0 +1,72 @@
+package outbox_test
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/examples/outbox"
+	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/isrtest"
+)
+
+func init() { seeded.Rapid() }
+
+var bug = flag.Bool("bug", false, "put the bug in TestEveryOrderArrives, to see it fail")
+
+func everyOrderArrives(trustTimeouts bool) func(*rapid.T) {
+	return func(t *rapid.T) {
+		h := isrtest.New(t, isrtest.Config{Partitions: 1, SkipKnown: true})
+		relay := &outbox.Relay{Partition: h.Partition, TrustTimeouts: trustTimeouts}
+		var orders []string
+		t.Repeat(h.Actions(map[string]func(*rapid.T){
+			"order": func(*rapid.T) {
+				orders = append(orders, fmt.Sprint("order-", len(orders)+1))
+				relay.Outbox = append(relay.Outbox, orders[len(orders)-1])
+			},
+			"poll": func(t *rapid.T) { _ = relay.Poll(t.Context()) }, // a poll may fail while Kafka is hurt
+		}))
+
+		h.Recover(t)
+		require.NoError(t, relay.Poll(t.Context()))
+		h.Invariant("every-order-arrives", func() error {
+			if arrived := firstArrivals(t, h.Partition); !slices.Equal(arrived, orders) {
+				return fmt.Errorf("the orders are %v, and the topic has %v", orders, arrived)
+			}
+			return nil
+		})
+		h.Check(t)
+	}
+}
+
+// firstArrivals reads a partition as a consumer that drops duplicates does.
+func firstArrivals(t *rapid.T, p *isrsim.Partition) (values []string) {
+	for offset := int64(0); ; {
+		fetched, err := p.Fetch(t.Context(), isrsim.Fetch{Offset: offset})
+		require.NoError(t, err)
+		if len(fetched.Records) == 0 {
+			return values
+		}
+		for _, record := range fetched.Records {
+			if offset = record.Offset + 1; !slices.Contains(values, string(record.Value)) {
+				values = append(values, string(record.Value))
+			}
+		}
+	}
+}
+
+func TestEveryOrderArrives(t *testing.T) { rapid.Check(t, everyOrderArrives(*bug)) }
+
+func FuzzEveryOrderArrives(f *testing.F) { isrtest.Fuzz(f, everyOrderArrives(*bug)) }
+
+func TestThePropertyFindsTheBug(t *testing.T) {
+	output := seeded.Failure(t, func(t testing.TB) { rapid.Check(t, everyOrderArrives(true)) })
+	assert.Contains(t, output, "every-order-arrives: the orders are")
+	assert.Contains(t, output, "is dropped")
+}
