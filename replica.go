@@ -31,6 +31,8 @@ type ReplicaState struct {
 	// and WaitingProduces is how many produces wait for them.
 	Followers       []isr.Progress
 	WaitingProduces int
+	// Proposed is the ISR that it has asked for, while it waits for the answer.
+	Proposed []kafka.BrokerID
 }
 
 // Replica returns a broker's copy of the partition. Of a broker that is down it tells what the disk and the page cache hold.
@@ -52,6 +54,9 @@ func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
 		state.Believes = new(cloneState(r.State()))
 		if r.IsLeader() {
 			state.Followers, state.WaitingProduces = r.Tracker().Followers(), r.Purgatory().Len()
+			if proposal := r.Proposal(); proposal != nil {
+				state.Proposed = slices.Clone(proposal.ISR)
+			}
 		}
 		return nil
 	})

@@ -178,16 +178,21 @@ func (h *Harness) Check(t *rapid.T) {
 const maxStories = 3
 
 // account is for an invariant of the application's, of which the harness cannot tell the record. It gives
-// the likely ones: those that were lost, and those that reached a log, failed and were truncated away.
+// the likely ones: those that were lost, and those that failed and are in no log.
 func (h *Harness) account() string {
 	var parts []string
 	for _, loss := range h.Cluster.Report().Losses {
 		parts = append(parts, loss.String())
 	}
-	for _, batch := range slices.Backward(h.unsure) {
-		if story, ok := h.Cluster.Partition(batch.Partition).Story(batch.First); ok && len(story.Copies) > 0 && story.Fate == checker.Dropped {
-			parts = append(parts, story.String())
+	var dropped []isrsim.Story
+	for _, batch := range h.unsure {
+		if story, ok := h.Cluster.Partition(batch.Partition).Story(batch.First); ok && story.Fate == checker.Dropped {
+			dropped = append(dropped, story)
 		}
+	}
+	slices.SortStableFunc(dropped, func(a, b isrsim.Story) int { return len(b.Copies) - len(a.Copies) })
+	for _, story := range dropped {
+		parts = append(parts, story.String())
 	}
 	parts = append(parts[:min(len(parts), maxStories)], "# What Kafka went through, with the application's writes:\n"+h.Scenario().String())
 	return "\n" + strings.Join(parts, "\n\n")

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -23,6 +22,18 @@ var Flaws = []*Flaw{
 		Text: "A broker that restarts after a crash leaves the ELR, even if it lost nothing. With the ISR and the ELR " +
 			"empty, the last leader is elected although unclean election is off, and it may be the one that lost data.",
 		explains: func(r *Run, name checker.Invariant) bool { return r.symptoms.lossyLastLeader && name != NoRecovery },
+	},
+	{
+		Name: "forgotten-proposal",
+		Text: "A leader forgets that it has asked to expand the ISR when the metadata log brings a state that it already has. " +
+			"Its HW then passes the newcomer, which the controller admits all the same.",
+		explains: func(r *Run, name checker.Invariant) bool { return r.symptoms.passedNewcomer && name != NoRecovery },
+	},
+	{
+		Name: "unregistered-fetch",
+		Text: "A starting broker fetches before it has registered, with broker epoch -1, which the checks of KIP-903 let pass. " +
+			"If that fetch is delayed, it earns a later process with less data its place in the ISR.",
+		explains: func(r *Run, name checker.Invariant) bool { return r.symptoms.lossyNewcomer && name != NoRecovery },
 	},
 	{
 		Name: "removed-replica-in-elr",
@@ -72,48 +83,6 @@ func (r *Run) flaw(name checker.Invariant) *Flaw {
 		return Flaws[at]
 	}
 	return nil
-}
-
-// symptoms are what a run has seen of the flaws.
-type symptoms struct {
-	registrations map[kafka.BrokerID]int // since each broker last started
-	strays        []event.Replica        // in the ELR, and out of the assignment at some time since they entered it
-	restarted     bool                   // an idempotent producer has begun its numbering again
-	// Whether the last known leader, or a stray, has been elected without a committed record.
-	lossyLastLeader, lossyStray bool
-}
-
-func (r *Run) noteSymptoms(e event.Event) {
-	switch e := e.(type) {
-	case *event.Fault:
-		if e.Kind == event.Start {
-			delete(r.symptoms.registrations, e.Broker)
-		}
-	case *event.MembershipChanged:
-		if e.Membership == event.Registered {
-			r.symptoms.registrations[e.Broker]++
-		}
-	case *event.SequenceRestarted:
-		r.symptoms.restarted = true
-	case *event.PartitionChanged:
-		r.noteChange(e)
-	}
-}
-
-func (r *Run) noteChange(e *event.PartitionChanged) {
-	s, winner := &r.symptoms, event.Replica{Partition: e.Partition, Broker: e.New.Leader}
-	switch {
-	case e.Election == event.LastKnownElection && r.lacksCommitted(e.Partition, winner.Broker):
-		s.lossyLastLeader = true
-	case e.Election == event.ELRElection && slices.Contains(s.strays, winner) && r.lacksCommitted(e.Partition, winner.Broker):
-		s.lossyStray = true
-	}
-	s.strays = slices.DeleteFunc(s.strays, func(stray event.Replica) bool {
-		return stray.Partition == e.Partition && !slices.Contains(e.New.ELR, stray.Broker)
-	})
-	for _, id := range without(e.New.ELR, e.New.Replicas...) {
-		s.strays = append(s.strays, event.Replica{Partition: e.Partition, Broker: id})
-	}
 }
 
 func overlap(a, b []kafka.BrokerID) bool { return len(without(a, b...)) < len(a) }

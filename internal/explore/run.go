@@ -73,7 +73,6 @@ func (r *Run) ended() bool { return r.over || r.err != nil }
 
 func (r *Run) observe(e event.Event) {
 	r.Counts.observe(e)
-	r.noteSymptoms(e)
 	r.noteOutside(e)
 	switch e := e.(type) {
 	case *event.HighWatermarkMoved:
@@ -83,6 +82,7 @@ func (r *Run) observe(e event.Event) {
 	case *event.MembershipChanged:
 		r.noteMembership(e)
 	}
+	r.noteSymptoms(e)
 }
 
 func (r *Run) exec(command scenario.Command) error {

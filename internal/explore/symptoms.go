@@ -1,0 +1,115 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/isr"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// symptoms are what a run has seen of the [Flaws]. Each is narrow, lest a flaw be blamed for a new bug.
+type symptoms struct {
+	registrations map[kafka.BrokerID]int // since each broker last started
+	strays        []event.Replica        // in the ELR, and out of the assignment at some time since they entered it
+	expansions    []expansion            // that have had no answer
+
+	restarted       bool // an idempotent producer has begun its numbering again
+	lossyLastLeader bool // the last known leader has been elected without a committed record
+	lossyStray      bool // so has a stray
+	lossyNewcomer   bool // a fetch with no broker epoch has admitted a replica without a committed record
+	passedNewcomer  bool // so has an expansion that its leader had forgotten
+}
+
+// An expansion is a leader's request to admit a replica to the ISR.
+type expansion struct {
+	leader    event.Replica
+	newcomer  kafka.BrokerID
+	epochless bool // the fetch that earned it had no broker epoch
+	passed    bool // the leader has forgotten it, and committed what the newcomer lacks
+}
+
+func (r *Run) noteSymptoms(e event.Event) {
+	s := &r.symptoms
+	switch e := e.(type) {
+	case *event.Fault:
+		if e.Kind == event.Start {
+			delete(s.registrations, e.Broker)
+		}
+	case *event.MembershipChanged:
+		if e.Membership == event.Registered {
+			s.registrations[e.Broker]++
+		}
+	case *event.SequenceRestarted:
+		s.restarted = true
+	case *event.PartitionChanged:
+		r.noteElection(e)
+		r.noteAdmission(e)
+	case *event.ISRProposed:
+		r.noteProposal(e)
+	case *event.ISRConfirmed:
+		s.answered(e.Replica)
+	case *event.ISRRejected:
+		if e.Err == kafka.ErrIneligibleReplica {
+			s.answered(e.Replica)
+		}
+	case *event.RoleChanged:
+		s.answered(e.Replica)
+	case *event.HighWatermarkMoved:
+		r.noteCommit(e)
+	}
+}
+
+func (s *symptoms) answered(leader event.Replica) {
+	s.expansions = slices.DeleteFunc(s.expansions, func(x expansion) bool { return x.leader == leader })
+}
+
+func (r *Run) noteProposal(e *event.ISRProposed) {
+	for _, id := range without(e.To, e.From...) {
+		leader, _ := r.Cluster().Partition(e.Partition).Replica(e.Broker) // it has just acted
+		epochless := r.space.Profile.Has(kafka.BrokerEpochInISR) && slices.ContainsFunc(leader.Followers, func(f isr.Progress) bool {
+			return f.Follower == id && f.BrokerEpoch == kafka.NoEpoch
+		})
+		r.symptoms.expansions = append(r.symptoms.expansions, expansion{leader: e.Replica, newcomer: id, epochless: epochless})
+	}
+}
+
+func (r *Run) noteAdmission(e *event.PartitionChanged) {
+	for _, x := range r.symptoms.expansions {
+		admitted := x.leader.Partition == e.Partition && e.Old != nil && slices.Contains(without(e.New.ISR, e.Old.ISR...), x.newcomer)
+		if admitted && r.lacksCommitted(e.Partition, x.newcomer) {
+			r.symptoms.lossyNewcomer = r.symptoms.lossyNewcomer || x.epochless
+			r.symptoms.passedNewcomer = r.symptoms.passedNewcomer || x.passed
+		}
+	}
+}
+
+func (r *Run) noteCommit(e *event.HighWatermarkMoved) {
+	for i, x := range r.symptoms.expansions {
+		if x.leader != e.Replica || !e.Leader || !r.lacksCommitted(e.Partition, x.newcomer) {
+			continue
+		}
+		p := r.Cluster().Partition(e.Partition)
+		if leader, _ := p.Replica(e.Broker); !slices.Contains(leader.Proposed, x.newcomer) {
+			state, _ := p.State()
+			r.symptoms.expansions[i].passed = true
+			r.symptoms.passedNewcomer = r.symptoms.passedNewcomer || slices.Contains(state.ISR, x.newcomer)
+		}
+	}
+}
+
+func (r *Run) noteElection(e *event.PartitionChanged) {
+	s, winner := &r.symptoms, event.Replica{Partition: e.Partition, Broker: e.New.Leader}
+	switch {
+	case e.Election == event.LastKnownElection && r.lacksCommitted(e.Partition, winner.Broker):
+		s.lossyLastLeader = true
+	case e.Election == event.ELRElection && slices.Contains(s.strays, winner) && r.lacksCommitted(e.Partition, winner.Broker):
+		s.lossyStray = true
+	}
+	s.strays = slices.DeleteFunc(s.strays, func(stray event.Replica) bool {
+		return stray.Partition == e.Partition && !slices.Contains(e.New.ELR, stray.Broker)
+	})
+	for _, id := range without(e.New.ELR, e.New.Replicas...) {
+		s.strays = append(s.strays, event.Replica{Partition: e.Partition, Broker: id})
+	}
+}
