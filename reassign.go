@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/driver"
 	planjson "github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/internal/reassign"
@@ -101,7 +102,7 @@ func (c *Cluster) AlterReassignments(ctx context.Context, moves []kafka.Move) ([
 		for i, move := range moves {
 			request[i] = control.Move(move)
 		}
-		c.admin.Reassign(request, done)
+		c.operator.Reassign(request, done)
 		return nil
 	})
 }
@@ -126,7 +127,8 @@ func (c *Cluster) runPlan(ctx context.Context, r Reassignment, action func(reass
 
 func (c *Cluster) runTool(ctx context.Context, action func(reassign.Tool, func(reassign.Result)) error) (ToolResult, error) {
 	result, err := ask(ctx, c, func(_ *driver.World, done func(reassign.Result)) error {
-		return action(reassign.Tool{Profile: c.config.Profile, Admin: c.admin.(control.Surveyor)}, done)
+		shell, _ := c.admin.(*zk.Admin)
+		return action(reassign.Tool{Profile: c.config.Profile, Admin: c.operator, Shell: shell}, done)
 	})
 	return ToolResult{result.Output, result.Moves}, cmp.Or(err, result.Err)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -20,6 +21,8 @@ import (
 type Tool struct {
 	Profile *kafka.Profile
 	Admin   control.Surveyor
+	// Shell writes the plan's znode. It is nil under KRaft, where the older tool is refused.
+	Shell *zk.Admin
 }
 
 // Options is a command line. The tool keeps Moves.

@@ -80,8 +80,7 @@ func (r *run) writePlan() {
 		r.refuse(kafka.ErrUnknownTopicOrPartition, "Failed to reassign partitions "+r.scalaMap(r.Moves, "List(%s)"))
 		return
 	}
-	shell := r.Admin.(*zk.Admin) // Tool.check refuses this tool under KRaft
-	shell.Create(shell.Path(zk.PlanPath), plan.Format(known, false), func(err error) {
+	r.Shell.Create(r.Shell.Path(zk.PlanPath), plan.Format(known, false), func(err error) {
 		switch {
 		case errors.Is(err, zk.ErrNodeExists):
 			r.fail(kafka.ErrReassignmentInProgress, "Partition reassignment currently in progress for %s. Aborting operation",
