@@ -166,6 +166,8 @@ func (r *Run) Recover(probe bool) {
 		return
 	}
 	r.mending = len(r.Script())
+	r.mendAll()
+	r.Do(&scenario.Wait{Duration: time.Second}) // for what was held up to arrive
 	r.awaitRecovery()
 	if !probe || r.stall != nil || r.ended() {
 		return
