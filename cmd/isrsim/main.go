@@ -29,6 +29,11 @@ const (
 // errFound ends a subcommand with status 1, once it has printed what it found.
 var errFound = errors.New("found something")
 
+// exitWith ends a subcommand with a status, once it has printed why.
+type exitWith int
+
+func (e exitWith) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
 // subcommands is filled by the init function of each subcommand's file.
 var subcommands []func() *cobra.Command
 
@@ -49,6 +54,8 @@ Exit status: 0 all well; 1 a check failed or something was found; 2 bad input.`,
 		Example: `  isrsim list
   isrsim run acks-1
   isrsim run my.isr --kafka 2.8
+  isrsim compare kip-101-loss --kafka 0.10.2,0.11
+  isrsim repl
   isrsim help scenarios`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -69,6 +76,9 @@ Exit status: 0 all well; 1 a check failed or something was found; 2 bad input.`,
 
 // status prints an error, and returns the exit status for it.
 func status(err error, stderr io.Writer) int {
+	if exit, ok := errors.AsType[exitWith](err); ok {
+		return int(exit)
+	}
 	switch _, placed := errors.AsType[scenario.Errors](err); {
 	case err == nil:
 		return exitOK

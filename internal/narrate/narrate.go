@@ -150,10 +150,13 @@ func (n *Narrator) Line(text string, command bool) {
 	switch {
 	case command:
 		n.write(Paint(n.out, Strong, "> "+shorten(text, 400)+"\n"))
-	case !strings.HasPrefix(text, "# versions:"): // that one is for the tests of the built-in scenarios
+	case !ForTests(text):
 		n.write(Paint(n.out, Comment, text+"\n"))
 	}
 }
+
+// ForTests reports whether a line is the comment in which a built-in scenario lists the versions that it is tested on.
+func ForTests(line string) bool { return strings.HasPrefix(line, "# versions:") }
 
 func (n *Narrator) take() (lines []line) {
 	if n.timer != nil {
