@@ -17,9 +17,7 @@ import (
 func init() { subcommands = append(subcommands, runCommand) }
 
 type runFlags struct {
-	kafka                       string
-	seed                        uint64
-	set                         []string
+	overrides
 	live, quiet, json, noReplay bool
 }
 
@@ -52,14 +50,11 @@ check does.
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.kafka, "kafka", "", "run this Kafka `version`, such as 0.8.2, 2.8 or 4.4")
-	flags.Uint64Var(&f.seed, "seed", 0, "use this `number` as the seed")
-	flags.StringArrayVar(&f.set, "set", nil, "add `SETTING=V` or rule.NAME=on|off to the cluster line; may be repeated")
+	f.register(cmd, oneVersionUsage)
 	flags.BoolVar(&f.live, "live", false, "run on goroutines, in real time")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only what show prints, the totals and failed checks")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
 	flags.BoolVar(&f.noReplay, "no-replay", false, "do not replay to find what would have prevented loss or divergence")
-	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
 	return cmd
 }
 
@@ -75,14 +70,11 @@ type runResult struct {
 }
 
 func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) (*runResult, error) {
-	settings, err := parseSettings(f.set)
+	options, err := f.options(cmd, name)
 	if err != nil {
 		return nil, err
 	}
-	options := scenario.Options{Kafka: f.kafka, Settings: settings, Live: f.live, Quiet: f.quiet, ReadFile: scenario.FilesBeside(name)}
-	if cmd.Flags().Changed("seed") {
-		options.Seed = &f.seed
-	}
+	options.Live, options.Quiet = f.live, f.quiet
 	if !f.json {
 		options.Output = screen
 	}

@@ -61,7 +61,7 @@ func changes(from, to setup) []change {
 	if mode := to.profile.Metadata(); mode != from.profile.Metadata() {
 		all = append(all, change{{
 			Kind: "metadata", Change: "metadata=" + string(mode), apply: func(s *setup) { s.cluster.Metadata = mode },
-			Summary: fmt.Sprintf("Kafka %v runs on %s, and %v on %s.", from.profile.Version(), from.profile.Metadata(), to.profile.Version(), mode),
+			Summary: fmt.Sprintf("The other is %v, which brings the rules and defaults of that store.", ruletable.Of(to.profile).Kafka),
 		}})
 	}
 	if !slices.EqualFunc(from.lines, to.lines, func(a, b scenario.Line) bool { return a.Command == b.Command }) {

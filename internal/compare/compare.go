@@ -3,6 +3,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -161,7 +162,7 @@ func alike(a, b []*fact) bool {
 func forkAt(rest [2][]*fact) *fork {
 	var earliest *fact
 	for _, facts := range rest {
-		if len(facts) > 0 && (earliest == nil || facts[0].step < earliest.step) {
+		if len(facts) > 0 && (earliest == nil || cmp.Or(cmp.Compare(facts[0].step, earliest.step), cmp.Compare(facts[0].time, earliest.time)) < 0) {
 			earliest = facts[0]
 		}
 	}

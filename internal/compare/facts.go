@@ -51,12 +51,12 @@ type facts struct {
 	step      int
 	producing bool // the line is a produce that waits for its answers
 
-	served map[kafka.TopicPartition]*kafka.PartitionState // the last state with a leader
+	served map[kafka.TopicPartition]*servedISR
 	logs   map[event.Replica]*replicaLog
 }
 
 func newFacts() *facts {
-	return &facts{about: map[subject][]*fact{}, served: map[kafka.TopicPartition]*kafka.PartitionState{}, logs: map[event.Replica]*replicaLog{}}
+	return &facts{about: map[subject][]*fact{}, served: map[kafka.TopicPartition]*servedISR{}, logs: map[event.Replica]*replicaLog{}}
 }
 
 func (f *facts) add(s subject, at time.Duration, value, text, otherwise string) *fact {
@@ -107,9 +107,9 @@ func (f *facts) observe(e event.Event) {
 	case *event.LogDiscarded:
 		f.dropped(e, e.Replica, e.Start, e.Start < e.End && e.Cause == event.TruncatedBelowStart)
 	case *event.Acked:
-		f.answered(e, e.Partition, "acknowledged")
+		f.answered(e, e.Partition, "is acknowledged")
 	case *event.Failed:
-		f.answered(e, e.Partition, "failed")
+		f.answered(e, e.Partition, "fails")
 	case *event.BrokerExited:
 		f.add(subject{aspect: "exit", broker: e.Broker}, e.Time, "", e.String(), fmt.Sprintf("broker %v does not exit", e.Broker))
 	}
@@ -130,22 +130,47 @@ func (f *facts) partitionChanged(e *event.PartitionChanged) {
 	if replicas := brokerSet(now.Replicas); replicas != brokerSet(old.Replicas) {
 		f.become(subject{aspect: "replicas", partition: tp}, e, replicas, fmt.Sprintf("%v keeps replicas %s", tp, kafka.FormatBrokers(old.Replicas)))
 	}
-	// What stands in the ISR of a partition with no leader is bookkeeping. It shows in who is elected.
-	if now.Leader == kafka.NoBroker {
+	f.isrChanged(e)
+}
+
+// A servedISR is a partition's last ISR with a leader, and the burst of changes that led to it.
+type servedISR struct {
+	members, beforeBurst []kafka.BrokerID
+	burst                []subject
+	since                time.Duration
+}
+
+// isrChanged leaves out the ISR of a partition with no leader, and the steps by which a controller
+// gets there when several brokers go at once. That is bookkeeping, and shows in who is elected.
+func (f *facts) isrChanged(e *event.PartitionChanged) {
+	tp, now, served := e.Partition, e.New.ISR, f.served[e.Partition]
+	if served == nil {
+		served = &servedISR{members: now, beforeBurst: now}
+		f.served[tp] = served
+	}
+	if e.Time-served.since >= fleeting {
+		served.beforeBurst, served.burst = served.members, nil
+	}
+	if served.since = e.Time; e.New.Leader == kafka.NoBroker {
+		for _, member := range served.burst {
+			f.about[member] = f.about[member][:len(f.about[member])-1]
+		}
+		served.members, served.burst = served.beforeBurst, nil
 		return
 	}
-	served := f.served[tp]
-	if f.served[tp] = now; served == nil {
-		return
-	}
-	for _, id := range slices.Concat(served.ISR, now.ISR) {
-		member := subject{aspect: "isr", partition: tp, broker: id}
-		if was, is := slices.Contains(served.ISR, id), slices.Contains(now.ISR, id); was && !is {
+	for _, id := range slices.Concat(served.members, now) {
+		was, member := slices.Contains(served.members, id), subject{aspect: "isr", partition: tp, broker: id}
+		switch {
+		case was == slices.Contains(now, id):
+			continue
+		case was:
 			f.become(member, e, "out", fmt.Sprintf("broker %v stays in the ISR of %v", id, tp))
-		} else if is && !was {
+		default:
 			f.become(member, e, "in", fmt.Sprintf("broker %v stays out of the ISR of %v", id, tp))
 		}
+		served.burst = append(served.burst, member)
 	}
+	served.members = now
 }
 
 func brokerSet(ids []kafka.BrokerID) string {
@@ -159,7 +184,7 @@ func (f *facts) answered(e event.Event, tp kafka.TopicPartition, how string) {
 		s.step = f.step
 	}
 	if last := f.last(s); last == nil || last.value != how {
-		f.add(s, e.Stamp().Time, how, e.String(), fmt.Sprintf("no write to %v is newly %s", tp, how))
+		f.add(s, e.Stamp().Time, how, e.String(), fmt.Sprintf("no write to %v %s there", tp, how))
 	}
 }
 
@@ -201,47 +226,4 @@ func (f *facts) log(r event.Replica) *replicaLog {
 		f.logs[r] = &replicaLog{}
 	}
 	return f.logs[r]
-}
-
-// A replicaLog knows which records a replica holds, to tell a truncation that is fetched again from one that is for good.
-type replicaLog struct {
-	spans   []span
-	missing []missing
-}
-
-// A span is records whose offsets and ids both run on.
-type span struct {
-	offset, end int64
-	first       kafka.RecordID
-}
-
-type missing struct {
-	first      kafka.RecordID
-	truncation *fact
-}
-
-func (l *replicaLog) append(e *event.Appended) {
-	l.missing = slices.DeleteFunc(l.missing, func(m missing) bool {
-		m.truncation.passing = e.First <= m.first && m.first < e.First+kafka.RecordID(e.Count)
-		return m.truncation.passing
-	})
-	if n := len(l.spans); n > 0 {
-		if last := &l.spans[n-1]; last.end == e.Offset && last.first+kafka.RecordID(last.end-last.offset) == e.First {
-			last.end += int64(e.Count)
-			return
-		}
-	}
-	l.spans = append(l.spans, span{e.Offset, e.Offset + int64(e.Count), e.First})
-}
-
-// truncate returns the first record that it drops.
-func (l *replicaLog) truncate(to int64) (first kafka.RecordID, held bool) {
-	for n := len(l.spans); n > 0 && l.spans[n-1].end > to; n = len(l.spans) {
-		last := &l.spans[n-1]
-		first, held = last.first+kafka.RecordID(max(0, to-last.offset)), true
-		if last.end = to; last.offset >= to {
-			l.spans = l.spans[:n-1]
-		}
-	}
-	return first, held
 }

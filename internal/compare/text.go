@@ -114,7 +114,7 @@ func (r *Result) causes(p *page) {
 	if r.Untried > 0 {
 		p.line(narrate.Plain, "  The scenario is long, so not every change was tried: %d left out.", r.Untried)
 	} else if len(r.Causes) == 0 {
-		p.line(narrate.Plain, "  It may be timing, so try another --seed; or it lies between ZooKeeper and KRaft, if neither version can run on the other's.")
+		p.line(narrate.Plain, "  It may be timing, so try another --seed. It may also lie in a change that neither version accepts, such as the other's metadata store.")
 	}
 }
 
