@@ -19,12 +19,16 @@ func (p *process) Rand() *rand.Rand   { return p.machine.random }
 func (p *process) Emit(e event.Event) { p.d.emit(e) }
 
 func (p *process) NewTimer(fire func()) node.Timer {
-	t := &timer{p: p, fire: fire}
-	t.alarm.Ring = t.ring
+	t := &timer{}
+	t.init(p, fire)
 	return t
 }
 
 func (p *process) Dial(to kafka.BrokerID, h node.Handler) node.Conn {
+	return p.dial(to, h)
+}
+
+func (p *process) dial(to kafka.BrokerID, h node.Handler) *conn {
 	p.d.lock()
 	defer p.d.unlock()
 	c := &conn{p: p, end: p.host.Dial(to), handler: h}
@@ -60,6 +64,8 @@ type timer struct {
 	overdue bool // it has rung, and waits in the mailbox
 }
 
+func (t *timer) init(p *process, fire func()) { t.p, t.fire, t.alarm.Ringer = p, fire, t }
+
 func (t *timer) Reset(after time.Duration) {
 	d := t.p.d
 	d.lock()
@@ -77,7 +83,8 @@ func (t *timer) Stop() {
 	t.p.d.unlock()
 }
 
-func (t *timer) ring() {
+// Ring implements [timeline.Ringer].
+func (t *timer) Ring() {
 	if p := t.p; p.ready() {
 		p.d.delivered++
 		t.fire()

@@ -121,7 +121,7 @@ func (p *paced) await(ctx context.Context, s *Signal, limit time.Duration) error
 		return p.d.block(ctx, s, nil)
 	}
 	expired := newBell()
-	alarm := timeline.Alarm{Ring: expired.ring}
+	alarm := timeline.Alarm{Ringer: timeline.Func(expired.ring)}
 	p.locked(func(*World) {
 		p.d.clock.Set(&alarm, timeline.Add(p.wall(), limit))
 		p.alert()

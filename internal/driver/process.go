@@ -36,12 +36,12 @@ type input struct {
 func newProcess(d *Driver, m *machine) *process {
 	p := &process{d: d, machine: m, state: Running}
 	p.host = d.net.Listen(m.id, p)
-	p.backlog.Ring = func() {
+	p.backlog.Ringer = timeline.Func(func() {
 		if in, ok := p.take(); ok {
 			p.notify()
 			in.handle()
 		}
-	}
+	})
 	if d.live != nil {
 		d.live.startProcess(p)
 	}

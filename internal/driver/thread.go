@@ -5,22 +5,26 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// steppedThread is the simulated driver's thread: the loop of [liveThread.run],
-// cut into callbacks at the places where that one blocks.
+// steppedThread is the simulated driver's thread: the loop of [liveThread.run], cut
+// into callbacks at the places where that one blocks. It does the job of a [node.Caller]
+// itself, in one piece of memory, because a large cluster has ten thousand of them.
 type steppedThread struct {
-	p        *process
-	worker   node.Worker
-	caller   *node.Caller
-	wake     node.Timer
-	answered func(node.Message, kafka.Error) // t.done, bound once
+	p      *process
+	worker node.Worker
+	conn   *conn // nil until there is something to send
+	peer   kafka.BrokerID
 
-	asleep, stopped bool
+	waiting, asleep, stopped bool
+	timeout, wake            timer
 }
 
 func startSteppedThread(p *process, peer kafka.BrokerID, w node.Worker) *steppedThread {
-	t := &steppedThread{p: p, worker: w, caller: node.NewCaller(p, peer)}
-	t.answered = t.done
-	t.wake = p.NewTimer(t.next)
+	t := &steppedThread{p: p, worker: w, peer: peer}
+	t.timeout.init(p, func() {
+		t.disconnect()
+		t.done(nil, kafka.ErrRequestTimedOut)
+	})
+	t.wake.init(p, t.next)
 	t.wake.Reset(0)
 	return t
 }
@@ -32,14 +36,40 @@ func (t *steppedThread) next() {
 	case request == nil:
 		t.asleep = true
 	default:
-		t.caller.Call(request, timeout, t.answered)
+		if t.conn == nil {
+			t.conn = t.p.dial(t.peer, t)
+		}
+		t.waiting = true
+		t.timeout.Reset(timeout)
+		t.conn.Send(request)
 	}
 }
 
+// Receive implements [node.Handler].
+func (t *steppedThread) Receive(_ node.Conn, answer node.Message) { t.done(answer, kafka.NoError) }
+
+// Closed implements [node.Handler].
+func (t *steppedThread) Closed(node.Conn) {
+	t.conn = nil
+	t.done(nil, kafka.ErrNetworkException)
+}
+
 func (t *steppedThread) done(answer node.Message, err kafka.Error) {
+	if !t.waiting {
+		return
+	}
+	t.waiting = false
+	t.timeout.Stop()
 	t.worker.Done(answer, err)
 	if !t.stopped && t.p.state != Down {
 		t.next()
+	}
+}
+
+func (t *steppedThread) disconnect() {
+	if t.conn != nil {
+		t.conn.Close()
+		t.conn = nil
 	}
 }
 
@@ -51,7 +81,8 @@ func (t *steppedThread) Wake() {
 }
 
 func (t *steppedThread) Stop() {
-	t.asleep, t.stopped = false, true
+	t.waiting, t.asleep, t.stopped = false, false, true
 	t.wake.Stop()
-	t.caller.Close()
+	t.disconnect()
+	t.timeout.Stop()
 }

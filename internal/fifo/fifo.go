@@ -7,6 +7,9 @@ type Queue[T any] struct {
 	head, n int
 }
 
+// Over returns an empty queue that starts in the caller's memory, whose length must be a power of two.
+func Over[T any](ring []T) Queue[T] { return Queue[T]{ring: ring} }
+
 // Len returns how many values wait.
 func (q *Queue[T]) Len() int { return q.n }
 

@@ -60,9 +60,9 @@ type End struct {
 	Owner any
 
 	host   *Host // nil until the connection has reached a process
-	place  ring[*End]
-	out    pipe
 	closed bool
+	out    pipe
+	place  ring[*End]
 }
 
 // Peer returns the node at the other end.

@@ -84,15 +84,20 @@ func (n *Network) site(id kafka.BrokerID) *site {
 }
 
 func (n *Network) link(from, to kafka.BrokerID) *link {
-	l := n.links[[2]kafka.BrokerID{from, to}]
-	if l == nil {
-		l = &link{from: n.site(from), to: n.site(to), random: *Stream(n.seed, from, to)}
-		n.links[[2]kafka.BrokerID{from, to}] = l
-		for _, r := range n.broad {
-			r.apply(l)
-		}
+	if n.links[[2]kafka.BrokerID{from, to}] == nil {
+		both := new([2]link) // side by side, because each answer follows a request
+		n.open(&both[0], from, to)
+		n.open(&both[1], to, from)
 	}
-	return l
+	return n.links[[2]kafka.BrokerID{from, to}]
+}
+
+func (n *Network) open(l *link, from, to kafka.BrokerID) {
+	*l = link{from: n.site(from), to: n.site(to), random: *Stream(n.seed, from, to)}
+	n.links[[2]kafka.BrokerID{from, to}] = l
+	for _, r := range n.broad {
+		r.apply(l)
+	}
 }
 
 // arrival returns when something that is sent now would reach the far end of a sound link.

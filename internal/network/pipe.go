@@ -55,18 +55,19 @@ type pipe struct {
 	net      *Network
 	link     *link
 	from, to *End
-	segments fifo.Queue[segment]
 	alarm    timeline.Alarm
+	segments fifo.Queue[segment]
+	first    [1]segment // where segments starts out: most pipes never carry two
 
 	state   pipeState
-	place   ring[*pipe]   // in net.waiting, unless flying
 	backoff time.Duration // the head's last retransmission timeout
 	passage passage       // the head's way through the buckets
+	place   ring[*pipe]   // in net.waiting, unless flying
 }
 
 func (p *pipe) init(n *Network, l *link, from, to *End) {
 	p.net, p.link, p.from, p.to = n, l, from, to
-	p.alarm.Ring = p.due
+	p.alarm.Ringer, p.segments = p, fifo.Over(p.first[:])
 }
 
 func (p *pipe) push(kind segmentKind, m node.Message, due time.Duration) {
@@ -77,8 +78,8 @@ func (p *pipe) push(kind segmentKind, m node.Message, due time.Duration) {
 	}
 }
 
-// due delivers the head, unless a fault is in its way.
-func (p *pipe) due() {
+// Ring delivers the head, unless a fault is in its way.
+func (p *pipe) Ring() {
 	if (p.link.troubled() || p.state != flying) && !p.crosses() {
 		return
 	}

@@ -19,34 +19,30 @@ func Add(t, d time.Duration) time.Duration { return min(t+min(max(d, 0), End), E
 // Nearly every timeout is stopped or put off before it is due, so neither
 // touches the heap: the alarm's entry stays, and is corrected if it reaches the top.
 type Alarm struct {
-	Ring func()
-	due  key // order is 0 while the alarm is stopped
-	slot int // one more than its index in the heap, or 0
+	Ringer Ringer
+	due    key           // order is 0 while the alarm is stopped
+	queued time.Duration // the time of its entry
+	ticket ticket        // of its entry, or 0 if it has none
 }
+
+// Ringer is what an alarm calls. Unlike a closure, an owner that embeds its alarm is no more memory to visit.
+type Ringer interface{ Ring() }
+
+// Func is a function as a [Ringer].
+type Func func()
+
+// Ring calls f.
+func (f Func) Ring() { f() }
 
 // Stop keeps the alarm from ringing.
 func (a *Alarm) Stop() { a.due.order = 0 }
 
-// key orders alarms by time, and those of one instant as they were set.
-type key struct {
-	at    time.Duration
-	order uint64
-}
-
-func (k key) before(other key) bool {
-	return k.at < other.at || k.at == other.at && k.order < other.order
-}
-
-// An entry is never later than its alarm.
-type entry struct {
-	key
-	alarm *Alarm
-}
+func (a *Alarm) stopped() bool { return a.due.order == 0 }
 
 // Queue is a clock that starts at zero. Only Now is safe for concurrent use.
 type Queue struct {
 	now   atomic.Int64
-	heap  []entry
+	heap  heap
 	order uint64
 }
 
@@ -54,7 +50,7 @@ type Queue struct {
 func (q *Queue) Now() time.Duration { return time.Duration(q.now.Load()) }
 
 // Len returns the size of the heap, which may include stopped alarms.
-func (q *Queue) Len() int { return len(q.heap) }
+func (q *Queue) Len() int { return len(q.heap.entries) }
 
 // Advance moves the clock forward to t, ringing nothing.
 func (q *Queue) Advance(t time.Duration) {
@@ -71,34 +67,40 @@ func (q *Queue) Set(a *Alarm, at time.Duration) {
 	}
 	q.order++
 	a.due = key{max(at, q.Now()), q.order}
-	switch {
-	case a.slot == 0:
-		q.heap = append(q.heap, entry{})
-		q.up(len(q.heap)-1, entry{a.due, a})
-	case a.due.at < q.heap[a.slot-1].at:
-		q.up(a.slot-1, entry{a.due, a})
+	switch h := &q.heap; {
+	case a.ticket != 0:
+		if a.due.at < a.queued {
+			h.up(h.places[a.ticket], a.entry())
+		}
+	case len(h.entries) > 0 && h.entries[0].alarm.stopped():
+		// As a rule that alarm has just rung. Taking over its entry spares a pop and a push.
+		top := h.entries[0].alarm
+		a.ticket, top.ticket = top.ticket, 0
+		h.down(a.entry())
+	default:
+		h.push(a)
 	}
 }
 
 // Remove stops an alarm that will not be used again, and frees its entry at once.
 func (q *Queue) Remove(a *Alarm) {
 	a.Stop()
-	if a.slot != 0 {
-		q.up(a.slot-1, entry{key{at: -1}, a})
-		q.pop()
+	if h := &q.heap; a.ticket != 0 {
+		h.up(h.places[a.ticket], entry{alarm: a, ticket: a.ticket}) // no key is before the zero one
+		h.pop()
 	}
 }
 
 // Next returns when the next alarm rings, or [End].
 func (q *Queue) Next() time.Duration {
-	for len(q.heap) > 0 {
-		switch top := &q.heap[0]; top.alarm.due.order {
+	for h := &q.heap; len(h.entries) > 0; {
+		switch top := &h.entries[0]; top.alarm.due.order {
+		case 0:
+			h.pop()
 		case top.order:
 			return top.at
-		case 0:
-			q.pop()
 		default:
-			q.down(entry{top.alarm.due, top.alarm})
+			h.down(top.alarm.entry())
 		}
 	}
 	return End
@@ -111,53 +113,8 @@ func (q *Queue) Step(limit time.Duration) bool {
 		return false
 	}
 	q.Advance(at)
-	a := q.heap[0].alarm
+	a := q.heap.entries[0].alarm
 	a.Stop()
-	a.Ring()
+	a.Ringer.Ring()
 	return true
-}
-
-func (q *Queue) pop() {
-	last := len(q.heap) - 1
-	q.heap[0].alarm.slot = 0
-	e := q.heap[last]
-	q.heap[last].alarm = nil
-	q.heap = q.heap[:last]
-	if last > 0 {
-		q.down(e)
-	}
-}
-
-// up puts e at index i or above.
-func (q *Queue) up(i int, e entry) {
-	for i > 0 {
-		parent := (i - 1) / 2
-		if !e.before(q.heap[parent].key) {
-			break
-		}
-		q.put(i, q.heap[parent])
-		i = parent
-	}
-	q.put(i, e)
-}
-
-// down replaces the top with e.
-func (q *Queue) down(e entry) {
-	heap, i := q.heap, 0
-	for child := 1; child < len(heap); child = 2*i + 1 {
-		if child+1 < len(heap) && heap[child+1].before(heap[child].key) {
-			child++
-		}
-		if !heap[child].before(e.key) {
-			break
-		}
-		q.put(i, heap[child])
-		i = child
-	}
-	q.put(i, e)
-}
-
-func (q *Queue) put(i int, e entry) {
-	q.heap[i] = e
-	e.alarm.slot = i + 1
 }

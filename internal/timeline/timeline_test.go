@@ -27,7 +27,7 @@ func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 		var rang set
 		alarms := make([]timeline.Alarm, 12)
 		for i := range alarms {
-			alarms[i].Ring = func() { rang = set{i, q.Now()} }
+			alarms[i].Ringer = timeline.Func(func() { rang = set{i, q.Now()} })
 		}
 		pick := func(t *rapid.T) int {
 			i := rapid.IntRange(0, len(alarms)-1).Draw(t, "alarm")

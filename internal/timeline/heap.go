@@ -1,0 +1,96 @@
+package timeline
+
+import (
+	"math/bits"
+	"time"
+)
+
+// key orders alarms by time, and those of one instant as they were set.
+type key struct {
+	at    time.Duration // never negative
+	order uint64
+}
+
+// before returns 1 if k comes first, and else 0. It subtracts, because a branch would be a coin toss.
+func (k key) before(other key) int {
+	_, borrow := bits.Sub64(k.order, other.order, 0)
+	_, borrow = bits.Sub64(uint64(k.at), uint64(other.at), borrow)
+	return int(borrow)
+}
+
+// An entry is never later than its alarm.
+type entry struct {
+	key
+	alarm  *Alarm
+	ticket ticket
+}
+
+// entry brings the alarm's entry up to date. The caller puts it in the heap.
+func (a *Alarm) entry() entry {
+	a.queued = a.due.at
+	return entry{a.due, a, a.ticket}
+}
+
+// ticket names an entry wherever it moves.
+type ticket int32
+
+// heap is a binary heap. It keeps the entries' places in one array, because
+// telling each alarm that it has moved would be a cache miss at every level.
+type heap struct {
+	entries []entry
+	places  []int32 // by ticket, from 1
+	spare   []ticket
+}
+
+func (h *heap) push(a *Alarm) {
+	if last := len(h.spare) - 1; last >= 0 {
+		a.ticket, h.spare = h.spare[last], h.spare[:last]
+	} else {
+		a.ticket = ticket(len(h.entries) + 1)
+		for len(h.places) <= int(a.ticket) {
+			h.places = append(h.places, 0)
+		}
+	}
+	h.entries = append(h.entries, entry{})
+	h.up(int32(len(h.entries)-1), a.entry())
+}
+
+func (h *heap) pop() {
+	top, last := h.entries[0], len(h.entries)-1
+	top.alarm.ticket, h.spare = 0, append(h.spare, top.ticket)
+	e := h.entries[last]
+	h.entries[last].alarm = nil
+	h.entries = h.entries[:last]
+	if last > 0 {
+		h.down(e)
+	}
+}
+
+// up puts e at a place or above.
+func (h *heap) up(place int32, e entry) {
+	i := int(place)
+	for parent := (i - 1) / 2; i > 0 && e.before(h.entries[parent].key) == 1; i, parent = parent, (parent-1)/2 {
+		h.put(i, h.entries[parent])
+	}
+	h.put(i, e)
+}
+
+// down replaces the top with e.
+func (h *heap) down(e entry) {
+	entries, i := h.entries, 0
+	for child := 1; child < len(entries); child = 2*i + 1 {
+		if child+1 < len(entries) {
+			child += entries[child+1].before(entries[child].key)
+		}
+		if entries[child].before(e.key) == 0 {
+			break
+		}
+		h.put(i, entries[child])
+		i = child
+	}
+	h.put(i, e)
+}
+
+func (h *heap) put(i int, e entry) {
+	h.entries[i], h.places[e.ticket] = e, int32(i)
+}
