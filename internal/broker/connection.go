@@ -15,14 +15,14 @@ type connection struct {
 
 	busy, closed bool
 	queued       []node.Message
-	// timer ends the wait of a parked request by calling timeout. Between requests it starts the next queued one.
-	timer   node.Timer
-	timeout func()
+	// timer ends the wait of the parked request. Between requests it starts the next queued one.
+	timer  node.Timer
+	parked interface{ expire() }
 
 	// Each kind of request keeps its state here, to be used again by the next.
 	produce *produce
 	consume *consumerFetch
-	session *session
+	session session
 }
 
 // Accept implements [node.Process].
@@ -74,7 +74,7 @@ func (c *connection) answer(m node.Message) {
 // next ends the current request. A queued one starts from the timer, because
 // answers are given from inside a replica, which must not be entered twice.
 func (c *connection) next() {
-	c.busy, c.timeout = false, nil
+	c.busy, c.parked = false, nil
 	if len(c.queued) > 0 {
 		c.timer.Reset(0)
 	} else {
@@ -85,8 +85,8 @@ func (c *connection) next() {
 func (c *connection) fire() {
 	switch {
 	case c.b.closed:
-	case c.timeout != nil:
-		c.timeout()
+	case c.parked != nil:
+		c.parked.expire()
 	case !c.busy && len(c.queued) > 0:
 		m := c.queued[0]
 		c.queued[0] = nil
@@ -115,7 +115,5 @@ func (c *connection) forget() {
 	all[c.index], last.index = last, c.index
 	all[len(all)-1] = nil
 	c.b.connections = all[:len(all)-1]
-	if c.session != nil {
-		c.session.end()
-	}
+	c.session.end()
 }

@@ -13,7 +13,6 @@ type consumerFetch struct {
 	c        *connection
 	request  *protocol.Fetch
 	watching []*partition
-	expire   func()
 }
 
 func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
@@ -23,12 +22,7 @@ func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 		return
 	}
 	if c.consume == nil {
-		f := &consumerFetch{c: c}
-		f.expire = func() {
-			f.read()
-			f.answer()
-		}
-		c.consume = f
+		c.consume = &consumerFetch{c: c}
 	}
 	f := c.consume
 	f.request = request
@@ -43,7 +37,7 @@ func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 		}
 	}
 	c.b.parkedFetches++
-	c.timeout = f.expire
+	c.parked = f
 	c.timer.Reset(request.MaxWait)
 }
 
@@ -72,6 +66,11 @@ func (f *consumerFetch) recheck() {
 	if f.read() {
 		f.answer()
 	}
+}
+
+func (f *consumerFetch) expire() {
+	f.read()
+	f.answer()
 }
 
 func (f *consumerFetch) answer() {

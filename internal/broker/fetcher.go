@@ -21,8 +21,9 @@ type fetcher struct {
 	alarm  node.Timer
 
 	slots    map[kafka.TopicPartition]*slot
-	assigned int // slots that have a partition
-	fetching int // slots that the leader's session has
+	sorted   []*slot // the same by name, or nil if they have changed
+	assigned int     // slots that have a partition
+	fetching int     // slots that the leader's session has
 	// review has the slots whose part of the next request may differ from the last.
 	review, spare []*slot
 	// delayed has the slots that are backing off, soonest first.
@@ -74,7 +75,7 @@ func (f *fetcher) add(p *partition) {
 	s := f.slots[p.Name()]
 	if s == nil {
 		s = &slot{name: p.Name()}
-		f.slots[s.name] = s
+		f.slots[s.name], f.sorted = s, nil
 	}
 	s.partition, s.added, s.retryAt, s.failure = p, true, 0, kafka.NoError
 	f.assigned++
@@ -135,7 +136,7 @@ func (f *fetcher) sleep(now time.Duration) {
 // buildFetch returns the differences from the last fetch, or nil if no partition is ready.
 func (f *fetcher) buildFetch(now time.Duration) node.Message {
 	if f.fetch == nil {
-		f.fetch = &followerFetch{}
+		f.fetch = &followerFetch{changed: make([]fetchChange, 0, len(f.review))}
 	}
 	config, request := f.b.config, f.fetch
 	review := f.review
@@ -194,6 +195,7 @@ func (f *fetcher) exclude(s *slot) {
 	}
 	if s.partition == nil && f.slots[s.name] == s {
 		delete(f.slots, s.name)
+		f.sorted = nil
 	}
 }
 

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -49,9 +50,12 @@ func (f *fetcher) disconnected(err kafka.Error) {
 // resetSession has the next fetch list every partition.
 func (f *fetcher) resetSession() {
 	f.fetch, f.fetching = nil, 0
-	for _, name := range sortedKeys(f.slots) {
-		f.slots[name].inSession = false
-		f.reconsider(f.slots[name])
+	if f.sorted == nil {
+		f.sorted = slices.SortedFunc(maps.Values(f.slots), func(a, b *slot) int { return a.name.Compare(b.name) })
+	}
+	for _, s := range f.sorted {
+		s.inSession = false
+		f.reconsider(s)
 	}
 }
 

@@ -13,7 +13,6 @@ type produce struct {
 	// unsettled counts the partitions in the purgatory, and the appending itself.
 	unsettled int
 	waits     []*produceWait // one for each partition of the request, kept for reuse
-	expire    func()
 }
 
 type produceWait struct {
@@ -24,7 +23,6 @@ type produceWait struct {
 func (c *connection) serveProduce(request *protocol.Produce) {
 	if c.produce == nil {
 		c.produce = &produce{c: c}
-		c.produce.expire = c.produce.timeOut
 	}
 	c.produce.request, c.produce.unsettled = request, 1
 	c.produce.start()
@@ -78,7 +76,7 @@ func (r *produce) append() (bytes int) {
 		b.changed(p)
 	}
 	if r.unsettled > 1 {
-		r.c.timeout = r.expire
+		r.c.parked = r
 		r.c.timer.Reset(max(r.request.Timeout, 0))
 	}
 	return bytes
@@ -96,7 +94,7 @@ func (r *produce) wait(i int) *produceWait {
 	return r.waits[i]
 }
 
-func (r *produce) timeOut() {
+func (r *produce) expire() {
 	for _, w := range r.waits {
 		if w.partition != nil {
 			w.partition.Purgatory().Expire(r.c.b.env.Now())

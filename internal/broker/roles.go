@@ -1,8 +1,6 @@
 package broker
 
 import (
-	"slices"
-
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -13,6 +11,7 @@ import (
 type partition struct {
 	*replica.Partition
 	topicID int64
+	place   int // in its topic's list
 	// fetcher is the one that fetches for this follower, or nil.
 	fetcher *fetcher
 	// sessions and consumers are the fetches that a change here may answer.
@@ -87,8 +86,7 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 	b.StopFetching(tp)
 	p.deleted = true
 	delete(b.partitions, tp)
-	t := b.topic(tp.Topic)
-	t.partitions = slices.DeleteFunc(t.partitions, func(other *partition) bool { return other == p })
+	b.topic(tp.Topic).remove(p)
 	b.touch(p)
 	if b.profile.Has(kafka.DeletionAnswersParked) {
 		_, err := b.lookup(tp)
@@ -130,7 +128,7 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 	p := &partition{Partition: replica.New(&b.host, tp, stored.log, t.config), topicID: topicID, checkpointed: true}
 	b.partitions[tp] = p
 	b.ordered = append(b.ordered, p)
-	t.partitions = append(t.partitions, p)
+	t.add(p)
 	b.startCheckpoints()
 	return p
 }

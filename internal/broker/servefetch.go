@@ -17,20 +17,15 @@ const (
 // serveFollowerFetch is the leader's side of replication. The fetch is recorded as
 // it arrives, and then parked until there is something to send or its wait is over.
 func (c *connection) serveFollowerFetch(request *followerFetch) {
-	if c.session == nil && request.incremental {
+	s := &c.session
+	if s.c == nil && request.incremental {
 		request.sessionLost = true
 		c.answer(request)
 		return
 	}
-	if c.session == nil {
-		s := &session{c: c, follower: c.conn.Peer(), partitions: map[kafka.TopicPartition]*sessionPartition{}, brokerEpoch: request.brokerEpoch}
-		s.expire = func() {
-			s.read(false)
-			s.answer()
-		}
-		c.session = s
+	if s.c == nil {
+		*s = session{c: c, follower: c.conn.Peer(), partitions: make(map[kafka.TopicPartition]*sessionPartition, len(request.changed)), brokerEpoch: request.brokerEpoch}
 	}
-	s := c.session
 	s.request = request
 	s.update(request)
 	if c.b.io.busy() && len(s.active) > 0 {
@@ -84,8 +79,13 @@ func (s *session) answerOrPark(satisfied bool) {
 	}
 	s.parked = true
 	s.c.b.parkedFetches++
-	s.c.timeout = s.expire
+	s.c.parked = s
 	s.c.timer.Reset(s.request.maxWait)
+}
+
+func (s *session) expire() {
+	s.read(false)
+	s.answer()
 }
 
 // read reads every active partition, and reports whether the answer should be sent now.

@@ -15,7 +15,7 @@ import (
 // which they share.
 type session struct {
 	isr.Session
-	c          *connection
+	c          *connection // nil until a fetch starts the session
 	follower   kafka.BrokerID
 	partitions map[kafka.TopicPartition]*sessionPartition
 	// active is in the order of service: a partition that got records goes to the back.
@@ -26,7 +26,6 @@ type session struct {
 	request *followerFetch
 	parked  bool
 	raised  []*partition // those whose HW it moved; others hear once the whole fetch is recorded
-	expire  func()
 }
 
 // sessionPartition is one partition of a session.

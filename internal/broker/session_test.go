@@ -88,7 +88,7 @@ func TestIdlePartitionsAreNotVisited(t *testing.T) {
 	r.wait(2 * time.Second)
 	sessions := 0
 	for _, c := range r.brokers[1].connections {
-		if c.session != nil {
+		if c.session.c != nil {
 			sessions++
 			require.Len(t, c.session.partitions, 50)
 			require.Empty(t, c.session.active)

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"slices"
+
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -8,7 +10,17 @@ import (
 type topic struct {
 	settings   kafka.Settings
 	config     *kafka.TopicConfig
-	partitions []*partition
+	partitions []*partition // in no order
+}
+
+func (t *topic) add(p *partition) {
+	p.place, t.partitions = len(t.partitions), append(t.partitions, p)
+}
+
+func (t *topic) remove(p *partition) {
+	last := len(t.partitions) - 1
+	t.partitions[p.place], t.partitions[last].place = t.partitions[last], p.place
+	t.partitions = slices.Delete(t.partitions, last, last+1)
 }
 
 func (b *Broker) topic(name string) *topic {
