@@ -9,10 +9,10 @@ import (
 // znode is a [Node] with what only the server needs.
 type znode struct {
 	Node
-	modified int64    // zxid of the last change to its data
-	reparent int64    // zxid of the last change to its children
-	children []string // sorted; replaced and never changed, because results share it
-	sequence int      // numbers the next sequential child
+	modified int64 // zxid of the last change to its data
+	reparent int64 // zxid of the last change to its children
+	children children
+	sequence int // numbers the next sequential child
 }
 
 // Lookup returns a znode as it is now. It is for the user looking in; clients send a [Get].
@@ -21,7 +21,7 @@ func (s *Server) Lookup(p string) Result {
 	if n == nil {
 		return Result{Err: ErrNoNode}
 	}
-	return Result{Node: n.Node, Children: n.children}
+	return Result{Node: n.Node, Children: n.children.list()}
 }
 
 // execute does one operation for a client.
@@ -108,8 +108,7 @@ func (s *Server) ensure(p string) *znode {
 
 func (s *Server) create(p string, node Node, note any) {
 	parent := s.ensure(path.Dir(p))
-	at, _ := slices.BinarySearch(parent.children, path.Base(p))
-	parent.children = slices.Insert(slices.Clip(parent.children), at, path.Base(p))
+	parent.children.toggle(path.Base(p))
 	parent.reparent = s.zxid
 
 	node.Created = s.zxid
@@ -120,12 +119,11 @@ func (s *Server) create(p string, node Node, note any) {
 
 func (s *Server) remove(p string, note any) {
 	n := s.nodes[p]
-	for _, child := range slices.Backward(n.children) {
+	for _, child := range slices.Backward(n.children.list()) {
 		s.remove(path.Join(p, child), note)
 	}
 	parent := s.nodes[path.Dir(p)]
-	at, _ := slices.BinarySearch(parent.children, path.Base(p))
-	parent.children = append(parent.children[:at:at], parent.children[at+1:]...)
+	parent.children.toggle(path.Base(p))
 	parent.reparent = s.zxid
 
 	delete(s.nodes, p)
