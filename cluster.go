@@ -3,6 +3,7 @@ package isrsim
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -145,6 +146,9 @@ func (c *Cluster) Close() error {
 
 // Profile returns the cluster's release of Kafka, with its rules resolved.
 func (c *Cluster) Profile() *kafka.Profile { return c.config.Profile }
+
+// Settings returns those that every broker starts with, from [Config].
+func (c *Cluster) Settings() kafka.Settings { return maps.Clone(c.config.Settings) }
 
 // Seed returns the seed that the cluster was given.
 func (c *Cluster) Seed() uint64 { return c.seed }

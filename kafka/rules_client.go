@@ -18,6 +18,7 @@ const (
 	DescribeReassignments
 	DescribeTopicID
 	DescribeELR
+	DescribeAsksBrokers
 )
 
 var clientRules = []RuleInfo{
@@ -80,5 +81,9 @@ var clientRules = []RuleInfo{
 	{
 		Rule: DescribeELR, Name: "describe-elr", Since: "3.8.0",
 		Summary: "kafka-topics --describe lists eligible leader replicas.",
+	},
+	{
+		Rule: DescribeAsksBrokers, Name: "describe-asks-brokers", Since: "2.6.0",
+		Summary: "kafka-topics --describe also lists the settings that a topic takes from the brokers, and prints topics and settings in hash order.",
 	},
 }

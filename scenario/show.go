@@ -23,7 +23,7 @@ var views = map[string]func(*isrsim.Cluster) string{
 	"brokers":  narrate.Brokers,
 	"moves":    narrate.Moves,
 	"metrics":  narrate.Metrics,
-	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Topics()) },
+	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Settings(), c.Topics()) },
 	"doctor":   showDoctor,
 	"report":   narrate.Report,
 }

@@ -4,7 +4,6 @@ package describe
 import (
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,11 +12,15 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// Topics returns a line for each topic, followed by one for each of its partitions.
-func Topics(profile *kafka.Profile, topics []isrsim.TopicState) string {
+// Topics returns a line for each topic, followed by one for each of its partitions. brokers has the settings that all were started with.
+func Topics(profile *kafka.Profile, brokers kafka.Settings, topics []isrsim.TopicState) string {
+	if profile.Has(kafka.DescribeAsksBrokers) {
+		order := hashOrder(bucketsFor(len(topics)))
+		topics = slices.SortedStableFunc(slices.Values(topics), func(a, b isrsim.TopicState) int { return order(a.Name, b.Name) })
+	}
 	var text strings.Builder
 	for _, topic := range topics {
-		text.WriteString(header(profile, topic))
+		text.WriteString(header(profile, brokers, topic))
 		for _, p := range topic.Partitions {
 			text.WriteString(partition(profile, p))
 		}
@@ -25,11 +28,7 @@ func Topics(profile *kafka.Profile, topics []isrsim.TopicState) string {
 	return text.String()
 }
 
-func header(profile *kafka.Profile, topic isrsim.TopicState) string {
-	var configs []string
-	for _, name := range slices.Sorted(maps.Keys(topic.Settings)) {
-		configs = append(configs, name+"="+topic.Settings[name])
-	}
+func header(profile *kafka.Profile, brokers kafka.Settings, topic isrsim.TopicState) string {
 	factor := 0
 	if len(topic.Partitions) > 0 {
 		first := topic.Partitions[0]
@@ -45,7 +44,7 @@ func header(profile *kafka.Profile, topic isrsim.TopicState) string {
 		id = "\tTopicId: " + uuid(topic)
 	}
 	return fmt.Sprintf("Topic%[1]s%[2]s%[3]s\tPartitionCount%[1]s%[4]d\tReplicationFactor%[1]s%[5]d\tConfigs%[1]s%[6]s\n",
-		colon, topic.Name, id, len(topic.Partitions), factor, strings.Join(configs, ","))
+		colon, topic.Name, id, len(topic.Partitions), factor, configs(profile, brokers, topic.Settings))
 }
 
 // uuid spells a topic's id as Kafka does: 16 bytes in base64, never beginning with a dash.

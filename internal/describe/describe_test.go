@@ -2,6 +2,7 @@ package describe_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,10 +36,23 @@ func TestEachVersionsFormat(t *testing.T) {
 		{"2.5", "", spaced + offline + "\n"},
 		{"2.8", "", withID + moving + "\n"},
 		{"3.9", kafka.ZooKeeper, withID + moving + "\tElr: N/A\tLastKnownElr: N/A\n"},
-		{"4.4", "", withID + moving + "\tElr: \tLastKnownElr: \n"},
+		{"4.4", "", strings.Replace(withID, "Configs: ", "Configs: min.insync.replicas=1,", 1) + moving + "\tElr: \tLastKnownElr: \n"},
 	} {
 		profile, err := kafka.NewProfile(c.version, c.mode, nil)
 		require.NoError(t, err)
-		assert.Equal(t, c.want, regexp.MustCompile(`\w[\w-]{21}`).ReplaceAllString(describe.Topics(profile, topics), "ID"), c.version)
+		assert.Equal(t, c.want, regexp.MustCompile(`\w[\w-]{21}`).ReplaceAllString(describe.Topics(profile, nil, topics), "ID"), c.version)
+	}
+}
+
+func TestListsWhatATopicTakesFromTheBrokers(t *testing.T) {
+	topics := []isrsim.TopicState{{Name: "t", Settings: kafka.Settings{"max.message.bytes": "5000"}}}
+	brokers := kafka.Settings{"log.retention.hours": "24", "message.max.bytes": "9", "min.insync.replicas": "3", "num.partitions": "2"}
+	for version, want := range map[string]string{
+		"2.5": "Configs: max.message.bytes=5000\n",
+		"4.4": "Configs: min.insync.replicas=3,retention.ms=86400000,max.message.bytes=5000\n",
+	} {
+		profile, err := kafka.NewProfile(version, "", nil)
+		require.NoError(t, err)
+		assert.Contains(t, describe.Topics(profile, brokers, topics), want)
 	}
 }

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,15 +32,16 @@ func (r Result) Agrees() bool { return len(r.Differences) == 0 && len(r.Skipped)
 type replay struct {
 	Result
 	session *scenario.Session
-	output  strings.Builder
-	clock   stopwatch
-	where   string
+	// shown and printed have what the last command gave, if it is a show or a tool.
+	shown, printed strings.Builder
+	clock          stopwatch
+	where          string
 }
 
 // Replay runs the recorded commands on the model, with that seed, and compares the outcome of each.
 func (r *Recording) Replay(ctx context.Context, seed uint64) (Result, error) {
 	began, p := time.Now(), &replay{}
-	p.session = scenario.NewSession(scenario.Options{Seed: &seed, Output: &p.output, Quiet: true, Listener: p.clock.observe})
+	p.session = scenario.NewSession(scenario.Options{Seed: &seed, Output: &p.shown, ToolOutput: &p.printed, Quiet: true, Listener: p.clock.observe})
 	var err error
 	for i, step := range r.Steps {
 		p.where = fmt.Sprintf("step %d, %.60q", i+1, step.Line)
@@ -59,7 +61,8 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 	if err != nil {
 		return err
 	}
-	p.output.Reset()
+	p.shown.Reset()
+	p.printed.Reset()
 	p.clock.cause = retry
 	err = p.session.Exec(ctx, actual.Line)
 	failed := errors.Is(err, scenario.ErrFailed)
@@ -79,7 +82,8 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 		p.compare("the answer", actual.Error, strings.Join(answer.Texts, ","))
 	}
 	if actual.Output != nil {
-		p.compare("the output", anonymous(strings.Join(actual.Output, "\n")), anonymous(strings.TrimSuffix(p.output.String(), "\n")))
+		model := strings.TrimSuffix(cmp.Or(p.printed.String(), p.shown.String()), "\n")
+		p.compare("the output", anonymous(strings.Join(actual.Output, "\n")), anonymous(model))
 	}
 	if actual.Facts != nil {
 		if err := p.compareFacts(actual.Facts); err != nil {

@@ -76,10 +76,11 @@ func newRoot() *cobra.Command {
 	shared.StringVar(&o.metadata, "metadata", "", "zookeeper or kraft, in place of the cluster line's `store`")
 	shared.StringVar(&o.Cache, "cache", filepath.Join(cmp.Or(cache, os.TempDir()), "isrsim-realkafka"), "keep each version's files in `dir`")
 	flags.BoolVar(&o.short, "short", false, "shorten the timeouts that a scenario does not set, on both sides")
-	flags.StringVar(&o.record, "record", "", "write what Kafka did under `dir`")
+	shared.StringVar(&o.record, "record", "", "write what Kafka did under `dir`")
 	flags.BoolVar(&o.Fresh, "fresh", false, "start a new cluster for every scenario")
 	flags.BoolVar(&o.Keep, "keep", false, "keep the brokers' logs and data")
 	flags.BoolVar(&o.quiet, "quiet", false, "print only how each scenario went")
+	root.AddCommand(newGenerate(&o), newDefaults(&o))
 	return root
 }
 
@@ -104,9 +105,6 @@ func (o *options) run(ctx context.Context, files []string, out io.Writer) (err e
 		first[plans[i].Cluster()] = i
 	}
 	slices.SortStableFunc(plans, func(a, b *runner.Plan) int { return first[a.Cluster()] - first[b.Cluster()] })
-	if o.Cache, err = filepath.Abs(o.Cache); err != nil {
-		return err
-	}
 	if o.Output = out; o.quiet {
 		o.Output = io.Discard
 	}

@@ -2,8 +2,6 @@ package kraft
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -83,28 +81,4 @@ func refusal(code kafka.Error, err error) error {
 		return err
 	}
 	return code.Err()
-}
-
-// tool runs one of Kafka's tools against the brokers that can answer.
-func (d *deployment) tool(ctx context.Context, class string, args ...string) (stdout, stderr string, err error) {
-	var servers []string
-	for _, broker := range d.site.Reachable() {
-		servers = append(servers, broker.Address())
-	}
-	if servers == nil {
-		return "", "", release.Skip("Kafka's tools need a broker that reaches the controller")
-	}
-	args = append([]string{"--bootstrap-server", strings.Join(servers, ",")}, args...)
-	return d.site.Tool(ctx, d.command("off", "org.apache.kafka.tools."+class, args...))
-}
-
-func (d *deployment) runTool(ctx context.Context, command scenario.Command) (release.Answer, error) {
-	if show, ok := command.(*scenario.Show); ok && show.What == "describe" {
-		stdout, stderr, err := d.tool(ctx, "TopicCommand", "--describe")
-		if err != nil {
-			err = fmt.Errorf("%w%s%s", err, stdout, stderr)
-		}
-		return release.Answer{Output: stdout}, err
-	}
-	return release.Answer{}, release.Skip("the runner cannot do this to a real cluster")
 }

@@ -35,13 +35,16 @@ type deployment struct {
 	site *release.Site
 	// dynamic has, with empty values, the settings that any broker was given while it ran.
 	dynamic kafka.Settings
-	// plan is the file of the last reassignment that was accepted.
+	// plan is the JSON of the last reassignment that was accepted.
 	plan string
 }
 
 func (d *deployment) Launch(ctx context.Context, node release.Node) ([]string, error) {
 	if node.ID == kafka.Quorum {
-		return d.launch(ctx, node, kafka.Settings{"process.roles": "controller", "listeners": "CONTROLLER://" + node.Direct()})
+		// Brokers fetch the metadata log from the address that the controller advertises, not the one among the voters.
+		return d.launch(ctx, node, kafka.Settings{
+			"process.roles": "controller", "listeners": "CONTROLLER://" + node.Direct(), "advertised.listeners": "CONTROLLER://" + node.Address(),
+		})
 	}
 	own := kafka.Settings{
 		"process.roles": "broker", "node.id": node.ID.String(),

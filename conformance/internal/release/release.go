@@ -48,6 +48,12 @@ type Reusable interface {
 	Empty(ctx context.Context) error
 }
 
+// Reporter is a Deployment that can tell the defaults of its settings.
+type Reporter interface {
+	// Defaults has nil for a setting without a default, or one that the cluster sets.
+	Defaults(ctx context.Context) (map[kafka.Scope]map[string]*string, error)
+}
+
 // Site is the runner's side of one cluster.
 type Site struct {
 	// Dir is for any files of the cluster's.

@@ -147,6 +147,19 @@ func (r *Runner) Run(ctx context.Context, plan *Plan) (*recording.Recording, err
 	return rec, nil
 }
 
+// Defaults starts a plan's cluster, and asks it for the defaults of its settings.
+func (r *Runner) Defaults(ctx context.Context, plan *Plan) (*recording.Defaults, error) {
+	if _, err := r.provide(ctx, plan); err != nil {
+		return nil, err
+	}
+	reporter, ok := r.cluster.kafka.(release.Reporter)
+	if !ok {
+		return nil, fmt.Errorf("the runner cannot ask Kafka %s for its defaults", plan.cluster.Kafka)
+	}
+	values, err := reporter.Defaults(ctx)
+	return &recording.Defaults{Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata, Values: values}, err
+}
+
 func observes(command scenario.Command) bool {
 	switch command.(type) {
 	case *scenario.Expect, *scenario.Show:
@@ -180,7 +193,11 @@ func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err erro
 	if err := unsupported(plan.cluster); err != nil {
 		return false, err
 	}
-	java, err := plan.release.Install(ctx, filepath.Join(r.Cache, plan.cluster.Kafka+"-"+string(plan.cluster.Metadata)))
+	dir, err := filepath.Abs(filepath.Join(r.Cache, plan.cluster.Kafka+"-"+string(plan.cluster.Metadata)))
+	if err != nil {
+		return false, err
+	}
+	java, err := plan.release.Install(ctx, dir)
 	if err != nil {
 		return false, err
 	}

@@ -1,0 +1,116 @@
+package kraft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+const (
+	topicsTool   = "org.apache.kafka.tools.TopicCommand"
+	reassignTool = "org.apache.kafka.tools.reassign.ReassignPartitionsCommand"
+)
+
+// The reassignment tool has one exit status for all refusals, so their words tell which error the language counts them as.
+var refusals = []struct {
+	words string
+	code  kafka.Error
+}{
+	{"there is an existing partition assignment", kafka.ErrReassignmentInProgress},
+	{"Unknown broker id", kafka.ErrInvalidReplicaAssignment},
+	{"would require an unclean leader election", kafka.ErrInvalidReplicaAssignment},
+	{"UnknownTopicOrPartitionException", kafka.ErrUnknownTopicOrPartition},
+}
+
+// tool runs one of Kafka's tools against the brokers that can answer. An exit status other than 0 is an [exec.ExitError].
+func (d *deployment) tool(ctx context.Context, class string, args ...string) (output string, err error) {
+	var servers []string
+	for _, broker := range d.site.Reachable() {
+		servers = append(servers, broker.Address())
+	}
+	if servers == nil {
+		return "", release.Skip("Kafka's tools need a broker that reaches the controller")
+	}
+	args = append([]string{"--bootstrap-server", strings.Join(servers, ",")}, args...)
+	stdout, stderr, err := d.site.Tool(ctx, d.command("off", class, args...))
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = fmt.Errorf("%w: %s%s", err, stdout, stderr)
+	}
+	return stdout + stderr, err
+}
+
+func (d *deployment) runTool(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+	switch c := command.(type) {
+	case *scenario.Show:
+		if c.What != "describe" {
+			return answer, release.Skip("only show describe has a counterpart among Kafka's tools")
+		}
+		answer.Output, err = d.tool(ctx, topicsTool, "--describe")
+		return answer, err
+	case *scenario.Reassign:
+		return d.execute(ctx, c)
+	case *scenario.ReassignVerify:
+		return d.revisit(ctx, "--verify", c)
+	case *scenario.ReassignCancel:
+		return d.revisit(ctx, "--cancel", (*scenario.ReassignVerify)(c))
+	case *scenario.ReassignList:
+		return d.reassign(ctx, "", "--list")
+	}
+	return answer, release.Skip("the runner cannot do this to a real cluster")
+}
+
+func (d *deployment) execute(ctx context.Context, c *scenario.Reassign) (release.Answer, error) {
+	if c.Moves == nil {
+		return release.Answer{}, release.Skip("a recording must hold its plan: give it with replicas=")
+	}
+	text, args := plan.Format(c.Moves, false), []string{"--execute"}
+	if c.Throttle > 0 {
+		args = append(args, "--throttle", strconv.FormatInt(c.Throttle, 10))
+		d.dynamic["leader.replication.throttled.rate"], d.dynamic["follower.replication.throttled.rate"] = "", ""
+	}
+	if c.Additional {
+		args = append(args, "--additional")
+	}
+	answer, err := d.reassign(ctx, text, args...)
+	if err == nil && answer.Error == kafka.NoError {
+		d.plan = text
+	}
+	return answer, err
+}
+
+func (d *deployment) revisit(ctx context.Context, action string, c *scenario.ReassignVerify) (release.Answer, error) {
+	switch {
+	case c.Plan != "" || d.plan == "":
+		return release.Answer{}, release.Skip("the runner has only the last plan that was accepted")
+	case c.PreserveThrottles:
+		return d.reassign(ctx, d.plan, action, "--preserve-throttles")
+	}
+	return d.reassign(ctx, d.plan, action)
+}
+
+func (d *deployment) reassign(ctx context.Context, plan string, args ...string) (release.Answer, error) {
+	if plan != "" {
+		file := filepath.Join(d.site.Dir, "plan.json")
+		if err := os.WriteFile(file, []byte(plan), 0o644); err != nil {
+			return release.Answer{}, err
+		}
+		args = append(args, "--reassignment-json-file", file)
+	}
+	output, err := d.tool(ctx, reassignTool, args...)
+	for _, refusal := range refusals {
+		if err != nil && strings.Contains(output, refusal.words) {
+			return release.Answer{Error: refusal.code, Output: output}, nil
+		}
+	}
+	return release.Answer{Output: output}, err
+}
