@@ -4,7 +4,7 @@ linters:
   enable: [errorlint, misspell, unconvert, unparam, nolintlint, revive, copyloopvar, usetesting]
   settings:
     errcheck:
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (*github.com/isrsim/isrsim.Cluster).Close]
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (*github.com/isrsim/isrsim.Cluster).Close, (*github.com/isrsim/isrsim/wire.Server).Close]
     misspell:
       locale: ""
 formatters:

@@ -114,7 +114,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, args []string) error {
 	if s.server, err = wire.Serve(s.session.Cluster(), f.Options); err != nil {
 		return fmt.Errorf("%w (--listen 127.0.0.1:0 picks free ports)", err)
 	}
-	defer s.server.Close() //nolint:errcheck // it never fails
+	defer s.server.Close()
 	if err := s.session.Run(cmd.Context(), rest); err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ func (s served) exec(ctx context.Context, line string) (quit bool, err error) {
 }
 
 func (s served) report() {
-	fmt.Fprint(s.out, textfile.Printable(narrate.Report(s.server.Report(), nil)))
+	fmt.Fprint(s.out, narrate.Report(s.server.Cluster))
 }
 
 func (s served) save(ctx context.Context, name string) error {
