@@ -125,8 +125,8 @@ func (p *Port) Dial(ctx context.Context) (net.Conn, error) {
 	}
 	near, far := net.Pipe()
 	client := address{host: "127.0.0.1"}
-	p.serve(pipe{far, p.addr, client})
-	return pipe{near, client, p.addr}, nil
+	p.serve(&pipe{Conn: far, local: p.addr, remote: client})
+	return &pipe{Conn: near, local: client, remote: p.addr}, nil
 }
 
 // Close shuts the port for good, and gives up its address.
@@ -140,12 +140,3 @@ func (p *Port) Close() {
 	p.mu.Unlock()
 	p.accepting.Wait()
 }
-
-// pipe is one end of a connection in memory, with the addresses that clients expect of one.
-type pipe struct {
-	net.Conn
-	local, remote address
-}
-
-func (p pipe) LocalAddr() net.Addr  { return p.local }
-func (p pipe) RemoteAddr() net.Addr { return p.remote }
