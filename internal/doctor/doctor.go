@@ -90,6 +90,7 @@ func Diagnose(s *Snapshot) Diagnosis {
 		}
 		e.checkISR(p, explained)
 	}
+	e.checkBusy()
 	e.checkLeftovers()
 	e.listGaps()
 	slices.SortStableFunc(e.Findings, func(a, b Finding) int {
@@ -101,9 +102,9 @@ func Diagnose(s *Snapshot) Diagnosis {
 func (e *exam) report(f Finding) { e.Findings = append(e.Findings, f) }
 
 // those returns the brokers that are up, down, or not known to be either.
-func (e *exam) those(ids []kafka.BrokerID, up Answer) []kafka.BrokerID {
+func (s *Snapshot) those(ids []kafka.BrokerID, up Answer) []kafka.BrokerID {
 	return filter(ids, func(id kafka.BrokerID) bool {
-		is, _ := e.Up(id)
+		is, _ := s.Up(id)
 		return is == up
 	})
 }

@@ -24,11 +24,13 @@ func (e *exam) noLeader(p *Partition) {
 		f.Evidence = fmt.Sprintf("%v is led by broker %v, but %s.", p.ID, p.Leader, e.whyDown([]kafka.BrokerID{p.Leader}))
 	}
 	switch {
+	case len(f.Brokers) > 0 && Without(p.Replicas, f.Brokers) == nil:
+		f.Evidence += fmt.Sprintf(" It is on %s alone.", Brokers(f.Brokers))
 	case len(f.Brokers) > 0:
-		f.Evidence += fmt.Sprintf(" Of its replicas, %s, only %s can lead without losing records.", list(p.Replicas), brokers(f.Brokers))
+		f.Evidence += fmt.Sprintf(" Of its replicas, %s, only %s can lead without losing records.", list(p.Replicas), Brokers(f.Brokers))
 	case len(p.LastKnownELR) > 0:
 		f.Brokers = sorted(p.LastKnownELR)
-		f.Evidence += fmt.Sprintf(" No replica is known to have every record; the last that did: %s.", brokers(f.Brokers))
+		f.Evidence += fmt.Sprintf(" No replica is known to have every record; the last that did: %s.", Brokers(f.Brokers))
 	default:
 		f.Brokers = sorted(Without(p.Replicas, p.Adding))
 		f.Evidence += " Its ISR is shown as empty, so any of its replicas may be the one with every record."
@@ -40,7 +42,7 @@ func (e *exam) noLeader(p *Partition) {
 		if p.Leader != kafka.NoBroker {
 			f.Brokers = absent
 		}
-		f.Fix = e.revive(absent, "The controller then elects a leader, and nothing is lost.")
+		f.Fix = e.revive(absent, "The controller then elects a leader that was in sync.")
 	} else {
 		f.Fix = e.wakeController(f.Brokers)
 	}
@@ -129,7 +131,7 @@ func (e *exam) restore(p *Partition, ids []kafka.BrokerID) string {
 		steps = append(steps, e.reconnect(stalled, p))
 	}
 	if behind := e.those(ids, Yes); behind != nil {
-		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", brokers(behind)),
+		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", Brokers(behind)),
 			e.describeLogDirs()))
 	}
 	return strings.Join(steps, "\n")

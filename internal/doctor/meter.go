@@ -16,6 +16,9 @@ const (
 	FollowerReplicas = "follower.replication.throttled.replicas"
 )
 
+// MinISRSetting is the other setting that the rules read.
+const MinISRSetting = "min.insync.replicas"
+
 // framing is the bytes a second that a leader counts for answering one idle follower. A rate below it stays shut.
 const framing = 36
 

@@ -160,11 +160,15 @@ func (e *exam) cannotFetch(m *Move, ids []kafka.BrokerID) {
 	if m.Logs[ids[0]].Cut {
 		seen = fmt.Sprintf("the network does not carry its fetches to the leader, broker %v", m.Leader)
 	}
-	e.report(Finding{
+	f := Finding{
 		Cause: CannotFetch, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v. %s running, but %s.", m, sentence(brokersAre(ids)), seen),
 		Fix:      e.reconnect(ids, m.Partition), LastResort: e.abandon(m, ids),
-	})
+	}
+	if !m.Logs[ids[0]].Cut && e.rateUnknown(m.Partition, ids[0]) {
+		f.Candidates, f.Confirm = []string{ThrottleTooLow}, script("The throttle (or give --throttle):", e.describeConfigs("brokers"))
+	}
+	e.report(f)
 }
 
 // nothingToWaitFor is a move that should end in a moment. A simulated one is left to do so.
@@ -232,6 +236,15 @@ func (e *exam) checkPlan(p *Partition) {
 				p.ID, list(p.Wanted), list(p.Replicas)),
 		}, script("Whether the plan was submitted:", e.zk("get", planPath)))
 	}
+}
+
+// checkBusy looks at a tool's word that a plan is running, if nothing else shows one.
+func (e *exam) checkBusy() {
+	if !e.Busy || len(e.moves) > 0 || slices.ContainsFunc(e.Partitions, e.Unnoticed) {
+		return
+	}
+	e.undecided(Finding{Evidence: "A reassignment is running, but nothing here shows of what. One never times out, and most often waits for a broker that is down."},
+		script("What is moving, its state, and which brokers are up:", e.listMoves(), e.describeTopics(), e.listBrokers()))
 }
 
 // Pending reports whether a plan's file asks something of a partition that is neither done nor known to be submitted.

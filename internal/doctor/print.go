@@ -2,6 +2,8 @@ package doctor
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/textfile"
@@ -69,7 +71,7 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 		title += ": " + first.Partition.String()
 	}
 	if len(first.Brokers) > 0 {
-		title += " (" + brokers(first.Brokers) + ")"
+		title += " (" + Brokers(first.Brokers) + ")"
 	}
 	fmt.Fprintf(out, "\n%s\n", title)
 
@@ -88,7 +90,7 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 		}
 	}
 	if others != nil {
-		wrap(out, "  ", "Likewise "+some(others)+".")
+		wrap(out, "  ", "Likewise "+Some(others)+".")
 	}
 
 	candidates := strings.Join(first.Candidates, ", ")
@@ -134,17 +136,46 @@ func writeScript(out *strings.Builder, heading, script string) {
 }
 
 func wrap(out *strings.Builder, indent, text string) {
-	line := indent
-	for i, word := range strings.Fields(text) {
-		switch {
-		case i == 0:
-			line += word
-		case len(line)+1+len(word) > width:
-			out.WriteString(line + "\n")
-			line = indent + word
-		default:
-			line += " " + word
+	for _, line := range Wrap(text, width-len(indent)) {
+		out.WriteString(indent + line + "\n")
+	}
+}
+
+// Wrap breaks text into lines of at most a width, but for a word that is longer.
+func Wrap(text string, width int) (lines []string) {
+	for _, word := range strings.Fields(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
 		}
 	}
-	out.WriteString(line + "\n")
+	return lines
+}
+
+// Summary says what a snapshot holds, so that a reader can see whether the pastes were understood.
+func (s *Snapshot) Summary() string {
+	topics := map[string]bool{}
+	for _, p := range s.Partitions {
+		topics[p.ID.Topic] = true
+	}
+	text := fmt.Sprintf("Read %s of %s.", plural(len(s.Partitions), "partition"), plural(len(topics), "topic"))
+	if moves := s.Moves(); moves != nil {
+		text += fmt.Sprintf(" Moving: %d.", len(moves))
+	}
+	ids := slices.Sorted(maps.Keys(s.Brokers))
+	for _, state := range []struct {
+		up   Answer
+		name string
+	}{{Yes, "Up"}, {No, "Down"}, {Unknown, "Not known to be up or down"}} {
+		if those := s.those(ids, state.up); those != nil {
+			text += fmt.Sprintf(" %s: %s.", state.name, Brokers(those))
+		}
+	}
+	var out strings.Builder
+	wrap(&out, "", text)
+	if len(s.Releases) > 0 && s.Releases[0].Version() != s.Releases[len(s.Releases)-1].Version() {
+		wrap(&out, "", fmt.Sprintf("The format fits %v; --kafka says which.", s.Releases))
+	}
+	return out.String()
 }

@@ -37,7 +37,9 @@ type Snapshot struct {
 	AllLiveListed bool
 	// BrokerDefaults are the dynamic settings of the entity <default>.
 	BrokerDefaults kafka.Settings
-	Controller     *kafka.BrokerID
+	// DefaultMinISR is min.insync.replicas in server.properties.
+	DefaultMinISR int
+	Controller    *kafka.BrokerID
 
 	Topics map[string]*Topic
 	// Partitions are in order.
@@ -46,6 +48,8 @@ type Snapshot struct {
 	PlanZNode, PlanRead Answer
 	// AllMovesListed is set if a partition that is not known to be moving is not.
 	AllMovesListed bool
+	// Busy is set if a tool said that a reassignment is running.
+	Busy bool
 
 	// Throttle stands for the rates of all brokers, in bytes a second.
 	Throttle *int64
@@ -99,7 +103,7 @@ type Partition struct {
 
 	// MinISR is min.insync.replicas, with the brokers' default applied.
 	MinISR int
-	// Size is the leader's bytes, for where Logs lacks them, and WriteRate its bytes a second.
+	// Size is the leader's bytes, and stands above Logs. WriteRate is its bytes a second.
 	Size, WriteRate *int64
 	Logs            map[kafka.BrokerID]Log
 }
@@ -134,11 +138,11 @@ func (s *Snapshot) Find(id kafka.TopicPartition) *Partition {
 
 // Bytes returns the size of the leader's log or, failing that, of the largest replica.
 func (p *Partition) Bytes() (bytes int64, known bool) {
-	if l, ok := p.Logs[p.Leader]; ok && p.HasState {
-		return l.Bytes, true
-	}
 	if p.Size != nil {
 		return *p.Size, true
+	}
+	if l, ok := p.Logs[p.Leader]; ok && p.HasState {
+		return l.Bytes, true
 	}
 	for id, l := range p.Logs {
 		if !p.HasState || slices.Contains(p.ISR, id) {
@@ -171,6 +175,18 @@ func Modes(version kafka.Version) (all Releases) {
 		}
 	}
 	return append(all, usual)
+}
+
+// String names the range, as in "Kafka 2.4.0 to 2.7.2 on ZooKeeper".
+func (r Releases) String() string {
+	if len(r) == 0 {
+		return "any Kafka"
+	}
+	text := "Kafka " + r[0].Version().String()
+	if last := r[len(r)-1].Version(); last != r[0].Version() {
+		text += " to " + last.String()
+	}
+	return text + map[Answer]string{Yes: " on ZooKeeper", No: " on KRaft"}[r.Ask(OnZooKeeper)]
 }
 
 // Where returns the releases of which something holds.

@@ -27,12 +27,12 @@ func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
 	fetching := !slices.Contains(f.Candidates, CannotFetch)
 	if !fetching && slowest.verdict() != ample && (!sized || slowest == nil && m.Logs[last].Bytes == 0) {
 		f.Candidates = append(f.Candidates, LargeBacklog)
-		f.Evidence = fmt.Sprintf("%v, and waits for %s. Nothing here shows whether it is getting anywhere.", m, brokers(ids))
+		f.Evidence = fmt.Sprintf("%v, and waits for %s. Nothing here shows whether it is getting anywhere.", m, Brokers(ids))
 		e.undecided(f, f.Confirm)
 		return
 	}
 
-	f.Evidence = fmt.Sprintf("%v, and waits for %s.", m, brokers(ids))
+	f.Evidence = fmt.Sprintf("%v, and waits for %s.", m, Brokers(ids))
 	if sized {
 		f.Evidence = fmt.Sprintf("%v, and broker %v has %s left to copy.", m, last, Size(backlog))
 	}
@@ -93,7 +93,7 @@ func (e *exam) doubts(f *Finding, m *Move, slowest *meter) {
 		}
 		steps = append(steps, script("Which brokers are up (or give --live-brokers):", e.listBrokers()))
 	}
-	ratesUnknown := slowest == nil && !e.anyBrokerSettings() && e.mayBeThrottled(m.Partition)
+	ratesUnknown := e.rateUnknown(m.Partition, f.Brokers[0])
 	if ratesUnknown {
 		steps = append(steps, script("The throttle (or give --throttle):", e.describeConfigs("brokers")))
 	}
@@ -111,9 +111,14 @@ func (e *exam) doubts(f *Finding, m *Move, slowest *meter) {
 	f.Confirm = strings.Join(steps, "\n")
 }
 
-func (e *exam) mayBeThrottled(p *Partition) bool {
-	t := e.Topics[p.ID.Topic]
-	return e.throttles != No && (t == nil || t.Settings == nil || hasLists(t.Settings))
+// rateUnknown reports whether a follower may be held back by a throttle whose rate is not shown.
+func (e *exam) rateUnknown(p *Partition, follower kafka.BrokerID) bool {
+	if t := e.Topics[p.ID.Topic]; e.throttles == No || e.tightest(p, follower) != nil || t != nil && t.Settings != nil && !hasLists(t.Settings) {
+		return false
+	}
+	// A rate that is set and cannot be read is one that the tool hid.
+	b := e.Brokers[follower]
+	return !e.anyBrokerSettings() || b != nil && b.Settings[FollowerRate] != ""
 }
 
 func (e *exam) anyBrokerSettings() bool {
@@ -165,7 +170,7 @@ func (e *exam) raise(p *Partition, followers []kafka.BrokerID, rate int64) (comm
 
 // checkLeftovers looks for a throttle that no move needs.
 func (e *exam) checkLeftovers() {
-	if len(e.moves) > 0 || e.PlanZNode == Yes {
+	if len(e.moves) > 0 || e.PlanZNode == Yes || e.Busy {
 		return
 	}
 	var f Finding
@@ -182,7 +187,7 @@ func (e *exam) checkLeftovers() {
 		return remove("brokers", id.String(), e.Brokers[id].Settings, LeaderRate, FollowerRate)
 	})
 	if f.Brokers != nil {
-		holders = append(holders, brokers(f.Brokers))
+		holders = append(holders, Brokers(f.Brokers))
 	}
 	if remove("brokers", "", e.BrokerDefaults, LeaderRate, FollowerRate) {
 		holders = append(holders, "the brokers' default")
@@ -191,7 +196,7 @@ func (e *exam) checkLeftovers() {
 		return remove("topics", name, e.Topics[name].Settings, LeaderReplicas, FollowerReplicas)
 	})
 	if topics != nil {
-		holders = append(holders, map[bool]string{true: "topic ", false: "topics "}[len(topics) == 1]+some(topics))
+		holders = append(holders, map[bool]string{true: "topic ", false: "topics "}[len(topics) == 1]+Some(topics))
 	}
 	if holders == nil {
 		return

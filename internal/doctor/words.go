@@ -11,7 +11,8 @@ import (
 
 func list(ids []kafka.BrokerID) string { return kafka.FormatBrokers(ids) }
 
-func brokers(ids []kafka.BrokerID) string {
+// Brokers returns "broker 1" or "brokers 1,2".
+func Brokers(ids []kafka.BrokerID) string {
 	if len(ids) == 1 {
 		return "broker " + list(ids)
 	}
@@ -20,9 +21,9 @@ func brokers(ids []kafka.BrokerID) string {
 
 func brokersAre(ids []kafka.BrokerID) string {
 	if len(ids) == 1 {
-		return brokers(ids) + " is"
+		return Brokers(ids) + " is"
 	}
-	return brokers(ids) + " are"
+	return Brokers(ids) + " are"
 }
 
 func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
@@ -34,8 +35,8 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// some lists names, or the first few of many.
-func some(names []string) string {
+// Some lists names, or the first few of many.
+func Some(names []string) string {
 	const most = 8
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func init() { subcommands = append(subcommands, doctorCommand) }
+
+func doctorCommand() *cobra.Command {
+	var flags pasteFlags
+	var asJSON, all bool
+	cmd := &cobra.Command{
+		Use:   "doctor FILE...",
+		Short: "Say why a reassignment is stuck or a partition unhealthy, from pasted output",
+		Long: `Say why a reassignment is stuck or a partition unhealthy, and print the Kafka command that
+fixes it. The doctor connects to nothing, and runs nothing.
+
+` + pasteHelp + `
+
+Where the files cannot decide between causes, it prints the commands whose output would.
+Exit status: 0 no findings; 1 findings; 2 bad input.`,
+		Example: `  kafka-topics.sh --bootstrap-server kafka1:9092 --describe | isrsim doctor -
+  isrsim doctor describe.txt plan.json --live-brokers 1,2,4
+  isrsim doctor describe.txt --throttle 50MB --write-rate 8MB --size 400GB`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			snapshot, err := flags.read(cmd, args)
+			if err != nil && asJSON {
+				return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
+			} else if err != nil {
+				return err
+			}
+			diagnosis := doctor.Diagnose(snapshot)
+			if asJSON {
+				err = writeJSON(cmd.OutOrStdout(), doctorJSON(snapshot, diagnosis))
+			} else {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), snapshot.Summary(), "\n", diagnosis.Text(all))
+			}
+			if err == nil && len(diagnosis.Findings) > 0 {
+				return errFound
+			}
+			return err
+		},
+	}
+	flags.add(cmd)
+	cmd.Flags().BoolVar(&all, "all", false, "tell of every partition, not just one of each kind")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}
+
+type jsonPasted struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	// Leader is -1 if there is none. It and ISR say nothing unless StateKnown.
+	Leader     kafka.BrokerID   `json:"leader"`
+	Replicas   []kafka.BrokerID `json:"replicas"`
+	ISR        []kafka.BrokerID `json:"isr"`
+	ELR        []kafka.BrokerID `json:"elr,omitempty"`
+	Adding     []kafka.BrokerID `json:"adding,omitempty"`
+	Removing   []kafka.BrokerID `json:"removing,omitempty"`
+	Planned    []kafka.BrokerID `json:"planned,omitempty"`
+	StateKnown bool             `json:"state_known"`
+}
+
+type jsonFinding struct {
+	Cause      string           `json:"cause"`
+	Partition  string           `json:"partition"`
+	Brokers    []kafka.BrokerID `json:"brokers"`
+	Evidence   string           `json:"evidence"`
+	Fix        string           `json:"fix"`
+	LastResort string           `json:"last_resort,omitempty"`
+	TimeLeft   int64            `json:"time_left_ms,omitempty"`
+	Candidates []string         `json:"candidates,omitempty"`
+	Confirm    string           `json:"confirm,omitempty"`
+}
+
+type jsonGap struct {
+	What     string `json:"what"`
+	Commands string `json:"commands"`
+}
+
+func doctorJSON(s *doctor.Snapshot, d doctor.Diagnosis) any {
+	return struct {
+		OK         bool          `json:"ok"`
+		Kafka      string        `json:"kafka"`
+		Partitions []jsonPasted  `json:"partitions"`
+		Findings   []jsonFinding `json:"findings"`
+		NotChecked []jsonGap     `json:"not_checked"`
+	}{
+		len(d.Findings) == 0, strings.TrimPrefix(s.Releases.String(), "Kafka "),
+		each(s.Partitions, func(p *doctor.Partition) jsonPasted {
+			planned := p.Planned
+			if planned == nil {
+				planned = p.Wanted
+			}
+			return jsonPasted{p.ID.Topic, p.ID.Partition, p.Leader, ids(p.Replicas), ids(p.ISR), p.ELR, p.Adding, p.Removing, planned, p.HasState}
+		}),
+		each(d.Findings, func(f doctor.Finding) jsonFinding {
+			partition := ""
+			if f.Partition.Topic != "" {
+				partition = f.Partition.String()
+			}
+			return jsonFinding{f.Cause, partition, ids(f.Brokers), f.Evidence, f.Fix, f.LastResort, f.TimeLeft.Milliseconds(), f.Candidates, f.Confirm}
+		}),
+		each(d.Gaps, func(g doctor.Gap) jsonGap { return jsonGap(g) }),
+	}
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/paste"
+	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+const pasteHelp = `Files are recognised by content, and one may hold several outputs among prompts and log lines:
+  kafka-topics --describe          kafka-configs --describe     kafka-log-dirs --describe
+  a plan in JSON                   the ZooKeeper shell          kafka-broker-api-versions
+  kafka-reassign-partitions --generate, --execute and --list
+"-" is standard input. Where two lines disagree, the later stands.`
+
+const maxPasteBytes = 512 << 20
+
+// pasteFlags is what doctor and import are told beside their files.
+type pasteFlags struct {
+	kafka, live               string
+	throttle, writeRate, size string
+}
+
+func (f *pasteFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.kafka, "kafka", "", "the brokers' `VERSION` (default: judged by how the tools print)")
+	flags.StringVar(&f.live, "live-brokers", "", "the `LIST` of all brokers that are up, such as 1,2,4")
+	flags.StringVar(&f.throttle, "throttle", "", "each broker's replication throttle, as a `SIZE` a second, such as 50MB")
+	flags.StringVar(&f.writeRate, "write-rate", "", "what producers write to each moving partition, as a `SIZE` a second")
+	flags.StringVar(&f.size, "size", "", "the `SIZE` of each moving partition, such as 400GB")
+	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // it fails only for an unknown flag
+}
+
+func (f *pasteFlags) options(cmd *cobra.Command) (options paste.Options, err error) {
+	if cmd.Flags().Changed("kafka") {
+		version, err := kafka.ParseVersion(f.kafka)
+		if err != nil {
+			return options, fmt.Errorf("--kafka: %w", err)
+		}
+		options.Kafka = &version
+	}
+	if cmd.Flags().Changed("live-brokers") {
+		// ZooKeeper prints the list as [1, 2].
+		if options.Live, err = paste.ParseIDs(strings.Trim(f.live, "[] ")); err != nil {
+			return options, fmt.Errorf("--live-brokers: %w", err)
+		} else if options.Live == nil {
+			return options, errors.New("--live-brokers needs a list, such as 1,2,4")
+		}
+	}
+	for _, size := range []struct {
+		flag, text string
+		into       **int64
+	}{{"throttle", f.throttle, &options.Throttle}, {"write-rate", f.writeRate, &options.WriteRate}, {"size", f.size, &options.Size}} {
+		if cmd.Flags().Changed(size.flag) {
+			bytes, err := paste.ParseSize(size.text)
+			if err != nil {
+				return options, fmt.Errorf("--%s: %w", size.flag, err)
+			}
+			*size.into = &bytes
+		}
+	}
+	if options.Throttle != nil && *options.Throttle == 0 {
+		return options, errors.New("--throttle is at least 1 byte a second: without a throttle, leave it out")
+	}
+	return options, nil
+}
+
+func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*doctor.Snapshot, error) {
+	if len(names) == 0 {
+		return nil, fmt.Errorf(`%s needs a file, or - for standard input: start with the output of "kafka-topics.sh --describe"`, cmd.Name())
+	}
+	options, err := f.options(cmd)
+	if err != nil {
+		return nil, err
+	}
+	var files []paste.File
+	for i, name := range names {
+		if slices.Contains(names[i+1:], name) {
+			continue // twice, it would pass for two runs of a tool between which nothing grew
+		}
+		file, err := readPaste(name, cmd.InOrStdin())
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return paste.Read(files, options)
+}
+
+func readPaste(name string, source io.Reader) (paste.File, error) {
+	if name == "-" {
+		name = "stdin"
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return paste.File{}, err
+		}
+		defer file.Close() //nolint:errcheck // it is only read
+		source = file
+	}
+	text, err := textfile.Read(source, maxPasteBytes)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return paste.File{Name: name, Text: text}, err
+}
