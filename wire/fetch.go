@@ -37,31 +37,35 @@ func (f *fetch) send(believes *metadata.Image) node.Message {
 	r := f.request
 	f.message = protocol.Fetch{MaxWait: millis(r.MaxWaitMillis), MaxBytes: min(max(int(r.MaxBytes), 0), maxFetchBytes)}
 	f.message.MinBytes = min(int(r.MinBytes), maxFetchBytes)
-	room := maxFetchBytes
 	for _, topic := range r.Topics {
 		if r.Version >= fetchTopicIDsSince {
 			topic.Topic = f.c.s.topicIDs.name(believes, topic.TopicID)
 		}
 		for _, p := range topic.Partitions {
-			part := protocol.FetchPartition{
+			f.message.Partitions = append(f.message.Partitions, protocol.FetchPartition{
 				Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Offset: p.FetchOffset,
-				MaxBytes:    min(max(int(p.PartitionMaxBytes), 0), room),
+				MaxBytes:    min(max(int(p.PartitionMaxBytes), 0), maxFetchBytes),
 				LeaderEpoch: max(p.CurrentLeaderEpoch, kafka.NoEpoch), LastFetchedEpoch: max(p.LastFetchedEpoch, kafka.NoEpoch),
-			}
-			if !f.c.s.Profile().Has(kafka.FetchResponseLimit) { // such a broker heeds no limit on the whole answer
-				room -= part.MaxBytes
-			}
-			f.message.Partitions = append(f.message.Partitions, part)
+			})
 		}
 	}
 	return &f.message
 }
 
 func (f *fetch) settle(answered bool) {
+	if !answered {
+		return
+	}
+	bytes := 0
 	for i := range f.message.Partitions {
-		if part := &f.message.Partitions[i]; answered {
-			f.c.s.ledger.Read(part.Partition, f.c.broker, part.Offset, part.HW, part.Entries)
+		part := &f.message.Partitions[i]
+		if bytes > maxFetchBytes { // an old broker heeds no limit on the whole answer
+			part.Entries = nil
 		}
+		for _, e := range part.Entries {
+			bytes += e.Batch.Size()
+		}
+		f.c.s.ledger.Read(part.Partition, f.c.broker, part.Offset, part.HW, part.Entries)
 	}
 }
 

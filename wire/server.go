@@ -85,7 +85,7 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 	err := s.bind(brokers)
 	if err == nil {
 		err = s.do(func(w *driver.World) {
-			s.ledger = ledger.New(s.inside.Clients)
+			s.ledger = ledger.New(s.inside.Clients, s.Profile())
 			s.journal = journal.Start(w, s.inside, cluster.Seed(), brokers)
 			s.followBrokers(w, brokers)
 		})
@@ -150,7 +150,10 @@ func (s *Server) Scenario(ctx context.Context) (*scenario.Scenario, error) {
 // Close closes every port and connection, and the cluster. A batch that failed and was
 // never retried now counts as given up in the report. The error is always nil.
 func (s *Server) Close() error {
-	s.stop()
+	// A listener may be running on a connection's goroutine, which stop waits for. The rest then follows the cluster's end.
+	if !s.inside.Driver.InListener() {
+		s.stop()
+	}
 	return s.Cluster.Close()
 }
 

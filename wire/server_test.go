@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"io"
 	"net"
 	"os"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire"
 )
@@ -92,6 +94,20 @@ func TestClosingTheClusterEndsItsServer(t *testing.T) {
 		_, err := c.next()
 		require.Error(t, err)
 		assert.NotErrorIs(t, err, os.ErrDeadlineExceeded)
+	})
+}
+
+func TestAListenerMayCloseTheServer(t *testing.T) {
+	inBubble(t, isrsim.Config{Latency: isrsim.NoLatency}, func(t *testing.T, r *rig) {
+		r.Listen(func(e event.Event) {
+			if _, ok := e.(*event.Appended); ok {
+				assert.NoError(t, r.Close())
+			}
+		})
+		c := r.dial(1)
+		c.send(produceRequest(-1, batchOf("a")))
+		_, err := c.next()
+		require.ErrorIs(t, err, io.EOF)
 	})
 }
 

@@ -32,6 +32,7 @@ const (
 type Ledger struct {
 	clients   *client.Node
 	env       node.Env
+	profile   *kafka.Profile
 	open      map[kafka.TopicPartition][]*Batch // oldest first
 	producers map[producerKey]*producer
 
@@ -85,8 +86,11 @@ type Connection struct {
 }
 
 // New returns a ledger that emits its events from the clients' node.
-func New(clients *client.Node) *Ledger {
-	return &Ledger{clients: clients, env: clients.Env(), open: map[kafka.TopicPartition][]*Batch{}, producers: map[producerKey]*producer{}}
+func New(clients *client.Node, profile *kafka.Profile) *Ledger {
+	return &Ledger{
+		clients: clients, env: clients.Env(), profile: profile,
+		open: map[kafka.TopicPartition][]*Batch{}, producers: map[producerKey]*producer{},
+	}
 }
 
 // Send begins an attempt, and returns the one copy of the client's bytes that the logs will share.
@@ -100,8 +104,8 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks int16, hea
 	m := mark{header.CRC, header.NumRecords, header.Length, header.FirstTimestamp}
 	b := l.retried(tp, p, m)
 	if b == nil {
-		b = &Batch{Batch: event.Batch{Partition: tp, Count: int(m.count), Acks: acks, Idempotent: p != nil}, mark: m, since: l.env.Now()}
-		b.settled = acks == 0
+		b = &Batch{Batch: event.Batch{Partition: tp, Count: int(m.count), Acks: acks}, mark: m, since: l.env.Now()}
+		b.Idempotent, b.settled = p != nil && l.profile.Has(kafka.Idempotence), acks == 0
 		if p != nil {
 			b.First = l.number(p, stamp, b)
 		} else {
