@@ -14,6 +14,7 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/kraft"
 	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/zookeeper"
 	"github.com/isrsim/isrsim/internal/recording"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
@@ -21,7 +22,10 @@ import (
 
 // releases has the versions that can be run, by [recording.Recording.Release].
 var releases = map[string]func(version string) release.Release{
-	"4.4.0-kraft": kraft.New,
+	"4.4.0-kraft":       kraft.New,
+	"3.9.2-zookeeper":   zookeeper.Last,
+	"2.8.2-zookeeper":   zookeeper.Classic,
+	"0.8.2.2-zookeeper": zookeeper.Ancient,
 }
 
 // Plan is a scenario, checked and made ready for one release.

@@ -1,0 +1,111 @@
+package zookeeper
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+const cannot = release.Skip("the runner cannot do this to a real cluster of this version")
+
+func (d *deployment) Administer(ctx context.Context, command scenario.Command) (release.Answer, error) {
+	if c, ok := command.(*scenario.Failover); ok {
+		return release.Answer{}, d.failover(ctx, c)
+	}
+	if d.ancient {
+		return d.administerAncient(ctx, command)
+	}
+	store, err := d.Store(ctx)
+	if err != nil {
+		return release.Answer{}, err
+	}
+	var answer release.Answer
+	controller := d.admin(store.Controller)
+	switch c := command.(type) {
+	case *scenario.Topic:
+		answer.Error, err = controller.CreateTopic(ctx, c)
+	case *scenario.DeleteTopic:
+		answer.Error, err = controller.DeleteTopic(ctx, c.Topic)
+	case *scenario.ConfigTopic:
+		answer.Error, err = controller.Configure(ctx, kmsg.ConfigResourceTypeTopic, c.Topic, c.Settings)
+	case *scenario.ConfigBroker:
+		answer.Error, err = d.admin(c.Broker).Configure(ctx, kmsg.ConfigResourceTypeBroker, c.Broker.String(), c.Settings)
+	case *scenario.Elect:
+		answer.Error, err = controller.Elect(ctx, c)
+	default:
+		return answer, cannot
+	}
+	return answer, err
+}
+
+func (d *deployment) admin(id kafka.BrokerID) rpc.Admin {
+	for _, broker := range d.site.Brokers {
+		if broker.ID == id {
+			return rpc.Admin(broker.Address())
+		}
+	}
+	return rpc.Admin(d.site.Brokers[0].Address()) // with no controller, any broker says NOT_CONTROLLER
+}
+
+// failover deletes /controller. Who wins the election that follows is up to the brokers.
+func (d *deployment) failover(ctx context.Context, c *scenario.Failover) error {
+	if c.To != nil {
+		return release.Skip("the runner cannot choose who wins an election")
+	}
+	return d.open(ctx, func(t *tree) { t.found("/controller", t.conn.Delete(t.chroot+"/controller", -1)) })
+}
+
+// administerAncient uses 0.8.2's tools, which print a refusal and exit with 0 all the same.
+func (d *deployment) administerAncient(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+	topics := func(success string, args ...string) (string, error) {
+		args = append([]string{"--zookeeper", d.connectString()}, args...)
+		stdout, stderr, err := d.site.Tool(ctx, d.command("OFF", d.tools+".TopicCommand", args...))
+		if err != nil || !strings.Contains(stdout, success) {
+			return "", fmt.Errorf("kafka-topics failed: %s%s (%w)", stdout, stderr, cmp.Or(err, errors.New("exit status 0")))
+		}
+		return stdout, nil
+	}
+	switch c := command.(type) {
+	case *scenario.Topic:
+		if len(c.Replicas) == 0 {
+			return answer, release.Skip("placement is random: give replicas=")
+		}
+		var lists []string
+		for _, replicas := range c.Replicas {
+			lists = append(lists, strings.ReplaceAll(kafka.FormatBrokers(replicas), ",", ":"))
+		}
+		_, err = topics("Created topic", append(configFlags(c.Settings), "--create", "--topic", c.Name, "--replica-assignment", strings.Join(lists, ","))...)
+	case *scenario.ConfigTopic:
+		_, err = topics("Updated config", append(configFlags(c.Settings), "--alter", "--topic", c.Topic)...)
+	case *scenario.Show:
+		if c.What != "describe" {
+			return answer, cannot
+		}
+		answer.Output, err = topics("", "--describe")
+	default:
+		err = cannot
+	}
+	return answer, err
+}
+
+func configFlags(settings kafka.Settings) (flags []string) {
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if settings[name] == "" {
+			flags = append(flags, "--delete-config", name)
+		} else {
+			flags = append(flags, "--config", name+"="+settings[name])
+		}
+	}
+	return flags
+}

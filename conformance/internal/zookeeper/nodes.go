@@ -1,0 +1,99 @@
+package zookeeper
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/conformance/internal/logdir"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+const loopback = "127.0.0.1"
+
+// frugal has nothing to do with replication: few threads and small buffers.
+var frugal = kafka.Settings{
+	"num.network.threads": "1", "num.io.threads": "4", "background.threads": "4",
+	"log.cleaner.enable": "false", "zookeeper.connection.timeout.ms": "60000",
+}
+
+type deployment struct {
+	*Release
+	site *release.Site
+}
+
+func (d *deployment) Launch(_ context.Context, node release.Node) ([]string, error) {
+	file := node.Dir + ".properties"
+	if node.ID == kafka.Quorum {
+		return d.command("INFO", "org.apache.zookeeper.server.ZooKeeperServerMain", file), os.WriteFile(file, release.Properties(kafka.Settings{
+			"dataDir": node.Dir, "clientPortAddress": loopback, "clientPort": strconv.Itoa(node.Port), "admin.enableServer": "false",
+			"tickTime": "2000", "maxClientCnxns": "0", "forceSync": "no", "preAllocSize": "1024",
+		}), 0o644)
+	}
+	own := kafka.Settings{"broker.id": node.ID.String(), "log.dirs": node.Dir, "zookeeper.connect": d.connectString()}
+	if d.ancient {
+		own["host.name"], own["port"] = loopback, strconv.Itoa(node.Port)
+		own["advertised.host.name"], own["advertised.port"] = loopback, strconv.Itoa(node.Advertised)
+	} else {
+		own["listeners"], own["advertised.listeners"] = "PLAINTEXT://"+node.Direct(), "PLAINTEXT://"+node.Address()
+	}
+	if node.Rack != "" {
+		own["broker.rack"] = node.Rack
+	}
+	return d.command("INFO", "kafka.Kafka", file), os.WriteFile(file, release.Properties(frugal, d.site.Cluster.Settings, own), 0o644)
+}
+
+func (d *deployment) connectString() string { return d.site.Quorum.Address() + d.site.Cluster.Chroot }
+
+func (d *deployment) Serving(ctx context.Context, node release.Node) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if node.ID == kafka.Quorum {
+		return d.open(ctx, func(t *tree) { t.children("/brokers") }) == nil // its port opens before it serves
+	}
+	// The oldest request that every release answers. With no topic named, it creates none.
+	_, err := rpc.Ask[*kmsg.MetadataResponse](ctx, node.Direct(), &kmsg.MetadataRequest{})
+	return err == nil
+}
+
+func (d *deployment) Encode(values [][]byte) (int16, []byte) {
+	if !d.ancient {
+		return 8, rpc.RecordBatch(values)
+	}
+	const sizeAt, crcAt = 8, 12
+	var set []byte
+	for _, value := range values {
+		message := (&kmsg.MessageV0{Value: value}).AppendTo(nil)
+		binary.BigEndian.PutUint32(message[sizeAt:], uint32(len(message)-crcAt))
+		binary.BigEndian.PutUint32(message[crcAt:], crc32.ChecksumIEEE(message[crcAt+4:]))
+		set = append(set, message...)
+	}
+	return 0, set
+}
+
+func (d *deployment) Offsets(ctx context.Context, broker release.Node, tp kafka.TopicPartition, leo int64) (hw, start int64, err error) {
+	if !d.ancient {
+		return rpc.Offsets(ctx, broker.Direct(), tp, leo)
+	}
+	// A follower answers only the "debugging consumer", and no answer has the log start.
+	const debuggingConsumer = -2
+	response, err := rpc.Ask[*kmsg.FetchResponse](ctx, broker.Direct(), &kmsg.FetchRequest{
+		ReplicaID: debuggingConsumer,
+		Topics: []kmsg.FetchRequestTopic{{
+			Topic: tp.Topic, Partitions: []kmsg.FetchRequestTopicPartition{{Partition: tp.Partition, FetchOffset: leo, PartitionMaxBytes: 1}},
+		}},
+	})
+	if err != nil || len(response.Topics) == 0 || response.Topics[0].Partitions[0].ErrorCode != 0 {
+		return -1, -1, err
+	}
+	files, err := logdir.Read(filepath.Join(broker.Dir, tp.String()))
+	return response.Topics[0].Partitions[0].HighWatermark, files.Start, err
+}
