@@ -26,13 +26,13 @@ func init() {
 	addVerb(func() Command { return &Offset{} }, "P [via=ID]", "Asks for the latest offset, as a client does. The check offset has the answer.")
 }
 
-const defaultGroup = "group"
+const defaultGroup = "app"
 
 // Consume starts a background consumer.
 type Consume struct {
 	// Target is a topic's name or else a partition's.
 	Target     string
-	Group      string // "group" if it is empty
+	Group      string // "app" if it is empty
 	Commit     isrsim.CommitPolicy
 	Processing time.Duration // of each record
 	Settings   kafka.Settings
@@ -84,7 +84,7 @@ const (
 // Consumer crashes, restarts or stops the consumer that a [Consume] started.
 type Consumer struct {
 	Action ConsumerAction
-	Group  string // "group" if it is empty
+	Group  string // "app" if it is empty
 }
 
 func (c *Consumer) form() form {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/clock"
 )
 
 func init() {
@@ -49,8 +50,10 @@ func (c *WaitUntil) run(ctx context.Context, s *Session) error {
 			return fmt.Errorf("after %s, %w", formatDuration(within), err)
 		}
 	}
-	if err == nil {
-		s.say("that holds, after %v", (s.cluster.Now() - began).Round(time.Millisecond))
+	if waited := s.cluster.Now() - began; err == nil && waited == 0 {
+		s.say("that holds already")
+	} else if err == nil {
+		s.say("that holds, after %s", clock.Format(waited))
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -39,6 +40,18 @@ func TestStatusesAndMessages(t *testing.T) {
 		{"run", "", 2, "", "takes one scenario"},
 		{"run acks-1 --kafka 1.7", "", 2, "", "--kafka: "},
 		{"run acks-1 --sed 1", "", 2, "", "unknown flag"},
+		{"compare kip-101-loss --kafka 0.10.2,0.11", "", 0, "  rule.leader-epochs=on\n", ""},
+		{"compare - --kafka 2.8,4.4", "topic t replicas=1\nexpect lost=1", 0, "do the same in substance", ""},
+		{"compare jepsen --kafka 0.10.2,0.11 --json", "", 0, `"change": "unclean.leader.election.enable=false"`, ""},
+		{"compare jepsen --json", "", 2, `"ok": false`, "needs two versions"},
+		{"compare jepsen --kafka 2.8,2.8.2", "", 2, "", "both Kafka 2.8.2"},
+		{"compare jepsen --kafka 2.8,", "", 2, "", "--kafka: "},
+		{"compare - --kafka 2.8,4.4", "cluster metadata=zookeeper", 2, "", "stdin:1: Kafka 4.4.0 cannot run on ZooKeeper"},
+		{"repl", "topic t replicas=1\r\ncrash 1\nundo\nproduce t-0\nexpect acked=1\nquit\nnonsense", 0, "> undo\nundone: crash 1\n", ""},
+		{"repl acks-1 --kafka 2.0 --seed 4", "history", 0, "\ncluster kafka=2.0.1 brokers=3 controller=3 seed=4\n", ""},
+		{"repl", "expect lost=1\nhelp", 1, "The prompt adds", "stdin:1: expected lost=1"},
+		{"repl", "\ncrsh 1\nexpect lost=1", 2, "> expect", "stdin:2: unknown command"},
+		{"repl --kafka 1.7", "", 2, "", "--kafka: "},
 		{"rnu", "", 2, "", "unknown command"},
 		{"list", "", 0, "\nfailover ", ""},
 		{"show acks-1", "", 0, "\ncut 1 from=2,3\n", ""},
@@ -69,6 +82,21 @@ func TestDivergenceIsExplained(t *testing.T) {
 	assert.Contains(t, stdout, `"effect": "agreed"`)
 	_, stdout, _ = invoke(t, "", "run", "zombie-follower", "--kafka", "2.1")
 	assert.NotContains(t, stdout, "has diverged")
+}
+
+func TestColourAddsNoMeaning(t *testing.T) {
+	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	for _, args := range []string{"run kip-101-divergence", "compare kip-101-loss --kafka 0.10.2,0.11", "repl acks-1"} {
+		t.Setenv("CLICOLOR_FORCE", "1")
+		t.Setenv("NO_COLOR", "1")
+		_, plain, _ := invoke(t, "crash 2\nundo\nheal", strings.Fields(args)...)
+		t.Setenv("NO_COLOR", "")
+		_, painted, _ := invoke(t, "crash 2\nundo\nheal", strings.Fields(args)...)
+		assert.NotEqual(t, plain, painted, args)
+		assert.Equal(t, plain, styles.ReplaceAllString(painted, ""), args)
+	}
+	_, stdout, _ := invoke(t, "", "compare", "kip-101-loss", "--kafka", "0.10.2,0.11", "--json")
+	assert.NotContains(t, stdout, `\u001b`)
 }
 
 func TestRunJSON(t *testing.T) {

@@ -49,7 +49,8 @@ type facts struct {
 	recent   []*fact // not yet established
 
 	step      int
-	producing bool // the line is a produce that waits for its answers
+	producing bool        // the line is a produce that waits for its answers
+	awaited   event.Batch // what it sent last
 
 	served map[kafka.TopicPartition]*servedISR
 	logs   map[event.Replica]*replicaLog
@@ -106,10 +107,14 @@ func (f *facts) observe(e event.Event) {
 		f.dropped(e, e.Replica, e.To, e.Cause != event.PowerLoss)
 	case *event.LogDiscarded:
 		f.dropped(e, e.Replica, e.Start, e.Start < e.End && e.Cause == event.TruncatedBelowStart)
+	case *event.Sent:
+		if f.producing {
+			f.awaited = e.Batch
+		}
 	case *event.Acked:
-		f.answered(e, e.Partition, "is acknowledged")
+		f.answered(e, e.Batch, "is acknowledged")
 	case *event.Failed:
-		f.answered(e, e.Partition, "fails")
+		f.answered(e, e.Batch, "fails")
 	case *event.BrokerExited:
 		f.add(subject{aspect: "exit", broker: e.Broker}, e.Time, "", e.String(), fmt.Sprintf("broker %v does not exit", e.Broker))
 	}
@@ -178,9 +183,10 @@ func brokerSet(ids []kafka.BrokerID) string {
 }
 
 // answered keeps each change between success and failure. Which error it is depends on timing.
-func (f *facts) answered(e event.Event, tp kafka.TopicPartition, how string) {
+func (f *facts) answered(e event.Event, batch event.Batch, how string) {
+	tp := batch.Partition
 	s := subject{aspect: "writes", partition: tp}
-	if f.producing {
+	if f.producing && tp == f.awaited.Partition && batch.First == f.awaited.First {
 		s.step = f.step
 	}
 	if last := f.last(s); last == nil || last.value != how {

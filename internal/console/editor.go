@@ -22,9 +22,10 @@ type Editor struct {
 	// Complete returns the words that could replace the last word of the text before the cursor.
 	Complete func(text string) []string
 
-	terminal *term.Terminal
-	width    func() int
+	in       io.Reader
+	out      io.Writer
 	raw      func() (restore func(), err error)
+	terminal *term.Terminal
 }
 
 // NewEditor returns an editor whose history is kept in a file, or nil unless both in and out are terminals.
@@ -42,17 +43,19 @@ func NewEditor(in io.Reader, out io.Writer, historyFile string) *Editor {
 }
 
 func newEditor(in io.Reader, out io.Writer, historyFile string) *Editor {
-	e := &Editor{width: func() int { return widthOf(out) }, raw: func() (func(), error) { return func() {}, nil }}
-	e.terminal = term.NewTerminal(keyboard{in, out}, "")
+	e := &Editor{in: in, out: out, raw: func() (func(), error) { return func() {}, nil }}
+	e.terminal = term.NewTerminal(stream{keyboard{in}, out}, "")
 	e.terminal.History = loadHistory(historyFile)
 	e.terminal.AutoCompleteCallback = e.onKey
 	return e
 }
 
-type keyboard struct {
-	in io.Reader
+type stream struct {
+	io.Reader
 	io.Writer
 }
+
+type keyboard struct{ in io.Reader }
 
 func (k keyboard) Read(p []byte) (int, error) {
 	n, err := k.in.Read(p)
@@ -65,33 +68,32 @@ func (k keyboard) Read(p []byte) (int, error) {
 }
 
 // ReadLine returns the next line, or [io.EOF] for Ctrl-D. The terminal is raw only meanwhile,
-// so at other times Ctrl-C is a signal. Once ctx has ended a read, the editor is of no more use.
+// so at other times Ctrl-C is a signal. After an error the editor is of no more use.
 func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
+	e.terminal.SetPrompt(prompt)
+	return e.read(ctx, e.terminal)
+}
+
+// Confirm asks a question whose answer is no unless it is yes. It has a terminal of its
+// own, so that the answer stays out of the history and Ctrl-C ends the question.
+func (e *Editor) Confirm(ctx context.Context, question string) bool {
+	answer, err := e.read(ctx, term.NewTerminal(stream{e.in, e.out}, question+" [y/N] "))
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return err == nil && (answer == "y" || answer == "yes")
+}
+
+func (e *Editor) read(ctx context.Context, t *term.Terminal) (string, error) {
 	restore, err := e.raw()
 	if err != nil {
 		return "", err
 	}
 	defer restore()
-	e.terminal.SetPrompt(prompt)
-	_ = e.terminal.SetSize(e.width(), 1) // if it cannot write, nor can ReadLine
-	line, err := readUnlessDone(ctx, e.terminal.ReadLine)
+	_ = t.SetSize(widthOf(e.out), 1) // if it cannot write, nor can ReadLine
+	line, err := readUnlessDone(ctx, t.ReadLine)
 	if err != nil {
-		fmt.Fprintln(e.terminal)
+		fmt.Fprint(e.out, "\r\n")
 	}
 	return line, err
-}
-
-// Confirm asks a question whose answer is no unless it is yes. The answer stays out of the history.
-func (e *Editor) Confirm(ctx context.Context, question string) bool {
-	history, complete := e.terminal.History, e.Complete
-	e.terminal.History, e.Complete = loadHistory(""), nil
-	answer, err := e.ReadLine(ctx, question+" [y/N] ")
-	if ctx.Err() != nil {
-		return false
-	}
-	e.terminal.History, e.Complete = history, complete
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return err == nil && (answer == "y" || answer == "yes")
 }
 
 func (e *Editor) onKey(line string, pos int, key rune) (string, int, bool) {
@@ -110,11 +112,11 @@ func (e *Editor) onKey(line string, pos int, key rune) (string, int, bool) {
 		return line, pos, true
 	}
 	word := commonPrefix(words)
-	if len(words) == 1 && !strings.ContainsAny(word[len(word)-1:], `=/\`) && !strings.HasPrefix(line[pos:], " ") {
+	if len(words) == 1 && !strings.ContainsAny(word[len(word)-1:], `=/\.`) && !strings.HasPrefix(line[pos:], " ") {
 		word += " "
 	}
 	if len(word) <= pos-start && len(words) > 1 {
-		fmt.Fprint(e.terminal, columns(words, e.width()))
+		fmt.Fprint(e.terminal, columns(words, widthOf(e.out)))
 		return line, pos, true
 	}
 	return line[:start] + word + line[pos:], start + len(word), true

@@ -43,7 +43,7 @@ func (s *Screen) show(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A line that wraps could not be erased. Three columns are left for the echo of Ctrl-C.
-	fmt.Fprintf(s.status, "%s%.*s", eraseLine, max(1, s.width()-3), text)
+	fmt.Fprintf(s.status, "%s%.*s", eraseLine, max(1, widthOf(s.status)-3), text)
 	s.showing = true
 }
 

@@ -16,7 +16,6 @@ type Screen struct {
 	out    io.Writer
 	colour bool
 	status io.Writer // where progress goes, or nil if that is no terminal
-	width  func() int
 
 	mu      sync.Mutex
 	showing bool // a line of progress
@@ -24,7 +23,7 @@ type Screen struct {
 
 // NewScreen returns a screen that writes to out, and shows progress on errs if that is a terminal.
 func NewScreen(out, errs io.Writer) *Screen {
-	s := &Screen{out: out, colour: wantsColour(isTerminal(out), os.Getenv), width: func() int { return widthOf(out) }}
+	s := &Screen{out: out, colour: wantsColour(isTerminal(out), os.Getenv)}
 	// Behind a pipe there may be a pager, which a line of progress would scribble on.
 	if isTerminal(errs) && !isPipe(out) {
 		s.status = errs

@@ -33,6 +33,8 @@ type Narrator struct {
 	seen   int // events so far, which orders lines with equal times
 	shapes map[string]*alike
 	flows  map[flowKey]*flow
+
+	setbacks setbacks
 }
 
 type line struct {
@@ -65,6 +67,7 @@ func (n *Narrator) Observe(e event.Event) {
 		return
 	}
 	if text := Sentence(e); text != "" {
+		text += n.setbacks.explain(e)
 		if turningPoint(e) {
 			n.endFlows()
 		}

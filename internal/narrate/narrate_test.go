@@ -67,6 +67,24 @@ func TestTrafficIsToldApartAcrossAChangeOfISR(t *testing.T) {
 	}, tell(raised(1, 0, 4), shrink, raised(1, 4, 9)))
 }
 
+func TestAFollowerThatLacksTheRecordsIsNotSaidToAwaitNews(t *testing.T) {
+	assert.Contains(t, tell(raised(1, 0, 9), appended(0, 2, 0), raised(2, 0, 2)), "2m00.000s  the HW of t-0 reaches 2 on broker 2")
+}
+
+func TestAFallOfTheHWHasItsReason(t *testing.T) {
+	start := &event.Fault{Kind: event.Start, Broker: 2, Text: "broker 2 starts"}
+	assert.Contains(t, tellEvery(0, start, raised(2, 4, 0))[1], "falls back from 4 to 0: it starts from the HW that it last wrote to disk")
+	assert.Equal(t, "1m00.000s  the HW of t-0 on broker 2 falls back from 4 to 0", tell(start, raised(2, 4, 0))[1])
+}
+
+func TestOneReasonForTwoEvictionsIsGivenOnce(t *testing.T) {
+	slow := func(id kafka.BrokerID, behind int64) kafka.Eviction {
+		return kafka.Eviction{Follower: id, Behind: behind}
+	}
+	text := narrate.Sentence(&event.ISRProposed{Evictions: []kafka.Eviction{slow(2, 5), slow(3, 5), slow(4, 6)}})
+	assert.Regexp(t, `broker 2 is .* 5 records behind .*; so is broker 3; broker 4 is .* 6 records behind`, text)
+}
+
 type tagger struct{ strings.Builder }
 
 func (*tagger) Paint(style, text string) string { return "<" + style + ">" + text + "</>" }
@@ -91,11 +109,11 @@ func TestRepeatsFoldIntoTheLast(t *testing.T) {
 	}
 	events[50] = &event.Fault{Text: "a\x1b[2J"}
 	assert.Equal(t, []string{
-		"0.000s  broker 0 is fenced",
-		"1m00.000s  broker 1 is fenced",
-		"2m00.000s  broker 2 is fenced",
+		"0.000s  broker 0 is fenced, so it may not lead or join an ISR",
+		"1m00.000s  broker 1 is fenced, so it may not lead or join an ISR",
+		"2m00.000s  broker 2 is fenced, so it may not lead or join an ISR",
 		`50m00.000s  a\x1b[2J`,
-		"1h39m00.000s  broker 99 is fenced [and 95 more like it since 3m00.000s]",
+		"1h39m00.000s  broker 99 is fenced, so it may not lead or join an ISR [and 95 more like it since 3m00.000s]",
 	}, tell(events...))
 }
 

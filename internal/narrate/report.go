@@ -23,6 +23,9 @@ func Totals(r isrsim.Report) string {
 			text += fmt.Sprintf(", %d %s", damage.count, damage.what)
 		}
 	}
+	if unanswered := r.Sent - r.Acked - r.Failed; unanswered > 0 {
+		text += fmt.Sprintf("; %d sent and not answered", unanswered)
+	}
 	return text + ".\n"
 }
 

@@ -23,12 +23,44 @@ func Sentence(e event.Event) string {
 	case *event.HighWatermarkMoved:
 		return fmt.Sprintf("the HW of %v on broker %v falls back from %d to %d", e.Partition, e.Broker, e.From, e.To)
 	case *event.PartitionChanged:
-		if e.Reason == "" {
-			return change(e)
+		return strings.TrimSuffix(change(e)+": "+e.Reason, ": ") + eligibility(e)
+	case *event.MembershipChanged:
+		if e.Membership == event.Fenced {
+			return strings.TrimSuffix(fmt.Sprintf("broker %v is fenced, so it may not lead or join an ISR: %s", e.Broker, e.Reason), ": ")
 		}
-		return change(e) + ": " + e.Reason
+	case *event.ISRProposed:
+		return proposal(e)
+	case *event.ISRRejected:
+		if e.Err == kafka.ErrNewLeaderElected {
+			return fmt.Sprintf("broker %v learns that its change to the ISR of %v has ended the move, and that another broker now leads", e.Broker, e.Partition)
+		}
+		return e.String() + gloss(e.Err)
+	case *event.FetchFailed:
+		return e.String() + gloss(e.Err)
 	}
 	return e.String()
+}
+
+// proposal does not repeat the reason for which several followers are dropped.
+func proposal(e *event.ISRProposed) string {
+	text := e.String()
+	for i := 1; i < len(e.Evictions); i++ {
+		twin := e.Evictions[i-1]
+		if twin.Follower = e.Evictions[i].Follower; twin.String() == e.Evictions[i].String() {
+			text = strings.Replace(text, twin.String(), "so is broker "+twin.Follower.String(), 1)
+		}
+	}
+	return text
+}
+
+func eligibility(e *event.PartitionChanged) string {
+	switch {
+	case e.Old == nil || slices.Equal(e.New.ELR, e.Old.ELR):
+		return ""
+	case len(e.New.ELR) == 0:
+		return "; no replica outside the ISR is now eligible to lead"
+	}
+	return "; outside the ISR but eligible to lead (ELR): " + kafka.FormatBrokers(e.New.ELR)
 }
 
 // turningPoint reports whether the traffic before an event and after it should be told apart.
@@ -59,14 +91,13 @@ func change(e *event.PartitionChanged) string {
 		text = fmt.Sprintf("the ISR of %v shrinks from %s to %s", e.Partition, list(old.ISR), list(now.ISR))
 	case len(now.ISR) > len(old.ISR):
 		text = fmt.Sprintf("the ISR of %v grows from %s to %s", e.Partition, list(old.ISR), list(now.ISR))
+	case now.Leader == kafka.NoBroker:
+		text = fmt.Sprintf("%v stays offline, with ISR %s", e.Partition, list(now.ISR))
 	default:
 		text = fmt.Sprintf("%v keeps leader %v, in epoch %d with ISR %s", e.Partition, now.Leader, now.LeaderEpoch, list(now.ISR))
 	}
 	if now.Leader != old.Leader && !sameAssignment(old, now) {
 		text = moveStep(e) + ", and " + strings.TrimPrefix(text, e.Partition.String()+" ")
-	}
-	if !slices.Equal(now.ELR, old.ELR) {
-		text += "; its eligible leader replicas are now " + list(now.ELR)
 	}
 	return text
 }

@@ -31,7 +31,7 @@ type flow struct {
 	flowKey
 	first, last moment
 	from, to    int64 // offsets
-	leadersHW   int64 // of a trailing flow, if the leader has gone further
+	leadersHW   int64 // of a trailing flow, if the leader has gone further and the follower has the records
 	records     int64
 	least, max  time.Duration    // latency
 	brokers     []kafka.BrokerID // followers that did just the same
@@ -48,7 +48,8 @@ type flowKey struct {
 type flowKind int
 
 const (
-	appending flowKind = iota
+	sending flowKind = iota // with acks=0, which nothing else tells of
+	appending
 	copying
 	committing
 	trailing
@@ -64,6 +65,10 @@ const (
 // traffic adds e to its flow, and reports whether it is traffic.
 func (n *Narrator) traffic(e event.Event) bool {
 	switch e := e.(type) {
+	case *event.Sent:
+		if e.Acks == ack.None.Wire() {
+			n.extend(flowKey{kind: sending, partition: e.Partition}, e.Time, 0, int64(e.Count), false)
+		}
 	case *event.Appended:
 		key := flowKey{kind: copying, partition: e.Partition, broker: e.Broker}
 		if e.Leader {
@@ -154,10 +159,15 @@ func (n *Narrator) endFlows() {
 
 // placeTrailing makes a follower's HW a matter of where it ends up, told after the leader's last step.
 func placeTrailing(flows []*flow) {
-	leaders := map[kafka.TopicPartition]*flow{}
+	leaders, acks, copied := map[kafka.TopicPartition]*flow{}, map[kafka.TopicPartition]moment{}, map[event.Replica]int64{}
 	for _, f := range flows {
-		if f.kind == committing {
+		switch f.kind {
+		case committing:
 			leaders[f.partition] = f
+		case acknowledging:
+			acks[f.partition] = f.first
+		case copying:
+			copied[event.Replica{Partition: f.partition, Broker: f.broker}] = f.to
 		}
 	}
 	for _, f := range flows {
@@ -165,10 +175,14 @@ func placeTrailing(flows []*flow) {
 			continue
 		}
 		f.first = f.last
-		if leader := leaders[f.partition]; leader != nil && leader.to > f.to {
-			f.leadersHW = leader.to
-			if leader.last.order > f.first.order {
-				f.first = moment{leader.last.order + 1, leader.last.time}
+		leader := leaders[f.partition]
+		if end, copies := copied[event.Replica{Partition: f.partition, Broker: f.broker}]; leader == nil || leader.to <= f.to || copies && end < leader.to {
+			continue
+		}
+		f.leadersHW = leader.to
+		for _, step := range []moment{leader.last, acks[f.partition]} {
+			if step.order >= f.first.order {
+				f.first = moment{step.order + 1, step.time}
 			}
 		}
 	}
@@ -176,6 +190,7 @@ func placeTrailing(flows []*flow) {
 
 // bulkSentences take a number of records and of partitions. The HW, which moves with them, needs none.
 var bulkSentences = map[flowKind]string{
+	sending:        "producers send %s to %s with acks=0",
 	appending:      "leaders append %s to %s",
 	copying:        "followers copy %s of %s",
 	committing:     "",
@@ -235,15 +250,17 @@ func (f *flow) line() line {
 }
 
 func (f *flow) String() string {
-	who, copies, hears := "broker "+f.broker.String(), "copies", "hears"
+	who, copies := "broker "+f.broker.String(), "copies"
 	if len(f.brokers) > 0 {
-		who, copies, hears = "brokers "+kafka.FormatBrokers(slices.Sorted(slices.Values(append(f.brokers, f.broker)))), "copy", "hear"
+		who, copies = "brokers "+kafka.FormatBrokers(slices.Sorted(slices.Values(append(f.brokers, f.broker)))), "copy"
 	}
 	offsets := fmt.Sprintf("offsets %d to %d of %v", f.from, f.to-1, f.partition)
 	if f.to-f.from == 1 {
 		offsets = fmt.Sprintf("offset %d of %v", f.from, f.partition)
 	}
 	switch f.kind {
+	case sending:
+		return fmt.Sprintf("a producer sends %s to %v with acks=0, and will get no answer", plural(f.records, "record"), f.partition)
 	case appending:
 		return fmt.Sprintf("leader %v appends %s", f.broker, offsets)
 	case copying:
@@ -254,7 +271,7 @@ func (f *flow) String() string {
 		if f.leadersHW > 0 {
 			return fmt.Sprintf("the HW of %v is still %d on %s: a follower hears of %d in the answer to a later fetch", f.partition, f.to, who, f.leadersHW)
 		}
-		return fmt.Sprintf("%s %s that the HW of %v is %d", who, hears, f.partition, f.to)
+		return fmt.Sprintf("the HW of %v reaches %d on %s", f.partition, f.to, who)
 	case expiring:
 		return fmt.Sprintf("retention removes %s from %s", offsets, who)
 	case acknowledging:
@@ -277,21 +294,4 @@ func (f *flow) String() string {
 		return fmt.Sprintf("consumer %s commits offset %d of %v, and in the end offset %d", f.consumer, f.from, f.partition, f.to)
 	}
 	return fmt.Sprintf("consumer %s commits offset %d of %v", f.consumer, f.to, f.partition)
-}
-
-// meanings has what each error tells a producer.
-var meanings = map[kafka.Error]string{
-	kafka.ErrNetworkException:             "the connection broke, so the producer cannot tell what was written",
-	kafka.ErrRequestTimedOut:              "no acknowledgement came in time, so the producer cannot tell what was written",
-	kafka.ErrLeaderNotAvailable:           "the partition has no leader",
-	kafka.ErrNotLeaderOrFollower:          "that broker is not the leader, or is no longer",
-	kafka.ErrNotEnoughReplicas:            "the ISR is smaller than min.insync.replicas, so nothing is appended",
-	kafka.ErrNotEnoughReplicasAfterAppend: "the ISR fell below min.insync.replicas after the leader had appended",
-}
-
-func explain(err kafka.Error) string {
-	if meaning := meanings[err]; meaning != "" {
-		return err.Error() + ": " + meaning
-	}
-	return err.Error()
 }
