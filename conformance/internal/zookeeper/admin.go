@@ -44,7 +44,7 @@ func (d *deployment) Administer(ctx context.Context, command scenario.Command) (
 	case *scenario.Elect:
 		answer.Error, err = controller.Elect(ctx, c)
 	default:
-		return answer, cannot
+		return d.tools.Run(ctx, command)
 	}
 	return answer, err
 }
@@ -70,7 +70,7 @@ func (d *deployment) failover(ctx context.Context, c *scenario.Failover) error {
 func (d *deployment) administerAncient(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
 	topics := func(success string, args ...string) (string, error) {
 		args = append([]string{"--zookeeper", d.connectString()}, args...)
-		stdout, stderr, err := d.site.Tool(ctx, d.command("OFF", d.tools+".TopicCommand", args...))
+		stdout, stderr, err := d.site.Tool(ctx, d.command("OFF", d.topicTools+".TopicCommand", args...))
 		if err != nil || !strings.Contains(stdout, success) {
 			return "", fmt.Errorf("kafka-topics failed: %s%s (%w)", stdout, stderr, cmp.Or(err, errors.New("exit status 0")))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/conformance/internal/tools"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -27,7 +28,8 @@ var frugal = kafka.Settings{
 
 type deployment struct {
 	*Release
-	site *release.Site
+	site  *release.Site
+	tools tools.Tools
 }
 
 func (d *deployment) Launch(_ context.Context, node release.Node) ([]string, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/jvm"
 	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/tools"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -20,27 +21,27 @@ type Release struct {
 	artifacts []string
 	// ancient is 0.8.2: it needs Java 8, has no admin requests, and its tools write ZooKeeper themselves.
 	ancient bool
-	// tools and reassignTools are the Java packages of its command-line tools.
-	tools, reassignTools string
+	// topicTools and reassignTools are the Java packages of its command-line tools.
+	topicTools, reassignTools string
 
 	dir, java, classpath string
 }
 
 // Ancient returns a release of the 0.8.2 line.
 func Ancient(version string) release.Release {
-	return &Release{version: version, ancient: true, tools: "kafka.admin", artifacts: []string{"org.apache.kafka:kafka_2.11:" + version}}
+	return &Release{version: version, ancient: true, topicTools: "kafka.admin", artifacts: []string{"org.apache.kafka:kafka_2.11:" + version}}
 }
 
 // Classic returns a release from 2.6 whose tools are in Kafka's core jar.
 func Classic(version string) release.Release {
-	return &Release{version: version, tools: "kafka.admin", reassignTools: "kafka.admin", artifacts: []string{
+	return &Release{version: version, topicTools: "kafka.admin", reassignTools: "kafka.admin", artifacts: []string{
 		"org.apache.kafka:kafka_2.13:" + version, "org.slf4j:slf4j-log4j12:1.7.30",
 	}}
 }
 
 // Last returns a release of the 3.9 line, the last that has ZooKeeper.
 func Last(version string) release.Release {
-	return &Release{version: version, tools: "org.apache.kafka.tools", reassignTools: "org.apache.kafka.tools.reassign", artifacts: []string{
+	return &Release{version: version, topicTools: "org.apache.kafka.tools", reassignTools: "org.apache.kafka.tools.reassign", artifacts: []string{
 		"org.apache.kafka:kafka_2.13:" + version, "org.apache.kafka:kafka-tools:" + version, "org.slf4j:slf4j-reload4j:1.7.36",
 	}}
 }
@@ -98,7 +99,10 @@ func (r *Release) Short() kafka.Settings {
 
 // Deploy implements [release.Release].
 func (r *Release) Deploy(site *release.Site) release.Deployment {
-	return &deployment{Release: r, site: site}
+	return &deployment{Release: r, site: site, tools: tools.Tools{
+		Site: site, Topics: r.topicTools, Reassign: r.reassignTools,
+		Command: func(class string, args ...string) []string { return r.command("OFF", class, args...) },
+	}}
 }
 
 // command returns the command line that runs a class.

@@ -1,0 +1,130 @@
+// Package tools runs Kafka's own kafka-topics and kafka-reassign-partitions, from 2.6 on.
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// Tools is the tools of one cluster.
+type Tools struct {
+	Site *release.Site
+	// Command returns the command line that runs a class and logs nothing.
+	Command func(class string, args ...string) []string
+	// Topics and Reassign are the Java packages that have the two tools.
+	Topics, Reassign string
+
+	// Plan is the last reassignment that was accepted, and Throttled says that one has set a throttle.
+	Plan      string
+	Throttled bool
+}
+
+// The reassignment tool has one exit status for all refusals, so their words tell which error the language counts them as.
+var refusals = []struct {
+	words string
+	code  kafka.Error
+}{
+	{"there is an existing partition assignment", kafka.ErrReassignmentInProgress},
+	{"Unknown broker id", kafka.ErrInvalidReplicaAssignment},
+	{"would require an unclean leader election", kafka.ErrInvalidReplicaAssignment},
+	{"UnknownTopicOrPartitionException", kafka.ErrUnknownTopicOrPartition},
+}
+
+// tool runs one of Kafka's tools against the brokers that can answer. An exit status other than 0 is an [exec.ExitError].
+func (t *Tools) tool(ctx context.Context, class string, args ...string) (output string, err error) {
+	var servers []string
+	for _, broker := range t.Site.Reachable() {
+		servers = append(servers, broker.Address())
+	}
+	if servers == nil {
+		return "", release.Skip("Kafka's tools need a broker that reaches the controller")
+	}
+	args = append([]string{"--bootstrap-server", strings.Join(servers, ",")}, args...)
+	stdout, stderr, err := t.Site.Tool(ctx, t.Command(class, args...))
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = fmt.Errorf("%w: %s%s", err, stdout, stderr)
+	}
+	output = stdout + stderr
+	for _, broker := range t.Site.Brokers { // a recording names no path of the host
+		output = strings.ReplaceAll(output, `"`+broker.Dir+`"`, `"/tmp/kafka-logs"`)
+	}
+	return output, err
+}
+
+// Run carries out show describe or a reassign command.
+func (t *Tools) Run(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+	switch c := command.(type) {
+	case *scenario.Show:
+		if c.What != "describe" {
+			return answer, release.Skip("only show describe has a counterpart among Kafka's tools")
+		}
+		answer.Output, err = t.tool(ctx, t.Topics+".TopicCommand", "--describe")
+		return answer, err
+	case *scenario.Reassign:
+		return t.execute(ctx, c)
+	case *scenario.ReassignVerify:
+		return t.revisit(ctx, "--verify", c)
+	case *scenario.ReassignCancel:
+		return t.revisit(ctx, "--cancel", (*scenario.ReassignVerify)(c))
+	case *scenario.ReassignList:
+		return t.reassign(ctx, "", "--list")
+	}
+	return answer, release.Skip("the runner cannot do this to a real cluster")
+}
+
+func (t *Tools) execute(ctx context.Context, c *scenario.Reassign) (release.Answer, error) {
+	if c.Moves == nil {
+		return release.Answer{}, release.Skip("a recording must hold its plan: give it with replicas=")
+	}
+	text, args := plan.Format(c.Moves, false), []string{"--execute"}
+	if c.Throttle > 0 {
+		args = append(args, "--throttle", strconv.FormatInt(c.Throttle, 10))
+		t.Throttled = true
+	}
+	if c.Additional {
+		args = append(args, "--additional")
+	}
+	answer, err := t.reassign(ctx, text, args...)
+	if err == nil && answer.Error == kafka.NoError {
+		t.Plan = text
+	}
+	return answer, err
+}
+
+func (t *Tools) revisit(ctx context.Context, action string, c *scenario.ReassignVerify) (release.Answer, error) {
+	switch {
+	case c.Plan != "" || t.Plan == "":
+		return release.Answer{}, release.Skip("the runner has only the last plan that was accepted")
+	case c.PreserveThrottles:
+		return t.reassign(ctx, t.Plan, action, "--preserve-throttles")
+	}
+	return t.reassign(ctx, t.Plan, action)
+}
+
+func (t *Tools) reassign(ctx context.Context, plan string, args ...string) (release.Answer, error) {
+	if plan != "" {
+		file := filepath.Join(t.Site.Dir, "plan.json")
+		if err := os.WriteFile(file, []byte(plan), 0o644); err != nil {
+			return release.Answer{}, err
+		}
+		args = append(args, "--reassignment-json-file", file)
+	}
+	output, err := t.tool(ctx, t.Reassign+".ReassignPartitionsCommand", args...)
+	for _, refusal := range refusals {
+		if err != nil && strings.Contains(output, refusal.words) {
+			return release.Answer{Error: refusal.code, Output: output}, nil
+		}
+	}
+	return release.Answer{Output: output}, err
+}
