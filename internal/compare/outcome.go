@@ -75,7 +75,7 @@ func (o Outcome) counts() []count {
 func sameOutcome(a, b *run) bool {
 	return slices.Equal(a.outcome.Violations, b.outcome.Violations) &&
 		slices.EqualFunc(a.outcome.counts(), b.outcome.counts(), func(x, y count) bool {
-			return x.n == y.n || !(a.steady && b.steady) && x.n > 0 && y.n > 0
+			return x.n == y.n || (!a.steady || !b.steady) && x.n > 0 && y.n > 0
 		})
 }
 
