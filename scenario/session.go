@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,6 +31,9 @@ type Options struct {
 	ToolOutput io.Writer
 	// Listener hears every event, from the cluster's start.
 	Listener func(event.Event)
+	// Trace is called before each command runs, and what it returns after: with
+	// nil, with the command's error, or with Kafka's refusal of an admin command.
+	Trace func(Line) (done func(error))
 
 	// ReadFile returns a file that a command names, such as a plan. Nil forbids files, as a server should. See [FilesBeside].
 	ReadFile func(name string) ([]byte, error)
@@ -69,6 +73,7 @@ type Session struct {
 	plan, proposal []kafka.Move // the last plan that was accepted, and the last that was generated
 
 	lastError kafka.Error
+	refusal   error           // of the command that is running
 	pending   *isrsim.Pending // the last command, if that is an async produce
 	latency   Value           // of the last produce that was waited for
 	latest    Value           // the answer to the last offset command
@@ -140,7 +145,7 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 		}
 		err := ctx.Err()
 		if err == nil && line.Command != nil {
-			err = line.Command.run(ctx, s)
+			err = s.runCommand(ctx, line)
 			s.narrator.Flush()
 		}
 		failed := errors.Is(err, ErrFailed)
@@ -159,6 +164,17 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 		}
 	}
 	return errs.orNil()
+}
+
+func (s *Session) runCommand(ctx context.Context, line Line) error {
+	if s.options.Trace == nil {
+		return line.Command.run(ctx, s)
+	}
+	done := s.options.Trace(line)
+	s.refusal = nil
+	err := line.Command.run(ctx, s)
+	done(cmp.Or(err, s.refusal))
+	return err
 }
 
 // scope returns what is known before the next line. It asks the cluster, which others may have changed.
@@ -200,6 +216,7 @@ func (s *Session) adminOutcome(err error) error {
 	if other := s.outcome(err); other != nil || err == nil {
 		return other
 	}
+	s.refusal = err
 	s.say("refused: %v", err)
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/internal/network"
 	"github.com/isrsim/isrsim/internal/node"
@@ -21,10 +22,12 @@ func TestRoundTrip(t *testing.T) {
 		r.startEcho()
 		var hops []kafka.BrokerID
 		r.do(func(w *driver.World) {
-			w.Trace(func(from, to kafka.BrokerID, m node.Message, sent, arrives time.Duration) {
-				hops = append(hops, from, to)
-				assert.Equal(r, "x", m)
-				assert.InDelta(r, latency*21/20, arrives-sent, float64(latency/20))
+			w.Trace(func(d network.Delivery) event.Event {
+				hops = append(hops, d.From, d.To)
+				assert.Equal(r, "x", d.Message)
+				assert.Equal(r, d.To == 1, d.Answer)
+				assert.InDelta(r, latency*21/20, d.Arrives-d.Sent, float64(latency/20))
+				return nil
 			})
 		})
 		r.send(a, 2, "x")

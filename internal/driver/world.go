@@ -118,9 +118,16 @@ func (w *World) Heal() { w.d.net.Heal() }
 // Reachable reports whether the network lets two nodes talk, whatever their processes are doing.
 func (w *World) Reachable(a, b kafka.BrokerID) bool { return w.d.net.Reachable(a, b) }
 
-// Trace has f told of each message as it arrives, under the rules of [Config.Observe]. Nil ends that.
-func (w *World) Trace(f func(from, to kafka.BrokerID, m node.Message, sent, arrives time.Duration)) {
-	w.d.net.Trace = f
+// Trace has f told of each message as it arrives, under the rules of [Config.Observe]. An event
+// that f returns goes to the listeners alone, so that they can look at the cluster after
+// that step. It is no part of the run: it wakes no waiter and changes no digest.
+func (w *World) Trace(f func(network.Delivery) event.Event) {
+	w.d.net.Trace = func(delivery network.Delivery) {
+		if e := f(delivery); e != nil {
+			e.Stamp().Time = delivery.Arrives
+			w.d.listeners.publish(e)
+		}
+	}
 }
 
 // now is the time as a process sees it.

@@ -49,6 +49,7 @@ func (h *Host) Dial(to kafka.BrokerID) *End {
 		near.closed = true
 		return near
 	}
+	near.dialled = true
 	near.bind(h)
 	near.out.push(opening, nil, h.net.arrival(near.out.link))
 	return near
@@ -61,8 +62,10 @@ type End struct {
 
 	host   *Host // nil until the connection has reached a process
 	closed bool
-	out    pipe
-	place  ring[*End]
+	// dialled is set at the end that opened the connection, where answers arrive.
+	dialled bool
+	out     pipe
+	place   ring[*End]
 }
 
 // Peer returns the node at the other end.
@@ -135,7 +138,7 @@ func (e *End) arrive(kind segmentKind, m node.Message, sent time.Duration) {
 	}
 	if kind == data {
 		if n.Trace != nil {
-			n.Trace(e.Peer(), e.host.site.id, m, sent, n.clock.Now())
+			n.Trace(Delivery{From: e.Peer(), To: e.host.site.id, Message: m, Answer: e.dialled, Sent: sent, Arrives: n.clock.Now()})
 		}
 		e.host.receiver.Arrive(e, m)
 	}

@@ -14,7 +14,16 @@ import (
 )
 
 // Tracer is told of each message as it arrives, and must not keep it.
-type Tracer func(from, to kafka.BrokerID, m node.Message, sent, arrives time.Duration)
+type Tracer func(Delivery)
+
+// Delivery is a message arriving.
+type Delivery struct {
+	From, To kafka.BrokerID
+	Message  node.Message
+	// Answer means that it goes to the node that opened the connection.
+	Answer        bool
+	Sent, Arrives time.Duration
+}
 
 // Network is every link and connection of one cluster.
 type Network struct {
