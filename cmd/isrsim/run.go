@@ -18,6 +18,7 @@ func init() { subcommands = append(subcommands, runCommand) }
 
 type runFlags struct {
 	overrides
+	html                        string
 	live, quiet, json, noReplay bool
 }
 
@@ -54,6 +55,7 @@ check does.
 	flags.BoolVar(&f.live, "live", false, "run on goroutines, in real time")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only what show prints, the totals and failed checks")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
+	flags.StringVar(&f.html, "html", "", "also write a replay that opens in a browser to this `file`")
 	flags.BoolVar(&f.noReplay, "no-replay", false, "do not replay to find what would have prevented loss or divergence")
 	return cmd
 }
@@ -71,7 +73,7 @@ type runResult struct {
 
 func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) (*runResult, error) {
 	options, err := f.options(cmd, name)
-	if err != nil {
+	if err = cmp.Or(err, f.checkHTML(name)); err != nil {
 		return nil, err
 	}
 	options.Live, options.Quiet = f.live, f.quiet
@@ -80,6 +82,9 @@ func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) 
 	}
 	s, err := loadScenario(cmd, name, options)
 	if err != nil {
+		return nil, err
+	}
+	if err := f.writeHTML(cmd, s, options); err != nil {
 		return nil, err
 	}
 	result, err := play(cmd.Context(), screen, s, options)

@@ -1,0 +1,70 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+// What one request from a browser may cost.
+const (
+	maxBodyBytes = 512 << 10
+	maxLines     = 5000
+	maxVariants  = 2
+	maxBrokers   = 200
+	maxReplicas  = 60_000
+	maxWork      = 3_000_000 // messages and events of one run
+	maxRunTime   = 20 * time.Second
+	maxRunning   = 2 // requests at once
+)
+
+// checkSize refuses a cluster that is too large before any of it is made: a topic is made in one step, which no limit on work can stop.
+func checkSize(s *scenario.Scenario, options scenario.Options) error {
+	if len(s.Lines) > maxLines {
+		return fmt.Errorf("the page takes %d lines, and the scenario has %d", maxLines, len(s.Lines))
+	}
+	// Guards are ignored and the widest replication counts, so these are upper bounds.
+	brokers, replicas, width, partitions := 0, 0, 1, 1
+	for _, line := range s.Lines {
+		switch c := line.Command.(type) {
+		case *scenario.Cluster:
+			brokers = max(brokers, c.Brokers, len(c.IDs))
+			if defaults := brokerDefaults(c, options); defaults != nil {
+				width, partitions = max(width, defaults.DefaultReplicationFactor), max(partitions, defaults.NumPartitions)
+			}
+		case *scenario.AddBroker:
+			brokers++
+		case *scenario.Topic:
+			width = max(width, c.ReplicationFactor, widest(c.Replicas))
+			replicas += cmp.Or(len(c.Replicas), c.Partitions, partitions) * cmp.Or(widest(c.Replicas), c.ReplicationFactor, width)
+		case *scenario.AddPartitions:
+			replicas += cmp.Or(len(c.Replicas), c.Count, 1) * width
+		}
+		if brokers > maxBrokers || replicas > maxReplicas {
+			return scenario.Errors{{Line: line.Number, Err: fmt.Errorf(
+				"the page runs up to %d brokers and %d replicas. isrsim run --html replays a larger cluster", maxBrokers, maxReplicas)}}
+		}
+	}
+	return nil
+}
+
+// brokerDefaults returns nil for a line with a mistake, which will not run.
+func brokerDefaults(c *scenario.Cluster, options scenario.Options) *kafka.BrokerConfig {
+	config := c.Config(options)
+	profile, err := kafka.NewProfile(config.Kafka, config.Metadata, config.Settings)
+	if err != nil {
+		return nil
+	}
+	defaults, _ := profile.BrokerConfig(config.Settings)
+	return defaults
+}
+
+func widest(lists [][]kafka.BrokerID) (n int) {
+	for _, list := range lists {
+		n = max(n, len(list))
+	}
+	return n
+}

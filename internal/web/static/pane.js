@@ -1,0 +1,99 @@
+// One run on the screen: its version and clock, the stage, what has just happened, and the plots.
+
+import { html, setText } from './dom.js';
+import { clock, count } from './format.js';
+import { plots } from './plots.js';
+import { Stage } from './stage.js';
+
+/** @import {Film} from './film.js' */
+/** @import {Clicks} from './stage.js' */
+
+/**
+ * What a pane's controls lead to. A replay has no versions to offer, and can follow no other partition.
+ * @typedef {Clicks & {versions?: string[], vary: (variant: string) => void, focus: (partition: string) => void,
+ *   other?: () => void}} PaneControls
+ */
+
+/** @param {number} rate How many times faster than life. */
+function pace(rate) {
+  /** @param {number} n */
+  const round = n => count(Number(n.toPrecision(1)));
+  return rate >= 1.5 ? `${round(rate)}× faster` : rate > 0 && rate <= 0.67 ? `${round(1 / rate)}× slower` : '';
+}
+
+/**
+ * @param {string} kafka The version that ran.
+ * @param {string} variant
+ * @param {PaneControls} controls
+ */
+function variantControls(kafka, variant, { versions, vary }) {
+  if (!versions) return [html('span', { class: 'version' }, `Kafka ${kafka}`)];
+  const version = html('select', { class: 'version', 'aria-label': 'Kafka version' },
+    ...[...new Set([...versions, kafka])].map(v => html('option', { value: v }, `Kafka ${v}`)));
+  const settings = html('input', { class: 'settings', 'aria-label': 'Broker settings for this run', placeholder: 'setting=value', spellcheck: 'false' });
+  version.value = kafka;
+  settings.value = variant.split(/\s+/).filter(word => word.includes('=') && !/^kafka=/i.test(word)).join(' ');
+  version.onchange = settings.onchange = () => vary(`${version.value} ${settings.value}`.trim());
+  return [version, settings];
+}
+
+/**
+ * @param {Film} film
+ * @param {string} name
+ * @param {PaneControls} controls
+ */
+function partitionControl(film, name, { focus, other }) {
+  const { partitions } = film.recording;
+  const more = other && film.states.some(state => state.cluster.partitionCount > partitions.length);
+  if (partitions.length < 2) return html('span', { class: 'partition' }, name.slice(0, 40));
+  const select = html('select', { class: 'partition', 'aria-label': 'Partition' },
+    ...partitions.map(p => html('option', { value: p }, p)), more && html('option', { value: '' }, 'another…'));
+  select.value = name;
+  select.onchange = () => {
+    const chosen = select.value;
+    select.value = name;
+    if (chosen) focus(chosen);
+    else other?.();
+  };
+  return select;
+}
+
+export class Pane {
+  #pace = html('span', { class: 'pace' });
+  #clock = html('span', { class: 'clock' });
+  #now = html('p', { class: 'now' });
+  #index = -1;
+
+  /**
+   * @param {Film} film
+   * @param {string} variant
+   * @param {string} name The partition.
+   * @param {PaneControls} controls
+   */
+  constructor(film, variant, name, controls) {
+    this.film = film;
+    this.stage = new Stage(film, name, controls);
+    this.plots = plots(film, name);
+    this.element = html('section', { class: 'pane', 'aria-label': `Kafka ${film.recording.kafka}` },
+      html('div', { class: 'row' }, ...variantControls(film.recording.kafka, variant, controls), partitionControl(film, name, controls), this.#pace, this.#clock),
+      this.stage.element, this.#now, html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
+  }
+
+  /**
+   * @param {number} position
+   * @param {number} speed Or 0 while paused.
+   */
+  draw(position, speed) {
+    const { index, time, rate } = this.film.at(position);
+    this.stage.draw(index, time);
+    for (const plot of this.plots) plot.move(index, time);
+    setText(this.#clock, clock(time));
+    if (rate || !speed) setText(this.#pace, pace(rate * speed));
+    if (index !== this.#index) {
+      const told = this.film.frames.findLast((frame, at) => at <= index && frame.notes);
+      this.#now.className = `now weight-${told?.weight}`;
+      setText(this.#now, told?.notes?.join(' · ') ?? '');
+      this.#index = index;
+    }
+  }
+}

@@ -1,0 +1,58 @@
+// What the server sends. The Go types of the same names say what each field means.
+
+/** @typedef {{line: number, text: string}} Problem */
+/** @typedef {{offset: number, count: number, epoch: number, first: number}} Run */
+/** @typedef {{leader: number, epoch: number, isr: number[]}} View */
+/** @typedef {{broker: number, leo: number, since: number}} Follower */
+/** @typedef {{cause: string, evidence: string, fix: string}} Finding */
+/** @typedef {{id: number, status: string, active: boolean, disk?: string}} Broker */
+/** @typedef {{node: number, peers?: number[], cut: boolean, text: string}} LinkFault */
+/** @typedef {{value?: string, story: string, moments?: {time: number, text: string}[]}} Life */
+/** @typedef {{from: number, to: number, sent: number, arrives: number, text: string, kind: string, partition?: string}} Message */
+/** @typedef {{name: string, title: string, text: string, variants: string[], from?: string}} Entry */
+/** @typedef {{lessons: Entry[], scenarios: Entry[], sandbox: Entry, start?: Entry, versions: string[], help: string}} Catalog */
+/** @typedef {{line: number, began: boolean, elapsed: number, command: string}} Action */
+/** @typedef {{text: string, variants: string[], action?: Action, focus?: string, story?: number}} ShowRequest */
+
+/**
+ * @typedef {{group: string, running: boolean, read: number, processed: number, committed: number,
+ *   skipped: number, repeated: number}} Consumer
+ */
+
+/**
+ * @typedef {{broker: number, start: number, hw: number, leo: number, flushed: number, runs?: Run[], removed?: Run[],
+ *   why?: string, believes?: View, followers?: Follower[], waiting?: number, maxLag?: number, maxMessages?: number}} Replica
+ */
+
+/**
+ * @typedef {View & {assignment: number[], elr?: number[], adding?: number[], removing?: number[], minISR: number,
+ *   replicas: Replica[], lag: number, findings?: Finding[], acked: number, failed: number, lost: number,
+ *   duplicated: number, diverged: number, lostRecords?: Run[], consumers?: Consumer[]}} Partition
+ */
+
+/**
+ * @typedef {{controller: number, brokers: Broker[], links?: LinkFault[], brokerCount: number, down: number,
+ *   partitionCount: number, offline: number, underReplicated: number}} Cluster
+ */
+
+/**
+ * @typedef {{time: number, line: number, opens?: boolean, bare?: boolean, weight: number, position: number, hold: number,
+ *   notes?: string[], output?: string, acks?: Record<string, number>, cluster?: Cluster,
+ *   partitions?: Record<string, Partition | null>}} Frame
+ */
+
+/**
+ * @typedef {{kafka: string, zooKeeper: boolean, latency: number, digest: string, partitions: string[], frames: Frame[],
+ *   messages: Message[], records: Record<string, Record<number, Life>>, report: string, problems: Problem[]}} Recording
+ */
+
+/**
+ * @typedef {{title: string, text: string, variants: string[], runs: Recording[], openings: {line: number, position: number}[],
+ *   captions: {position: number, text: string}[], warnings: Problem[], actedAt: number}} Show
+ */
+
+/** The nodes that are not brokers. */
+export const NONE = -1, QUORUM = -2, CLIENTS = -3;
+
+/** The weights of a frame. */
+export const SAMPLE = 0, NOTABLE = 2, DAMAGE = 3;

@@ -1,0 +1,195 @@
+// Plays a show: the panes, the captions and the transport. It needs no server, so a replay has all of it.
+
+import { button, byId, part, setText, svg } from './dom.js';
+import { Film, lastIndex } from './film.js';
+import { clock } from './format.js';
+import { Pane } from './pane.js';
+import { Panel } from './panel.js';
+import { Player } from './player.js';
+import { DAMAGE, NOTABLE, SAMPLE } from './types.js';
+
+/** @import {Life, Problem, Show} from './types.js' */
+
+/**
+ * What only a served page can do.
+ * @typedef {{versions: string[], vary: (side: number, variant: string) => void, follow: () => void,
+ *   menu: (id: number, shape: Element) => void, story: (side: number, id: number) => Promise<Life | undefined>,
+ *   goOn: () => void, onward: () => {label: string, go: () => void} | undefined}} Host
+ */
+
+/**
+ * Shows problems above the stage, or clears them.
+ * @param {Problem[]} problems
+ */
+export function report(problems) {
+  const lines = new Set(problems.map(({ line, text }) => line ? `Line ${line}: ${text}` : text));
+  part('problem').hidden = lines.size === 0;
+  part('problem').textContent = [...lines].join('\n');
+}
+
+export class Viewer {
+  /** @type {Host | undefined} */
+  host;
+  /** @type {Show | undefined} */
+  show;
+  /** @type {Film[]} */
+  films = [];
+  /** The partition that is drawn. */
+  partition = '';
+  /** Whether playing stops at each caption. */
+  guided = false;
+  player = new Player(() => this.#draw());
+  panel = new Panel(position => this.player.seek(position), () => this.#draw());
+  /** @type {Pane[]} */
+  #panes = [];
+  /** Where the steps land. @type {number[]} */
+  #stops = [];
+  #scrub = byId('scrub', HTMLInputElement);
+
+  constructor() {
+    button('play').onclick = () => this.toggle();
+    button('step').onclick = () => this.step(1);
+    button('step-back').onclick = () => this.step(-1);
+    button('next').onclick = () => this.next();
+    button('back').onclick = () => this.back();
+    const speed = byId('speed', HTMLSelectElement);
+    speed.onchange = () => { this.player.speed = Number(speed.value); };
+    this.#scrub.oninput = () => this.player.seek(this.#scrub.valueAsNumber);
+    new ResizeObserver(() => {
+      for (const pane of this.#panes) pane.stage.resized();
+      this.#draw();
+    }).observe(part('panes'));
+  }
+
+  /**
+   * @param {Show} show
+   * @param {(show: Show) => number} start Where to begin.
+   */
+  load(show, start) {
+    const split = show.runs.length > 1, wasSplit = this.films.length > 1;
+    this.show = show;
+    this.films = show.runs.map(run => new Film(run));
+    const frames = this.films.flatMap(film => film.frames);
+    this.#stops = [0, ...frames.filter(frame => frame.weight > SAMPLE && !frame.bare).map(frame => frame.position),
+      ...show.captions.map(caption => caption.position), this.end].sort((a, b) => a - b);
+    this.#scrub.max = String(this.player.length = this.end);
+    this.#drawTicks(show);
+    this.panel.load(show, this.films[0]);
+    report([...show.warnings, ...show.runs.flatMap(run => run.problems)]);
+    document.body.classList.toggle('split', split);
+    const { partitions } = show.runs[0];
+    this.focus(partitions.includes(this.partition) ? this.partition : partitions[0] ?? '');
+    if (split !== wasSplit) this.panel.reveal(!split);
+    this.player.seek(start(show));
+  }
+
+  get end() {
+    return this.show?.openings.at(-1)?.position ?? 0;
+  }
+
+  /** @param {string} partition */
+  focus(partition) {
+    const { host } = this, controls = () => [...part('panes').querySelectorAll('select, input')];
+    const focused = controls().findIndex(control => control === document.activeElement);
+    this.partition = partition;
+    this.#panes = this.films.map((film, side) => new Pane(film, this.show?.variants[side] ?? '', partition, {
+      versions: host?.versions, other: host?.follow, menu: host?.menu,
+      vary: variant => host?.vary(side, variant),
+      focus: name => this.focus(name),
+      finding: finding => this.#aside(side).explain(finding),
+      record: async id => {
+        const life = film.recording.records[partition]?.[id];
+        this.#aside(side).tell(film, life?.moments ? life : await host?.story(side, id) ?? life);
+      },
+    }));
+    part('panes').replaceChildren(...this.#panes.map(pane => pane.element));
+    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
+    this.#draw();
+  }
+
+  /**
+   * Returns the panel, moved so that it does not cover that side.
+   * @param {number} side
+   */
+  #aside(side) {
+    part('panel').classList.toggle('left', side === 1);
+    return this.panel;
+  }
+
+  /** @param {Show} show */
+  #drawTicks(show) {
+    /** @type {Map<number, SVGElement>} */
+    const ticks = new Map();
+    /** @type {(position: number, sign: string, style?: string) => void} */
+    const tick = (position, sign, style) => {
+      const share = position / (this.end || 1);
+      ticks.set(Math.round(share * 90), svg('text', { x: `${100 * share}%`, y: '90%', class: style }, sign));
+    };
+    const frames = this.films.flatMap(film => film.frames);
+    for (const frame of frames) if (frame.weight === NOTABLE) tick(frame.position, '·');
+    show.captions.forEach((caption, n) => tick(caption.position, String(n + 1)));
+    for (const frame of frames) if (frame.weight === DAMAGE) tick(frame.position, '✕', 'damage');
+    byId('ticks', SVGSVGElement).replaceChildren(...ticks.values());
+  }
+
+  /** The position of the next caption, or the end. */
+  get #nextCaption() {
+    return this.show?.captions.find(caption => caption.position > this.player.position)?.position ?? this.end;
+  }
+
+  /** Whether there is no more to see: a lesson's last lines only check what its last caption says. */
+  get #over() {
+    const { position } = this.player;
+    return this.#nextCaption === this.end && !this.show?.captions.some(caption => caption.position > position) &&
+      this.films.every(film => film.at(position).time === film.end) && !this.#stops.some(stop => stop > position && stop < this.end);
+  }
+
+  toggle() {
+    if (this.player.playing) {
+      this.player.pause();
+    } else if (!this.#over) {
+      this.player.play(this.guided ? this.#nextCaption : this.end);
+    } else if (this.host && !this.guided) {
+      this.host.goOn();
+    } else {
+      this.player.seek(this.guided ? this.show?.captions[0]?.position ?? 0 : 0);
+      this.player.play(this.guided ? this.#nextCaption : this.end);
+    }
+  }
+
+  /** Plays to the next caption or, if that is under way, skips to it. */
+  next() {
+    if (this.player.playing) this.player.seek(this.#nextCaption);
+    else if (this.#over) this.host?.onward()?.go();
+    else this.player.play(this.#nextCaption);
+  }
+
+  back() {
+    this.player.seek(this.show?.captions.findLast(caption => caption.position < this.player.position)?.position ?? 0);
+  }
+
+  /** @param {1 | -1} direction */
+  step(direction) {
+    const { position } = this.player;
+    this.player.seek((direction > 0 ? this.#stops.find(stop => stop > position) : this.#stops.findLast(stop => stop < position)) ?? position);
+  }
+
+  #draw() {
+    const { show } = this, { position, playing, speed } = this.player;
+    if (!show) return;
+    for (const pane of this.#panes) pane.draw(position, playing ? speed : 0);
+    this.panel.draw(position);
+    this.#scrub.value = String(position);
+    this.#scrub.setAttribute('aria-valuetext', clock(this.films[0].at(position).time));
+
+    const at = lastIndex(show.captions, caption => caption.position <= position), over = this.#over, onward = this.host?.onward();
+    const words = show.captions[at]?.text ?? (this.guided ? 'The cluster is being set up.' : 'Press Play, or step with the arrow keys.');
+    setText(part('caption'), words);
+    part('caption').classList.toggle('long', words.length > 330);
+    setText(part('progress'), show.captions.length > 1 && at >= 0 ? `${at + 1} of ${show.captions.length}` : '');
+    setText(button('next'), playing ? 'Skip' : over && onward ? onward.label : 'Next');
+    button('next').disabled = over && !onward;
+    button('back').disabled = position <= (this.guided ? show.captions[0]?.position ?? 0 : 0);
+    setText(button('play'), playing ? 'Pause' : 'Play');
+  }
+}
