@@ -10,7 +10,7 @@ import (
 
 // Screen times, in milliseconds.
 const (
-	flightTime  = 800 // of one message, however short the latency
+	flightTime  = 950 // of one message, however short the latency
 	longestWait = 3500
 	sampleTime  = 25
 	longestSkip = 250
@@ -26,6 +26,13 @@ var holds = [...]int{Sample: 0, Step: 300, Notable: 1100, Damage: 1800}
 func Pace(recordings ...*Recording) (openings []Opening) {
 	lengths := map[int]int{}
 	for _, r := range recordings {
+		for _, frame := range r.Frames {
+			lengths[frame.Line] = 0
+		}
+	}
+	lines := slices.Sorted(maps.Keys(lengths))
+	for _, r := range recordings {
+		r.passOver(lines)
 		position := 0
 		for i := range r.Frames {
 			frame := &r.Frames[i]
@@ -43,7 +50,7 @@ func Pace(recordings ...*Recording) (openings []Opening) {
 		}
 	}
 	starts, position := map[int]int{}, 0
-	for _, line := range slices.Sorted(maps.Keys(lengths)) {
+	for _, line := range lines {
 		starts[line] = position
 		openings = append(openings, Opening{line, position})
 		position += lengths[line]
@@ -54,6 +61,25 @@ func Pace(recordings ...*Recording) (openings []Opening) {
 		}
 	}
 	return openings
+}
+
+// passOver adds a frame for each of those lines that this run left out, so that it stands still while another runs it.
+func (r *Recording) passOver(lines []int) {
+	var frames []Frame
+	for _, frame := range r.Frames {
+		for ; len(lines) > 0 && lines[0] <= frame.Line; lines = lines[1:] {
+			if lines[0] == frame.Line {
+				continue
+			}
+			// The first of them takes the state, which is what the line before has left.
+			early := frame
+			early.Line, early.Opens, early.LeftOut = lines[0], true, true
+			frames = append(frames, early)
+			frame = Frame{Time: frame.Time, Line: frame.Line, Opens: frame.Opens}
+		}
+		frames = append(frames, frame)
+	}
+	r.Frames = frames
 }
 
 // Opening is where on the screen a line begins to run.

@@ -185,8 +185,7 @@ func (r *recorder) finish(line int) {
 	r.line = line
 	r.shoot(r.cluster.Now(), Sample, true)
 	r.line = stopped
-	report := r.cluster.Report()
-	r.Digest, r.Report = report.Digest, clip(narrate.Report(report, nil), maxOutput)
+	r.Digest, r.Report = r.cluster.Report().Digest, clip(narrate.Report(r.cluster), maxOutput)
 	r.Records = map[string]map[kafka.RecordID]*Life{}
 	for _, f := range r.followed {
 		r.Partitions = append(r.Partitions, f.name)

@@ -55,6 +55,8 @@ type Frame struct {
 	Line int `json:"line"`
 	// Opens means that the line has done nothing yet.
 	Opens bool `json:"opens,omitempty"`
+	// LeftOut means that only the run beside this one has the line.
+	LeftOut bool `json:"leftOut,omitempty"`
 	// Bare means that a message sets out here, and the state was not looked at.
 	Bare   bool   `json:"bare,omitempty"`
 	Weight Weight `json:"weight"`

@@ -78,8 +78,8 @@ function cell(replica, { offset, epoch, id }, x, gone, { partition, scale, heigh
   const shape = svg('g', { class: `cell ${colour(epoch)} ${gone ? 'gone' : ''} ${open ? 'open' : ''} ${lost ? 'lost' : ''}` },
     rect(x + 1.5, 0, width, height),
     gone && svg('path', { d: `M${x + 1.5} 0l${width} ${height}m0 ${-height}l${-width} ${height}` }),
-    lost ? text(x + scale.unit / 2, 11, 'tiny bad middle', wide ? 'LOST' : '!') : text(x + 4, 10, 'tiny', offset < 1000 ? String(offset) : `…${offset % 100}`),
-    !lost && wide && offset < 100 && text(x + width - 1, 10, 'tiny end', `e${epoch}`),
+    lost ? text(x + scale.unit / 2, 11, 'tiny bad middle', wide ? 'LOST' : '!') : text(x + 5, 11, 'tiny', offset < 1000 ? String(offset) : `…${offset % 100}`),
+    !lost && wide && offset < 100 && text(x + width - 2, 11, 'tiny end', `e${epoch}`),
     text(x + scale.unit / 2, height - 5, value ? 'name middle' : 'tiny middle',
       (differs ? '≠' : '') + (value ? shorten(value, wide && !differs ? 3 : 2) : wide ? '' : `e${epoch}`)));
   return pressable(shape, `${gone ? 'gone' : 'cell'}-${replica.broker}-${offset}`, facts.filter(Boolean).join(', '), () => pick(id));

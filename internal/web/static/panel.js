@@ -124,7 +124,7 @@ export class Panel {
     /** @type {HTMLElement[]} */
     const items = [];
     for (let at = index; at >= 0 && items.length < MOST_EVENTS; at--) {
-      const frame = film.frames[at], command = frame.opens && at < index && this.#lines[frame.line - 1];
+      const frame = film.frames[at], command = frame.opens && !frame.leftOut && at < index && this.#lines[frame.line - 1];
       /** @type {(words: string, style: string) => HTMLElement} */
       const item = (words, style) => html('li', { class: style }, html('time', {}, clock(frame.time)), html('span', {}, words));
       const own = [

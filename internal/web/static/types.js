@@ -36,8 +36,8 @@
  */
 
 /**
- * @typedef {{time: number, line: number, opens?: boolean, bare?: boolean, weight: number, position: number, hold: number,
- *   notes?: string[], output?: string, acks?: Record<string, number>, cluster?: Cluster,
+ * @typedef {{time: number, line: number, opens?: boolean, leftOut?: boolean, bare?: boolean, weight: number,
+ *   position: number, hold: number, notes?: string[], output?: string, acks?: Record<string, number>, cluster?: Cluster,
  *   partitions?: Record<string, Partition | null>}} Frame
  */
 

@@ -61,7 +61,7 @@ export function drawWires(ports, cluster, partition) {
     const [a, bend, b] = points, middle = along(points, ends[0] < 0 ? 0.4 : 0.5);
     wires.push(svg('path', { class: fault ? 'wire faulty' : 'wire', d: `M${a.x} ${a.y}Q${bend.x} ${bend.y} ${b.x} ${b.y}` }));
     if (fault) {
-      const words = fault.cut ? 'cut' : 'poor';
+      const words = `${fault.cut ? 'cut' : 'poor'}${ends[0] < 0 ? '' : ` ${ends.join('–')}`}`;
       signs.push(svg('g', {}, svg('title', {}, fault.text), ...badges(middle.x - measure(words, 12) / 2 - 5, middle.y - 8, [[words, fault.cut ? 'red' : 'amber']]).shapes));
     }
   }
@@ -76,7 +76,7 @@ export function drawWires(ports, cluster, partition) {
  */
 function progress({ sent, arrives }, time, latency) {
   if (arrives - sent < 3 * latency) return (time - sent) / (arrives - sent);
-  return 0.25 * Math.min((time - sent) / latency, 1) + 0.75 * Math.max(1 - (arrives - time) / latency, 0);
+  return 0.36 * Math.min((time - sent) / latency, 1) + 0.64 * Math.max(1 - (arrives - time) / latency, 0);
 }
 
 /**
@@ -88,9 +88,10 @@ function progress({ sent, arrives }, time, latency) {
 export function drawMessage(ports, message, time, latency) {
   const points = curve(ports, message.from, message.to);
   if (!points) return [];
-  // A label keeps to the gutter, where it hides no log. Its tip stays on the wire.
-  const { x, y } = along(points, progress(message, time, latency)), width = measure(message.text, 13) + 14;
+  const held = time - message.sent > 2 * latency && message.arrives - time > latency, words = held ? `${message.text}: held` : message.text;
+  const { x, y } = along(points, progress(message, time, latency)), width = measure(words, 13) + 14;
+  // A label keeps to the gutter, where it hides no log.
   const edge = Math.max(...[...ports.values()].map(port => port.x));
   const left = Math.max(Math.min(x - width / 2, edge + 6 - width), 0);
-  return [svg('g', { class: `message ${message.kind}` }, rect(left, y - 11, width, 22), text(left + width / 2, y + 4.5, '', message.text))];
+  return [svg('g', { class: `message ${held ? 'held' : message.kind}` }, rect(left, y - 11, width, 22), text(left + width / 2, y + 4.5, '', words))];
 }
