@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -128,7 +129,10 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 	return x, nil
 }
 
-func (*conn) apiVersions(*exchange, *kmsg.ApiVersionsRequest) kmsg.Response { return versions(0) }
+func (c *conn) apiVersions(_ *exchange, r *kmsg.ApiVersionsRequest) kmsg.Response {
+	c.librdkafka = strings.Contains(r.ClientSoftwareName+r.ClientSoftwareVersion, "rdkafka")
+	return versions(0)
+}
 
 func versions(code int16) kmsg.Response {
 	response := kmsg.NewPtrApiVersionsResponse()

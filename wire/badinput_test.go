@@ -107,7 +107,7 @@ func TestWhatALengthClaimsIsNotAllocated(t *testing.T) {
 func TestAClientThatStopsReadingBlocksNobody(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		deaf := r.dial(1)
-		_, err := deaf.Write(bytes.Repeat(frame(fetchRequest(0), 1), 1000))
+		_, err := deaf.Write(bytes.Repeat(frame(fetchRequest(), 1), 1000))
 		require.ErrorIs(t, err, os.ErrDeadlineExceeded, "in the end nothing more is read from it")
 
 		r.produce(r.client(), "a")

@@ -48,6 +48,7 @@ type conn struct {
 
 	// The writer's.
 	out, records []byte
+	librdkafka   bool   // the client has said that it is built on that
 	farewell     []byte // set before the queue is closed
 }
 
@@ -236,7 +237,7 @@ func (c *conn) brokerGone() {
 
 func (c *conn) finish() {
 	c.hangUp()
-	for range c.queue { //nolint:revive // what the reader still sends must go before the link closes
+	for range c.queue { // what the reader still sends must go before the link closes
 	}
 	_ = c.s.do(func(*driver.World) { c.link.close() }) // a closed cluster has no links
 	c.s.mu.Lock()

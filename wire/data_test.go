@@ -81,7 +81,7 @@ func TestRetentionGoesByVirtualAppendTime(t *testing.T) {
 		r.must(r.client().ProduceSync(r.ctx, &kgo.Record{Timestamp: time.UnixMilli(1)}).FirstErr(), r.Wait(r.ctx, 30*time.Minute))
 		assert.Zero(t, r.state().LogStart)
 		r.must(r.Wait(r.ctx, time.Hour))
-		answer := ask[*kmsg.FetchResponse](r.dial(1), fetchRequest(0))
+		answer := ask[*kmsg.FetchResponse](r.dial(1), fetchRequest())
 		assert.Equal(t, kerr.OffsetOutOfRange.Code, answer.Topics[0].Partitions[0].ErrorCode)
 	})
 }
@@ -90,7 +90,7 @@ func TestAnswersKeepTheirOrder(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		r.must(r.Link(3, isrsim.Link{To: []kafka.BrokerID{1}, Delay: time.Second}))
 		create := &kmsg.CreateTopicsRequest{Version: 7, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: "new", NumPartitions: 1, ReplicationFactor: 1}}}
-		requests := []kmsg.Request{produceRequest(-1, batchOf("a")), &kmsg.ApiVersionsRequest{}, fetchRequest(0), create, &kmsg.MetadataRequest{Version: 12}}
+		requests := []kmsg.Request{produceRequest(-1, batchOf("a")), &kmsg.ApiVersionsRequest{}, fetchRequest(), create, &kmsg.MetadataRequest{Version: 12}}
 		c := r.dial(1)
 		c.send(requests...)
 		var answers []kmsg.Response
@@ -120,7 +120,7 @@ func TestEachBrokerAnswersFromItsOwnMetadata(t *testing.T) {
 
 func TestTheIDOfADeletedTopicIsUnknown(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
-		c, produce, fetch := r.dial(1), produceRequest(1, batchOf("a")), fetchRequest(0)
+		c, produce, fetch := r.dial(1), produceRequest(1, batchOf("a")), fetchRequest()
 		id := ask[*kmsg.MetadataResponse](c, &kmsg.MetadataRequest{Version: 12}).Topics[0].TopicID
 		produce.Version, produce.Topics[0].TopicID, fetch.Version, fetch.Topics[0].TopicID = 13, id, 17, id
 		require.Zero(t, c.produce(produce).ErrorCode)

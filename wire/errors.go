@@ -20,6 +20,15 @@ var (
 
 const noTransactions = "isrsim has no transactions: remove transactional.id"
 
+// refuseTransactions returns a code at which the client stops and tells its user.
+func (c *conn) refuseTransactions() int16 {
+	c.s.logf("broker %v refuses a producer: %s", c.broker, noTransactions)
+	if c.librdkafka { // it would retry the other until it timed out
+		return kerr.TransactionalIDAuthorizationFailed.Code
+	}
+	return kerr.UnsupportedVersion.Code
+}
+
 // refusal is an error with Kafka's code, and words for the client.
 type refusal struct {
 	code kafka.Error

@@ -118,6 +118,6 @@ func FuzzRequest(f *testing.F) {
 		}
 	}
 	f.Add(frame(produceRequest(-1, batchOf("a", "b")), 1)[4:])
-	f.Add(frame(fetchRequest(0), 1)[4:])
+	f.Add(frame(fetchRequest(), 1)[4:])
 	f.Fuzz(func(t *testing.T, request []byte) { survives(t, "4.4", framed(request)) })
 }

@@ -61,8 +61,7 @@ func (c *conn) findCoordinator(x *exchange, r *kmsg.FindCoordinatorRequest) kmsg
 		found := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: -1, Port: -1}
 		switch id := coordinator(x.image, key); {
 		case r.CoordinatorType == transactionKey:
-			c.s.logf("broker %v refuses a producer: %s", c.broker, noTransactions)
-			found.ErrorCode, found.ErrorMessage = kerr.UnsupportedVersion.Code, new(noTransactions)
+			found.ErrorCode, found.ErrorMessage = c.refuseTransactions(), new(noTransactions)
 		case r.CoordinatorType != groupKey:
 			found.ErrorCode, found.ErrorMessage = kerr.UnsupportedVersion.Code, new("isrsim has only classic consumer groups")
 		case id == kafka.NoBroker:

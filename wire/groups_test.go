@@ -28,8 +28,8 @@ func (r *rig) describeGroup() kadm.DescribedGroup {
 	return groups[billing]
 }
 
-func joinRequest(id string, protocols ...string) *kmsg.JoinGroupRequest {
-	request := &kmsg.JoinGroupRequest{Version: 3, Group: billing, MemberID: id, ProtocolType: "consumer", SessionTimeoutMillis: 10_000, RebalanceTimeoutMillis: 20_000}
+func joinRequest(protocols ...string) *kmsg.JoinGroupRequest {
+	request := &kmsg.JoinGroupRequest{Version: 3, Group: billing, ProtocolType: "consumer", SessionTimeoutMillis: 10_000, RebalanceTimeoutMillis: 20_000}
 	for _, name := range protocols {
 		request.Protocols = append(request.Protocols, kmsg.JoinGroupRequestProtocol{Name: name})
 	}
@@ -109,7 +109,7 @@ func TestOnlyTheTrueCoordinatorServesAGroup(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		id := r.coordinator(1)
 		c := r.dial(id)
-		joined := c.settleAlone(joinRequest("", "range"))
+		joined := c.settleAlone(joinRequest("range"))
 		require.ErrorIs(t, r.dial(id%3+1).heartbeat(joined, nil), kerr.NotCoordinator)
 		r.must(r.Cut(id), r.Wait(r.ctx, time.Minute))
 		require.ErrorIs(t, c.heartbeat(joined, nil), kerr.CoordinatorNotAvailable)
@@ -119,7 +119,7 @@ func TestOnlyTheTrueCoordinatorServesAGroup(t *testing.T) {
 func TestSessionsGoByTheWallClock(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		c := r.dial(r.coordinator(1))
-		joined := c.settleAlone(joinRequest("", "range"))
+		joined := c.settleAlone(joinRequest("range"))
 		r.must(r.Wait(r.ctx, time.Hour), c.heartbeat(joined, nil))
 		time.Sleep(9 * time.Second)
 		r.must(c.heartbeat(joined, nil))
@@ -132,10 +132,10 @@ func TestSessionsGoByTheWallClock(t *testing.T) {
 func TestARebalanceGoesOnWithoutAMemberThatDoesNotJoin(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		idle, eager := r.dial(r.coordinator(1)), r.dial(r.coordinator(1))
-		first := idle.settleAlone(joinRequest("", "range", "sticky"))
-		assert.Equal(t, kerr.InconsistentGroupProtocol.Code, ask[*kmsg.JoinGroupResponse](eager, joinRequest("", "other")).ErrorCode)
+		first := idle.settleAlone(joinRequest("range", "sticky"))
+		assert.Equal(t, kerr.InconsistentGroupProtocol.Code, ask[*kmsg.JoinGroupResponse](eager, joinRequest("other")).ErrorCode)
 
-		request, began := joinRequest("", "sticky"), time.Now()
+		request, began := joinRequest("sticky"), time.Now()
 		eager.send(request)
 		for range 3 {
 			time.Sleep(5 * time.Second)
@@ -159,7 +159,7 @@ func TestARebalanceGoesOnWithoutAMemberThatDoesNotJoin(t *testing.T) {
 
 func TestAStaticMemberRestartsWithoutARebalanceAndFencesItsPast(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
-		c, request := r.dial(r.coordinator(1)), joinRequest("", "range")
+		c, request := r.dial(r.coordinator(1)), joinRequest("range")
 		request.Version, request.InstanceID = 9, new("host-1")
 		old, restarted := c.settleAlone(request), c.settleAlone(request)
 		assert.Equal(t, old.Generation, restarted.Generation)

@@ -141,8 +141,7 @@ func (p *produce) respond(x *exchange) kmsg.Response {
 
 func (c *conn) initProducerID(_ *exchange, r *kmsg.InitProducerIDRequest) kmsg.Response {
 	if r.TransactionalID != nil {
-		c.s.logf("broker %v refuses a producer: %s", c.broker, noTransactions)
-		return &kmsg.InitProducerIDResponse{ErrorCode: int16(kafka.ErrUnsupportedVersion), ProducerID: -1, ProducerEpoch: -1}
+		return &kmsg.InitProducerIDResponse{ErrorCode: c.refuseTransactions(), ProducerID: -1, ProducerEpoch: -1}
 	}
 	// As in Kafka, a producer without transactions gets a new id each time that it asks.
 	response := &kmsg.InitProducerIDResponse{}

@@ -95,9 +95,9 @@ func (c *raw) produce(request *kmsg.ProduceRequest) kmsg.ProduceResponseTopicPar
 	return ask[*kmsg.ProduceResponse](c, request).Topics[0].Partitions[0]
 }
 
-func fetchRequest(offset int64) *kmsg.FetchRequest {
+func fetchRequest() *kmsg.FetchRequest {
 	request, part := kmsg.NewPtrFetchRequest(), kmsg.NewFetchRequestTopicPartition()
-	part.FetchOffset, part.PartitionMaxBytes = offset, 1<<20
+	part.PartitionMaxBytes = 1 << 20
 	request.Version, request.Topics = 12, []kmsg.FetchRequestTopic{{Topic: topic, Partitions: []kmsg.FetchRequestTopicPartition{part}}}
 	return request
 }

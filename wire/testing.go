@@ -41,7 +41,7 @@ func (s *Server) logLosses(t testing.TB) {
 	for _, loss := range s.Report().Losses {
 		t.Log(loss)
 	}
-	//nolint:usetesting // the test's own context has ended before its clean-up
+	// The test's own context has ended before its clean-up.
 	if replay, err := s.Scenario(context.Background()); err == nil && len(replay.Lines) <= maxLines {
 		t.Logf("\"isrsim run\" loses the same records with this scenario:\n%v", replay)
 	}

@@ -86,3 +86,13 @@ func TestKcatCompresses(t *testing.T) {
 		})
 	}
 }
+
+func TestKcatIsToldThatThereAreNoTransactions(t *testing.T) {
+	need(t, "kcat")
+	t.Parallel()
+	s := wire.ForTest(t, isrsim.Config{})
+	args := kcat(s, "-P", "-t", topic, "-X", "transactional.id=id")
+	out, err := exec.CommandContext(createTopic(t, s), args[0], args[1:]...).CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(out), "isrsim has no transactions")
+}
