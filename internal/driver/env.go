@@ -31,9 +31,14 @@ func (p *process) Dial(to kafka.BrokerID, h node.Handler) node.Conn {
 func (p *process) dial(to kafka.BrokerID, h node.Handler) *conn {
 	p.d.lock()
 	defer p.d.unlock()
-	c := &conn{p: p, end: p.host.Dial(to), handler: h}
-	c.end.Owner = c
-	return c
+	both := new(struct {
+		near conn
+		ends [2]network.End
+		far  conn
+	})
+	both.ends[0].Owner, both.ends[1].Owner = &both.near, &both.far
+	both.near = conn{p: p, end: p.host.Dial(to, &both.ends), handler: h}
+	return &both.near
 }
 
 func (p *process) Go(peer kafka.BrokerID, w node.Worker) node.Thread {

@@ -53,10 +53,9 @@ func (p *process) ready() bool { return p.live == nil && p.state == Running && p
 
 // Arrive implements [network.Receiver].
 func (p *process) Arrive(end *network.End, m node.Message) {
-	c, known := end.Owner.(*conn)
-	if !known {
-		c = &conn{p: p, end: end}
-		end.Owner = c
+	c := end.Owner.(*conn)
+	if c.p == nil {
+		c.p, c.end = p, end
 	}
 	if p.ready() {
 		p.d.delivered++

@@ -40,8 +40,8 @@ func (h *Host) Close() {
 }
 
 // Dial opens a connection, which belongs to whatever process listens when it gets there.
-func (h *Host) Dial(to kafka.BrokerID) *End {
-	ends := new([2]End)
+// The caller gives the memory for both ends, so that it can keep its own state beside them, and gets the near one.
+func (h *Host) Dial(to kafka.BrokerID, ends *[2]End) *End {
 	near, far := &ends[0], &ends[1]
 	near.out.init(h.net, h.net.link(h.site.id, to), near, far)
 	far.out.init(h.net, h.net.link(to, h.site.id), far, near)

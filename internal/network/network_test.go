@@ -58,7 +58,7 @@ func (w *world) run(d time.Duration) {
 }
 
 func (w *world) send(from, to kafka.BrokerID, messages ...node.Message) *End {
-	e := w.hosts[from].Dial(to)
+	e := w.hosts[from].Dial(to, new([2]End))
 	for _, m := range messages {
 		e.Send(m)
 	}

@@ -34,8 +34,10 @@ func (a *Alarm) entry() entry {
 // ticket names an entry wherever it moves.
 type ticket int32
 
-// heap is a binary heap. It keeps the entries' places in one array, because
-// telling each alarm that it has moved would be a cache miss at every level.
+// arity is the children of an entry. A large heap costs a cache miss a level, so it has few.
+const arity = 4
+
+// heap keeps the entries' places in one array, because telling each alarm that it has moved would be another miss.
 type heap struct {
 	entries []entry
 	places  []int32 // by ticket, from 1
@@ -69,7 +71,7 @@ func (h *heap) pop() {
 // up puts e at a place or above.
 func (h *heap) up(place int32, e entry) {
 	i := int(place)
-	for parent := (i - 1) / 2; i > 0 && e.before(h.entries[parent].key) == 1; i, parent = parent, (parent-1)/2 {
+	for parent := (i - 1) / arity; i > 0 && e.before(h.entries[parent].key) == 1; i, parent = parent, (parent-1)/arity {
 		h.put(i, h.entries[parent])
 	}
 	h.put(i, e)
@@ -78,9 +80,10 @@ func (h *heap) up(place int32, e entry) {
 // down replaces the top with e.
 func (h *heap) down(e entry) {
 	entries, i := h.entries, 0
-	for child := 1; child < len(entries); child = 2*i + 1 {
-		if child+1 < len(entries) {
-			child += entries[child+1].before(entries[child].key)
+	for first := 1; first < len(entries); first = arity*i + 1 {
+		child := first
+		for other := first + 1; other < min(first+arity, len(entries)); other++ {
+			child += (other - child) * entries[other].before(entries[child].key)
 		}
 		if entries[child].before(e.key) == 0 {
 			break
