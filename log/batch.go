@@ -41,16 +41,17 @@ type opaque struct {
 // NewBatch returns a batch that holds a copy of the records. Their ids count up from first.
 func NewBatch(first kafka.RecordID, records []Record) *Batch {
 	length, size, values := 0, int64(batchHeaderSize), int64(0)
-	for i, r := range records {
-		length += storedSize(r.Key) + storedSize(r.Value)
-		size += recordSize(i, len(r.Key), len(r.Value))
-		values += int64(len(r.Value))
+	for i := range records {
+		key, value := len(records[i].Key), len(records[i].Value)
+		length += storedSize(key) + storedSize(value)
+		size += recordSize(i, key, value)
+		values += int64(value)
 	}
 	var data strings.Builder
 	data.Grow(length)
-	for _, r := range records {
-		store(&data, r.Key)
-		store(&data, r.Value)
+	for i := range records {
+		store(&data, records[i].Key)
+		store(&data, records[i].Value)
 	}
 	return &Batch{
 		first: first, count: saturate(int64(len(records))), size: saturate(size),

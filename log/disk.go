@@ -56,8 +56,8 @@ func (l *Log) DropUnflushed() {
 // or later, and takes the HW from the checkpoint.
 func (l *Log) Recover() {
 	l.end = l.active.base
-	if n := len(l.active.entries); n > 0 {
-		l.end = l.active.entries[n-1].End()
+	if n := l.active.entries.len(); n > 0 {
+		l.end = l.active.entries.at(n - 1).End()
 	}
 	if l.end < l.start {
 		l.empty(l.start)

@@ -96,7 +96,7 @@ func (l *Log) append(now time.Duration, e Entry) {
 		l.roll(now, e.Offset)
 	}
 	l.assignEpoch(e.Epoch, e.Offset)
-	if len(l.active.entries) == 0 {
+	if l.active.entries.len() == 0 {
 		l.active.created = now
 	}
 	l.active.modified = now
@@ -113,12 +113,12 @@ func (l *Log) append(now time.Duration, e Entry) {
 
 func (l *Log) shouldRoll(now time.Duration, e Entry) bool {
 	s := &l.active
-	if len(s.entries) == 0 {
+	if s.entries.len() == 0 {
 		return false
 	}
 	age, indexFull := now-s.created, len(s.index) >= l.config.SegmentIndexBytes/offsetIndexEntrySize
 	if l.profile.Has(kafka.MessageTimestamps) {
-		age = e.Time - s.entries[0].Time
+		age = e.Time - s.entries.at(0).Time
 		// The time index keeps its last slot for when the segment is closed.
 		indexFull = indexFull || int(s.timeMarks) >= l.config.SegmentIndexBytes/timeIndexEntrySize-1
 	}

@@ -10,7 +10,12 @@ import (
 const batchHeaderSize = 61
 
 // uvarintSize returns the bytes that n takes at seven bits a byte.
-func uvarintSize(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }
+func uvarintSize(n uint64) int {
+	if n < 0x80 {
+		return 1
+	}
+	return int(uint(bits.Len64(n)+6) / 7)
+}
 
 // varintSize returns the bytes of n, which is not negative, as Kafka's zigzag varint.
 func varintSize(n int64) int64 { return int64(uvarintSize(uint64(n) << 1)) }
@@ -39,15 +44,18 @@ func uniformBatchSize(count, valueSize int) int64 {
 // smaller than a slice.
 type payload string
 
-func storedSize(field []byte) int { return uvarintSize(uint64(len(field))+1) + len(field) }
+func storedSize(length int) int { return uvarintSize(uint64(length)+1) + length }
 
 func store(to *strings.Builder, field []byte) {
 	if field == nil {
 		to.WriteByte(0)
 		return
 	}
-	var prefix [binary.MaxVarintLen64]byte
-	to.Write(binary.AppendUvarint(prefix[:0], uint64(len(field))+1))
+	prefix := len(field) + 1
+	for ; prefix >= 0x80; prefix >>= 7 {
+		to.WriteByte(byte(prefix) | 0x80)
+	}
+	to.WriteByte(byte(prefix))
 	to.Write(field)
 }
 

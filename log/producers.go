@@ -107,13 +107,13 @@ func (l *Log) rebuildProducers(ids []int64) {
 	}
 	var found []Entry
 	for n := len(l.closed); n >= 0 && len(wanted) > 0; n-- {
-		entries := l.segment(n).entries
-		for i := len(entries) - 1; i >= 0 && len(wanted) > 0; i-- {
-			id := entries[i].Batch.producer.ID
+		entries := &l.segment(n).entries
+		for i := entries.len() - 1; i >= 0 && len(wanted) > 0; i-- {
+			id := entries.at(i).Batch.producer.ID
 			if wanted[id] == 0 {
 				continue
 			}
-			found = append(found, entries[i])
+			found = append(found, *entries.at(i))
 			if wanted[id]--; wanted[id] == 0 {
 				delete(wanted, id)
 			}

@@ -31,7 +31,7 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 	}
 	n := l.segmentOf(offset)
 	from := l.segment(n).slotOf(offset)
-	for from == len(l.segment(n).entries) { // the offset is in a gap
+	for from == l.segment(n).entries.len() { // the offset is in a gap
 		if n, from = n+1, 0; n == l.segmentCount() {
 			return Slice{}
 		}
@@ -40,7 +40,7 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 
 	read := s.readBatches(from, end, limit, wholeFirst)
 	if !l.profile.Has(kafka.RecordBatches) && s.splitsBatch(from, from+len(read.Entries), offset, end, int64(read.Bytes) > limit) {
-		read = readRecords(s.entries[from:], offset, end, limit, wholeFirst)
+		read = s.readRecords(from, offset, end, limit, wholeFirst)
 	}
 	if len(read.Entries) == 0 && l.profile.Has(kafka.FetchResponseLimit) {
 		read.Bytes = 0 // since KIP-74 a partial batch is not sent on its own
@@ -52,36 +52,36 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 func (s *segment) readBatches(from int, end, limit int64, wholeFirst bool) Slice {
 	to := s.slotOf(end)
 	if wholeFirst {
-		limit = max(limit, int64(s.entries[from].Batch.size))
+		limit = max(limit, int64(s.entries.at(from).Batch.size))
 	}
 	position := s.positionOf(from)
 	bytes := s.positionOf(to) - position
 	if bytes > limit {
 		bytes, to = limit, s.slotsWithin(position+limit)
 	}
-	return Slice{Entries: s.entries[from:to:to], Bytes: int(bytes)}
+	return Slice{Entries: s.entries.slice(from, to), Bytes: int(bytes)}
 }
 
 // splitsBatch reports whether a bound of the read that gave slots [from, to)
 // falls among the records of one batch.
 func (s *segment) splitsBatch(from, to int, offset, end int64, overLimit bool) bool {
-	if first := s.entries[from]; first.Offset < offset || overLimit && first.Batch.count > 1 {
+	if first := s.entries.at(from); first.Offset < offset || overLimit && first.Batch.count > 1 {
 		return true
 	}
-	return to < len(s.entries) && s.entries[to].Offset < end && s.entries[to].Batch.count > 1
+	return to < s.entries.len() && s.entries.at(to).Offset < end && s.entries.at(to).Batch.count > 1
 }
 
 // readRecords is a read in the old message format.
-func readRecords(entries []Entry, offset, end, limit int64, wholeFirst bool) Slice {
+func (s *segment) readRecords(from int, offset, end, limit int64, wholeFirst bool) Slice {
 	var read Slice
-	for i, e := range entries {
+	for e := range s.entries.from(from) {
 		if e.Offset >= end {
 			break
 		}
 		e = e.clip(offset, end)
 		if room := limit - int64(read.Bytes); int64(e.Batch.size) > room {
 			e.Batch = e.Batch.divisible()
-			if i == 0 && wholeFirst {
+			if len(read.Entries) == 0 && wholeFirst {
 				limit = max(limit, e.Batch.prefixSize(1))
 				room = limit
 			}
@@ -108,7 +108,7 @@ func (l *Log) OffsetForTime(t time.Duration) (offset int64, ok bool) {
 		if older := sort.Search(len(s.index), func(i int) bool { return s.index[i].newest >= t }); older > 0 {
 			from = max(from, int(s.index[older-1].slot))
 		}
-		for _, e := range s.entries[from:] {
+		for e := range s.entries.from(from) {
 			if e.Time >= t {
 				return max(e.Offset, l.start), true
 			}

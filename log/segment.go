@@ -2,7 +2,6 @@ package log
 
 import (
 	"fmt"
-	"slices"
 	"sort"
 	"time"
 )
@@ -32,9 +31,9 @@ func (l *Log) Segments() []Segment {
 	all := make([]Segment, l.segmentCount())
 	for n := range all {
 		s := l.segment(n)
-		all[n] = Segment{BaseOffset: s.base, Bytes: s.size, Entries: slices.Clip(s.entries)}
+		all[n] = Segment{BaseOffset: s.base, Bytes: s.size, Entries: s.entries.slice(0, s.entries.len())}
 		for _, m := range s.index {
-			all[n].Index = append(all[n].Index, IndexEntry{s.entries[m.slot].End() - 1, int64(m.position)})
+			all[n].Index = append(all[n].Index, IndexEntry{s.entries.at(int(m.slot)).End() - 1, int64(m.position)})
 		}
 	}
 	return all
@@ -54,9 +53,8 @@ type mark struct {
 }
 
 type segment struct {
-	base int64
-	// entries is shared with readers, so a slot is written once and never again.
-	entries []Entry
+	base    int64
+	entries entries
 	index   []mark
 	size    int64
 	newest  time.Duration // the largest timestamp
@@ -69,14 +67,14 @@ type segment struct {
 }
 
 func (s *segment) append(e Entry, indexInterval int) {
-	if len(s.entries) == 0 || e.Time > s.newest {
+	if s.entries.len() == 0 || e.Time > s.newest {
 		s.newest = e.Time
 	}
 	if int(s.unindexed) > indexInterval {
-		s.addMark(mark{slot: int32(len(s.entries)), position: int32(s.size), newest: s.newest})
+		s.addMark(mark{slot: int32(s.entries.len()), position: int32(s.size), newest: s.newest})
 		s.unindexed = 0
 	}
-	s.entries = append(s.entries, e)
+	s.entries.append(e)
 	s.size += int64(e.Batch.size)
 	s.unindexed += e.Batch.size
 }
@@ -103,7 +101,15 @@ func searchFromEnd(n int, f func(int) bool) int {
 
 // slotOf returns the first slot whose batch ends after offset.
 func (s *segment) slotOf(offset int64) int {
-	return searchFromEnd(len(s.entries), func(i int) bool { return s.entries[i].End() > offset })
+	// Most reads begin at the last batch, and end after it.
+	if n := s.entries.len(); n > 0 {
+		if last := s.entries.at(n - 1); offset >= last.End() {
+			return n
+		} else if offset >= last.Offset {
+			return n - 1
+		}
+	}
+	return searchFromEnd(s.entries.len(), func(i int) bool { return s.entries.at(i).End() > offset })
 }
 
 // marksBefore returns how many marks are at earlier slots.
@@ -113,12 +119,13 @@ func (s *segment) marksBefore(slot int) int {
 
 // positionOf returns where a slot starts in the file, by a scan back from the next mark.
 func (s *segment) positionOf(slot int) int64 {
-	at, position := len(s.entries), s.size
-	if n := s.marksBefore(slot); n < len(s.index) {
-		at, position = int(s.index[n].slot), int64(s.index[n].position)
+	at, position := s.entries.len(), s.size
+	if last := len(s.index) - 1; last >= 0 && int(s.index[last].slot) >= slot {
+		next := s.index[s.marksBefore(slot)]
+		at, position = int(next.slot), int64(next.position)
 	}
-	for _, e := range s.entries[slot:at] {
-		position -= int64(e.Batch.size)
+	for ; at > slot; at-- {
+		position -= int64(s.entries.at(at - 1).Batch.size)
 	}
 	return position
 }
@@ -129,8 +136,8 @@ func (s *segment) slotsWithin(limit int64) int {
 	if n := searchFromEnd(len(s.index), func(i int) bool { return int64(s.index[i].position) > limit }); n > 0 {
 		slot, position = int(s.index[n-1].slot), int64(s.index[n-1].position)
 	}
-	for ; position+int64(s.entries[slot].Batch.size) <= limit; slot++ {
-		position += int64(s.entries[slot].Batch.size)
+	for ; position+int64(s.entries.at(slot).Batch.size) <= limit; slot++ {
+		position += int64(s.entries.at(slot).Batch.size)
 	}
 	return slot
 }
@@ -138,8 +145,7 @@ func (s *segment) slotsWithin(limit int64) int {
 // cut removes the batches from a slot on.
 func (s *segment) cut(slot int) {
 	s.size = s.positionOf(slot)
-	// With no room left, the next append moves to a new array and spares what readers hold.
-	s.entries = s.entries[:slot:slot]
+	s.entries.cut(slot)
 	s.unindexed, s.timeMarks, s.newest = 0, 0, 0
 
 	kept, from := s.index[:s.marksBefore(slot)], 0
@@ -148,7 +154,7 @@ func (s *segment) cut(slot int) {
 		s.addMark(m)
 		from, s.newest = int(m.slot), m.newest
 	}
-	for _, e := range s.entries[from:] {
+	for e := range s.entries.from(from) {
 		s.newest = max(s.newest, e.Time)
 	}
 }

@@ -48,7 +48,7 @@ func (l *Log) cut(offset int64) {
 	keep := l.segmentOf(offset)
 	var stale []int64 // producers that lose a batch
 	for len(l.closed) > keep {
-		stale = l.forget(stale, l.active.entries)
+		stale = l.forget(stale, l.active.entries.slice(0, l.active.entries.len()))
 		l.size -= l.active.size
 		last := len(l.closed) - 1
 		l.active = l.closed[last]
@@ -57,7 +57,7 @@ func (l *Log) cut(offset int64) {
 
 	s := &l.active
 	slot := s.slotOf(offset)
-	removed := s.entries[slot:]
+	removed := s.entries.slice(slot, s.entries.len())
 	stale = l.forget(stale, removed)
 	l.size -= s.size
 	s.cut(slot)

@@ -1,0 +1,65 @@
+package log
+
+import (
+	"iter"
+	"slices"
+)
+
+const chunkSize = 256
+
+// entries is a segment's batches, by slot. Readers share its memory, so a slot is
+// written once and never again. It grows by chunks, and so never copies a long log.
+type entries struct {
+	chunks [][]Entry // all full but the last, and none empty
+	n      int
+}
+
+func (es *entries) len() int { return es.n }
+
+func (es *entries) at(slot int) *Entry { return &es.chunks[uint(slot)/chunkSize][uint(slot)%chunkSize] }
+
+func (es *entries) append(e Entry) {
+	if es.n%chunkSize == 0 {
+		// The first chunk starts small, as most logs of a large cluster stay.
+		es.chunks = append(es.chunks, make([]Entry, 0, min(es.n+1, chunkSize)))
+	}
+	last := &es.chunks[len(es.chunks)-1]
+	*last = append(*last, e)
+	es.n++
+}
+
+// slice returns slots [from, to). They are a copy only if they span chunks.
+func (es *entries) slice(from, to int) []Entry {
+	if from == to {
+		return nil
+	}
+	if first, skip := es.chunks[from/chunkSize], from%chunkSize; skip+to-from <= len(first) {
+		return slices.Clip(first[skip : skip+to-from])
+	}
+	joined := make([]Entry, to-from)
+	for slot := from; slot < to; {
+		slot += copy(joined[slot-from:], es.chunks[slot/chunkSize][slot%chunkSize:])
+	}
+	return joined
+}
+
+// from yields the entries from a slot on.
+func (es *entries) from(slot int) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for i := slot; i < es.len(); i++ {
+			if !yield(*es.at(i)) {
+				return
+			}
+		}
+	}
+}
+
+// cut removes the entries from a slot on. It leaves the last chunk no room, so that
+// the next append moves to a new array and spares what readers hold.
+func (es *entries) cut(slot int) {
+	es.n, es.chunks = slot, slices.Delete(es.chunks, (slot+chunkSize-1)/chunkSize, len(es.chunks))
+	if kept := slot % chunkSize; kept > 0 {
+		last := &es.chunks[len(es.chunks)-1]
+		*last = (*last)[:kept:kept]
+	}
+}
