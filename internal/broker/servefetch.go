@@ -139,24 +139,25 @@ func (sp *sessionPartition) overQuota(p *partition) bool {
 
 // recheck answers a parked fetch if the change to this partition has given it something to say.
 func (sp *sessionPartition) recheck() {
-	s := sp.session
-	if !s.parked {
-		return
-	}
-	if p, _ := sp.find(); p != nil {
-		// Looking at this partition alone spares reading all the others for a change of HW.
-		peek := sp.request
-		peek.MaxBytes, peek.WholeFirst = 1, true
-		resp := p.Read(peek)
-		newHW := resp.HW > sp.hw && s.c.b.profile.Has(kafka.HWWakesFollowers)
-		newRecords := resp.Bytes > 0 && (!s.c.b.profile.Has(kafka.ThrottleDelaysISR) || !sp.overQuota(p))
-		if resp.Err == kafka.NoError && !resp.Diverged && !newRecords && !newHW {
-			return
-		}
-	}
-	if s.read(false) {
+	if s := sp.session; s.parked && sp.hasNews() && s.read(false) {
 		s.answer()
 	}
+}
+
+// hasNews looks at this partition alone, which spares reading all the others for a change of HW.
+func (sp *sessionPartition) hasNews() bool {
+	profile := sp.session.c.b.profile
+	p, _ := sp.find()
+	if p == nil {
+		return true
+	}
+	newHW := p.Log().HighWatermark() > sp.hw && profile.Has(kafka.HWWakesFollowers)
+	newRecords := sp.request.Offset < p.Log().End() && (!profile.Has(kafka.ThrottleDelaysISR) || !sp.overQuota(p))
+	if newHW || newRecords {
+		return true
+	}
+	resp := p.Read(sp.request)
+	return resp.Err != kafka.NoError || resp.Diverged
 }
 
 func (s *session) answer() {

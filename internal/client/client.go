@@ -21,9 +21,9 @@ type Node struct {
 	profile   *kafka.Profile
 	bootstrap []kafka.BrokerID
 
-	idle    map[kafka.BrokerID][]*connection   // of single calls, last used last
-	singles map[kafka.TopicPartition][]*source // that no produce is using
-	offsets map[groupPartition]position        // what each group has committed
+	idle    map[kafka.BrokerID][]*connection // of single calls, last used last
+	singles map[kafka.TopicPartition]*sources
+	offsets map[groupPartition]position // what each group has committed
 
 	lastSource     int32 // 0 is for single produces, unless they overlap
 	lastProducerID int64
@@ -42,7 +42,7 @@ func New(env node.Env, profile *kafka.Profile) *Node {
 		env:     env,
 		profile: profile,
 		idle:    map[kafka.BrokerID][]*connection{},
-		singles: map[kafka.TopicPartition][]*source{},
+		singles: map[kafka.TopicPartition]*sources{},
 		offsets: map[groupPartition]position{},
 	}
 }
@@ -101,8 +101,8 @@ func (p Payload) Bytes() int64 {
 		return int64(p.Count) * int64(p.Size)
 	}
 	var bytes int64
-	for _, r := range p.Records {
-		bytes += int64(len(r.Key) + len(r.Value))
+	for i := range p.Records {
+		bytes += int64(len(p.Records[i].Key) + len(p.Records[i].Value))
 	}
 	return bytes
 }

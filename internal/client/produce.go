@@ -39,6 +39,7 @@ type ProduceCall struct {
 	node    *Node
 	rest    Produce // what has not been sent
 	source  *source
+	sources *sources // where it goes back to
 	conn    *connection
 	request *protocol.Produce
 	batch   event.Batch // the one in flight
@@ -52,7 +53,8 @@ const unansweredBurst = 1024
 
 // Produce starts a call.
 func (n *Node) Produce(call *ProduceCall, p Produce) {
-	call.node, call.rest, call.source = n, p, n.borrowSource(p.Partition)
+	call.node, call.rest, call.sources = n, p, n.sourcesOf(p.Partition)
+	call.source = n.borrowSource(call.sources)
 	call.started, call.Result = n.env.Now(), Produced{Offset: -1}
 	if p.Broker == kafka.NoBroker {
 		call.nextBatch()
@@ -63,20 +65,26 @@ func (n *Node) Produce(call *ProduceCall, p Produce) {
 	call.send()
 }
 
+// sources has those of one partition that no single produce is using.
+type sources struct{ idle []*source }
+
+func (n *Node) sourcesOf(tp kafka.TopicPartition) *sources {
+	s := n.singles[tp]
+	if s == nil {
+		s = &sources{idle: []*source{{}}}
+		n.singles[tp] = s
+	}
+	return s
+}
+
 // borrowSource gives calls that follow one another the same source, so that their ids
 // form one range. Calls that overlap promise no order, and so count as different producers.
-func (n *Node) borrowSource(tp kafka.TopicPartition) *source {
-	idle, used := n.singles[tp]
-	switch {
-	case !used:
-		n.singles[tp] = nil
-		return &source{}
-	case len(idle) == 0:
+func (n *Node) borrowSource(s *sources) *source {
+	if len(s.idle) == 0 {
 		n.lastSource++
 		return &source{id: n.lastSource}
 	}
-	n.singles[tp] = idle[:len(idle)-1]
-	return idle[len(idle)-1]
+	return reuse(&s.idle)
 }
 
 // Abandon sends no more batches, and lets go of the caller's records. The batch in flight runs its course.
@@ -147,7 +155,7 @@ func (c *ProduceCall) end() {
 		c.node.giveBack(c.conn)
 		c.conn = nil
 	}
-	c.node.singles[c.rest.Partition] = append(c.node.singles[c.rest.Partition], c.source)
+	c.sources.idle = append(c.sources.idle, c.source)
 	c.Abandon()
 	c.Result.Latency = c.node.env.Now() - c.started
 	c.Ended()

@@ -209,6 +209,7 @@ func (p *Producer) seal(b *batch) {
 		Acks: p.config.Acks, Idempotent: p.config.Idempotence,
 	}
 	b.sealed = b.payload.batch(b.name.First)
+	*b.sealed = *b.sealed.WithProducer(b.stamp) // nobody shares it yet, so this allocates nothing
 	p.emitSent(b.name, b.sealed)
 }
 

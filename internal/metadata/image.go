@@ -41,6 +41,12 @@ type Topic struct {
 }
 
 func (i *Image) findBroker(id kafka.BrokerID) (int, bool) {
+	// Each follower's fetch asks, and ids mostly count up one by one.
+	if len(i.brokers) > 0 {
+		if at := int(id) - int(i.brokers[0].ID); at >= 0 && at < len(i.brokers) && i.brokers[at].ID == id {
+			return at, true
+		}
+	}
 	return slices.BinarySearchFunc(i.brokers, id, func(b Broker, id kafka.BrokerID) int { return cmp.Compare(b.ID, id) })
 }
 
