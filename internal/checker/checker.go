@@ -127,7 +127,7 @@ func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t Totals) {
 }
 
 func (l *ledger) addDamage(t *Totals) {
-	t.Lost += l.lost.and(l.acked).size()
+	t.Lost += l.acked.among(l.lost).size()
 	t.Diverged += l.diverged()
 	if l.leader != nil {
 		t.Duplicated += l.leader.counts[duplicate]

@@ -164,7 +164,7 @@ func (c *consumer) skipped(l *ledger) set {
 			behind.add(r.ids())
 		}
 	}
-	return behind.and(l.committed).minus(c.processed).or(c.passed).minus(c.pending)
+	return l.committed.among(behind).minus(c.processed).or(c.passed).minus(c.pending)
 }
 
 // checkLatest looks for a new leader that names a latest offset below its

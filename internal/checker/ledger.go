@@ -19,17 +19,17 @@ type ledger struct {
 	leader     *mirror   // the one that the metadata store names, or nil
 	lastLeader *mirror   // the same, but it stays while the partition is offline
 
-	answers    Totals // Sent, Acked and Failed
-	awaited    set    // sent, with an answer to come
+	answers    Totals   // Sent, Acked and Failed
+	awaited    pagedSet // sent, with an answer to come
 	idempotent set
-	acked      set
+	acked      pagedSet
 	failed     set
-	committed  set // some leader's HW has passed them
+	committed  pagedSet // some leader's HW has passed them
 	read       set
 	retired    set // retention has removed them from some replica, so none owes them
 	lost       set // acknowledged or committed, not retired, and missing now
 
-	receipts     []receipt // by id
+	receipts     pages[receipt]
 	sends, acks  recent
 	graves       []grave
 	disappearing []disappearance
@@ -111,23 +111,24 @@ func (l *ledger) acknowledge(e *event.Acked) {
 }
 
 // receiptAfter returns the index of the first receipt that ends after an id.
-func (l *ledger) receiptAfter(id int64) int {
-	if n := len(l.receipts); n == 0 || l.receipts[n-1].ids.to <= id {
+func receiptAfter(receipts []receipt, id int64) int {
+	if n := len(receipts); n == 0 || receipts[n-1].ids.to <= id {
 		return n
 	}
-	i, _ := slices.BinarySearchFunc(l.receipts, id+1, func(r receipt, end int64) int { return cmp.Compare(r.ids.to, end) })
+	i, _ := slices.BinarySearchFunc(receipts, id+1, func(r receipt, end int64) int { return cmp.Compare(r.ids.to, end) })
 	return i
 }
 
 func (l *ledger) file(r receipt) {
-	i := l.receiptAfter(r.ids.from)
+	receipts := l.receipts.open(r.ids.from)
+	i := receiptAfter(*receipts, r.ids.from)
 	if i > 0 {
-		if last := &l.receipts[i-1]; last.ids.to == r.ids.from && last.broker == r.broker && last.acks == r.acks && last.state == r.state {
+		if last := &(*receipts)[i-1]; last.ids.to == r.ids.from && last.broker == r.broker && last.acks == r.acks && last.state == r.state {
 			last.ids.to, last.to = r.ids.to, r.to
 			return
 		}
 	}
-	l.receipts = slices.Insert(l.receipts, i, r)
+	*receipts = slices.Insert(*receipts, i, r)
 }
 
 func (l *ledger) fail(e *event.Failed) {
@@ -201,7 +202,7 @@ func (l *ledger) checkMember(now time.Duration, m *mirror, committed set) {
 	if !m.inISR || m == l.leader || l.checker.damaged[m.broker] {
 		return
 	}
-	lacks := committed.minus(m.held).minus(l.retired).minus(l.lost)
+	lacks := m.held.lacks(committed).minus(l.retired).minus(l.lost)
 	if fresh := untold(&m.toldLacking, lacks); len(fresh) > 0 {
 		l.raise(now, ISRLacksCommitted, l.locate(fresh),
 			fmt.Sprintf("broker %v is in the ISR of %v without committed ", m.broker, l.name), "")

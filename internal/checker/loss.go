@@ -123,7 +123,7 @@ func (c *Checker) Losses() (losses []Loss) {
 	for _, l := range c.sortedLedgers() {
 		first := len(losses)
 		for _, d := range l.disappearing {
-			for _, ids := range l.stories(d.ids.and(l.acked)) {
+			for _, ids := range l.stories(l.acked.among(d.ids)) {
 				losses = append(losses, l.loss(ids, d))
 			}
 		}
@@ -156,9 +156,9 @@ func (l *ledger) stories(ids set) []set {
 			}
 		}
 	}
-	divide(l.committed)
+	divide(l.committed.among(ids))
 	for _, m := range l.mirrors {
-		divide(m.held)
+		divide(m.held.among(ids))
 	}
 	for _, g := range l.graves {
 		divide(g.ids)
@@ -205,12 +205,13 @@ func (l *ledger) ack(ids set) Ack {
 }
 
 func (l *ledger) receiptsOf(ids span) []receipt {
-	from := l.receiptAfter(ids.from)
+	receipts := l.receipts.covering(ids)
+	from := receiptAfter(receipts, ids.from)
 	to := from
-	for to < len(l.receipts) && l.receipts[to].ids.from < ids.to {
+	for to < len(receipts) && receipts[to].ids.from < ids.to {
 		to++
 	}
-	return l.receipts[from:to]
+	return receipts[from:to]
 }
 
 func (r receipt) isr() []kafka.BrokerID {

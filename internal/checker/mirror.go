@@ -28,7 +28,7 @@ type run struct {
 type mirror struct {
 	broker         kafka.BrokerID
 	runs           []run
-	held           set // the ids in runs
+	held           pagedSet // the ids in runs
 	counts         [flaws]int64
 	start, end, hw int64
 
@@ -47,8 +47,9 @@ func (m *mirror) append(r Range) {
 	m.end = r.end()
 	for ids := r.ids(); ids.size() > 0; {
 		part, kind := ids, sound
-		if i := m.held.after(ids.from); i < len(m.held) {
-			switch next := m.held[i]; {
+		held := set(m.held.covering(ids))
+		if i := held.after(ids.from); i < len(held) {
+			switch next := held[i]; {
 			case next.from <= ids.from:
 				part.to, kind = min(ids.to, next.to), duplicate
 			case kafka.RecordID(next.from).Source() == r.First.Source():
@@ -139,7 +140,7 @@ func (m *mirror) expire(to int64) ([]run, set) {
 	if m.counts[duplicate]+m.counts[reordered] > 0 {
 		// A flaw goes with the record that it was judged against.
 		runs, end := m.runs, m.end
-		m.runs, m.held, m.counts = nil, nil, [flaws]int64{}
+		m.runs, m.held, m.counts = nil, pagedSet{}, [flaws]int64{}
 		for _, r := range runs {
 			m.append(r.Range)
 		}

@@ -60,7 +60,7 @@ func (c *Checker) partitionChanged(e *event.PartitionChanged) {
 			l.review(e.Time, set{everything})
 		}
 		for _, m := range l.mirrors {
-			l.checkMember(e.Time, m, l.committed)
+			l.checkMember(e.Time, m, l.committed.all())
 			l.compare(e.Time, m)
 		}
 	}
@@ -94,7 +94,7 @@ func (c *Checker) roleChanged(e *event.RoleChanged) {
 	if e.Leader == e.Broker {
 		l.commit(e.Time, m)
 	}
-	l.checkMember(e.Time, m, l.committed)
+	l.checkMember(e.Time, m, l.committed.all())
 	l.compare(e.Time, m)
 }
 

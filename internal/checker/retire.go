@@ -32,13 +32,16 @@ func (l *ledger) retireGaps() {
 			gaps = append(gaps, gap)
 		}
 	}
-	l.retired.addAll(l.nowhere(gaps).minus(l.lost).minus(l.awaited))
+	l.retired.addAll(l.awaited.lacks(l.nowhere(gaps).minus(l.lost)))
 }
 
 // forget drops all that is known of retired records, but that they are retired.
 func (l *ledger) forget() {
+	for _, s := range []*pagedSet{&l.acked, &l.committed} {
+		s.edit(func(ids []span) []span { return set(ids).minus(l.retired) })
+	}
 	for _, s := range []*set{
-		&l.idempotent, &l.acked, &l.failed, &l.committed, &l.read,
+		&l.idempotent, &l.failed, &l.read,
 		&l.told.acked, &l.told.committed, &l.told.read, &l.told.flawed,
 	} {
 		*s = s.minus(l.retired)
@@ -46,7 +49,9 @@ func (l *ledger) forget() {
 	for _, m := range l.mirrors {
 		m.toldLacking = m.toldLacking.minus(l.retired)
 	}
-	l.receipts = slices.DeleteFunc(l.receipts, func(r receipt) bool { return l.retired.contains(r.ids) })
+	l.receipts.edit(func(receipts []receipt) []receipt {
+		return slices.DeleteFunc(receipts, func(r receipt) bool { return l.retired.contains(r.ids) })
+	})
 	l.graves = slices.DeleteFunc(l.graves, func(g grave) bool { return len(g.ids.minus(l.retired)) == 0 })
 	l.sends.forget(l.retired)
 	l.acks.forget(l.retired)

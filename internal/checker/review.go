@@ -37,13 +37,13 @@ func (l *ledger) destroy(m *mirror, cause event.Event, runs []run, ids set) {
 	l.bury(m, cause, runs, ids)
 	now := cause.Stamp().Time
 	l.review(now, ids)
-	l.checkMember(now, m, ids.and(l.committed))
+	l.checkMember(now, m, l.committed.among(ids))
 }
 
 // nowhere returns those of some records that no replica holds.
 func (l *ledger) nowhere(ids set) set {
 	for _, m := range l.mirrors {
-		ids = ids.minus(m.held)
+		ids = m.held.lacks(ids)
 	}
 	return ids
 }
@@ -51,11 +51,11 @@ func (l *ledger) nowhere(ids set) set {
 // review decides afresh which of some records are lost. Every event that could
 // change the answer for a record calls it, with that record among them.
 func (l *ledger) review(now time.Duration, ids set) {
-	owed := ids.and(l.acked).or(ids.and(l.committed)).minus(l.retired)
+	owed := l.acked.among(ids).or(l.committed.among(ids)).minus(l.retired)
 	gone := l.nowhere(owed)
 	missing := gone
 	if l.leader != nil {
-		missing = owed.minus(l.leader.held)
+		missing = l.leader.held.lacks(owed)
 	}
 	l.reappear(ids.and(l.lost).minus(missing))
 	l.disappear(now, missing.minus(l.lost))
@@ -120,15 +120,15 @@ func (l *ledger) condemn(now time.Duration, ids set, why string) {
 	}
 	for _, promise := range []struct {
 		name       Invariant
-		made       set
+		broken     set
 		told       *set
 		spokenOfAs string
 	}{
-		{AckedRecordLost, l.acked, &l.told.acked, "acknowledged to a producer"},
-		{CommittedRecordLost, l.committed, &l.told.committed, "committed by a leader"},
-		{ReadRecordLost, l.read, &l.told.read, "already read by a consumer"},
+		{AckedRecordLost, l.acked.among(ids), &l.told.acked, "acknowledged to a producer"},
+		{CommittedRecordLost, l.committed.among(ids), &l.told.committed, "committed by a leader"},
+		{ReadRecordLost, ids.and(l.read), &l.told.read, "already read by a consumer"},
 	} {
-		if fresh := untold(promise.told, ids.and(promise.made)); len(fresh) > 0 {
+		if fresh := untold(promise.told, promise.broken); len(fresh) > 0 {
 			l.raise(now, promise.name, l.locate(fresh), fmt.Sprintf("%v loses ", l.name), ", "+promise.spokenOfAs+": "+why)
 		}
 	}
@@ -150,10 +150,10 @@ func (l *ledger) locate(ids set) []Range {
 		}
 	}
 	if l.leader != nil {
-		search(l.leader.runs, l.leader.held)
+		search(l.leader.runs, l.leader.held.among(ids))
 	}
 	for _, m := range l.mirrors {
-		search(m.runs, m.held)
+		search(m.runs, m.held.among(ids))
 	}
 	for i := len(l.graves) - 1; i >= 0 && len(ids) > 0; i-- {
 		search(l.graves[i].runs, l.graves[i].ids)
