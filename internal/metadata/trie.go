@@ -78,11 +78,12 @@ func (t *trie[K, V]) each(f func(V)) {
 }
 
 // hashOf is FNV-1a with a final mix, which unlike a seeded hash is the same in every process.
+// Neighbouring partitions share a hash, and so a leaf, because they are mostly visited in order.
 func hashOf(s string, n int32) uint64 {
 	h := uint64(14695981039346656037)
 	for i := range len(s) {
 		h = (h ^ uint64(s[i])) * 1099511628211
 	}
-	h = (h ^ uint64(n)) * 0x9e3779b97f4a7c15
+	h = (h ^ uint64(n/leafSize)) * 0x9e3779b97f4a7c15
 	return h ^ h>>32
 }
