@@ -55,7 +55,7 @@ func (t Target) Met(value float64) bool {
 }
 
 // Rows returns every row.
-func Rows() []Row { return slices.Concat(speedRows(), scaleRows(), growthRows()) }
+func Rows() []Row { return slices.Concat(speedRows(), wireRows(), scaleRows(), growthRows()) }
 
 // Select returns the rows that have one of the names, or begin with it and a hyphen. With no name it returns all.
 func Select(names []string) ([]Row, error) {

@@ -67,9 +67,8 @@ func retention(days int) side {
 			if err == nil {
 				err = r.acked(int(float64(hours)*hour.Seconds()*rate) - rate)
 			}
-			sample.Bytes = most
-			sample.Note = fmt.Sprintf("%s records in %s of CPU time", digits(float64(r.Totals().Acked)), formatSeconds(sample.Time[CPU].Seconds()))
-			return sample, err
+			note := fmt.Sprintf("%s records in %s of CPU time", digits(float64(r.Totals().Acked)), formatSeconds(sample.Time[CPU].Seconds()))
+			return Sample{Units: 1, Bytes: most, Note: note}, err
 		})
 	}
 }

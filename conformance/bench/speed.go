@@ -19,7 +19,10 @@ func speedRows() []Row {
 		Name: "batched", Work: "The same in batches of 100", Peer: "etcd raft",
 		Figure: rate(" records/s"), Target: atLeast(20), subject: produces(3000, 100, 1), peer: raftProposals(3000, 100),
 	}, {
-		Name: "event", Work: "One message or timer under load, with all that brokers and checker do for it", Peer: "bare heap",
+		Name: "event-driver", Work: "One message through the event queue and the network, between nodes that only echo", Peer: "bare heap",
+		Figure: cost, Target: atMost(4), subject: echoes, peer: bareHeap,
+	}, {
+		Name: "event-cluster", Work: "One message or timer under load, with all that brokers and checker do for it", Peer: "bare heap",
 		Figure: cost, Target: atMost(4), subject: eventsUnderLoad, peer: bareHeap,
 	}, {
 		Name: "idle", Work: "3 idle brokers that each lead a partition",
@@ -27,6 +30,9 @@ func speedRows() []Row {
 	}, {
 		Name: "explore", Work: "The explorer on one worker, at default timeouts",
 		Figure: rate(" runs/s"), Target: atLeast(100), subject: exploration,
+	}, {
+		Name: "failover", Work: "A failover scenario, start to end", Peer: "Kafka 4.4, recorded",
+		Figure: rate(" runs/s"), subject: failoverOnModel, peer: failoverOnKafka,
 	}}
 }
 

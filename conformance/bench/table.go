@@ -18,7 +18,10 @@ type Format struct {
 var Text = Format{Result: func(w io.Writer, r Result) {
 	fmt.Fprintf(w, "%s: %s\n", r.Row.Name, r.Row.Work)
 	line := func(name string, of func(Clock) string) {
-		fmt.Fprintf(w, "  %-24s %22s wall %22s CPU\n", name, of(Wall), of(CPU))
+		if fmt.Fprintf(w, "  %-20s %22s", name, of(Wall)); of(CPU) != "-" {
+			fmt.Fprintf(w, " %22s by CPU time", of(CPU))
+		}
+		fmt.Fprintln(w)
 	}
 	line("isrsim", r.figure(r.Subject))
 	if len(r.Peer) > 0 {
@@ -49,10 +52,20 @@ var Markdown = Format{
 }
 
 func (r Result) figure(samples []Sample) func(Clock) string {
-	return func(clock Clock) string { return r.Row.Figure.Format(r.Row.Figure.Median(samples, clock)) }
+	return func(clock Clock) string {
+		if clock == CPU && samples[0].Time[CPU] == 0 {
+			return "-" // memory, or a recording
+		}
+		return r.Row.Figure.Format(r.Row.Figure.Median(samples, clock))
+	}
 }
 
-func (r Result) ratio(clock Clock) string { return formatRatio(r.Value(clock)) }
+func (r Result) ratio(clock Clock) string {
+	if clock == CPU && r.Peer[0].Time[CPU] == 0 {
+		return "-"
+	}
+	return formatRatio(r.Value(clock))
+}
 
 func (r Result) target() string {
 	target, format := r.Row.Target, r.Row.Figure.Format
