@@ -65,7 +65,6 @@ type outcome struct {
 // Do searches until it has a finding, which it minimises, or until a limit. If the context
 // ends it returns what it has, with the context's error.
 func (s Search) Do(ctx context.Context) (Result, error) {
-	s.Shards = max(s.Shards, 1)
 	result, err := s.tally(ctx)
 	if result.Finding != nil {
 		s.report(result)
@@ -83,7 +82,7 @@ func (s Search) report(result Result) {
 	}
 }
 
-func (s Search) number(place int) int { return place*s.Shards + s.Shard }
+func (s Search) number(place int) int { return place*max(s.Shards, 1) + s.Shard }
 
 func (s Search) tally(ctx context.Context) (result Result, _ error) {
 	ctx, cancel := context.WithCancel(ctx)
