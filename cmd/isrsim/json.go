@@ -111,7 +111,11 @@ type jsonViolation struct {
 }
 
 func violationJSON(v isrsim.Violation) jsonViolation {
-	return jsonViolation{string(v.Name), v.Time.Milliseconds(), v.Partition.String(), v.Text}
+	j := jsonViolation{Name: string(v.Name), TimeMS: v.Time.Milliseconds(), Text: v.Text}
+	if v.Partition.Topic != "" {
+		j.Partition = v.Partition.String()
+	}
+	return j
 }
 
 type jsonPartition struct {

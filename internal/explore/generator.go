@@ -177,6 +177,6 @@ func (g *Generator) awaitOtherLeader(old kafka.BrokerID) bool {
 	return g.state().Leader != old || g.await(0, "leader", "!=", scenario.Value{Number: int64(max(old, 0)), None: old < 0})
 }
 
-func (g *Generator) awaitOtherISR(within time.Duration) bool {
-	return g.await(within, "isr", "!=", scenario.Value{Brokers: g.state().ISR})
+func (g *Generator) awaitOtherISR(within time.Duration) {
+	g.await(within, "isr", "!=", scenario.Value{Brokers: g.state().ISR})
 }

@@ -92,7 +92,8 @@ func (s Search) tally(ctx context.Context) (result Result, _ error) {
 	outcomes := s.start(ctx)
 	defer func() {
 		cancel()
-		for range outcomes { //nolint:revive // it waits for the workers to end
+		for range outcomes {
+			continue // until the workers have ended
 		}
 	}()
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,18 +75,22 @@ func TestFindsLossWhereKafkaLosesData(t *testing.T) {
 }
 
 func TestRediscoversWhatEachFixFixed(t *testing.T) {
-	for fix, config := range map[string]Config{
-		"kip-279":    {Kafka: "1.1"},
-		"kafka-7128": {Kafka: "2.0.0"},
-		"kip-320":    {Kafka: "2.0.1"},
-		"kip-903":    {Kafka: "3.4", Faults: faults(t, "default,wipe")},
+	// The seeds only keep the test short.
+	for fix, c := range map[string]struct {
+		seed   uint64
+		config Config
+	}{
+		"kip-279":    {2, Config{Kafka: "1.1"}},
+		"kafka-7128": {1, Config{Kafka: "2.0.0"}},
+		"kip-320":    {3, Config{Kafka: "2.0.1"}},
+		"kip-903":    {2, Config{Kafka: "3.4", Faults: faults(t, "default,wipe")}},
 	} {
 		t.Run(fix, func(t *testing.T) {
 			t.Parallel()
-			space := newSpace(t, config)
+			space := newSpace(t, c.config)
 			switches, err := space.Fixes([]string{fix})
 			require.NoError(t, err)
-			result, err := Search{Space: space, Seed: 2, Runs: 20_000, FixedBy: switches}.tally(t.Context())
+			result, err := Search{Space: space, Seed: c.seed, Runs: 20_000, FixedBy: switches}.tally(t.Context())
 			require.NoError(t, err)
 			require.NotNil(t, result.Finding)
 
@@ -153,11 +158,11 @@ func TestInterruptedSearchReturnsWhatItHas(t *testing.T) {
 
 func TestStallIsFoundAndReplays(t *testing.T) {
 	// A restarted broker cannot register until its session has expired, which here is after the time to recover.
-	config := Config{Faults: faults(t, "crash"), Recovery: 2e9}
+	config := Config{Faults: faults(t, "crash"), Recovery: 2 * time.Second}
 	f := search(t, Search{Space: newSpace(t, config), Runs: 10}).Finding
 	require.NotNil(t, f)
 	assert.Equal(t, NoRecovery, f.Name)
-	assert.Contains(t, f.Violations[0].Text, "2s after the faults ended, t-0")
+	assert.Regexp(t, "^2s after the faults ended, .*t-0", f.Violations[0].Text)
 	assert.LessOrEqual(t, f.Commands(), 8, f)
 	replay(t, f, scenario.Options{})
 }
