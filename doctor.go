@@ -94,6 +94,13 @@ func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, sta
 		ID: tp, PartitionState: *state, HasState: true, MoveShown: c.config.Profile.Has(kafka.ReassignmentAPI),
 		WriteRate: new(int64), Logs: map[kafka.BrokerID]doctor.Log{},
 	}
+	var leader *log.Log
+	if at, ok := c.findMachine(state.Leader); ok {
+		if r := c.machines[at].process.Replica(tp); r != nil {
+			leader, p.MinISR = r.Log(), r.Config().MinInsyncReplicas
+			*p.WriteRate = writeRate(leader, w.Now())
+		}
+	}
 	for _, id := range state.Replicas {
 		at, ok := c.findMachine(id)
 		if !ok {
@@ -103,12 +110,9 @@ func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, sta
 		cut := id != state.Leader && state.Leader != kafka.NoBroker && !w.Reachable(id, state.Leader)
 		seen := doctor.Log{Fetching: doctor.Known(!cut), Cut: cut}
 		if l := m.disk.Log(tp); l != nil {
-			if seen.Bytes = l.Size(); id == state.Leader {
-				*p.WriteRate = writeRate(l, w.Now())
+			if seen.Bytes = l.Size(); leader != nil && l.End() >= leader.Start() && l.End() < leader.End() {
+				seen.NextFetch = int64(leader.Read(l.End(), leader.End(), m.process.Config().ReplicaFetchMaxBytes, true).Bytes)
 			}
-		}
-		if r := m.process.Replica(tp); r != nil && id == state.Leader {
-			p.MinISR = r.Config().MinInsyncReplicas
 		}
 		p.Logs[id] = seen
 	}

@@ -126,6 +126,14 @@ func (t tools) startBroker() string {
 	return t.command("kafka-server-start", "-daemon config/server.properties")
 }
 
+// submit returns the commands that write a plan of one move to a file, and give it to the tool.
+func (t tools) submit(id kafka.TopicPartition, replicas []kafka.BrokerID, file, action string) []string {
+	return []string{
+		"echo " + Quote(plan.Format([]kafka.Move{{Partition: id, Replicas: replicas}}, false)) + " > " + file,
+		t.command("kafka-reassign-partitions", t.bootstrap(), action, "--reassignment-json-file", file),
+	}
+}
+
 // revive returns how to bring brokers back.
 func (e *exam) revive(ids []kafka.BrokerID, then string) string {
 	var steps []string
@@ -177,6 +185,14 @@ func (e *exam) electUnclean(p *Partition, gone []kafka.BrokerID) string {
 
 // abandon returns how to end a move without some of its brokers.
 func (e *exam) abandon(m *Move, gone []kafka.BrokerID) string {
+	if e.Unnoticed(m.Partition) {
+		return "" // the plan that is waiting to be read replaces this move
+	}
+	// Under KRaft a new target that adds nothing would go on waiting for the old one's replicas.
+	if e.byAPI && within(gone, m.Adding) != nil {
+		why := fmt.Sprintf("If %s gone for good, cancel the move. That leaves %v on %s:", brokersAre(gone), m.ID, list(Without(m.Replicas, m.Adding)))
+		return script(why, e.submit(m.ID, m.Target, "cancel.json", "--cancel --preserve-throttles")...)
+	}
 	target := Without(m.Target, gone)
 	for _, id := range Without(m.ISR, m.Target) {
 		if len(target) < len(m.Target) {
@@ -191,9 +207,7 @@ func (e *exam) abandon(m *Move, gone []kafka.BrokerID) string {
 		why += ", and add a replica later"
 	}
 	if e.byAPI {
-		json := plan.Format([]kafka.Move{{Partition: m.ID, Replicas: target}}, false)
-		return script(why+":", "echo "+Quote(json)+" > redirect.json",
-			e.command("kafka-reassign-partitions", e.bootstrap(), "--execute --additional --reassignment-json-file redirect.json"))
+		return script(why+":", e.submit(m.ID, target, "redirect.json", "--execute --additional")...)
 	}
 	// The znode is replaced whole, so it must keep the other moves. Too many to print are left to an editor.
 	const most = 20

@@ -66,6 +66,9 @@ type exam struct {
 	meters   map[meterID]*meter
 	lists    map[string]*kafka.TopicConfig
 	controls controls
+	// copying has the replicas that are catching up, and rehearsed the seconds that each needs.
+	copying   []replicaID
+	rehearsed map[replicaID]float64
 }
 
 // Diagnose applies every rule to a snapshot.
@@ -78,6 +81,7 @@ func Diagnose(s *Snapshot) Diagnosis {
 		e.moves[move.Partition] = move
 	}
 	e.loadMeters()
+	e.rehearsed = e.rehearse()
 	for _, p := range s.Partitions {
 		e.checkPlan(p)
 		if e.leaderless(p) {

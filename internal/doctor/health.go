@@ -38,16 +38,15 @@ func (e *exam) noLeader(p *Partition) {
 	if e.moves[p] != nil {
 		f.Evidence += fmt.Sprintf(" Its move to %s has nothing to copy from.", list(e.moves[p].Target))
 	}
-	if absent := Without(f.Brokers, e.those(f.Brokers, Yes)); absent != nil {
-		if p.Leader != kafka.NoBroker {
-			f.Brokers = absent
-		}
+	absent := Without(f.Brokers, e.those(f.Brokers, Yes))
+	if others := Without(p.Replicas, f.Brokers); len(e.those(others, No)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
+		f.LastResort = e.electUnclean(p, f.Brokers)
+	}
+	if absent != nil {
+		f.Brokers = absent
 		f.Fix = e.revive(absent, "The controller then elects a leader that was in sync.")
 	} else {
 		f.Fix = e.wakeController(f.Brokers)
-	}
-	if others := Without(p.Replicas, f.Brokers); len(e.those(others, No)) < len(others) && p.Leader == kafka.NoBroker {
-		f.LastResort = e.electUnclean(p, f.Brokers)
 	}
 	e.report(f)
 }
@@ -91,17 +90,26 @@ func (e *exam) minISR(p *Partition) int {
 }
 
 func (e *exam) whyDown(ids []kafka.BrokerID) string {
-	parts := make([]string, len(ids))
-	for i, id := range ids {
+	return explainEach(ids, func(id kafka.BrokerID) string {
 		_, why := e.Up(id)
-		parts[i] = fmt.Sprintf("broker %v %s", id, why)
+		return why
+	})
+}
+
+// explainEach says something of each broker, and once for all if it is the same.
+func explainEach(ids []kafka.BrokerID, why func(kafka.BrokerID) string) string {
+	parts, same := make([]string, len(ids)), len(ids) > 1
+	for i, id := range ids {
+		parts[i], same = fmt.Sprintf("broker %v %s", id, why(id)), same && why(id) == why(ids[0])
+	}
+	if same {
+		return "each of " + Brokers(ids) + " " + why(ids[0])
 	}
 	return strings.Join(parts, ", and ")
 }
 
 func (e *exam) whyOut(p *Partition, ids []kafka.BrokerID) string {
-	parts := make([]string, len(ids))
-	for i, id := range ids {
+	return explainEach(ids, func(id kafka.BrokerID) string {
 		up, why := e.Up(id)
 		switch {
 		case e.stalled(p, id):
@@ -111,9 +119,8 @@ func (e *exam) whyOut(p *Partition, ids []kafka.BrokerID) string {
 		case up == Unknown:
 			why = "is down or behind (nothing here shows which)"
 		}
-		parts[i] = fmt.Sprintf("broker %v %s", id, why)
-	}
-	return strings.Join(parts, ", and ")
+		return why
+	})
 }
 
 // restore returns how to get replicas back into the ISR.

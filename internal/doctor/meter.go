@@ -33,11 +33,12 @@ type meterID struct {
 type meter struct {
 	meterID
 	rate int64
-	// load is the new writes that pass it. Those to replicas in sync are never held back, and so come first.
-	load        int64
-	loadUnknown bool
-	// backlogs are those of the replicas that it holds back, sorted, and sums[i] adds up the first i.
-	backlogs, sums []int64
+	// load is the new writes that pass it. steady is those to replicas in sync, which are never held back.
+	load, steady int64
+	loadUnknown  bool
+	// backlogs are those of the replicas that it holds back, sorted, and ends the seconds until each is gone.
+	backlogs []int64
+	ends     []float64
 }
 
 type verdict uint8
@@ -53,7 +54,7 @@ func (m *meter) verdict() verdict {
 	switch {
 	case m == nil:
 		return unmetered
-	case m.setting != "" && m.rate <= max(m.load, framing):
+	case m.setting != "" && (m.rate <= max(m.load, framing) || m.gain() <= 0):
 		return starved
 	case m.loadUnknown:
 		return doubtful
@@ -61,11 +62,32 @@ func (m *meter) verdict() verdict {
 	return ample
 }
 
-// seconds returns how long a backlog takes. Replicas take turns, so until it is gone each of the others gets as much.
+// gain returns roughly by how many bytes a second the backlogs behind a meter shrink. rehearse.go says why a throttle falls short.
+func (m *meter) gain() float64 {
+	share := 1.0
+	if m.setting != "" {
+		share = 0.9
+	}
+	return share*float64(m.rate-m.steady) - float64(m.load-m.steady)
+}
+
+// schedule works out roughly when each backlog is gone. Replicas take turns, so all that are left advance alike.
+func (m *meter) schedule() {
+	slices.Sort(m.backlogs)
+	var seconds float64
+	var done int64
+	for i, backlog := range m.backlogs {
+		seconds += float64(backlog-done) * float64(len(m.backlogs)-i) / max(m.gain(), 1)
+		m.ends, done = append(m.ends, seconds), backlog
+	}
+}
+
+// seconds returns roughly how long a backlog takes.
 func (m *meter) seconds(backlog int64) float64 {
-	smaller, _ := slices.BinarySearch(m.backlogs, backlog)
-	bytes := float64(m.sums[smaller]) + float64(backlog)*float64(max(len(m.backlogs)-smaller, 1))
-	return bytes / float64(max(m.rate-m.load, 1))
+	if at, ok := slices.BinarySearch(m.backlogs, backlog); ok && backlog > 0 {
+		return m.ends[at]
+	}
+	return float64(backlog+1) / max(m.gain(), 1)
 }
 
 // loadMeters adds every replica's traffic to the meters that it passes.
@@ -88,25 +110,26 @@ func (e *exam) loadMeters() {
 			for _, m := range e.metersOf(p, id) {
 				m.add(p, id)
 			}
+			if !slices.Contains(p.ISR, id) {
+				e.copying = append(e.copying, replicaID{p, id})
+			}
 		}
 	}
 	for _, m := range e.meters {
 		if m != nil {
-			slices.Sort(m.backlogs)
-			for i, backlog := range m.backlogs {
-				m.sums = append(m.sums, saturate(m.sums[i], backlog))
-			}
+			m.schedule()
 		}
 	}
 }
 
 func (m *meter) add(p *Partition, follower kafka.BrokerID) {
-	if p.WriteRate == nil {
-		m.loadUnknown = m.loadUnknown || !slices.Contains(p.ISR, follower)
-	} else {
-		m.load = saturate(m.load, *p.WriteRate)
+	writes := p.writes()
+	if m.load = saturate(m.load, writes); slices.Contains(p.ISR, follower) {
+		m.steady = saturate(m.steady, writes)
+		return
 	}
-	if backlog, known := p.backlog(follower); known && !slices.Contains(p.ISR, follower) {
+	m.loadUnknown = m.loadUnknown || p.WriteRate == nil
+	if backlog, known := p.backlog(follower); known {
 		m.backlogs = append(m.backlogs, backlog)
 	}
 }
@@ -115,6 +138,13 @@ func (m *meter) add(p *Partition, follower kafka.BrokerID) {
 func saturate(a, b int64) int64 {
 	const most = 1 << 60
 	return min(min(a, most)+min(b, most), most)
+}
+
+func (p *Partition) writes() int64 {
+	if p.WriteRate == nil {
+		return 0
+	}
+	return *p.WriteRate
 }
 
 func (p *Partition) backlog(follower kafka.BrokerID) (bytes int64, known bool) {
@@ -155,7 +185,7 @@ func (e *exam) meter(id meterID) *meter {
 			rate = e.Rate(id.broker, id.setting)
 		}
 		if rate != nil {
-			m = &meter{meterID: id, rate: *rate, sums: []int64{0}}
+			m = &meter{meterID: id, rate: *rate}
 		}
 		e.meters[id] = m
 	}
@@ -212,6 +242,6 @@ func (e *exam) tightest(p *Partition, follower kafka.BrokerID) *meter {
 	return slices.MaxFunc(meters, func(a, b *meter) int {
 		return cmp.Or(
 			cmp.Compare(count(a.verdict() == starved), count(b.verdict() == starved)),
-			cmp.Compare(a.seconds(backlog+1), b.seconds(backlog+1)))
+			cmp.Compare(a.seconds(backlog), b.seconds(backlog)))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 const width = 100
@@ -53,6 +54,9 @@ func groupFindings(findings []Finding) (groups [][]Finding) {
 	places := map[key]int{}
 	for _, f := range findings {
 		k := key{f.Cause, list(f.Brokers), f.Fix, f.Confirm}
+		if f.Cause == Undecided {
+			k.brokers = "" // the question is the same whoever is waited for
+		}
 		at, seen := places[k]
 		if !seen {
 			at, places[k], groups = len(groups), len(groups), append(groups, nil)
@@ -70,8 +74,12 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 	} else if first.Partition.Topic != "" {
 		title += ": " + first.Partition.String()
 	}
-	if len(first.Brokers) > 0 {
-		title += " (" + Brokers(first.Brokers) + ")"
+	var ids []kafka.BrokerID
+	for _, f := range group {
+		ids = append(ids, Without(f.Brokers, ids)...)
+	}
+	if ids != nil {
+		title += " (" + Brokers(sorted(ids)) + ")"
 	}
 	fmt.Fprintf(out, "\n%s\n", title)
 
@@ -110,7 +118,9 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 		writeScript(out, "To be sure first:", first.Confirm)
 	}
 	for _, f := range group {
-		if len(group) == 1 {
+		if len(group) == 1 && f.Cause == Undecided {
+			writeScript(out, "Then:", f.LastResort)
+		} else if len(group) == 1 {
 			writeScript(out, "Last resort:", f.LastResort)
 		} else if all || f.Partition == example.Partition {
 			writeScript(out, fmt.Sprintf("Last resort, for %v:", f.Partition), f.LastResort)

@@ -111,6 +111,8 @@ type Partition struct {
 // Log is what is known of one replica.
 type Log struct {
 	Bytes int64
+	// NextFetch is the bytes of whole batches that its next fetch will bring.
+	NextFetch int64
 	// Fetching says whether it gets anything from its leader: its link is whole, or it was seen to grow.
 	Fetching Answer
 	// Cut is set if the network is known to be why it does not.

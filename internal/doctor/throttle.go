@@ -50,14 +50,23 @@ func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
 	e.report(f)
 }
 
+const century = 100 * 365 * 24 * 3600 // seconds
+
 // timeLeft returns when the last of some followers will have caught up, what holds it back, and which it is.
 func (e *exam) timeLeft(p *Partition, ids []kafka.BrokerID) (left time.Duration, slowest *meter, last kafka.BrokerID) {
-	const century = 100 * 365 * 24 * 3600
 	seconds, last := 0.0, ids[0]
 	for _, id := range ids {
 		backlog, _ := p.backlog(id)
-		if m := e.tightest(p, id); m != nil && (slowest == nil || m.seconds(backlog) > seconds) {
-			seconds, slowest, last = m.seconds(backlog), m, id
+		m := e.tightest(p, id)
+		if m == nil {
+			continue
+		}
+		needs, ok := e.rehearsed[replicaID{p, id}]
+		if !ok || m.setting == "" {
+			needs = m.seconds(backlog)
+		}
+		if slowest == nil || needs > seconds {
+			seconds, slowest, last = needs, m, id
 		}
 	}
 	return max(time.Duration(min(seconds, century)*float64(time.Second)).Round(time.Second), time.Second), slowest, last
@@ -72,7 +81,7 @@ func (m *meter) explain() string {
 		text += fmt.Sprintf(", and new writes take %s/s", Size(m.load))
 	}
 	if others := len(m.backlogs) - 1; others > 0 {
-		text += ", shared with " + plural(others, "other replica")
+		text += "; it is shared with " + plural(others, "other replica")
 	}
 	return text + "."
 }
@@ -138,9 +147,15 @@ func (e *exam) throttleTooLow(m *Move, ids []kafka.BrokerID) {
 		}
 	}
 	tightest := e.tightest(m.Partition, ids[0])
-	verdict := "So the copy never gains on the leader. Writes to replicas that are in sync count against a throttle too."
-	if tightest.rate > tightest.load {
+	verdict := "That leaves nothing to catch up with."
+	switch {
+	case tightest.rate <= framing:
 		verdict = "Even empty fetches use up more than that."
+	case tightest.rate > tightest.load:
+		verdict = "A throttle lets through about a tenth less than its rate, which leaves nothing to catch up with."
+	}
+	if tightest.steady > 0 {
+		verdict += " Writes count once for each follower, even one that is in sync."
 	}
 	const megabyte = 1_000_000
 	rate := (max(2*load, load+10*megabyte) + megabyte - 1) / megabyte * megabyte
@@ -213,7 +228,7 @@ func (e *exam) checkLeftovers() {
 		f.Confirm = confirm
 	default:
 		f.Evidence += ". Nothing here shows whether a move still needs it."
-		f.Candidates, f.LastResort, f.Fix = []string{LeftoverThrottle}, "# If nothing is moving:\n"+f.Fix, ""
+		f.Candidates, f.LastResort, f.Fix = []string{LeftoverThrottle}, script("Only if nothing is moving, remove it:", commands...), ""
 		e.undecided(f, confirm)
 		return
 	}

@@ -88,9 +88,10 @@ func (b *builder) fallBehind() {
 	b.section("Replicas that are out of sync on live brokers: each is cut off while its leader takes writes, and then kept behind by a throttle.")
 	for _, id := range b.laggards() {
 		var leaders brokers
-		var writes []scenario.Command
+		var writes, nudges []scenario.Command
 		for _, p := range b.partitions {
 			if slices.Contains(p.behind, id) {
+				nudges = append(nudges, produce(p.id, 1, true))
 				leaders, writes = append(leaders, p.leader), append(writes, produce(p.id, b.backlog(p, id), true))
 			}
 		}
@@ -102,6 +103,7 @@ func (b *builder) fallBehind() {
 		b.add(&scenario.Cut{Broker: id, From: slices.Compact(slices.Sorted(slices.Values(leaders)))})
 		b.add(writes...)
 		b.wait(b.config.ReplicaLagTimeMax*3/2 + time.Second)
+		b.add(nudges...) // some releases leave the HW behind after a shrink, and the follower would be back at once
 		b.add(&scenario.Heal{})
 		if b.wait(settle); isController {
 			b.add(&scenario.Failover{To: &id})

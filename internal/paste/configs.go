@@ -13,7 +13,7 @@ import (
 var (
 	// configsHeading matches "Configs for topic 't' are a=1,b=2" of --zookeeper, and
 	// "Dynamic configs for broker 1 are:" of --bootstrap-server, whose settings follow a line each.
-	configsHeading = regexp.MustCompile(`(?i)\b(default )?configs? for (default )?([a-z-]+)[ :](?:'?(.*?)'? )??are\b(:?)(.*)`)
+	configsHeading = regexp.MustCompile(`(?i)\b(default )?configs? for (default )?([a-z-]+)[ :](?:'?(.*?)'? )?are\b(:?)(.*)`)
 	settingLine    = regexp.MustCompile(`^([a-z][a-z0-9._-]*\.[a-z0-9._-]+) ?= ?(.*?)(?: +sensitive=(\w+)(?: +synonyms=\{(.*))?)?$`)
 )
 

@@ -2,8 +2,10 @@ package paste
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/kafka"
@@ -38,6 +40,7 @@ func (r *reader) finish(options Options) *doctor.Snapshot {
 		p.MinISR = r.minISR(r.partitions[p.ID], showsMoves)
 		forgetIdleLogs(p)
 	}
+	r.findOriginals()
 	r.applyFigures(options)
 	return s
 }
@@ -105,6 +108,25 @@ func forgetIdleLogs(p *doctor.Partition) {
 	for id, l := range p.Logs {
 		if l.Fetching == doctor.No && (!known || l.Bytes >= size) {
 			p.Logs[id] = doctor.Log{Bytes: l.Bytes}
+		}
+	}
+}
+
+// findOriginals reads off a throttle which replicas a move adds, where nothing else records that.
+func (r *reader) findOriginals() {
+	listed := map[kafka.TopicPartition][]kafka.BrokerID{}
+	for name, t := range r.snapshot.Topics {
+		for pair := range strings.SplitSeq(t.Settings[doctor.FollowerReplicas], ",") {
+			id, broker := kafka.TopicPartition{Topic: name}, kafka.NoBroker
+			if _, err := fmt.Sscanf(pair, "%d:%d", &id.Partition, &broker); err == nil {
+				listed[id] = append(listed[id], broker)
+			}
+		}
+	}
+	for _, move := range r.snapshot.Moves() {
+		// A list that an earlier plan left would name other brokers.
+		if added := listed[move.ID]; move.Guessed && added != nil && doctor.Without(added, move.Target) == nil {
+			move.Original = doctor.Without(move.Replicas, added)
 		}
 	}
 }

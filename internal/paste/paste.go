@@ -53,6 +53,8 @@ type place struct {
 	// recognised is set once the file has told something.
 	recognised bool
 
+	// afterPartition is set if the line above was one of kafka-topics --describe.
+	afterPartition bool
 	// viaZooKeeper is set if the last command had --zookeeper, whose --describe never shows a move.
 	viaZooKeeper bool
 	// heading is what the next plan is, and section takes the settings on the next lines.
@@ -123,9 +125,15 @@ func (r *reader) next() (line string) {
 
 var logLine = regexp.MustCompile(`^(\S+ +\| +)?[>\s]*(\[?(\d{4}-\d\d-\d\d|\d\d/\d\d/\d\d|\d\d:\d\d:\d\d)\b.*?|\[[\w .-]+\] |\[)?\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b`)
 
+var wrappedIDs = regexp.MustCompile(`^[> ]*[\d,]+( +(Isr|Adding|Removing|Elr|LastKnownElr)\b.*| *)$`)
+
 // readLine reads a line and any that continue it. from is the text from its start on.
 func (r *reader) readLine(line, from string) error {
 	described, err := r.readDescribe(line)
+	follows := r.afterPartition
+	if r.afterPartition = described; follows && !described && wrappedIDs.MatchString(line) {
+		return errors.New("this looks like the end of a wrapped line: join it to the one above")
+	}
 	if described && err == nil || logLine.MatchString(line) {
 		return nil
 	}
