@@ -15,7 +15,7 @@ func (b *Broker) Log(tp kafka.TopicPartition) *log.Log { return b.disk.Log(tp) }
 // Label implements [node.Labelled].
 func (f *followerFetch) Label(answer bool) node.Label {
 	if !answer && len(f.changed) > 0 {
-		return node.Label{Text: fmt.Sprintf("fetch from %d", f.changed[0].request.Offset), Partition: f.changed[0].name}
+		return node.Label{Text: fmt.Sprintf("fetch at offset %d", f.changed[0].request.Offset), Partition: f.changed[0].name}
 	}
 	if !answer || len(f.answers) == 0 {
 		return node.Label{}

@@ -32,8 +32,8 @@ func (f *Fetch) Label(answer bool) node.Label {
 // RecordsLabel completes the label of an answer that carries entries.
 func RecordsLabel(l node.Label, entries []log.Entry) node.Label {
 	from, to := entries[0].Offset, entries[len(entries)-1].End()
-	if l.Records, l.Text = int(to-from), fmt.Sprintf("offset %d", from); l.Records > 1 {
-		l.Text = fmt.Sprintf("offsets %d–%d", from, to-1)
+	if l.Records, l.Text = int(to-from), fmt.Sprintf("record %d", from); l.Records > 1 {
+		l.Text = fmt.Sprintf("records %d–%d", from, to-1)
 	}
 	return l
 }

@@ -41,7 +41,7 @@ type Entry struct {
 	Text     string   `json:"text"`
 	Variants []string `json:"variants"`
 	// From is the built-in scenario that a lesson is drawn from.
-	From string `json:"from,omitempty"`
+	From string `json:"-"`
 }
 
 func newCatalog(start *Entry) Catalog {

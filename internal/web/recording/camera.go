@@ -12,6 +12,7 @@ const (
 	maxPartitions = 8
 	maxReplicas   = 10 // of one partition
 	maxConsumers  = 3
+	maxDone       = 4
 	maxLinks      = 16
 	maxRuns       = 40
 	maxRecords    = 300 // with a story, of one partition, and again for those that are cut off
@@ -30,6 +31,7 @@ const (
 const (
 	stepsWhenIdle  = 36
 	stepsUnderLoad = 8
+	fewRequests    = 5
 	notablePerLine = 60
 	eventsPerFrame = 50
 )
@@ -39,6 +41,8 @@ type camera struct {
 	line      int
 	lineBegan time.Duration
 	setup     bool            // the line only builds the cluster
+	bulk      bool            // it sends many requests
+	moving    bool            // a partition that is followed is being reassigned
 	loads     map[string]bool // the targets that are under load
 
 	steps, notable int // how many may still get a frame
@@ -55,10 +59,12 @@ func (c *camera) hasRoom() bool { return c.bytes < roomBytes }
 
 func (c *camera) begin(line scenario.Line, now time.Duration) {
 	c.line, c.lineBegan, c.notable, c.open = line.Number, now, notablePerLine, false
-	c.setup = false
+	c.setup, c.bulk = false, false
 	switch command := line.Command.(type) {
 	case *scenario.Topic, *scenario.AddPartitions:
 		c.setup = true
+	case *scenario.Produce:
+		c.bulk = max(command.Count, len(command.Values))/max(command.Batch, 1) > fewRequests
 	case *scenario.Load:
 		if c.loads == nil {
 			c.loads = map[string]bool{}
@@ -71,7 +77,7 @@ func (c *camera) begin(line scenario.Line, now time.Duration) {
 }
 
 func (c *camera) allowance() int {
-	if len(c.loads) > 0 {
+	if c.bulk || c.moving || len(c.loads) > 0 {
 		return stepsUnderLoad
 	}
 	return stepsWhenIdle

@@ -7,7 +7,7 @@ const smallCluster = 100
 
 // diagnose returns the doctor's findings about a partition that is moving.
 func (r *recorder) diagnose(frame *Frame, tp kafka.TopicPartition, p *Partition, before []Finding) (findings []Finding) {
-	if len(p.Adding)+len(p.Removing) == 0 {
+	if !p.moving() {
 		return nil
 	}
 	if r.partitions > smallCluster && !frame.Opens {

@@ -3,7 +3,6 @@ package recording
 import (
 	"reflect"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -123,7 +122,7 @@ func (f *followed) observe(e event.Event) {
 	case *event.Read:
 		f.consumer(e.Consumer).Read = e.Offset + int64(e.Count)
 	case *event.Processed:
-		f.consumer(e.Consumer).Processed = e.Offset + int64(e.Count)
+		f.consumer(e.Consumer).process(e.Offset, e.Offset+int64(e.Count))
 	case *event.OffsetCommitted:
 		f.consumer(e.Consumer).Committed = e.Offset
 	}
@@ -148,6 +147,17 @@ func (f *followed) consumer(group string) *Consumer {
 	return &f.consumers[len(f.consumers)-1]
 }
 
+func (c *Consumer) process(from, to int64) {
+	// Frames share the list, so it is never changed in place.
+	done := slices.Clone(c.Done)
+	if n := len(done); n > 0 && done[n-1][1] == from {
+		done[n-1][1] = to
+	} else {
+		done = append(done[max(0, n-maxDone+1):], [2]int64{from, to})
+	}
+	c.Processed, c.Done = to, done
+}
+
 func partitionOf(e event.Event) (kafka.TopicPartition, bool) {
 	switch e := e.(type) {
 	case *event.Appended:
@@ -164,42 +174,4 @@ func partitionOf(e event.Event) (kafka.TopicPartition, bool) {
 		return reflect.TypeAssert[kafka.TopicPartition](field)
 	}
 	return kafka.TopicPartition{}, false
-}
-
-// mirror is which records a replica has.
-type mirror struct {
-	runs, removed []Run
-	why           string
-}
-
-func (m *mirror) append(run Run) {
-	if n := len(m.runs); n > 0 {
-		if last := &m.runs[n-1]; last.Epoch == run.Epoch && last.end() == run.Offset && last.First+kafka.RecordID(last.Count) == run.First {
-			last.Count += run.Count
-			return
-		}
-	}
-	m.runs = append(m.runs, run)
-}
-
-func (m *mirror) truncate(to int64, why string) {
-	var removed []Run
-	if m.runs, removed = split(m.runs, to); len(removed) > 0 {
-		m.removed, m.why = removed[:min(len(removed), maxRuns)], why
-	}
-}
-
-func (r Run) end() int64 { return r.Offset + r.Count }
-
-// split returns the runs below an offset, and those from it on.
-func split(runs []Run, offset int64) (below, above []Run) {
-	at := sort.Search(len(runs), func(i int) bool { return runs[i].end() > offset })
-	below, above = runs[:at], slices.Clone(runs[at:])
-	if len(above) > 0 && above[0].Offset < offset {
-		head, n := above[0], offset-above[0].Offset
-		above[0] = Run{Offset: offset, Count: head.Count - n, Epoch: head.Epoch, First: head.First + kafka.RecordID(n)}
-		head.Count = n
-		below = append(below, head)
-	}
-	return below, above
 }

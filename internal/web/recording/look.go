@@ -26,6 +26,9 @@ func (r *recorder) look(frame *Frame) {
 		frame.Cluster, r.shown = cluster, cluster
 		r.bytes += 150 + 50*len(cluster.Brokers) + 200*len(cluster.Links)
 	}
+	if r.moving = slices.ContainsFunc(partitions, (*Partition).moving); r.moving {
+		r.steps = min(r.steps, r.allowance())
+	}
 	for i, f := range r.followed {
 		p := partitions[i]
 		if p != nil {
@@ -51,6 +54,8 @@ func put[V any](m *map[string]V, key string, value V) {
 	}
 	(*m)[key] = value
 }
+
+func (p *Partition) moving() bool { return p != nil && len(p.Adding)+len(p.Removing) > 0 }
 
 // size is about that of its JSON.
 func (p *Partition) size() int {

@@ -191,6 +191,8 @@ type Consumer struct {
 	Committed int64  `json:"committed"`
 	Skipped   int64  `json:"skipped"`
 	Repeated  int64  `json:"repeated"`
+	// Done has the latest ranges of offsets, [from, to), that it has processed.
+	Done [][2]int64 `json:"done,omitempty"`
 }
 
 // Message is a request or an answer crossing the network.

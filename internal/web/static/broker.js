@@ -4,7 +4,7 @@ import { svg } from './dom.js';
 import { count, list, plural, span } from './format.js';
 import { drawLog } from './log.js';
 import { badges, measure, pressable, rect, text } from './shapes.js';
-import { NONE } from './types.js';
+import { NONE, QUORUM } from './types.js';
 
 /** @import {Broker, Cluster, Partition, Replica} from './types.js' */
 /** @import {LogContext} from './log.js' */
@@ -27,13 +27,14 @@ const GAUGE = SIDE - 10;
 function labels({ id, status, active, disk }, cluster, partition, replica) {
   /** @type {(string[] | false | undefined)[]} */
   const all = [status === 'down' && ['DOWN', 'red'], status === 'paused' && ['FROZEN', 'red'],
-    status === 'running' && !active && ['counted as dead', 'amber'], !!disk && [disk, 'amber'], cluster.controller === id && ['controller', '']];
+    status === 'running' && !active && ['counted as dead', 'amber'], !!disk && [disk, 'amber'], cluster.controller === id && ['controller', ''],
+    cluster.links?.some(link => link.cut && link.node === id && link.peers?.includes(QUORUM)) && ['cut off', 'red']];
   if (partition?.assignment.includes(id)) {
     const inSync = partition.isr.includes(id);
-    all.push(partition.leader === id ? ['LEADER', 'dark'] : status !== 'down' && partition.leader !== NONE && ['follower', ''],
+    all.push(partition.leader === id ? ['LEADER', 'dark'] : status === 'running' && active && partition.leader !== NONE && ['follower', ''],
       inSync ? ['✓ in ISR', 'green'] : ['not in ISR', 'amber'], partition.elr?.includes(id) && ['ELR', 'green'],
       partition.adding?.includes(id) && ['adding', ''], partition.removing?.includes(id) && ['removing', '']);
-  } else if (replica) {
+  } else if (partition) {
     all.push(['not a replica', '']);
   }
   return all.filter(label => !!label);
@@ -71,9 +72,10 @@ function side(partition, replica, x, y, timers) {
   const known = leader?.followers?.find(f => f.broker === replica.broker);
   if (!leader || !known) return [];
   const behind = leader.leo - known.leo;
-  const knowledge = known.leo < 0 ? 'leader: no fetch yet'
-    : leader.maxMessages ? `${count(behind)} behind, of ${count(leader.maxMessages)}` : `leader knows: LEO ${count(known.leo)}`;
+  const knowledge = known.leo < 0 ? 'has not fetched yet'
+    : leader.maxMessages ? `${count(behind)} behind, limit ${count(leader.maxMessages)}` : `leader knows: LEO ${count(known.leo)}`;
   const first = text(x, y + 10, known.leo >= 0 && behind > (leader.maxMessages ?? Infinity) ? 'small bad' : 'small', knowledge);
+  first.dataset.room = String(GAUGE + 4);
   if (partition.adding?.includes(replica.broker)) {
     const share = Math.min(Math.max(replica.leo - leader.start, 0) / (leader.leo - leader.start || 1), 1);
     return [first, text(x, y + 26, 'small bold', `copied ${Math.floor(100 * share)}%`),

@@ -72,14 +72,16 @@ function cell(replica, { offset, epoch, id }, x, gone, { partition, scale, heigh
   const leaders = idAt(partition.replicas.find(r => r.broker === partition.leader)?.runs, offset);
   const differs = !gone && leaders !== undefined && leaders !== id;
   const open = !gone && offset >= replica.hw;
+  const done = !gone && replica.broker === partition.leader && partition.consumers?.[0].done?.some(([from, to]) => from <= offset && offset < to);
   const facts = [`Record ${value} at offset ${offset} on broker ${replica.broker}`, `epoch ${epoch}`,
-    gone ? `cut off: ${replica.why}` : `${open ? 'not below' : 'below'} the HW`, lost && 'lost', differs && 'differs from the leader'];
+    gone ? `cut off: ${replica.why}` : `${open ? 'not below' : 'below'} the HW`, lost && 'lost', differs && 'differs from the leader', done && 'processed'];
   const wide = width > 34;
   const shape = svg('g', { class: `cell ${colour(epoch)} ${gone ? 'gone' : ''} ${open ? 'open' : ''} ${lost ? 'lost' : ''}` },
     rect(x + 1.5, 0, width, height),
     gone && svg('path', { d: `M${x + 1.5} 0l${width} ${height}m0 ${-height}l${-width} ${height}` }),
     lost ? text(x + scale.unit / 2, 11, 'tiny bad middle', wide ? 'LOST' : '!') : text(x + 5, 11, 'tiny', offset < 1000 ? String(offset) : `…${offset % 100}`),
     !lost && wide && offset < 100 && text(x + width - 2, 11, 'tiny end', `e${epoch}`),
+    done && text(x + width, height - 3, 'small bold end', '✓'),
     text(x + scale.unit / 2, height - 5, value ? 'name middle' : 'tiny middle',
       (differs ? '≠' : '') + (value ? shorten(value, wide && !differs ? 3 : 2) : wide ? '' : `e${epoch}`)));
   return pressable(shape, `${gone ? 'gone' : 'cell'}-${replica.broker}-${offset}`, facts.filter(Boolean).join(', '), () => pick(id));

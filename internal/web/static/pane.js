@@ -22,6 +22,14 @@ function pace(rate) {
 }
 
 /**
+ * Joins as many of the last notes as fit on two lines. The last is the outcome of the others.
+ * @param {string[]} notes
+ */
+function latest(notes) {
+  return notes.reduceRight((kept, note, at) => !kept || notes.slice(at).join(' · ').length < 140 ? notes.slice(at).join(' · ') : kept, '');
+}
+
+/**
  * @param {string} kafka The version that ran.
  * @param {string} variant
  * @param {PaneControls} controls
@@ -92,7 +100,7 @@ export class Pane {
     if (index !== this.#index) {
       const told = this.film.frames.findLast((frame, at) => at <= index && frame.notes);
       this.#now.className = `now weight-${told?.weight}`;
-      setText(this.#now, told?.notes?.join(' · ') ?? '');
+      setText(this.#now, latest(told?.notes ?? []));
       this.#index = index;
     }
   }

@@ -2,7 +2,8 @@
 
 export class Player {
   position = 0;
-  length = 0;
+  start = 0;
+  end = 0;
   speed = 1;
   playing = false;
   #until = 0;
@@ -15,7 +16,7 @@ export class Player {
 
   /** @param {number} position */
   seek(position) {
-    this.position = Math.min(Math.max(position, 0), this.length);
+    this.position = Math.min(Math.max(position, this.start), this.end);
     this.pause();
   }
 
@@ -26,9 +27,9 @@ export class Player {
   }
 
   /** @param {number} until */
-  play(until = this.length) {
+  play(until = this.end) {
     cancelAnimationFrame(this.#request);
-    this.#until = Math.min(until, this.length);
+    this.#until = Math.min(until, this.end);
     this.playing = true;
     this.#tick(performance.now());
     this.moved();

@@ -74,7 +74,7 @@ export function pressable(shape, key, label, pressed) {
 }
 
 /**
- * Squeezes the text of the stage that would pass a right edge.
+ * Squeezes text that is wider than its room.
  * @param {SVGTextElement} shape It must be in the page.
  * @param {number} room
  */

@@ -114,7 +114,10 @@ export class Stage {
     };
     /** @param {SVGTextElement[]} lines */
     const strip = lines => {
-      lines.forEach((line, n) => line.setAttribute('y', String(19 + n * LINE)));
+      lines.forEach((line, n) => {
+        line.setAttribute('y', String(19 + n * LINE));
+        line.dataset.room = String(width - 16);
+      });
       return place(lines.length * LINE + 8, rect(1, 0, width - 2, lines.length * LINE + 8, 'box strip'), ...lines);
     };
 
@@ -130,6 +133,6 @@ export class Stage {
     });
     this.#ports.set(QUORUM, { x: 24, y });
     this.#still.replaceChildren(clients, ...rows, strip(below), ...drawWires(this.#ports, cluster, partition));
-    for (const line of [...above, ...below]) squeeze(line, width - 16);
+    for (const line of this.#still.querySelectorAll('text')) if (line.dataset.room) squeeze(line, Number(line.dataset.room));
   }
 }

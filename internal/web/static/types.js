@@ -9,14 +9,14 @@
 /** @typedef {{node: number, peers?: number[], cut: boolean, text: string}} LinkFault */
 /** @typedef {{value?: string, story: string, moments?: {time: number, text: string}[]}} Life */
 /** @typedef {{from: number, to: number, sent: number, arrives: number, text: string, kind: string, partition?: string}} Message */
-/** @typedef {{name: string, title: string, text: string, variants: string[], from?: string}} Entry */
+/** @typedef {{name: string, title: string, text: string, variants: string[]}} Entry */
 /** @typedef {{lessons: Entry[], scenarios: Entry[], sandbox: Entry, start?: Entry, versions: string[], help: string}} Catalog */
 /** @typedef {{line: number, began: boolean, elapsed: number, command: string}} Action */
 /** @typedef {{text: string, variants: string[], action?: Action, focus?: string, story?: number}} ShowRequest */
 
 /**
  * @typedef {{group: string, running: boolean, read: number, processed: number, committed: number,
- *   skipped: number, repeated: number}} Consumer
+ *   skipped: number, repeated: number, done?: number[][]}} Consumer
  */
 
 /**

@@ -72,7 +72,11 @@ export class Viewer {
     const frames = this.films.flatMap(film => film.frames);
     this.#stops = [0, ...frames.filter(frame => frame.weight > SAMPLE && !frame.bare).map(frame => frame.position),
       ...show.captions.map(caption => caption.position), this.end].sort((a, b) => a - b);
-    this.#scrub.max = String(this.player.length = this.end);
+    // A lesson begins at its first caption: what comes before only sets the scene.
+    this.player.start = this.guided ? show.captions[0]?.position ?? 0 : 0;
+    this.player.end = this.end;
+    this.#scrub.min = String(this.player.start);
+    this.#scrub.max = String(this.end);
     this.#drawTicks(show);
     this.panel.load(show, this.films[0]);
     report([...show.warnings, ...show.runs.flatMap(run => run.problems)]);
@@ -122,13 +126,13 @@ export class Viewer {
     const ticks = new Map();
     /** @type {(position: number, sign: string, style?: string) => void} */
     const tick = (position, sign, style) => {
-      const share = position / (this.end || 1);
-      ticks.set(Math.round(share * 90), svg('text', { x: `${100 * share}%`, y: '90%', class: style }, sign));
+      const share = (position - this.player.start) / (this.end - this.player.start || 1);
+      if (share >= 0) ticks.set(Math.round(share * 90), svg('text', { x: `${100 * share}%`, y: '90%', class: style }, sign));
     };
     const frames = this.films.flatMap(film => film.frames);
     for (const frame of frames) if (frame.weight === NOTABLE) tick(frame.position, '·');
-    show.captions.forEach((caption, n) => tick(caption.position, String(n + 1)));
     for (const frame of frames) if (frame.weight === DAMAGE) tick(frame.position, '✕', 'damage');
+    if (show.captions.length > 1) show.captions.forEach((caption, n) => tick(caption.position, String(n + 1)));
     byId('ticks', SVGSVGElement).replaceChildren(...ticks.values());
   }
 
@@ -140,7 +144,7 @@ export class Viewer {
   /** Whether there is no more to see: a lesson's last lines only check what its last caption says. */
   get #over() {
     const { position } = this.player;
-    return this.#nextCaption === this.end && !this.show?.captions.some(caption => caption.position > position) &&
+    return !this.show?.captions.some(caption => caption.position > position) &&
       this.films.every(film => film.at(position).time === film.end) && !this.#stops.some(stop => stop > position && stop < this.end);
   }
 
@@ -152,7 +156,7 @@ export class Viewer {
     } else if (this.host && !this.guided) {
       this.host.goOn();
     } else {
-      this.player.seek(this.guided ? this.show?.captions[0]?.position ?? 0 : 0);
+      this.player.seek(0);
       this.player.play(this.guided ? this.#nextCaption : this.end);
     }
   }
@@ -183,13 +187,13 @@ export class Viewer {
     this.#scrub.setAttribute('aria-valuetext', clock(this.films[0].at(position).time));
 
     const at = lastIndex(show.captions, caption => caption.position <= position), over = this.#over, onward = this.host?.onward();
-    const words = show.captions[at]?.text ?? (this.guided ? 'The cluster is being set up.' : 'Press Play, or step with the arrow keys.');
+    const words = show.captions[at]?.text ?? 'Press Play, or step with the arrow keys.';
     setText(part('caption'), words);
     part('caption').classList.toggle('long', words.length > 330);
     setText(part('progress'), show.captions.length > 1 && at >= 0 ? `${at + 1} of ${show.captions.length}` : '');
     setText(button('next'), playing ? 'Skip' : over && onward ? onward.label : 'Next');
     button('next').disabled = over && !onward;
-    button('back').disabled = position <= (this.guided ? show.captions[0]?.position ?? 0 : 0);
+    button('back').disabled = position <= this.player.start;
     setText(button('play'), playing ? 'Pause' : 'Play');
   }
 }

@@ -54,14 +54,14 @@ export function drawWires(ports, cluster, partition) {
     for (const peer of fault.peers ?? ports.keys()) add(fault.node, peer, fault);
   }
 
-  const wires = [], signs = [];
+  const wires = [], signs = [], crowded = [...links.values()].filter(link => link.fault).length > 2;
   for (const { ends, fault } of links.values()) {
     const points = curve(ports, ends[0], ends[1]);
     if (!points) continue;
     const [a, bend, b] = points, middle = along(points, ends[0] < 0 ? 0.4 : 0.5);
     wires.push(svg('path', { class: fault ? 'wire faulty' : 'wire', d: `M${a.x} ${a.y}Q${bend.x} ${bend.y} ${b.x} ${b.y}` }));
     if (fault) {
-      const words = `${fault.cut ? 'cut' : 'poor'}${ends[0] < 0 ? '' : ` ${ends.join('–')}`}`;
+      const words = crowded ? fault.cut ? '✕' : '~' : `${fault.cut ? 'cut' : 'poor'}${ends[0] < 0 ? '' : ` ${ends.join('–')}`}`;
       signs.push(svg('g', {}, svg('title', {}, fault.text), ...badges(middle.x - measure(words, 12) / 2 - 5, middle.y - 8, [[words, fault.cut ? 'red' : 'amber']]).shapes));
     }
   }
