@@ -28,13 +28,19 @@ func checkSize(s *scenario.Scenario, options scenario.Options) error {
 	}
 	// Guards are ignored and the widest replication counts, so these are upper bounds.
 	brokers, replicas, width, partitions := 0, 0, 1, 1
+	defaults := func(c *scenario.Cluster) {
+		if config := brokerDefaults(c, options); config != nil {
+			width, partitions = max(width, config.DefaultReplicationFactor), max(partitions, config.NumPartitions)
+		}
+	}
+	defaults(&scenario.Cluster{}) // which a scenario without that line gets
 	for _, line := range s.Lines {
 		switch c := line.Command.(type) {
 		case *scenario.Cluster:
 			brokers = max(brokers, c.Brokers, len(c.IDs))
-			if defaults := brokerDefaults(c, options); defaults != nil {
-				width, partitions = max(width, defaults.DefaultReplicationFactor), max(partitions, defaults.NumPartitions)
-			}
+			defaults(c)
+		case *scenario.ConfigBroker:
+			defaults(&scenario.Cluster{Settings: c.Settings})
 		case *scenario.AddBroker:
 			brokers++
 		case *scenario.Topic:

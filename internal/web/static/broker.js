@@ -22,9 +22,8 @@ const GAUGE = SIDE - 10;
  * @param {Broker} broker
  * @param {Cluster} cluster
  * @param {Partition | undefined} partition
- * @param {Replica | undefined} replica
  */
-function labels({ id, status, active, disk }, cluster, partition, replica) {
+function labels({ id, status, active, disk }, cluster, partition) {
   /** @type {(string[] | false | undefined)[]} */
   const all = [status === 'down' && ['DOWN', 'red'], status === 'paused' && ['FROZEN', 'red'],
     status === 'running' && !active && ['counted as dead', 'amber'], !!disk && [disk, 'amber'], cluster.controller === id && ['controller', ''],
@@ -106,7 +105,7 @@ export function setTimer({ limit, level, words }, lag) {
  */
 export function drawBroker(broker, cluster, { x, width, height, log, timers, menu }) {
   const partition = log?.partition, replica = partition?.replicas.find(r => r.broker === broker.id);
-  const name = `Broker ${broker.id}${menu ? ' ▾' : ''}`, all = labels(broker, cluster, partition, replica);
+  const name = `Broker ${broker.id}${menu ? ' ▾' : ''}`, all = labels(broker, cluster, partition);
   const doubt = partition && replica && belief(partition, replica);
   if (doubt) all.push([doubt, 'amber']);
   const left = x + 16 + measure(name, 16), line = badges(0, 4, all), squeeze = Math.min(1, (x + width - left) / line.end);
