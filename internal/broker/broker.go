@@ -23,7 +23,7 @@ type Config struct {
 	Settings kafka.Settings
 	Plane    control.Plane
 
-	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions to.
+	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions and repeats to.
 	plainFetches bool
 }
 

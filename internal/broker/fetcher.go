@@ -21,15 +21,15 @@ type fetcher struct {
 	alarm  node.Timer
 
 	slots    map[kafka.TopicPartition]*slot
-	sorted   []*slot // the same by name, or nil if they have changed
-	assigned int     // slots that have a partition
-	fetching int     // slots that the leader's session has
+	assigned int // slots that have a partition
+	fetching int // slots that the leader's session has
 	// review has the slots whose part of the next request may differ from the last.
 	review, spare []*slot
 	// delayed has the slots that are backing off, soonest first.
 	delayed []delay
 
 	fetch      *followerFetch // reused while answers come back
+	repeat     repeat
 	sentAt     time.Duration
 	sleepUntil time.Duration
 	writing    bool // at a slow disk
@@ -72,10 +72,11 @@ func (f *fetcher) stop() {
 
 // add assigns a partition. If a fetch is parked at the leader, it joins the one after.
 func (f *fetcher) add(p *partition) {
+	f.stopRepeating()
 	s := f.slots[p.Name()]
 	if s == nil {
 		s = &slot{name: p.Name()}
-		f.slots[s.name], f.sorted = s, nil
+		f.slots[s.name] = s
 	}
 	s.partition, s.added, s.retryAt, s.failure = p, true, 0, kafka.NoError
 	f.assigned++
@@ -85,6 +86,7 @@ func (f *fetcher) add(p *partition) {
 }
 
 func (f *fetcher) remove(p *partition) {
+	f.stopRepeating()
 	s := f.slots[p.Name()]
 	s.partition = nil
 	f.assigned--
@@ -158,6 +160,7 @@ func (f *fetcher) buildFetch(now time.Duration) node.Message {
 	if f.fetching == 0 {
 		return nil // what is forgotten goes with the next fetch
 	}
+	f.noteSent(request, len(review) > 0)
 	request.maxWait, request.minBytes, request.maxBytes = config.ReplicaFetchWaitMax, config.ReplicaFetchMinBytes, config.ReplicaFetchResponseMaxBytes
 	request.brokerEpoch = kafka.NoEpoch
 	if f.b.profile.Has(kafka.BrokerEpochInISR) {
@@ -195,7 +198,6 @@ func (f *fetcher) exclude(s *slot) {
 	}
 	if s.partition == nil && f.slots[s.name] == s {
 		delete(f.slots, s.name)
-		f.sorted = nil
 	}
 }
 
@@ -252,6 +254,9 @@ func (f *fetcher) apply() (written int) {
 		f.sleepUntil = f.sentAt + node.MinRetry
 	}
 	clear(request.answers)
+	if !request.incremental {
+		request.changed, request.answers, f.repeat = nil, nil, repeat{} // they list everything, and a failed fetch may share one
+	}
 	*request = followerFetch{incremental: true, changed: request.changed[:0], forgotten: request.forgotten[:0], answers: request.answers[:0]}
 	return written
 }

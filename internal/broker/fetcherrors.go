@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -39,6 +38,9 @@ func (f *fetcher) disconnected(err kafka.Error) {
 	if f.b.profile.Has(kafka.FetcherSleepsAfterFailure) {
 		f.sleepUntil += f.backoff()
 	}
+	if f.startRepeating() {
+		return
+	}
 	f.resetSession()
 	for _, s := range f.review {
 		if s.partition != nil && s.retryAt <= f.b.env.Now() {
@@ -49,13 +51,10 @@ func (f *fetcher) disconnected(err kafka.Error) {
 
 // resetSession has the next fetch list every partition.
 func (f *fetcher) resetSession() {
-	f.fetch, f.fetching = nil, 0
-	if f.sorted == nil {
-		f.sorted = slices.SortedFunc(maps.Values(f.slots), func(a, b *slot) int { return a.name.Compare(b.name) })
-	}
-	for _, s := range f.sorted {
-		s.inSession = false
-		f.reconsider(s)
+	f.fetch, f.fetching, f.repeat = nil, 0, repeat{}
+	for _, name := range sortedKeys(f.slots) {
+		f.slots[name].inSession = false
+		f.reconsider(f.slots[name])
 	}
 }
 
