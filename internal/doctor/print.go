@@ -178,7 +178,10 @@ func (s *Snapshot) Summary() string {
 		up   Answer
 		name string
 	}{{Yes, "Up"}, {No, "Down"}, {Unknown, "Not known to be up or down"}} {
-		if those := s.those(ids, state.up); those != nil {
+		const most = 20
+		if those := s.those(ids, state.up); len(those) > most {
+			text += fmt.Sprintf(" %s: %d brokers.", state.name, len(those))
+		} else if those != nil {
 			text += fmt.Sprintf(" %s: %s.", state.name, Brokers(those))
 		}
 	}

@@ -79,9 +79,10 @@ type fetcher struct {
 	leader, follower *gate
 	backlogs         []backlog // smallest first
 	fetch, writes    float64
-	gained           float64
-	wake             int
-	parked           bool
+	// copied is all that it has fetched in this round of play.
+	gained, copied float64
+	wake           int
+	parked         bool
 }
 
 // step makes one burst of fetches, and reports whether it could.
@@ -102,7 +103,7 @@ func (f *fetcher) step(now int) bool {
 	bytes := fetch * max(math.Floor(min(sending, receiving)/fetch), 1)
 	f.leader.record(now, bytes)
 	f.follower.record(now, bytes)
-	f.gained += bytes / float64(len(f.backlogs))
+	f.gained, f.copied = f.gained+bytes/float64(len(f.backlogs)), f.copied+bytes
 	return true
 }
 
@@ -181,19 +182,24 @@ func (r *rehearsal) seconds() float64 { return r.skipped + float64(r.now)/ticksP
 // play runs for some minutes, and then skips ahead at that pace to the next end. It reports whether anything is still gaining.
 func (r *rehearsal) play() bool {
 	const seconds = 30 * quotaWindows
-	pace := make([]float64, len(r.fetchers))
-	for i, f := range r.fetchers {
-		pace[i] = f.gained
+	busy := r.busy()
+	for _, f := range r.fetchers {
+		f.copied = 0
 	}
 	for range seconds * ticksPerSecond {
 		if !r.tick() {
 			return false
 		}
 	}
-	skip := math.Inf(1)
+	if r.busy() < busy {
+		return true // the others have more room now, so their pace must be taken again
+	}
+	skip, pace := math.Inf(1), make([]float64, len(r.fetchers))
 	for i, f := range r.fetchers {
-		if pace[i] = (f.gained - pace[i]) / seconds; len(f.backlogs) > 0 && pace[i] > 0 {
-			skip = min(skip, (f.backlogs[0].bytes-f.gained)/pace[i])
+		if n := len(f.backlogs); n > 0 {
+			if pace[i] = (f.copied/seconds - f.writes) / float64(n); pace[i] > 0 {
+				skip = min(skip, (f.backlogs[0].bytes-f.gained)/pace[i])
+			}
 		}
 	}
 	if skip > century {
@@ -208,6 +214,13 @@ func (r *rehearsal) play() bool {
 	}
 	r.skipped += skip
 	return r.skipped < century
+}
+
+func (r *rehearsal) busy() (fetchers int) {
+	for _, f := range r.fetchers {
+		fetchers += count(len(f.backlogs) > 0)
+	}
+	return fetchers
 }
 
 func (r *rehearsal) tick() (busy bool) {

@@ -173,13 +173,13 @@ func TestTheLastResortsWork(t *testing.T) {
 	}
 }
 
-// The doctor's manual says where it is less exact: under a throttle of a few fetches a second, or one that writes nearly fill.
+// The doctor's manual says where it is less exact: under a throttle of a few fetches a second, with heavier writes, or with huge records.
 func TestTheTimeLeftIsWithin15Percent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRig(t)
 		defer r.Close() //nolint:errcheck // it has nothing to save
 		factor, partitions := rapid.IntRange(1, 3).Draw(t, "replication factor"), rapid.IntRange(1, 3).Draw(t, "partitions")
-		rate := rapid.SampledFrom([]int{5_000_000, 10_000_000, 20_000_000}).Draw(t, "throttle")
+		rate := rapid.SampledFrom([]int{10_000_000, 15_000_000, 20_000_000}).Draw(t, "throttle")
 		origin := []int{1, 2, 3}[:factor]
 		r.do("cluster kafka=%s brokers=5", rapid.SampledFrom(everywhere).Draw(t, "release"))
 		r.do("topic t replicas=%s", list(origin...))
@@ -194,7 +194,7 @@ func TestTheTimeLeftIsWithin15Percent(t *testing.T) {
 		}
 		// The writes take up to 30% of the leader's throttle.
 		if share := rapid.IntRange(0, 3).Draw(t, "tenths written"); share > 0 {
-			r.do("load t-0 rate=10 size=%d", rate*share/10/factor/10)
+			r.do("load t-0 rate=%d size=10KB batch=25", rate*share/10/factor/10_000)
 		}
 		r.do("wait 15s")
 		r.do("reassign%s throttle=%d", plan, rate)

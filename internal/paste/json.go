@@ -48,7 +48,7 @@ var (
 // readJSON reads the object with which text begins, and any that follow it on its last line. onLine is how much of text is on this line.
 func (r *reader) readJSON(text string, onLine int) error {
 	for {
-		end := -1
+		var end int
 		if r.unclosed {
 			end = objectEnd(text[:onLine]) // looking to the end of the file for each line would take too long
 		} else {
