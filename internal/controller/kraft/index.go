@@ -10,7 +10,7 @@ import (
 // index finds the partitions that an event concerns, so that it costs nothing for the others.
 type index struct {
 	partitions int
-	hosted     map[kafka.BrokerID]partitionSet
+	hosted     map[kafka.BrokerID]partitionSet // as a replica, or in the ELR, where a move can leave one that it removed
 	leading    map[kafka.BrokerID]int
 	leaderless partitionSet
 	imbalanced partitionSet // not led by their first replica
@@ -27,12 +27,12 @@ func newIndex() index {
 func (x *index) update(tp kafka.TopicPartition, old, state *kafka.PartitionState) {
 	var before, after []kafka.BrokerID
 	if old != nil {
-		before = old.Replicas
+		before = union(old.Replicas, old.ELR)
 		x.partitions--
 		x.leading[old.Leader]--
 	}
 	if state != nil {
-		after = state.Replicas
+		after = union(state.Replicas, state.ELR)
 		x.partitions++
 		x.leading[state.Leader]++
 	}

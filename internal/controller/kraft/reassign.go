@@ -54,7 +54,16 @@ func (c *controller) startReassignment(tp kafka.TopicPartition, target []kafka.B
 	if len(removing) > 0 {
 		ch.next.Removing = removing
 	}
-	c.apply(tp, ch, "an operator reassigns it to "+kafka.FormatBrokers(target))
+	state, how := ch.build()
+	if state == nil {
+		return nil
+	}
+	// Kafka looks up a candidate's log directory in the old assignment, and throws if it has none.
+	if slices.Contains(adding, state.Leader) {
+		return fmt.Errorf("%w: the move would elect broker %v, which is in the ELR of %v but is not one of its replicas",
+			kafka.ErrUnknownServerError, state.Leader, tp)
+	}
+	c.setPartition(tp, ch.old, state, how, "an operator reassigns it to "+kafka.FormatBrokers(target))
 	return nil
 }
 

@@ -90,6 +90,47 @@ func TestCancelThatWouldEmptyTheISRIsUnclean(t *testing.T) {
 	r.Equal(event.UncleanElection, r.last.Election)
 }
 
+// newRigWithRemovedReplicaInELR ends a move from 1,2 to 3,2 below min.insync.replicas.
+func newRigWithRemovedReplicaInELR(t *testing.T) *rig {
+	r := newRig(t, "4.4", 3, nil)
+	r.create(minISR2, 1, 2)
+	r.setISR(1)
+	r.lose(2)
+	r.revive(2)
+	r.NoError(r.reassign(3, 2))
+	r.Equal(kafka.ErrNewLeaderElected, r.propose(1, r.proposal(1, 3)))
+	r.expect("leader=3 epoch=1 isr=3 elr=1")
+	r.Equal(ids{3, 2}, r.state().Replicas)
+	return r
+}
+
+func TestMoveCannotElectTheReplicaThatItAdds(t *testing.T) {
+	r := newRigWithRemovedReplicaInELR(t)
+	r.lose(3)
+	r.ErrorIs(r.reassign(1, 2), kafka.ErrUnknownServerError)
+	r.expect("leader=none epoch=2 elr=1,3 last=3")
+	r.Equal(ids{3, 2}, r.state().Replicas)
+}
+
+func TestRemovedReplicaIsElectedFromTheELROnceAddedAgain(t *testing.T) {
+	r := newRigWithRemovedReplicaInELR(t)
+	r.NoError(r.reassign(1, 2))
+	r.lose(3)
+	r.expect("leader=1 epoch=2 isr=1 elr=3 adding=1 removing=3")
+	r.Equal(event.ELRElection, r.last.Election)
+}
+
+func TestRemovedReplicaLeavesTheELRAfterACrash(t *testing.T) {
+	r := newRigWithRemovedReplicaInELR(t)
+	r.lose(3)
+	r.revive(3)
+	r.expect("leader=none epoch=2 elr=1 last=3")
+	r.lose(1)
+	r.revive(1)
+	r.expect("leader=3 epoch=3 isr=3")
+	r.Equal(event.LastKnownElection, r.last.Election)
+}
+
 func TestReassignmentIsChecked(t *testing.T) {
 	r := newRig(t, "4.4", 2, nil)
 	r.ErrorIs(r.reassign(1), kafka.ErrUnknownTopicOrPartition)

@@ -99,7 +99,13 @@ func TestAnyFaultsKeepTheStateSoundAndBrokersConverge(t *testing.T) {
 			"elect":    func(t *rapid.T) { _ = r.elect(rapid.Bool().Draw(t, "unclean")) },
 			"cancel":   func(*rapid.T) { _ = r.reassign() },
 			"reassign": func(t *rapid.T) {
-				r.NoError(r.reassign(rapid.SliceOfNDistinct(broker, 1, 3, rapid.ID).Draw(t, "target")...))
+				target := rapid.SliceOfNDistinct(broker, 1, 3, rapid.ID).Draw(t, "target")
+				if err := r.reassign(target...); err != nil { // only if it would elect a broker that it adds
+					s := r.state()
+					r.ErrorIs(err, kafka.ErrUnknownServerError)
+					r.Empty(s.ISR)
+					r.NotEqual(s.ELR, without(s.ELR, without(target, s.Replicas...)...))
+				}
 			},
 			"stop": func(t *rapid.T) {
 				id := broker.Draw(t, "broker")
