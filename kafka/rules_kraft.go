@@ -15,6 +15,7 @@ const (
 	HeartbeatWaitsHalfSession
 	HeartbeatRetriesEachInterval
 	RolesBeforeRegistration
+	IdleFetchersOutliveDeletion
 )
 
 var kraftRules = []RuleInfo{
@@ -69,5 +70,9 @@ var kraftRules = []RuleInfo{
 	{
 		Rule: RolesBeforeRegistration, Name: "roles-before-registration", Since: "3.5.0", Only: KRaft,
 		Summary: "A starting broker takes its roles as soon as it has the metadata, even if it has not yet registered.",
+	},
+	{
+		Rule: IdleFetchersOutliveDeletion, Name: "idle-fetchers-outlive-deletion", Only: KRaft,
+		Summary: "A fetcher whose last replica is deleted stays, idle, until the broker next hears of a role.",
 	},
 }

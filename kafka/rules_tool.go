@@ -15,6 +15,7 @@ const (
 	ReassignToolJoinsLines
 	ReassignToolFindsPartitions
 	ReassignToolStripes
+	ReassignToolFindsLogDirs
 )
 
 var toolRules = []RuleInfo{
@@ -69,5 +70,9 @@ var toolRules = []RuleInfo{
 	{
 		Rule: ReassignToolStripes, Name: "reassign-tool-stripes", Since: "4.1.0",
 		Summary: "kafka-reassign-partitions --generate places replicas as the KRaft controller does, not as ZooKeeper's did.",
+	},
+	{
+		Rule: ReassignToolFindsLogDirs, Name: "reassign-tool-finds-log-dirs", Since: "4.2.0", Needs: []Rule{ReassignToolLogDirs},
+		Summary: "kafka-reassign-partitions prints the directory of each present replica whose broker is up, in place of any.",
 	},
 }

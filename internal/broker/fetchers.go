@@ -24,14 +24,19 @@ func (b *Broker) attachFetcher(p *partition) {
 	p.fetcher.add(p)
 }
 
-// detachFetcher takes a replica from its fetcher. One that is left with nothing stops
-// only after the whole update, which may give it a partition again, mid-fetch.
+// detachFetcher takes a replica from its fetcher. One that is left with nothing stops only
+// after a whole update of roles, which may give it a partition again, mid-fetch.
 func (b *Broker) detachFetcher(p *partition) {
 	if f := p.fetcher; f != nil {
 		p.fetcher = nil
-		if f.remove(p); f.assigned == 0 {
-			b.idleFetchers.Reset(0)
-		}
+		f.remove(p)
+	}
+}
+
+// sweepFetchers stops the idle fetchers once the present update is over.
+func (b *Broker) sweepFetchers() {
+	if slices.ContainsFunc(b.fetchers, func(f *fetcher) bool { return f.assigned == 0 }) {
+		b.idleFetchers.Reset(0)
 	}
 }
 
@@ -52,6 +57,7 @@ func (b *Broker) redistributeFetchers() {
 			b.attachFetcher(p)
 		}
 	}
+	b.sweepFetchers()
 }
 
 // fetcherNumber is Kafka's choice among the fetchers for one source, by Java's string hash.

@@ -26,6 +26,7 @@ type partition struct {
 func (b *Broker) Lead(tp kafka.TopicPartition, topicID int64, state *kafka.PartitionState) {
 	if p := b.open(tp, topicID); p != nil {
 		b.detachFetcher(p)
+		b.sweepFetchers()
 		hw := p.Log().HighWatermark()
 		p.MakeLeader(b.env.Now(), state)
 		b.touch(p)
@@ -50,6 +51,7 @@ func (b *Broker) Follow(tp kafka.TopicPartition, topicID int64, state *kafka.Par
 			b.attachFetcher(p)
 		}
 	}
+	b.sweepFetchers()
 	b.touch(p)
 	if b.profile.Has(kafka.DemotionAnswersParked) {
 		b.recheckFetches(p)
@@ -70,6 +72,7 @@ func (b *Broker) StopFetching(tp kafka.TopicPartition) {
 	if p := b.partitions[tp]; p != nil {
 		p.StopFetching()
 		b.detachFetcher(p)
+		b.sweepFetchers()
 	}
 }
 
@@ -83,7 +86,10 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 	if p == nil {
 		return
 	}
-	b.StopFetching(tp)
+	p.StopFetching()
+	if b.detachFetcher(p); !b.profile.Has(kafka.IdleFetchersOutliveDeletion) {
+		b.sweepFetchers()
+	}
 	p.deleted = true
 	delete(b.partitions, tp)
 	b.topic(tp.Topic).remove(p)

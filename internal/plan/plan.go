@@ -16,6 +16,8 @@ import (
 const (
 	planShape = `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1,2]}]}`
 	anyLogDir = "any"
+	// LogDir is every simulated broker's one directory: Kafka's default.
+	LogDir = "/tmp/kafka-logs"
 )
 
 // Plan is the content of a plan's file.
@@ -58,7 +60,7 @@ func Parse(text string) (Plan, error) {
 				fmt.Sprint(move.Replicas), dirs, move.Partition)
 		}
 		p.Moves = append(p.Moves, move)
-		p.LogDirs = append(p.LogDirs, slices.DeleteFunc(dirs, func(dir string) bool { return dir == anyLogDir })...)
+		p.LogDirs = append(p.LogDirs, slices.DeleteFunc(dirs, func(dir string) bool { return dir == anyLogDir || dir == LogDir })...)
 		return nil
 	})
 	if err != nil {
@@ -123,15 +125,26 @@ func Join[T any](items []T, separator string) string {
 
 // Format writes a plan on one line, as the tool does. With logDirs, each replica's directory is "any".
 func Format(moves []kafka.Move, logDirs bool) string {
+	return format(moves, logDirs, func(kafka.BrokerID) bool { return false })
+}
+
+// FormatFound is [Format] with the real directory for the replicas of brokers that are up.
+func FormatFound(moves []kafka.Move, up func(kafka.BrokerID) bool) string {
+	return format(moves, true, up)
+}
+
+func format(moves []kafka.Move, logDirs bool, found func(kafka.BrokerID) bool) string {
 	entries := make([]string, len(moves))
 	for i, move := range moves {
-		ids := make([]string, len(move.Replicas))
+		ids, paths := make([]string, len(move.Replicas)), make([]string, len(move.Replicas))
 		for j, id := range move.Replicas {
-			ids[j] = strconv.Itoa(int(id))
+			if ids[j], paths[j] = strconv.Itoa(int(id)), quote(anyLogDir); found(id) {
+				paths[j] = quote(LogDir)
+			}
 		}
 		dirs := ""
 		if logDirs {
-			dirs = `,"log_dirs":[` + strings.Join(slices.Repeat([]string{quote(anyLogDir)}, len(ids)), ",") + "]"
+			dirs = `,"log_dirs":[` + strings.Join(paths, ",") + "]"
 		}
 		entries[i] = fmt.Sprintf(`{"topic":%s,"partition":%d,"replicas":[%s]%s}`,
 			quote(move.Partition.Topic), move.Partition.Partition, strings.Join(ids, ","), dirs)

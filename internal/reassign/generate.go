@@ -71,7 +71,7 @@ func (r *run) propose(topics []string, brokers []metadata.Broker) {
 	if r.has(kafka.ReassignToolCompactProposal) {
 		layout = "Current partition replica assignment\n%s\n\nProposed partition reassignment configuration\n%s"
 	}
-	r.say(layout, r.format(current), r.format(proposed))
+	r.say(layout, r.formatCurrent(current), r.format(proposed))
 	r.result = proposed
 	r.succeed()
 }

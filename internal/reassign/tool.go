@@ -172,7 +172,14 @@ func (r *run) planIsSound() bool {
 // showRollback prints the present replicas of some partitions, which become the result.
 func (r *run) showRollback(current []kafka.Move) {
 	r.result = current
-	r.say("Current partition replica assignment\n\n%s\n\nSave this to use as the --reassignment-json-file option during rollback", r.format(current))
+	r.say("Current partition replica assignment\n\n%s\n\nSave this to use as the --reassignment-json-file option during rollback", r.formatCurrent(current))
+}
+
+func (r *run) formatCurrent(current []kafka.Move) string {
+	if r.has(kafka.ReassignToolFindsLogDirs) {
+		return plan.FormatFound(current, r.alive)
+	}
+	return r.format(current)
 }
 
 func (r *run) format(moves []kafka.Move) string {

@@ -133,7 +133,7 @@ func Observe(c *isrsim.Cluster) (State, error) {
 			p, handle := Partition{ID: state.Partition, PartitionState: state.PartitionState}, c.Partition(state.Partition)
 			for _, b := range s.Brokers {
 				replica, err := handle.Replica(b.ID)
-				if err != nil {
+				if err != nil || len(replica.Segments) == 0 {
 					continue // it holds no copy
 				}
 				l := Log{Broker: b.ID, Start: replica.LogStart, LEO: replica.LEO, HW: -1, Epochs: replica.Epochs}

@@ -46,7 +46,11 @@ func (d *deployment) tool(ctx context.Context, class string, args ...string) (ou
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = fmt.Errorf("%w: %s%s", err, stdout, stderr)
 	}
-	return stdout + stderr, err
+	output = stdout + stderr
+	for _, broker := range d.site.Brokers { // a recording names no path of the host
+		output = strings.ReplaceAll(output, `"`+broker.Dir+`"`, `"`+plan.LogDir+`"`)
+	}
+	return output, err
 }
 
 func (d *deployment) runTool(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"bytes"
-	"maps"
 	"net"
 	"time"
 
@@ -54,10 +53,7 @@ func (n *Network) serve(near net.Conn, node kafka.BrokerID, port int) {
 func (n *Network) caller(conn net.Conn) (kafka.BrokerID, bool) {
 	// The kernel's table can change while it is read, and a new process may not be known yet.
 	for range 5 {
-		n.mu.Lock()
-		owners := maps.Clone(n.owners)
-		n.mu.Unlock()
-		if node, ok := owner(conn, owners); ok {
+		if node, ok := n.owner(conn); ok {
 			return node, true
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -36,6 +36,7 @@ type Network struct {
 	changed   *sync.Cond
 	closed    bool
 	owners    map[int]kafka.BrokerID // by process id
+	ports     map[int]kafka.BrokerID // the nodes' own
 	dialed    map[link]bool
 	cuts      map[link]bool
 	faults    map[link]Fault
@@ -46,7 +47,7 @@ type Network struct {
 // New returns a network in which this process is the clients' node.
 func New() *Network {
 	n := &Network{
-		owners: map[int]kafka.BrokerID{os.Getpid(): kafka.Clients},
+		owners: map[int]kafka.BrokerID{os.Getpid(): kafka.Clients}, ports: map[int]kafka.BrokerID{},
 		dialed: map[link]bool{}, cuts: map[link]bool{}, faults: map[link]Fault{}, sockets: map[net.Conn]bool{},
 	}
 	n.changed = sync.NewCond(&n.mu)
@@ -78,7 +79,7 @@ func (n *Network) Add(node kafka.BrokerID) (port, advertised int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	n.change(func() { n.listeners = append(n.listeners, front) })
+	n.change(func() { n.listeners, n.ports[port] = append(n.listeners, front), node })
 	go func() {
 		for {
 			conn, err := front.Accept()

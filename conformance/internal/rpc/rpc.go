@@ -93,6 +93,9 @@ func Ask[Response kmsg.Response](ctx context.Context, address string, request km
 		return response, err
 	}
 	defer conn.Close() //nolint:errcheck // the answer is in
+	if tcp, ok := conn.Conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0) // polling would fill the kernel's table with closed sockets
+	}
 	answer, err := conn.Call(ctx, request)
 	if err != nil {
 		return response, fmt.Errorf("%s to %s: %w", kmsg.NameForKey(request.Key()), address, err)

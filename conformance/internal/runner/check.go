@@ -100,7 +100,7 @@ func (v *view) runValues() (map[string]scenario.Value, error) {
 	return map[string]scenario.Value{
 		"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
 		"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
-		"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller),
+		"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest),
 	}, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
 )
 
 // patience is how long a JVM may take to start or stop.
@@ -165,8 +166,29 @@ func (c *cluster) reset(ctx context.Context) error {
 	if err := c.bringUp(ctx, c.brokers...); err != nil {
 		return err
 	}
-	return release.Await(ctx, 30*time.Second, "the brokers to drop their logs", func() (bool, error) {
-		return !slices.ContainsFunc(c.brokers, func(m *machine) bool { return len(m.partitions()) > 0 || m.fetchers() > 0 }), nil
+	// A broker ends its idle fetchers only when it is next given a role, so each gets one for a moment.
+	sweep := &scenario.Topic{Name: "realkafka-sweep"}
+	for _, m := range c.brokers {
+		sweep.Replicas = append(sweep.Replicas, []kafka.BrokerID{m.ID})
+	}
+	if _, err := c.kafka.Administer(ctx, sweep); err != nil {
+		return err
+	}
+	if err := c.awaitAll(ctx, func(m *machine) bool {
+		logs := m.partitions()
+		return len(logs) == 1 && logs[0].Topic == sweep.Name && m.fetchers() == 0
+	}); err != nil {
+		return err
+	}
+	if err := reusable.Empty(ctx); err != nil {
+		return err
+	}
+	return c.awaitAll(ctx, func(m *machine) bool { return len(m.partitions()) == 0 })
+}
+
+func (c *cluster) awaitAll(ctx context.Context, done func(*machine) bool) error {
+	return release.Await(ctx, 20*time.Second, "the brokers to drop their logs", func() (bool, error) {
+		return !slices.ContainsFunc(c.brokers, func(m *machine) bool { return !done(m) }), nil
 	})
 }
 

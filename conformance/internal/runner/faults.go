@@ -131,10 +131,11 @@ func (c *cluster) peers(of kafka.BrokerID, named []kafka.BrokerID, others ...kaf
 	return slices.DeleteFunc(others, func(id kafka.BrokerID) bool { return id == of })
 }
 
-func (c *cluster) cut(cut *scenario.Cut) {
+func (c *cluster) cut(cut *scenario.Cut) error {
 	for _, peer := range c.peers(cut.Broker, cut.From, kafka.Quorum) {
 		c.network.Cut(cut.Broker, peer)
 	}
+	return c.network.Tight()
 }
 
 func (c *cluster) link(l *scenario.Link) error {

@@ -190,8 +190,11 @@ func (r *Runner) report(step recording.Step) {
 
 // provide leaves the runner with a whole and empty cluster for a plan.
 func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err error) {
-	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() && r.cluster.reset(ctx) == nil {
-		return true, nil
+	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() {
+		if err = r.cluster.reset(ctx); err == nil {
+			return true, nil
+		}
+		fmt.Fprintln(r.Output, "  a new cluster is needed:", err)
 	}
 	r.Close()
 	if err := unsupported(plan.cluster); err != nil {

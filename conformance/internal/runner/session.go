@@ -29,10 +29,12 @@ type session struct {
 	ledger ledger
 	// answer is where the last produce or admin command puts Kafka's answer.
 	answer *kafka.Error
+	// latest is the answer to the last offset command, or -1.
+	latest int64
 }
 
 func newSession(ctx context.Context, c *cluster) *session {
-	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError)}
+	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError), latest: -1}
 	s.background, s.cancel = context.WithCancel(ctx)
 	s.note(c.site.Cluster.Settings)
 	return s
@@ -65,13 +67,14 @@ func (s *session) exec(ctx context.Context, command scenario.Command, step *reco
 		return s.expect(ctx, c.Check, step)
 	case *scenario.Produce:
 		return s.produce(ctx, c, step)
+	case *scenario.Offset:
+		return s.offset(ctx, c, step)
 	case *scenario.Fault:
 		return s.fault(ctx, c)
 	case *scenario.Disk:
 		return s.disk(c)
 	case *scenario.Cut:
-		s.cut(c)
-		return nil
+		return s.cut(c)
 	case *scenario.Link:
 		return s.link(c)
 	case *scenario.Heal:

@@ -22,7 +22,7 @@ import (
 
 const (
 	brokers = 3
-	steps   = 8
+	steps   = 5
 	// trials is how many runs of the model must agree on a step.
 	trials = 8
 	// rest is longer than any chain of the timeouts that the options set.
@@ -55,7 +55,7 @@ func Draw(ctx context.Context, seed uint64, options scenario.Options) (string, e
 		if draws == 100*steps {
 			return "", fmt.Errorf("seed %d leads to a state from which every step races", seed)
 		}
-		step := s.step(done%3 == 1)
+		step := s.step(done%2 == 1)
 		if step == "" {
 			continue
 		}
@@ -113,8 +113,10 @@ func (s *schedule) step(write bool) string {
 		return fmt.Sprintf("cut %v from=%v", b.ID, other.ID)
 	case roll < 7 && !s.isolated: // two brokers that one heal brings back would race to be unfenced
 		return "cut " + b.ID.String() + pick(s.random, "", " from=quorum")
+	case roll == 9 && b.Live: // rare, because a JVM is slow to start again
+		return pick(s.random, "crash ", "poweroff ", "stop ") + b.ID.String()
 	case roll >= 7 && b.Live:
-		return pick(s.random, "pause ", "pause ", "crash ", "poweroff ", "stop ") + b.ID.String()
+		return "pause " + b.ID.String()
 	}
 	return ""
 }

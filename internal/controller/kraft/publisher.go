@@ -88,13 +88,21 @@ func (p *publisher) publish(delta *metadataDelta) {
 		p.broker.SetBrokerSettings(p.settings)
 	}
 	topics, partitions := p.changed(old, delta)
-	for _, name := range topics {
-		if settings := settingsOf(p.image.Topic(name)); !maps.Equal(settings, settingsOf(old.Topic(name))) {
-			p.broker.SetTopicSettings(name, settings)
-		}
-	}
+	// A new log is made with its topic's settings, but one that exists hears of a change only after its
+	// role. So lowering min.insync.replicas does not free the HW, even as it clears the ELR.
+	p.publishSettings(old, topics, false)
 	for _, tp := range partitions {
 		p.publishPartition(old, tp)
+	}
+	p.publishSettings(old, topics, true)
+}
+
+func (p *publisher) publishSettings(old *metadata.Image, topics []string, existing bool) {
+	for _, name := range topics {
+		was, is := old.Topic(name), p.image.Topic(name)
+		if same := was != nil && is != nil && was.ID == is.ID; same == existing && !maps.Equal(settingsOf(was), settingsOf(is)) {
+			p.broker.SetTopicSettings(name, settingsOf(is))
+		}
 	}
 }
 

@@ -1,0 +1,50 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/scenario"
+)
+
+func (s *session) offset(ctx context.Context, o *scenario.Offset, step *recording.Step) error {
+	if !s.site.Profile.Has(kafka.OffsetNotAvailable) {
+		return release.Skip("the runner asks for offsets only as Kafka 2.2 and later are asked")
+	}
+	store, err := s.kafka.Store(ctx)
+	if err != nil {
+		return err
+	}
+	code := kafka.ErrLeaderNotAvailable
+	s.latest = -1
+	if state, known := store.Partitions[o.Partition]; !known {
+		code = kafka.ErrUnknownTopicOrPartition
+	} else if target := *cmp.Or(o.Via, &state.Leader); target != kafka.NoBroker {
+		s.latest, code = latestOffset(ctx, s.broker(target).Address(), o.Partition)
+	}
+	step.Error, s.answer = code.Error(), &code
+	return ctx.Err()
+}
+
+func latestOffset(ctx context.Context, address string, tp kafka.TopicPartition) (int64, kafka.Error) {
+	const latest = -1
+	response, err := rpc.Ask[*kmsg.ListOffsetsResponse](ctx, address, &kmsg.ListOffsetsRequest{
+		Version: 5, ReplicaID: -1, Topics: []kmsg.ListOffsetsRequestTopic{{Topic: tp.Topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{
+			{Partition: tp.Partition, CurrentLeaderEpoch: kafka.NoEpoch, Timestamp: latest},
+		}}},
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return -1, kafka.ErrRequestTimedOut
+	} else if err != nil {
+		return -1, kafka.ErrNetworkException
+	}
+	answer := response.Topics[0].Partitions[0]
+	return answer.Offset, kafka.Error(answer.ErrorCode)
+}
