@@ -27,8 +27,8 @@ const (
 
 // Each transcript is execute, execute again, verify, and verify once the move is over.
 func TestWhatTheToolPrints(t *testing.T) {
-	byAPI := func(ending string) string {
-		return rollback(anyDirs) + `Warning: You must run --verify periodically, until the reassignment completes, to ensure the throttle is removed.
+	byAPI := func(dirs, ending string) string {
+		return rollback(dirs) + `Warning: You must run --verify periodically, until the reassignment completes, to ensure the throttle is removed.
 The inter-broker throttle limit was set to 1000000 B/s
 Successfully started partition reassignment for t-0
 Cannot execute because there is an existing partition assignment.  Use --additional to override this and create a new partition assignment in addition to the existing one. The --additional flag can also be used to change the throttle by resubmitting the current reassignment.
@@ -60,8 +60,9 @@ Reassignment of partition [t,0] completed successfully
 		"0.11": byZNode("", "throttle", "[t,0]"),
 		"1.0":  byZNode(anyDirs, "throttle", "t-0"),
 		"2.5":  byZNode(anyDirs, "inter-broker throttle", "t-0"),
-		"2.8":  byAPI("complete"),
-		"4.4":  byAPI("completed"),
+		"2.8":  byAPI(anyDirs, "complete"),
+		"4.1":  byAPI(anyDirs, "completed"),
+		"4.4":  byAPI(strings.ReplaceAll(anyDirs, "any", "/tmp/kafka-logs"), "completed"),
 	} {
 		r := newRig(t, isrsim.Config{Kafka: version, Brokers: 5})
 		r.fill(0, 10)

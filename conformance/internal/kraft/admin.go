@@ -37,7 +37,7 @@ func (d *deployment) Administer(ctx context.Context, command scenario.Command) (
 	case *scenario.Failover:
 		err = release.Skip("the quorum has one controller")
 	default:
-		return d.runTool(ctx, command)
+		return d.tools.Run(ctx, command)
 	}
 	return answer, err
 }
@@ -66,12 +66,15 @@ func (d *deployment) Empty(ctx context.Context) error {
 			err = refusal(d.admin().DeleteTopic(ctx, topic))
 		}
 	}
+	if d.tools.Throttled {
+		d.dynamic["leader.replication.throttled.rate"], d.dynamic["follower.replication.throttled.rate"] = "", ""
+	}
 	for _, broker := range d.site.Brokers {
 		if err == nil && len(d.dynamic) > 0 {
 			err = refusal(d.admin().Configure(ctx, kmsg.ConfigResourceTypeBroker, broker.ID.String(), d.dynamic))
 		}
 	}
-	d.plan = ""
+	d.tools.Plan, d.tools.Throttled = "", false
 	clear(d.dynamic)
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/jvm"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/conformance/internal/tools"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -35,8 +36,7 @@ type deployment struct {
 	site *release.Site
 	// dynamic has, with empty values, the settings that any broker was given while it ran.
 	dynamic kafka.Settings
-	// plan is the JSON of the last reassignment that was accepted.
-	plan string
+	tools   tools.Tools
 }
 
 func (d *deployment) Launch(ctx context.Context, node release.Node) ([]string, error) {

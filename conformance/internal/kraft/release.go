@@ -15,6 +15,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/jvm"
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/conformance/internal/tools"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -64,7 +65,10 @@ func (r *Release) Short() kafka.Settings {
 
 // Deploy implements [release.Release].
 func (r *Release) Deploy(site *release.Site) release.Deployment {
-	return &deployment{Release: r, site: site, dynamic: kafka.Settings{}}
+	return &deployment{Release: r, site: site, dynamic: kafka.Settings{}, tools: tools.Tools{
+		Site: site, Topics: "org.apache.kafka.tools", Reassign: "org.apache.kafka.tools.reassign",
+		Command: func(class string, args ...string) []string { return r.command("off", class, args...) },
+	}}
 }
 
 // command returns the command line that runs a class.

@@ -37,6 +37,7 @@ func (s *session) fault(ctx context.Context, f *scenario.Fault) error {
 	case event.Start:
 		return s.start(ctx, m)
 	case event.Stop:
+		s.answer = new(kafka.NoError) // it counts as an admin command
 		if err := m.process.Signal(syscall.SIGTERM); err != nil {
 			return err
 		}

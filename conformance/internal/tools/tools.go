@@ -57,7 +57,7 @@ func (t *Tools) tool(ctx context.Context, class string, args ...string) (output 
 	}
 	output = stdout + stderr
 	for _, broker := range t.Site.Brokers { // a recording names no path of the host
-		output = strings.ReplaceAll(output, `"`+broker.Dir+`"`, `"/tmp/kafka-logs"`)
+		output = strings.ReplaceAll(output, `"`+broker.Dir+`"`, `"`+plan.LogDir+`"`)
 	}
 	return output, err
 }
