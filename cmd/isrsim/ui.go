@@ -138,5 +138,8 @@ func (f *runFlags) writeHTML(cmd *cobra.Command, s *scenario.Scenario, options s
 	if err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
+	if !f.quiet {
+		cmd.PrintErrf("The replay is in %q: open it in a browser.\n", f.html)
+	}
 	return nil
 }

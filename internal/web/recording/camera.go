@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/isrsim/isrsim/scenario"
@@ -52,7 +51,7 @@ type camera struct {
 	stale          bool // something has changed since the last frame
 	bytes          int
 
-	remarks []string // for the next frame, besides the narrator's
+	earlier, remarks []string // for the next frame, besides what the narrator holds
 }
 
 func (c *camera) hasRoom() bool { return c.bytes < roomBytes }
@@ -131,20 +130,26 @@ func (r *recorder) shoot(now time.Duration, weight Weight, opens bool) {
 	frame := &r.Frames[len(r.Frames)-1]
 	frame.Weight = max(frame.Weight, weight)
 
-	for _, note := range append(r.narrator.Sentences(), r.remarks...) {
-		switch n := len(frame.Notes); {
-		case n < maxNotes:
-			frame.Notes = append(frame.Notes, clip(note, maxNote))
-			r.bytes += len(frame.Notes[n])
-		case n == maxNotes:
-			frame.Notes = append(frame.Notes, fmt.Sprintf("more than %d things happen at once: isrsim run tells them all", maxNotes))
-		}
-	}
-	r.remarks = nil
+	before := len(frame.Earlier) + len(frame.Notes)
+	frame.Earlier = addNotes(frame.Earlier, r.earlier)
+	frame.Notes = addNotes(frame.Notes, append(r.narrator.Sentences(), r.remarks...))
+	r.bytes += 100 * (len(frame.Earlier) + len(frame.Notes) - before)
+	r.earlier, r.remarks = nil, nil
 	if r.output.Len() > 0 {
 		frame.Output = clip(frame.Output+r.output.String(), maxOutput)
 		r.bytes += len(frame.Output)
 		r.output.Reset()
 	}
 	r.look(frame)
+}
+
+func addNotes(notes, more []string) []string {
+	for _, note := range more {
+		if len(notes) < maxNotes {
+			notes = append(notes, clip(note, maxNote))
+		} else if len(notes) == maxNotes {
+			notes = append(notes, "and more: isrsim run tells it all")
+		}
+	}
+	return notes
 }

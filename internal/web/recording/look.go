@@ -176,7 +176,7 @@ func (r *recorder) account(frame *Frame, f *followed, p *Partition) {
 	if before == nil {
 		before = &Partition{}
 	}
-	if p.Lost > before.Lost && frame.Weight > Sample {
+	if p.Lost > before.Lost && (frame.Weight == Notable || frame.Weight == Step && before.Lost == 0) {
 		frame.Weight = Damage
 	}
 	p.Findings = r.diagnose(frame, f.id, p, before.Findings)

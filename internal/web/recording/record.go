@@ -40,7 +40,7 @@ type recorder struct {
 	cluster  *isrsim.Cluster // nil until it has started
 	inside   *bridge.Cluster
 	narrator *narrate.Narrator
-	output   strings.Builder
+	output   printed
 
 	camera
 	world
@@ -148,10 +148,13 @@ func (r *recorder) hear(e event.Event) {
 		return
 	}
 	r.spend()
-	r.narrator.Observe(e)
 	r.world.observe(e)
 	r.follow(e)
 	weight := r.weigh(e)
+	if weight >= Notable && r.stale && !r.joins(now) {
+		r.earlier = addNotes(r.earlier, r.narrator.Sentences())
+	}
+	r.narrator.Observe(e)
 	if weight, ok := r.admit(now, weight, r.Latency); ok {
 		r.shoot(now, weight, false)
 	}
@@ -192,6 +195,14 @@ func (r *recorder) finish(line int) {
 		r.Records[f.name] = f.stories(r.cluster.Partition(f.id))
 	}
 	r.markDepartures()
+}
+
+// printed keeps the start of what commands print between two frames.
+type printed struct{ strings.Builder }
+
+func (p *printed) Write(text []byte) (int, error) {
+	p.Builder.Write(text[:min(len(text), maxOutput+1-p.Len())])
+	return len(text), nil
 }
 
 func clip(text string, most int) string {

@@ -64,7 +64,9 @@ type Frame struct {
 	Position int `json:"position"`
 	Hold     int `json:"hold"`
 
-	Notes []string `json:"notes,omitempty"`
+	// Earlier tells of traffic that was skipped on the way, apart from the Notes that give the frame its weight.
+	Earlier []string `json:"earlier,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
 	// Output is what the last command printed.
 	Output string `json:"output,omitempty"`
 	// Acks has the slowest acknowledgement of each partition since the frame before.

@@ -27,7 +27,7 @@ function labels({ id, status, active, disk }, cluster, partition) {
   /** @type {(string[] | false | undefined)[]} */
   const all = [status === 'down' && ['DOWN', 'red'], status === 'paused' && ['FROZEN', 'red'],
     status === 'running' && !active && ['counted as dead', 'amber'], !!disk && [disk, 'amber'], cluster.controller === id && ['controller', ''],
-    cluster.links?.some(link => link.cut && link.node === id && link.peers?.includes(QUORUM)) && ['cut off', 'red']];
+    cluster.links?.some(link => link.cut && link.node === id && link.peers?.includes(QUORUM)) && ['isolated', 'red']];
   if (partition?.assignment.includes(id)) {
     const inSync = partition.isr.includes(id);
     all.push(partition.leader === id ? ['LEADER', 'dark'] : status === 'running' && active && partition.leader !== NONE && ['follower', ''],

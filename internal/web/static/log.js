@@ -111,10 +111,10 @@ function cells(replica, context) {
  */
 function stretch(replica, run, style, { scale, height, pick }) {
   const x = scale.x(run.offset), width = Math.max(run.count * scale.unit, 3), gone = style === 'gone';
-  const words = gone ? `✕ ${count(run.count)}` : `e${run.epoch}`;
+  const lost = style.includes('lost'), words = gone ? `✕ ${count(run.count)}` : lost ? `LOST ${count(run.count)}` : `e${run.epoch}`;
   const shape = svg('g', { class: `cell ${colour(run.epoch)} ${style}` }, rect(x, 0, width, height),
-    width > measure(words, 12.5) + 6 && text(x + 4, height / 2 + 4, gone ? 'small bad' : 'small', words));
-  const label = `Offsets ${run.offset} to ${run.offset + run.count - 1} on broker ${replica.broker}, epoch ${run.epoch}${gone ? `, cut off: ${replica.why}` : ''}`;
+    width > measure(words, 12.5) + 6 && text(x + 4, height / 2 + 4, gone || lost ? 'small bad' : 'small', words));
+  const label = `Offsets ${run.offset} to ${run.offset + run.count - 1} on broker ${replica.broker}, epoch ${run.epoch}${gone ? `, cut off: ${replica.why}` : lost ? ', lost' : ''}`;
   return pressable(shape, `run-${replica.broker}-${run.offset}-${style}`, label, event => {
     const box = shape.getBoundingClientRect(), share = event ? (event.clientX - box.left) / box.width : 0;
     pick(run.first + Math.min(Math.max(Math.floor(share * run.count), 0), run.count - 1));
@@ -137,6 +137,10 @@ function bar(replica, context) {
     known > replica.start && svg('g', {}, rect(scale.x(replica.start), 0, (known - replica.start) * scale.unit, height, 'box strip'),
       svg('title', {}, `${count(known - replica.start)} earlier records`)),
     ...(replica.runs ?? []).flatMap(run => [part(run, 0, replica.hw, ''), part(run, replica.hw, Infinity, 'open')]),
+    ...(replica.runs ?? []).flatMap(run => (context.partition.lostRecords ?? []).map(lost => {
+      const from = run.offset + lost.first - run.first;
+      return part(run, from, from + lost.count, 'lost');
+    })),
     ...(replica.removed ?? []).map(run => part(run, replica.leo, Infinity, 'gone')),
   ];
 }

@@ -3,7 +3,7 @@
 import { fetchCatalog } from './api.js';
 import { button, byId, part } from './dom.js';
 import { wireEditor } from './editor.js';
-import { Viewer, report } from './viewer.js';
+import { Viewer, beginning, entitle, report } from './viewer.js';
 import { Workshop } from './workshop.js';
 
 /** @import {Show} from './types.js' */
@@ -42,10 +42,9 @@ if (replay) {
   /** @type {Show} */
   const show = JSON.parse(replay.textContent ?? '');
   document.body.classList.add('replay');
-  document.title = `${show.title} · isrsim`;
-  part('title').textContent = show.title;
+  entitle(show.title, 'scenario');
   wireEditor(viewer);
-  viewer.load(show, () => 0);
+  viewer.load(show, beginning);
 } else {
   try {
     const workshop = new Workshop(viewer, await fetchCatalog());

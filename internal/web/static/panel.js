@@ -128,6 +128,7 @@ export class Panel {
       /** @type {(words: string, style: string) => HTMLElement} */
       const item = (words, style) => html('li', { class: style }, html('time', {}, clock(frame.time)), html('span', {}, words));
       const own = [
+        ...(frame.earlier ?? []).map(note => item(note, '')),
         ...(frame.notes ?? []).map(note => item(note, `weight-${frame.weight}`)),
         ...(frame.output ? [html('li', {}, html('pre', {}, frame.output))] : []),
         ...(command && !isQuiet(command) ? [item(`> ${shorten(command, 160)}`, 'command')] : []),

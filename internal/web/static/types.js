@@ -37,8 +37,8 @@
 
 /**
  * @typedef {{time: number, line: number, opens?: boolean, leftOut?: boolean, bare?: boolean, weight: number,
- *   position: number, hold: number, notes?: string[], output?: string, acks?: Record<string, number>, cluster?: Cluster,
- *   partitions?: Record<string, Partition | null>}} Frame
+ *   position: number, hold: number, earlier?: string[], notes?: string[], output?: string,
+ *   acks?: Record<string, number>, cluster?: Cluster, partitions?: Record<string, Partition | null>}} Frame
  */
 
 /**

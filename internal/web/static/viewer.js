@@ -27,6 +27,26 @@ export function report(problems) {
   part('problem').textContent = [...lines].join('\n');
 }
 
+/**
+ * @param {string} title
+ * @param {string} name What a saved file is called.
+ */
+export function entitle(title, name) {
+  const heading = part('title');
+  heading.textContent = heading.title = title;
+  heading.classList.toggle('long', title.length > 45);
+  heading.dataset.name = name;
+  document.title = `${title} · isrsim`;
+}
+
+/**
+ * Returns the first position at which there is a partition to draw.
+ * @param {Show} show
+ */
+export function beginning(show) {
+  return Math.max(...show.runs.map(run => run.frames.find(frame => frame.partitions)?.position ?? 0));
+}
+
 export class Viewer {
   /** @type {Host | undefined} */
   host;

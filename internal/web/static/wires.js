@@ -88,7 +88,8 @@ function progress({ sent, arrives }, time, latency) {
 export function drawMessage(ports, message, time, latency) {
   const points = curve(ports, message.from, message.to);
   if (!points) return [];
-  const held = time - message.sent > 2 * latency && message.arrives - time > latency, words = held ? `${message.text}: held` : message.text;
+  const held = time - message.sent > 2 * latency && message.arrives - time > latency;
+  const words = held ? `${message.text}: held` : `${points[0].y < points[2].y ? '↓' : '↑'} ${message.text}`;
   const { x, y } = along(points, progress(message, time, latency)), width = measure(words, 13) + 14;
   // A label keeps to the gutter, where it hides no log.
   const edge = Math.max(...[...ports.values()].map(port => port.x));

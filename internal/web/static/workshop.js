@@ -3,7 +3,7 @@
 import { fetchShow } from './api.js';
 import { button, byId, html, part } from './dom.js';
 import { brokerColumn, clusterColumns, openMenu } from './menu.js';
-import { report } from './viewer.js';
+import { beginning, entitle, report } from './viewer.js';
 
 /** @import {Catalog, Entry, Show, ShowRequest} from './types.js' */
 /** @import {Column} from './menu.js' */
@@ -101,7 +101,7 @@ export class Workshop {
     return this.#run(() => ({ text: entry.text, variants: entry.variants, focus: '' }), show => {
       this.viewer.partition = '';
       this.#enter(entry, this.catalog.lessons.includes(entry));
-      this.viewer.load(show, () => show.captions[0]?.position ?? 0);
+      this.viewer.load(show, beginning);
       if (!this.viewer.guided && show.runs.length === 1) this.viewer.panel.select(entry === this.catalog.sandbox ? 'scenario' : 'events');
     });
   }
@@ -115,9 +115,7 @@ export class Workshop {
     this.entry = entry;
     this.viewer.guided = guided;
     this.#chooser.value = [...this.entries].find(([, other]) => other === entry)?.[0] ?? '';
-    part('title').textContent = part('title').title = lesson < 0 ? entry.title : `${lesson + 1}. ${entry.title}`;
-    part('title').dataset.name = entry.name;
-    document.title = `${entry.title} · isrsim`;
+    entitle(lesson < 0 ? entry.title : `${lesson + 1}. ${entry.title}`, entry.name);
   }
 
   /**
