@@ -128,6 +128,26 @@ test('a fault becomes a line, and acting after a scrub forks the run', () => rig
   assert.match(await scenario(page), /crash 1/);
 }));
 
+test('the menus change a setting and start a move, with its progress and the doctor', () => rig.visit(`${rig.address}#sandbox`, async page => {
+  /** @param {string} label */
+  const choose = async label => {
+    await page.locator('#scrub').press('End');
+    await page.click('#cluster-menu');
+    await page.getByRole('menuitem', { name: label }).click();
+  };
+  await served(page, () => choose('min.insync.replicas=3'));
+  await served(page, () => choose('Add a broker'));
+  for (const draft of ['Produce in bulk', 'Reassign']) {
+    await choose(draft);
+    await served(page, () => page.keyboard.press('Enter'));
+  }
+  await standstill(page);
+  assert.match(await drawn(page, '.stage'), /min ISR 3 moving: adding 4, removing 3 Doctor large-backlog/);
+  assert.match(await broker(page, 4), /copied \d+%/);
+  await page.locator('#scrub').press('End');
+  assert.match(await broker(page, 4), /✓ in ISR.*HW 20,000/);
+}));
+
 test('two versions run side by side', () => rig.visit(`${rig.address}#scenario/kip-101-loss`, async page => {
   await served(page, () => page.click('#compare'));
   await served(page, () => page.locator('.version').last().selectOption('0.11.0.3'));

@@ -88,6 +88,15 @@ export class Pane {
   }
 
   /**
+   * Says whether a note is about the partition that is drawn, or at least about none of the others.
+   * @param {string} note
+   */
+  #concerns(note) {
+    const words = note.split(/[ ,:;]/);
+    return words.includes(this.stage.name) || !this.film.recording.partitions.some(name => words.includes(name));
+  }
+
+  /**
    * @param {number} position
    * @param {number} speed Or 0 while paused.
    */
@@ -98,9 +107,9 @@ export class Pane {
     setText(this.#clock, clock(time));
     if (rate || !speed) setText(this.#pace, pace(rate * speed));
     if (index !== this.#index) {
-      const told = this.film.frames.findLast((frame, at) => at <= index && frame.notes);
+      const told = this.film.frames.findLast((frame, at) => at <= index && frame.notes?.some(note => this.#concerns(note)));
       this.#now.className = `now weight-${told?.weight}`;
-      setText(this.#now, latest(told?.notes ?? []));
+      setText(this.#now, latest(told?.notes?.filter(note => this.#concerns(note)) ?? []));
       this.#index = index;
     }
   }

@@ -90,14 +90,15 @@ export class Stage {
   /** @param {State} state */
   #layOut({ cluster, partitions }) {
     const partition = partitions[this.name] ?? undefined, lives = this.film.recording.records[this.name] ?? {}, { record, finding, menu } = this.clicks;
-    const brokers = cluster.brokers.filter(b => cluster.brokerCount <= ALL_DRAWN || this.holders.has(b.id));
+    const brokers = cluster.brokers.filter(b => cluster.brokerCount <= ALL_DRAWN || !this.holders.size || this.holders.has(b.id));
     const above = clientLines(partition, lives, record), below = controllerLines(cluster, partition, brokers.length, finding);
     const full = brokers.filter(b => this.holders.has(b.id)).length;
     const fixed = (above.length + below.length) * LINE + 16 + (brokers.length - full) * SLIM + (brokers.length + 1) * GAP + 2;
 
-    // One unit is a fifteenth of the page's text size, or less if the picture would not fit.
+    // One unit is a fifteenth of the page's text size: less if the picture would not fit, and more if it leaves room.
     const box = this.element.getBoundingClientRect(), natural = parseFloat(getComputedStyle(document.documentElement).fontSize) / 15;
-    const unit = Math.min(natural, box.height / (fixed + full * LOW), box.width / 590) || 1;
+    const fitting = Math.min(natural, box.height / (fixed + full * LOW), box.width / 590);
+    const unit = Math.max(fitting, Math.min(1.4 * natural, box.height / (fixed + full * TALL), box.width / 680)) || 1;
     const width = box.width / unit, height = box.height / unit, tall = Math.min((height - fixed) / full, TALL);
     const gutter = width > 760 ? 170 : 112;
     this.element.setAttribute('viewBox', `0 0 ${width} ${height}`);

@@ -11,6 +11,7 @@ import { beginning, entitle, report } from './viewer.js';
 
 /** After an action from a standstill, playing stops before the first wait this long. */
 const QUIET = 1e9;
+const NO_TOPIC = { line: 0, text: 'There is no topic at this moment. Step forward, or type: topic orders replicas=1,2,3' };
 
 /** @type {(show: Show, line: number) => number} */
 const opening = (show, line) => (show.openings.find(o => o.line >= line) ?? show.openings[show.openings.length - 1]).position;
@@ -69,13 +70,15 @@ export class Workshop {
   #wireActions() {
     for (const produce of part('actions').querySelectorAll('button')) {
       const { acks } = produce.dataset;
-      if (acks) produce.onclick = () => this.act(() => `produce ${this.viewer.partition} values=${this.#nextValue()} acks=${acks} async`);
+      if (!acks) continue;
+      produce.onclick = () => this.#now().partition
+        ? this.act(() => `produce ${this.viewer.partition} values=${this.#nextValue()} acks=${acks} async`) : report([NO_TOPIC]);
     }
     button('broker-menu').onclick = () => this.#brokerMenu(button('broker-menu'));
     button('cluster-menu').onclick = () => {
       const { cluster, partition } = this.#now();
       if (partition) this.#menu(button('cluster-menu'), clusterColumns(this.viewer.partition, cluster, partition));
-      else report([{ line: 0, text: 'There is no topic yet. Step forward, or type: topic orders replicas=1,2,3' }]);
+      else report([NO_TOPIC]);
     };
     part('prompt').onsubmit = async event => {
       event.preventDefault();
@@ -220,7 +223,7 @@ export class Workshop {
     const name = prompt('Which partition?', this.viewer.partition)?.trim();
     if (!name) return;
     this.#run(() => ({ focus: name }), show => {
-      const { position } = this.viewer.player, { line } = this.viewer.films[0].place(position);
+      const { line } = this.viewer.films[0].place(this.viewer.player.position);
       this.viewer.partition = name;
       this.viewer.load(show, () => opening(show, line));
       if (this.viewer.partition !== name) report([{ line: 0, text: `The scenario has no partition ${name}.` }]);
