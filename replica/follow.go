@@ -6,6 +6,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 // Step is what a follower must next ask its leader.
@@ -49,7 +50,7 @@ func (p *Partition) NextFetch(maxBytes int) FetchRequest {
 // ApplyFetch takes the leader's answer to req. An error means that the follower
 // should back off, unless its [Partition.Step] is now [Stopped].
 func (p *Partition) ApplyFetch(now time.Duration, req FetchRequest, resp FetchResponse) kafka.Error {
-	if !p.expects(req) {
+	if !p.expects(&req) {
 		return kafka.NoError
 	}
 	switch {
@@ -59,21 +60,21 @@ func (p *Partition) ApplyFetch(now time.Duration, req FetchRequest, resp FetchRe
 		return p.Refused(req.LeaderEpoch, resp.Err)
 	case resp.Diverged:
 		if !p.has(kafka.DivergingFetchKeepsHW) {
-			p.adopt(resp)
+			p.adopt(&resp)
 		}
 		p.truncateToEpochEnd(resp.Diverging, p.log.End())
 	default:
-		if err := p.appendFetched(now, resp); err != kafka.NoError {
+		if err := p.appendFetched(now, resp.Entries); err != kafka.NoError {
 			return err
 		}
-		p.adopt(resp)
+		p.adopt(&resp)
 	}
 	return kafka.NoError
 }
 
 // expects reports whether the answer to req is still wanted. Most versions compare
 // only the offset, so an answer from before a change of leader can pass.
-func (p *Partition) expects(req FetchRequest) bool {
+func (p *Partition) expects(req *FetchRequest) bool {
 	if p.has(kafka.FetchAnswerCheckedByEpoch) && req.LeaderEpoch != p.leaderEpoch() {
 		return false
 	}
@@ -89,8 +90,8 @@ func (p *Partition) Refused(leaderEpoch int32, err kafka.Error) kafka.Error {
 	return err
 }
 
-func (p *Partition) appendFetched(now time.Duration, resp FetchResponse) kafka.Error {
-	for _, entry := range resp.Entries {
+func (p *Partition) appendFetched(now time.Duration, entries []log.Entry) kafka.Error {
+	for _, entry := range entries {
 		if entry.Epoch > p.leaderEpoch() && p.has(kafka.NewerEpochBatchesRefused) {
 			break
 		}
@@ -110,7 +111,7 @@ func (p *Partition) appendFetched(now time.Duration, resp FetchResponse) kafka.E
 }
 
 // adopt takes the leader's HW and log start. The HW is assigned, so it can fall.
-func (p *Partition) adopt(resp FetchResponse) {
+func (p *Partition) adopt(resp *FetchResponse) {
 	from, hw := p.log.HighWatermark(), min(p.log.End(), resp.HW)
 	if p.has(kafka.HWNotBelowLogStart) {
 		hw = max(hw, p.log.Start())

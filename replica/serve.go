@@ -36,7 +36,7 @@ type FetchResponse struct {
 
 // Read answers a fetch and changes nothing. A follower reads up to the LEO, and a consumer up to the HW.
 func (p *Partition) Read(req FetchRequest) FetchResponse {
-	if err := p.checkFetch(req); err != kafka.NoError {
+	if err := p.checkFetch(&req); err != kafka.NoError {
 		return failedFetch(err)
 	}
 	resp := FetchResponse{HW: p.log.HighWatermark(), LogStart: p.log.Start()}
@@ -81,15 +81,15 @@ func (p *Partition) ServeFetch(now time.Duration, req FetchRequest) FetchRespons
 	case !p.assigned(req.From):
 		resp.Slice = log.Slice{} // it gets its records when the parked fetch is read again
 	case !failed:
-		p.recordFetch(now, req, req.Offset)
+		p.recordFetch(now, &req, req.Offset)
 	case !p.has(kafka.IgnoreFailedFetches):
-		p.recordFetch(now, req, isr.Unknown)
+		p.recordFetch(now, &req, isr.Unknown)
 	}
 	p.answerProduces()
 	return resp
 }
 
-func (p *Partition) recordFetch(now time.Duration, req FetchRequest, offset int64) {
+func (p *Partition) recordFetch(now time.Duration, req *FetchRequest, offset int64) {
 	moved := p.tracker.RecordFetch(now, req.From, offset, p.log.End(), req.BrokerEpoch)
 	if p.tracker.MayJoin(req.From, p.log.HighWatermark()) {
 		p.propose(p.tracker.ProposeExpand(req.From), nil)
@@ -99,7 +99,7 @@ func (p *Partition) recordFetch(now time.Duration, req FetchRequest, offset int6
 	}
 }
 
-func (p *Partition) checkFetch(req FetchRequest) kafka.Error {
+func (p *Partition) checkFetch(req *FetchRequest) kafka.Error {
 	if err := p.checkLeader(req.LeaderEpoch); err != kafka.NoError || req.From == kafka.Clients {
 		return err
 	}
@@ -118,7 +118,7 @@ func (p *Partition) checkFetch(req FetchRequest) kafka.Error {
 
 func (p *Partition) assigned(id kafka.BrokerID) bool { return slices.Contains(p.state.Replicas, id) }
 
-func (p *Partition) fromEarlierRun(req FetchRequest) bool {
+func (p *Partition) fromEarlierRun(req *FetchRequest) bool {
 	return req.BrokerEpoch != kafka.NoEpoch && p.host.BrokerEpoch != nil && req.BrokerEpoch < p.host.BrokerEpoch(req.From)
 }
 

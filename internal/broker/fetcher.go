@@ -257,6 +257,7 @@ func (f *fetcher) apply() (written int) {
 	if !request.incremental {
 		request.changed, request.answers, f.repeat = nil, nil, repeat{} // they list everything, and a failed fetch may share one
 	}
-	*request = followerFetch{incremental: true, changed: request.changed[:0], forgotten: request.forgotten[:0], answers: request.answers[:0]}
+	request.changed, request.forgotten, request.answers = request.changed[:0], request.forgotten[:0], request.answers[:0]
+	request.incremental, request.bytes = true, 0
 	return written
 }

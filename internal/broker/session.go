@@ -54,13 +54,14 @@ func (s *session) update(request *followerFetch) {
 	if len(request.forgotten) > 0 {
 		s.active = slices.DeleteFunc(s.active, func(sp *sessionPartition) bool { return sp.removed })
 	}
-	for _, change := range request.changed {
+	for i := range request.changed {
+		change := &request.changed[i]
 		sp := s.partitions[change.name]
 		if sp == nil {
 			sp = &sessionPartition{session: s, hw: isr.Unknown}
 			s.partitions[change.name] = sp
 		}
-		sp.fetchChange, sp.changed = change, true
+		sp.fetchChange, sp.changed = *change, true
 		sp.activate()
 	}
 	if request.brokerEpoch != s.brokerEpoch {

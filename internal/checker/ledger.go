@@ -56,6 +56,10 @@ func (l *ledger) mirror(broker kafka.BrokerID) *mirror {
 			return m
 		}
 	}
+	return l.addMirror(broker)
+}
+
+func (l *ledger) addMirror(broker kafka.BrokerID) *mirror {
 	m := &mirror{broker: broker}
 	for _, other := range l.mirrors {
 		p := &pair{a: other, b: m}
