@@ -48,7 +48,7 @@ func (r *Run) FindingOf(name checker.Invariant) *Finding {
 	first := violations[at]
 	f := &Finding{
 		Name: name, Violations: slices.Insert(slices.Delete(violations, at, at+1), 0, first), Totals: r.Cluster().Totals(),
-		Story: r.story(first), Flaw: r.flaw(name), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
+		Story: r.story(first), Flaw: r.flaw(first), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
 	}
 	if name == NoRecovery {
 		f.faults, f.ending = r.script[r.setup:r.mending], mergeWaits(r.script[r.mending:])

@@ -148,6 +148,11 @@ func TestEachKnownFlawHasAScenarioThatItExplains(t *testing.T) {
 			}
 			require.NotNil(t, r.Finding())
 			assert.Same(t, flaw, r.Finding().Flaw)
+
+			if elsewhere := r.Finding().Violations[0]; elsewhere.Name != NoRecovery {
+				elsewhere.Partition.Partition++
+				assert.Nil(t, r.flaw(elsewhere), "it explains nothing in another partition")
+			}
 		})
 	}
 }

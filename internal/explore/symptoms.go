@@ -13,12 +13,24 @@ type symptoms struct {
 	registrations map[kafka.BrokerID]int // since each broker last started
 	strays        []event.Replica        // in the ELR, and out of the assignment at some time since they entered it
 	expansions    []expansion            // that have had no answer
+	seen          map[kafka.TopicPartition]symptom
+}
 
-	restarted       bool // an idempotent producer has begun its numbering again
-	lossyLastLeader bool // the last known leader has been elected without a committed record
-	lossyStray      bool // so has a stray
-	lossyNewcomer   bool // a fetch with no broker epoch has admitted a replica without a committed record
-	passedNewcomer  bool // so has an expansion that its leader had forgotten
+// A symptom is something that has happened to a partition. They combine as bits.
+type symptom uint8
+
+const (
+	restarted       symptom = 1 << iota // an idempotent producer has begun its numbering again
+	lossyLastLeader                     // the last known leader has been elected after a fault took a committed record from it
+	lossyStray                          // a stray has been elected without a committed record
+	lossyNewcomer                       // a fetch with no broker epoch has admitted a replica without a committed record
+	passedNewcomer                      // so has an expansion that its leader had forgotten
+)
+
+func (s *symptoms) note(tp kafka.TopicPartition, what symptom, happened bool) {
+	if happened {
+		s.seen[tp] |= what
+	}
 }
 
 // An expansion is a leader's request to admit a replica to the ISR.
@@ -41,7 +53,7 @@ func (r *Run) noteSymptoms(e event.Event) {
 			s.registrations[e.Broker]++
 		}
 	case *event.SequenceRestarted:
-		s.restarted = true
+		s.seen[e.Partition] |= restarted
 	case *event.PartitionChanged:
 		r.noteElection(e)
 		r.noteAdmission(e)
@@ -78,8 +90,8 @@ func (r *Run) noteAdmission(e *event.PartitionChanged) {
 	for _, x := range r.symptoms.expansions {
 		admitted := x.leader.Partition == e.Partition && e.Old != nil && slices.Contains(without(e.New.ISR, e.Old.ISR...), x.newcomer)
 		if admitted && r.lacksCommitted(e.Partition, x.newcomer) {
-			r.symptoms.lossyNewcomer = r.symptoms.lossyNewcomer || x.epochless
-			r.symptoms.passedNewcomer = r.symptoms.passedNewcomer || x.passed
+			r.symptoms.note(e.Partition, lossyNewcomer, x.epochless)
+			r.symptoms.note(e.Partition, passedNewcomer, x.passed)
 		}
 	}
 }
@@ -93,7 +105,7 @@ func (r *Run) noteCommit(e *event.HighWatermarkMoved) {
 		if leader, _ := p.Replica(e.Broker); !slices.Contains(leader.Proposed, x.newcomer) {
 			state, _ := p.State()
 			r.symptoms.expansions[i].passed = true
-			r.symptoms.passedNewcomer = r.symptoms.passedNewcomer || slices.Contains(state.ISR, x.newcomer)
+			r.symptoms.note(e.Partition, passedNewcomer, slices.Contains(state.ISR, x.newcomer))
 		}
 	}
 }
@@ -102,9 +114,9 @@ func (r *Run) noteElection(e *event.PartitionChanged) {
 	s, winner := &r.symptoms, event.Replica{Partition: e.Partition, Broker: e.New.Leader}
 	switch {
 	case e.Election == event.LastKnownElection && r.lacksCommitted(e.Partition, winner.Broker):
-		s.lossyLastLeader = true
+		s.note(e.Partition, lossyLastLeader, slices.ContainsFunc(r.losers, func(l loser) bool { return l.id == winner.Broker }))
 	case e.Election == event.ELRElection && slices.Contains(s.strays, winner) && r.lacksCommitted(e.Partition, winner.Broker):
-		s.lossyStray = true
+		s.seen[e.Partition] |= lossyStray
 	}
 	s.strays = slices.DeleteFunc(s.strays, func(stray event.Replica) bool {
 		return stray.Partition == e.Partition && !slices.Contains(e.New.ELR, stray.Broker)
