@@ -90,7 +90,7 @@ func (n *Network) read(from net.Conn, l link) *pipe {
 
 func (p *pipe) drain() {
 	go func() {
-		for range p.chunks { //nolint:revive // it lets the reader end
+		for range p.chunks { // so that the reader can end
 		}
 	}()
 }
