@@ -148,7 +148,7 @@ func (r *recorder) hear(e event.Event) {
 		return
 	}
 	r.spend()
-	r.world.observe(e)
+	r.observeCluster(e)
 	r.follow(e)
 	weight := r.weigh(e)
 	if weight >= Notable && r.stale && !r.joins(now) {

@@ -44,7 +44,7 @@ func newWorld(c *isrsim.Cluster) world {
 	return w
 }
 
-func (w *world) observe(e event.Event) {
+func (w *world) observeCluster(e event.Event) {
 	switch e := e.(type) {
 	case *event.PartitionChanged:
 		if w.topics[e.Partition.Topic] == nil {
