@@ -28,7 +28,7 @@ func speedRows() []Row {
 		Name: "idle", Work: "3 idle brokers that each lead a partition",
 		Figure: rate("× real time"), Target: atLeast(20_000), subject: idle,
 	}, {
-		Name: "explore", Work: "The explorer on one worker, at default timeouts",
+		Name: "explore", Work: "The explorer on one worker, at default timeouts, passing over known flaws",
 		Figure: rate(" runs/s"), Target: atLeast(100), subject: exploration,
 	}, {
 		Name: "failover", Work: "A failover scenario, start to end", Peer: "Kafka 4.4, recorded",
@@ -92,7 +92,7 @@ func exploration(ctx context.Context, scale Scale) (Sample, error) {
 		return Sample{}, err
 	}
 	var result explore.Result
-	search := explore.Search{Space: space, Seed: 1, Runs: scale.of(100), Workers: 1}
+	search := explore.Search{Space: space, Seed: 1, Runs: scale.of(100), Workers: 1, SkipKnown: true}
 	sample, err := timed(search.Runs, func() (err error) {
 		result, err = search.Do(ctx)
 		return err
