@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -21,7 +22,7 @@ func TestClientsKeepTheirPromisesUnderFaults(t *testing.T) {
 		version := rapid.SampledFrom([]string{"0.8.2", "0.10.2", "0.11", "1.1", "2.4", "2.8", "4.4"}).Draw(rt, "version")
 		r := newRig(t, isrsim.Config{Kafka: version, Seed: rapid.Uint64().Draw(rt, "seed")})
 		defer r.Close()
-		dedupes := r.Profile().Has(kafka.Idempotence) && rapid.Bool().Draw(rt, "idempotent")
+		dedupes := r.Profile().Has(rule.Idempotence) && rapid.Bool().Draw(rt, "idempotent")
 		producer := r.load(5, kafka.Settings{
 			"acks": "all", "enable.idempotence": strconv.FormatBool(dedupes),
 			"retries":            rapid.SampledFrom([]string{"1", "3", "1000"}).Draw(rt, "retries"),

@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -91,7 +92,7 @@ func examine(state BrokerState) *doctor.Broker {
 
 func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, state *kafka.PartitionState) *doctor.Partition {
 	p := &doctor.Partition{
-		ID: tp, PartitionState: *state, HasState: true, MoveShown: c.config.Profile.Has(kafka.ReassignmentAPI),
+		ID: tp, PartitionState: *state, HasState: true, MoveShown: c.config.Profile.Has(rule.ReassignmentAPI),
 		WriteRate: new(int64), Logs: map[kafka.BrokerID]doctor.Log{},
 	}
 	var leader *log.Log

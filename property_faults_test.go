@@ -14,6 +14,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -83,7 +84,7 @@ func (r *faultRun) play(steps []faultStep) {
 	require.NoError(r.t, r.producer.Stop())
 	// Before KIP-380 Kafka itself can stay stuck: the controller misses a quick restart
 	// or, before 2.1, a deposed one writes states that nobody hears of. Operators then move the controller.
-	mayStick := r.Profile().Metadata() == kafka.ZooKeeper && !r.Profile().Has(kafka.ControlRequestBrokerEpoch)
+	mayStick := r.Profile().Metadata() == kafka.ZooKeeper && !r.Profile().Has(rule.ControlRequestBrokerEpoch)
 	for healed := r.Now(); ; {
 		if mayStick && r.Now() > healed+3*time.Minute {
 			require.NoError(r.t, r.Failover(context.Background(), kafka.NoBroker))
@@ -91,7 +92,7 @@ func (r *faultRun) play(steps []faultStep) {
 		}
 		for id := kafka.BrokerID(1); id <= 3; id++ {
 			// A follower that has more than its leader halts at every start, until it is given a blank disk.
-			if r.Profile().Has(kafka.ExitWhenAheadOfLeader) && r.Now() > healed+time.Minute && r.status(id) == isrsim.Down {
+			if r.Profile().Has(rule.ExitWhenAheadOfLeader) && r.Now() > healed+time.Minute && r.status(id) == isrsim.Down {
 				require.NoError(r.t, r.WipeDisk(id))
 			}
 			r.revive(id)
@@ -142,7 +143,7 @@ func (r *faultRun) check() {
 		for _, id := range state.Replicas {
 			name, replica, log := event.Replica{Partition: p.ID(), Broker: id}, r.replica(p, id), r.log(p, id)
 			require.LessOrEqual(r.t, replica.LogStart, replica.LEO, name.Name())
-			if r.Profile().Has(kafka.TruncationLowersHW) {
+			if r.Profile().Has(rule.TruncationLowersHW) {
 				require.LessOrEqual(r.t, replica.LogStart, replica.HW, name.Name())
 				require.LessOrEqual(r.t, replica.HW, replica.LEO, name.Name())
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -68,7 +69,7 @@ Reassignment of partition [t,0] completed successfully
 		r.fill(0, 10)
 		r.must(r.LimitDisk(4, 1e6))
 		plan := planOf(0, moveTo(0, 1, 4))
-		if r.Profile().Has(kafka.ReplicationThrottles) {
+		if r.Profile().Has(rule.ReplicationThrottles) {
 			plan.Throttle = 1e6
 		}
 		output := r.reassign(plan).Output

@@ -13,6 +13,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -219,7 +220,7 @@ func TestASecondPlanIsRefusedButTheOlderToolTakesItsRate(t *testing.T) {
 		_, err := r.Reassign(t.Context(), planOf(1e9, moveTo(0, 5)))
 		require.ErrorIs(t, err, kafka.ErrReassignmentInProgress)
 		r.wait(30 * time.Second)
-		assert.Equal(t, !r.Profile().Has(kafka.ReassignToolUsesAPI), r.arrived(moveTo(0, 4)))
+		assert.Equal(t, !r.Profile().Has(rule.ReassignToolUsesAPI), r.arrived(moveTo(0, 4)))
 		assert.NotContains(t, r.state().Replicas, kafka.BrokerID(5))
 	})
 }
@@ -283,7 +284,7 @@ func TestVerifyClearsTheThrottleOfAnotherPlanOnlyInTheOlderTool(t *testing.T) {
 		r.reassign(planOf(1e6, moveTo(0, 4)))
 		r.ran(r.VerifyReassignment(t.Context(), planOf(0, moveTo(1, 1, 2, 3))))
 		limited, _ := r.throttles()
-		assert.Equal(t, r.Profile().Has(kafka.ReassignToolUsesAPI), limited != nil)
+		assert.Equal(t, r.Profile().Has(rule.ReassignToolUsesAPI), limited != nil)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -51,10 +52,10 @@ func TestDeletingThePlanCancelsNothing(t *testing.T) {
 	onFiveBrokers(t, []string{"0.10.2", "1.0", "1.1", "2.3", "2.4", "2.5"}, func(t *testing.T, r rig) {
 		hideAMove(r)
 		_, read := r.ZooKeeper().Plan()
-		assert.Equal(t, !r.Profile().Has(kafka.PlanReadOnCreation), read)
+		assert.Equal(t, !r.Profile().Has(rule.PlanReadOnCreation), read)
 		r.untilArrived(moveTo(0, 1, 4))
 		left, _ := r.ZooKeeper().Plan()
-		if r.Profile().Has(kafka.ReassignmentAPI) {
+		if r.Profile().Has(rule.ReassignmentAPI) {
 			assert.Equal(t, []kafka.Move{moveTo(0, 1, 5)}, left, "the second plan stays, and blocks the tool")
 		} else {
 			assert.Empty(t, left, "the second plan is erased unexecuted")

@@ -68,7 +68,7 @@ func (p *Purgatory) Commit(hw int64, isrSize, minISR int) {
 }
 
 // Count answers the produces that wait for a number of replicas, as under
-// [kafka.AcksAboveOne]. reached says how many ISR members have an offset.
+// rule.acks-above-one. reached says how many ISR members have an offset.
 func (p *Purgatory) Count(reached func(offset int64) int) {
 	for i := 0; i < len(p.counting); {
 		if d := p.counting[i]; reached(d.Required) >= int(d.Level) {

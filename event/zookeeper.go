@@ -98,7 +98,7 @@ func (e *ControlledShutdownFailed) String() string {
 type FeatureListenerFailed struct {
 	At
 	Broker kafka.BrokerID
-	Fatal  bool // see [kafka.FeatureListenerExits]
+	Fatal  bool // see rule.feature-listener-exits
 }
 
 func (e *FeatureListenerFailed) String() string {
@@ -109,7 +109,7 @@ func (e *FeatureListenerFailed) String() string {
 	return fmt.Sprintf("the session of broker %v expired while its feature listener was reading; %s", e.Broker, outcome)
 }
 
-// ShutdownHung is a broker that has stopped serving but will never exit: see [kafka.FeatureListenerDeadlocks].
+// ShutdownHung is a broker that has stopped serving but will never exit: see rule.feature-listener-deadlocks.
 type ShutdownHung struct {
 	At
 	Broker kafka.BrokerID

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -69,7 +70,7 @@ func (t *Tracker) RecordFetch(now time.Duration, id kafka.BrokerID, offset, lead
 		leaderLEO = math.MaxInt64 // the next fetch cannot count as having caught up with this one
 	case offset >= leaderLEO:
 		f.LastCaughtUp = max(f.LastCaughtUp, now)
-	case offset >= f.leaderLEO && t.config.Profile.Has(kafka.PreviousFetchCatchesUp):
+	case offset >= f.leaderLEO && t.config.Profile.Has(rule.PreviousFetchCatchesUp):
 		// Under a steady load a healthy follower is always one fetch behind.
 		f.LastCaughtUp = max(f.LastCaughtUp, f.LastFetch)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -11,7 +12,7 @@ import (
 // and min.insync.replicas. It never returns less than hw, so one member whose
 // LEO is [Unknown] holds the HW still.
 func (t *Tracker) HighWatermark(now time.Duration, hw, leo int64, minISR int) int64 {
-	if t.config.Profile.Has(kafka.HWNeedsMinISR) && len(t.committed) < minISR {
+	if t.config.Profile.Has(rule.HWNeedsMinISR) && len(t.committed) < minISR {
 		return hw
 	}
 	lowest := leo
@@ -28,8 +29,8 @@ func (t *Tracker) HighWatermark(now time.Duration, hw, leo int64, minISR int) in
 // If it did not, a lone leader's HW would always be a step ahead of that follower.
 func (t *Tracker) aboutToJoin(now time.Duration, f *follower) bool {
 	f.settle()
-	return t.config.Profile.Has(kafka.HWWaitsForCaughtUp) && now-f.LastCaughtUp <= t.config.MaxLag &&
-		(!t.config.Profile.Has(kafka.HWWaitsOnlyForEligible) || t.eligible(f))
+	return t.config.Profile.Has(rule.HWWaitsForCaughtUp) && now-f.LastCaughtUp <= t.config.MaxLag &&
+		(!t.config.Profile.Has(rule.HWWaitsOnlyForEligible) || t.eligible(f))
 }
 
 // MayJoin reports whether the leader should propose adding a follower to the ISR.
@@ -43,14 +44,14 @@ func (t *Tracker) MayJoin(id kafka.BrokerID, hw int64) bool {
 		return false
 	}
 	// A new leader's HW is stale: anything below the start of its epoch may have been committed.
-	if t.config.Profile.Has(kafka.ExpandNeedsEpochStart) && f.LEO < t.epochStart {
+	if t.config.Profile.Has(rule.ExpandNeedsEpochStart) && f.LEO < t.epochStart {
 		return false
 	}
 	return t.eligible(f)
 }
 
 func (t *Tracker) eligible(f *follower) bool {
-	return !t.config.Profile.Has(kafka.ISREligibility) || t.config.Eligible == nil || t.config.Eligible(f.Follower, f.BrokerEpoch)
+	return !t.config.Profile.Has(rule.ISREligibility) || t.config.Eligible == nil || t.config.Eligible(f.Follower, f.BrokerEpoch)
 }
 
 // OutOfSync returns the followers that should leave the ISR, and why, given the
@@ -72,12 +73,12 @@ func (t *Tracker) OutOfSync(now time.Duration, leo int64) []kafka.Eviction {
 
 func (t *Tracker) judge(now time.Duration, leo int64, f *follower) (kafka.Eviction, bool) {
 	c := t.config
-	if f.LEO == leo && c.Profile.Has(kafka.EqualLEOStaysInSync) {
+	if f.LEO == leo && c.Profile.Has(rule.EqualLEOStaysInSync) {
 		return kafka.Eviction{}, false
 	}
 	f.settle()
 	since := f.LastFetch
-	if c.Profile.Has(kafka.LagByCaughtUpTime) {
+	if c.Profile.Has(rule.LagByCaughtUpTime) {
 		since = f.LastCaughtUp
 	}
 	e := kafka.Eviction{Follower: f.Follower, Kind: kafka.Slow, Behind: Unknown, MaxMessages: -1, Lag: now - max(since, 0), MaxLag: c.MaxLag}
@@ -89,7 +90,7 @@ func (t *Tracker) judge(now time.Duration, leo int64, f *follower) (kafka.Evicti
 		if now-f.LastFetch > c.MaxLag {
 			e.Kind = kafka.Stuck
 		}
-	case c.Profile.Has(kafka.LagByMessages) && e.Behind > c.MaxMessages:
+	case c.Profile.Has(rule.LagByMessages) && e.Behind > c.MaxMessages:
 		e.MaxMessages = c.MaxMessages
 	default:
 		return kafka.Eviction{}, false
@@ -99,7 +100,7 @@ func (t *Tracker) judge(now time.Duration, leo int64, f *follower) (kafka.Evicti
 
 // ShrinkInterval returns how often a broker looks for followers that are out of sync.
 func (c *Config) ShrinkInterval() time.Duration {
-	if c.Profile.Has(kafka.HalfLagShrinkInterval) {
+	if c.Profile.Has(rule.HalfLagShrinkInterval) {
 		return c.MaxLag / 2
 	}
 	return c.MaxLag

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -11,9 +12,9 @@ import (
 type Config struct {
 	Profile     *kafka.Profile
 	MaxLag      time.Duration // replica.lag.time.max.ms
-	MaxMessages int64         // replica.lag.max.messages, used under [kafka.LagByMessages]
+	MaxMessages int64         // replica.lag.max.messages, used under rule.lag-by-messages
 	// Eligible says whether, as far as the leader knows, that run of that broker
-	// may join an ISR. It is asked under [kafka.ISREligibility]. Nil means yes.
+	// may join an ISR. It is asked under rule.isr-eligibility. Nil means yes.
 	Eligible func(id kafka.BrokerID, brokerEpoch int64) bool
 }
 
@@ -57,7 +58,7 @@ func (t *Tracker) SetState(state *kafka.PartitionState) {
 
 // StartEpoch begins a new leader epoch under the same leader. Call [Tracker.SetState] first.
 func (t *Tracker) StartEpoch(now time.Duration, leo int64) {
-	t.startEpoch(now, leo, !t.config.Profile.Has(kafka.KeepFollowerProgress))
+	t.startEpoch(now, leo, !t.config.Profile.Has(rule.KeepFollowerProgress))
 }
 
 func (t *Tracker) startEpoch(now time.Duration, leo int64, forget bool) {
@@ -75,23 +76,23 @@ func (t *Tracker) startEpoch(now time.Duration, leo int64, forget bool) {
 		f.LastCaughtUp = LongAgo
 		if slices.Contains(t.committed, f.Follower) {
 			f.LastCaughtUp = now
-		} else if t.config.Profile.Has(kafka.OutsidersStartUnheard) {
+		} else if t.config.Profile.Has(rule.OutsidersStartUnheard) {
 			f.LastFetch = LongAgo
 		}
-		if t.config.Profile.Has(kafka.ElectionKeepsLagClocks) {
+		if t.config.Profile.Has(rule.ElectionKeepsLagClocks) {
 			f.LastCaughtUp = caughtUp
 			if caughtUp == LongAgo {
 				f.LastCaughtUp = now // the clock starts when the broker hears of the replica
 			}
 		}
-		if !t.config.Profile.Has(kafka.LagByCaughtUpTime) {
+		if !t.config.Profile.Has(rule.LagByCaughtUpTime) {
 			f.LastFetch = now
 		}
 	}
 }
 
 // Inherit takes the times at which followers last caught up from before this broker
-// led, as under [kafka.ElectionKeepsLagClocks]. They may be older than the lag allows.
+// led, as under rule.election-keeps-lag-clocks. They may be older than the lag allows.
 func (t *Tracker) Inherit(earlier []Progress) {
 	for _, progress := range earlier {
 		if f := t.follower(progress.Follower); f != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/suggest"
 )
 
@@ -61,8 +62,8 @@ func (p *Profile) CheckChange(scope Scope, name, value string) (warning string, 
 		return "", invalid("%s cannot change while a %s runs: set it at startup", name, scope)
 	case !p.version.within(s.dynamic, ""):
 		return "", invalid("%s cannot change while a broker runs before Kafka %s: set it at startup", name, s.dynamic)
-	case s.name == minInsyncReplicas && p.Has(EligibleLeaderReplicas):
-		return "", invalid("%s cannot change on one broker while the rule %v is on: set it on the topic", name, EligibleLeaderReplicas)
+	case s.name == minInsyncReplicas && p.Has(rule.EligibleLeaderReplicas):
+		return "", invalid("%s cannot change on one broker while the rule %v is on: set it on the topic", name, rule.EligibleLeaderReplicas)
 	case s.as.unit != 0:
 		return "", invalid("%s cannot change while a broker runs: use %s", name, s.synonyms[0].name)
 	}

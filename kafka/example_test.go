@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -18,7 +19,7 @@ func Example() {
 			log.Fatal(err)
 		}
 		fmt.Printf("%v: leader epochs %t, lag limit %v, retention %v\n", profile.Version(),
-			profile.Has(kafka.LeaderEpochs), broker.ReplicaLagTimeMax, broker.TopicDefaults.Retention)
+			profile.Has(rule.LeaderEpochs), broker.ReplicaLagTimeMax, broker.TopicDefaults.Retention)
 	}
 	// Output:
 	// 0.10.2.2: leader epochs false, lag limit 10s, retention 1h0m0s
@@ -31,7 +32,7 @@ func ExampleNewProfile_switchingRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(profile.Has(kafka.LeaderEpochs), profile.Has(kafka.Fencing))
+	fmt.Println(profile.Has(rule.LeaderEpochs), profile.Has(rule.Fencing))
 
 	_, err = kafka.NewProfile("0.10", "", kafka.Settings{"rule.fencing": "on"})
 	fmt.Println(err)

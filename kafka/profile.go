@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/suggest"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 // kraftNeeds lists the rules whose absence means writing to ZooKeeper.
-var kraftNeeds = []Rule{AlterISR, ReassignmentAPI}
+var kraftNeeds = []Rule{rule.AlterISR, rule.ReassignmentAPI}
 
 const (
 	rulePrefix = "rule."
@@ -39,7 +40,7 @@ const (
 type Profile struct {
 	version  Version
 	metadata MetadataMode
-	rules    [256]bool
+	rules    [rule.Count]bool
 }
 
 // NewProfile resolves a version's rules. An empty version is [DefaultVersion],
@@ -48,8 +49,8 @@ type Profile struct {
 // A setting "rule.NAME", "on" or "off", switches the rule with that Name, or
 // all with that Ref. Switching a rule off switches off those that need it.
 // Unless such a setting says otherwise, replica.lag.max.messages switches on
-// [LagByMessages], and eligible.leader.replicas.version switches
-// [EligibleLeaderReplicas]. Other settings are ignored.
+// rule.lag-by-messages, and eligible.leader.replicas.version switches
+// rule.elr. Other settings are ignored.
 //
 // A combination that makes no sense gets an error that wraps [ErrInvalidConfig].
 func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile, error) {
@@ -79,7 +80,7 @@ func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile,
 }
 
 // Has reports whether the rule is on.
-func (p *Profile) Has(r Rule) bool { return p.rules[r] }
+func (p *Profile) Has(r Rule) bool { return r < rule.Count && p.rules[r] }
 
 // Version returns the release.
 func (p *Profile) Version() Version { return p.version }
@@ -127,12 +128,12 @@ func readSwitches(settings Settings) (map[Rule]ruleSwitch, error) {
 		switch {
 		case e.value == "" && !strings.HasPrefix(e.name, rulePrefix):
 		case e.name == lagMaxMessages:
-			implied[LagByMessages] = ruleSwitch{true, e.String()}
+			implied[rule.LagByMessages] = ruleSwitch{true, e.String()}
 		case e.name == elrVersion:
 			if e.value != "0" && e.value != "1" {
 				return nil, invalid("%s must be 0 or 1, not %.40q", e.name, e.value)
 			}
-			implied[EligibleLeaderReplicas] = ruleSwitch{e.value == "1", e.String()}
+			implied[rule.EligibleLeaderReplicas] = ruleSwitch{e.value == "1", e.String()}
 		case strings.HasPrefix(e.name, rulePrefix):
 			rules, on, err := parseSwitch(e)
 			if err != nil {

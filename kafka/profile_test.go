@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 func mustProfile(t testing.TB, version string, settings Settings) *Profile {
@@ -69,7 +71,7 @@ func TestNoReleaseHasARuleWithoutItsNeeds(t *testing.T) {
 func TestRuleByName(t *testing.T) {
 	row, ok := RuleByName("kip-101")
 	assert.True(t, ok)
-	assert.Equal(t, LeaderEpochs, row.Rule)
+	assert.Equal(t, rule.LeaderEpochs, row.Rule)
 	_, ok = RuleByName("")
 	assert.False(t, ok)
 }
@@ -81,7 +83,7 @@ func TestCallersCannotChangeTheTable(t *testing.T) {
 	row, _ := RuleByName("fencing")
 	clear(row.Needs)
 	row, _ = RuleByName("fencing")
-	assert.Equal(t, []Rule{LeaderEpochs}, row.Needs)
+	assert.Equal(t, []Rule{rule.LeaderEpochs}, row.Needs)
 }
 
 func TestRulesChangeAtTheRightRelease(t *testing.T) {
@@ -89,17 +91,17 @@ func TestRulesChangeAtTheRightRelease(t *testing.T) {
 		rule    Rule
 		on, off string
 	}{
-		{LagByMessages, "0.8.2.2", "0.9.0.0"},
-		{LeaderEpochs, "0.11.0.0", "0.10.2.2"},
-		{ReadAboveHWFails, "0.9.0.1", "0.10.0.0"},
-		{HWWakesFollowers, "2.4.0", "2.3.1"},
-		{HWWakesFollowers, "2.5.1", "2.6.0"},
-		{FetcherSleepsAfterFailure, "3.0.2", "3.1.0"},
-		{DivergingFetchKeepsHW, "3.4.1", "3.4.0"},
-		{FetchAnswerCheckedByEpoch, "3.9.1", "3.9.0"},
-		{FetchAnswerCheckedByEpoch, "4.0.1", "4.0.0"},
-		{NewerEpochBatchesRefused, "3.9.1", "4.0.0"},
-		{EligibleLeaderReplicas, "4.1.0", "4.0.1"},
+		{rule.LagByMessages, "0.8.2.2", "0.9.0.0"},
+		{rule.LeaderEpochs, "0.11.0.0", "0.10.2.2"},
+		{rule.ReadAboveHWFails, "0.9.0.1", "0.10.0.0"},
+		{rule.HWWakesFollowers, "2.4.0", "2.3.1"},
+		{rule.HWWakesFollowers, "2.5.1", "2.6.0"},
+		{rule.FetcherSleepsAfterFailure, "3.0.2", "3.1.0"},
+		{rule.DivergingFetchKeepsHW, "3.4.1", "3.4.0"},
+		{rule.FetchAnswerCheckedByEpoch, "3.9.1", "3.9.0"},
+		{rule.FetchAnswerCheckedByEpoch, "4.0.1", "4.0.0"},
+		{rule.NewerEpochBatchesRefused, "3.9.1", "4.0.0"},
+		{rule.EligibleLeaderReplicas, "4.1.0", "4.0.1"},
 	} {
 		assert.True(t, mustProfile(t, c.on, nil).Has(c.rule), "%v in %s", c.rule, c.on)
 		assert.False(t, mustProfile(t, c.off, nil).Has(c.rule), "%v in %s", c.rule, c.off)
@@ -114,18 +116,18 @@ func TestDefaultVersionAndStore(t *testing.T) {
 
 func TestSwitchingOffTakesDependentsAlong(t *testing.T) {
 	p := mustProfile(t, "4.4", Settings{"Rule.KIP-101": "OFF", "anything.else": "ignored"})
-	for _, r := range []Rule{LeaderEpochs, Fencing, TruncateOnFetch, DivergingFetchKeepsHW} {
+	for _, r := range []Rule{rule.LeaderEpochs, rule.Fencing, rule.TruncateOnFetch, rule.DivergingFetchKeepsHW} {
 		assert.False(t, p.Has(r), r)
 	}
-	assert.True(t, p.Has(AlterISR))
+	assert.True(t, p.Has(rule.AlterISR))
 }
 
 func TestSettingsThatSwitchARule(t *testing.T) {
-	assert.True(t, mustProfile(t, "4.4", Settings{lagMaxMessages: "4"}).Has(LagByMessages))
-	assert.False(t, mustProfile(t, "4.4", Settings{lagMaxMessages: ""}).Has(LagByMessages))
-	assert.False(t, mustProfile(t, "4.4", Settings{lagMaxMessages: "4", "rule.lag-by-messages": "off"}).Has(LagByMessages))
-	assert.True(t, mustProfile(t, "4.0", Settings{elrVersion: "1"}).Has(EligibleLeaderReplicas))
-	assert.False(t, mustProfile(t, "4.4", Settings{elrVersion: "0"}).Has(EligibleLeaderReplicas))
+	assert.True(t, mustProfile(t, "4.4", Settings{lagMaxMessages: "4"}).Has(rule.LagByMessages))
+	assert.False(t, mustProfile(t, "4.4", Settings{lagMaxMessages: ""}).Has(rule.LagByMessages))
+	assert.False(t, mustProfile(t, "4.4", Settings{lagMaxMessages: "4", "rule.lag-by-messages": "off"}).Has(rule.LagByMessages))
+	assert.True(t, mustProfile(t, "4.0", Settings{elrVersion: "1"}).Has(rule.EligibleLeaderReplicas))
+	assert.False(t, mustProfile(t, "4.4", Settings{elrVersion: "0"}).Has(rule.EligibleLeaderReplicas))
 }
 
 func TestSenselessProfiles(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 // Settings whose defaults or limits depend on more than their own row.
@@ -39,7 +41,7 @@ func (p *Profile) BrokerConfig(layers ...Settings) (*BrokerConfig, error) {
 		return nil, exceeds(wait, b.ReplicaFetchWaitMax, "replica.socket.timeout.ms", b.ReplicaSocketTimeout, "idle fetches would time out")
 	case b.ReplicaFetchWaitMax > b.ReplicaLagTimeMax:
 		return nil, exceeds(wait, b.ReplicaFetchWaitMax, "replica.lag.time.max.ms", b.ReplicaLagTimeMax, "idle followers would leave the ISR")
-	case b.TopicDefaults.MaxMessageBytes > b.ReplicaFetchMaxBytes && p.version.within("", "0.10.1.0") && !p.Has(FetchResponseLimit):
+	case b.TopicDefaults.MaxMessageBytes > b.ReplicaFetchMaxBytes && p.version.within("", "0.10.1.0") && !p.Has(rule.FetchResponseLimit):
 		return nil, invalid("message.max.bytes (%d) must be at most replica.fetch.max.bytes (%d) in Kafka %v, or followers could not fetch the largest message",
 			b.TopicDefaults.MaxMessageBytes, b.ReplicaFetchMaxBytes, p.version)
 	}
@@ -93,7 +95,7 @@ func (p *Profile) ProducerConfig(settings Settings) (*ProducerConfig, error) {
 
 func (p *Profile) settleIdempotence(c *ProducerConfig, given map[string]bool) error {
 	limit := 1
-	if p.Has(PipelinedIdempotence) {
+	if p.Has(rule.PipelinedIdempotence) {
 		limit = 5
 	}
 	var conflict error

@@ -6,18 +6,9 @@ import (
 	"strings"
 )
 
-// Rule is one behaviour that some releases of Kafka have and others lack.
-// Code asks a [Profile] for a rule by its meaning, and never compares versions.
-type Rule uint8
-
-// Each part of the table numbers its own rules, so that it can grow.
-const (
-	firstReplicationRule Rule = 0
-	firstZooKeeperRule   Rule = 96
-	firstKRaftRule       Rule = 144
-	firstClientRule      Rule = 192
-	firstToolRule        Rule = 232
-)
+// Rule is one behaviour that some releases of Kafka have and others lack. Get one from
+// [Rules] or [RuleByName]: its name is stable, and its number is not.
+type Rule uint16
 
 // RuleInfo is one row of the rule table.
 type RuleInfo struct {

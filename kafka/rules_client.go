@@ -1,89 +1,70 @@
 package kafka
 
-// The rules of producers, consumers and tools. Their rows in the table say what each means.
-const (
-	AutoCommitTimer Rule = firstClientRule + iota
-	ProducerRequestTimeout
-	OneBatchInFlight
-	ReconnectBackoffGrows
-	PipelinedIdempotence
-	ClientLeaderEpochs
-	ConsumerDetectsTruncation
-	ProducerEpochBump
-	ProducerNamesTimeouts
-	RetryBackoffGrows
-
-	DescribeLeaderNone
-	DescribeSpacedHeader
-	DescribeReassignments
-	DescribeTopicID
-	DescribeELR
-	DescribeAsksBrokers
-)
+import "github.com/isrsim/isrsim/internal/rule"
 
 var clientRules = []RuleInfo{
 	{
-		Rule: AutoCommitTimer, Name: "auto-commit-timer", Until: "0.9.0.0",
+		Rule: rule.AutoCommitTimer, Name: "auto-commit-timer", Until: "0.9.0.0",
 		Summary: "A timer thread commits the consumer's position, even while a record is being processed.",
 	},
 	{
-		Rule: ProducerRequestTimeout, Name: "producer-request-timeout", Ref: "KIP-19", Since: "0.9.0.0",
+		Rule: rule.ProducerRequestTimeout, Name: "producer-request-timeout", Ref: "KIP-19", Since: "0.9.0.0",
 		Summary: "A producer stops waiting for a silent broker, for a leader and for room in its buffer.",
 	},
 	{
-		Rule: OneBatchInFlight, Name: "one-batch-in-flight", Ref: "KAFKA-3197", Since: "0.10.0.0",
+		Rule: rule.OneBatchInFlight, Name: "one-batch-in-flight", Ref: "KAFKA-3197", Since: "0.10.0.0",
 		Summary: "With one request in flight for each connection, a partition has one batch in flight even when its leader moves.",
 	},
 	{
-		Rule: ReconnectBackoffGrows, Name: "reconnect-backoff-grows", Ref: "KIP-144", Since: "0.11.0.0",
+		Rule: rule.ReconnectBackoffGrows, Name: "reconnect-backoff-grows", Ref: "KIP-144", Since: "0.11.0.0",
 		Summary: "A client's pause before it connects to a broker again doubles with each failure, up to a second.",
 	},
 	{
-		Rule: PipelinedIdempotence, Name: "pipelined-idempotence", Ref: "KAFKA-5494", Since: "1.0.0",
+		Rule: rule.PipelinedIdempotence, Name: "pipelined-idempotence", Ref: "KAFKA-5494", Since: "1.0.0",
 		Summary: "An idempotent producer may have several requests in flight, and retries them in sequence order.",
 	},
 	{
-		Rule: ClientLeaderEpochs, Name: "client-leader-epochs", Since: "2.2.0",
+		Rule: rule.ClientLeaderEpochs, Name: "client-leader-epochs", Since: "2.2.0",
 		Summary: "A client ignores metadata with an older leader epoch than it has seen, and a consumer quotes that epoch.",
 	},
 	{
-		Rule: ConsumerDetectsTruncation, Name: "consumer-detects-truncation", Since: "2.3.0",
+		Rule: rule.ConsumerDetectsTruncation, Name: "consumer-detects-truncation", Since: "2.3.0",
 		Summary: "After a leader change a consumer asks where its last record's epoch ended, and goes back if it had read further.",
 	},
 	{
-		Rule: ProducerEpochBump, Name: "producer-epoch-bump", Since: "2.5.0",
+		Rule: rule.ProducerEpochBump, Name: "producer-epoch-bump", Since: "2.5.0",
 		Summary: "An idempotent producer whose sequence is refused raises its epoch and sends the batch again, instead of failing it.",
 	},
 	{
-		Rule: ProducerNamesTimeouts, Name: "producer-names-timeouts", Since: "3.5.0",
+		Rule: rule.ProducerNamesTimeouts, Name: "producer-names-timeouts", Since: "3.5.0",
 		Summary: "A producer reports a request that it timed out as REQUEST_TIMED_OUT, and not as NETWORK_EXCEPTION.",
 	},
 	{
-		Rule: RetryBackoffGrows, Name: "retry-backoff-grows", Ref: "KIP-580", Since: "3.7.0",
+		Rule: rule.RetryBackoffGrows, Name: "retry-backoff-grows", Ref: "KIP-580", Since: "3.7.0",
 		Summary: "A producer's pause before a retry doubles with each attempt, up to a second, and ends when it hears of a new leader.",
 	},
 	{
-		Rule: DescribeLeaderNone, Name: "describe-leader-none", Since: "2.2.0",
+		Rule: rule.DescribeLeaderNone, Name: "describe-leader-none", Since: "2.2.0",
 		Summary: "kafka-topics --describe prints a missing leader as none, not -1.",
 	},
 	{
-		Rule: DescribeSpacedHeader, Name: "describe-spaced-header", Since: "2.4.0",
+		Rule: rule.DescribeSpacedHeader, Name: "describe-spaced-header", Since: "2.4.0",
 		Summary: "kafka-topics --describe puts a space after each colon of a topic's line.",
 	},
 	{
-		Rule: DescribeReassignments, Name: "describe-reassignments", Since: "2.6.0",
+		Rule: rule.DescribeReassignments, Name: "describe-reassignments", Since: "2.6.0",
 		Summary: "kafka-topics --describe lists adding and removing replicas.",
 	},
 	{
-		Rule: DescribeTopicID, Name: "describe-topic-id", Since: "2.8.0",
+		Rule: rule.DescribeTopicID, Name: "describe-topic-id", Since: "2.8.0",
 		Summary: "kafka-topics --describe prints the topic's id.",
 	},
 	{
-		Rule: DescribeELR, Name: "describe-elr", Since: "3.8.0",
+		Rule: rule.DescribeELR, Name: "describe-elr", Since: "3.8.0",
 		Summary: "kafka-topics --describe lists eligible leader replicas.",
 	},
 	{
-		Rule: DescribeAsksBrokers, Name: "describe-asks-brokers", Since: "2.6.0",
+		Rule: rule.DescribeAsksBrokers, Name: "describe-asks-brokers", Since: "2.6.0",
 		Summary: "kafka-topics --describe also lists the settings that a topic takes from the brokers, and prints topics and settings in hash order.",
 	},
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 // Scope is what a setting belongs to.
@@ -125,7 +127,7 @@ func (s spelling) store(c *configs, p *Profile, text string) error {
 	case *int16:
 		// Only acks is a short.
 		n, ok = s.number(p.version, value)
-		*field, ok = int16(n), ok && (n <= 1 || p.Has(AcksAboveOne))
+		*field, ok = int16(n), ok && (n <= 1 || p.Has(rule.AcksAboveOne))
 	case *int:
 		n, ok = s.number(p.version, value)
 		*field = int(n)
@@ -182,7 +184,7 @@ func (s spelling) allowed(p *Profile) string {
 	case *ThrottledReplicas:
 		return "a list of partition:broker pairs, or *"
 	case *int16:
-		if !p.Has(AcksAboveOne) {
+		if !p.Has(rule.AcksAboveOne) {
 			return "0, 1 or all"
 		}
 	}

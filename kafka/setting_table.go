@@ -3,6 +3,8 @@ package kafka
 import (
 	"math"
 	"time"
+
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 const (
@@ -34,7 +36,7 @@ var settingTable = []setting{
 	},
 	{
 		scope: BrokerScope, name: lagMaxMessages, values: longs(0), defaults: history{"4000"},
-		needs: []Rule{LagByMessages}, absent: maxLong,
+		needs: []Rule{rule.LagByMessages}, absent: maxLong,
 		field: func(c *configs) any { return &c.broker.ReplicaLagMaxMessages },
 	},
 	{
@@ -51,12 +53,12 @@ var settingTable = []setting{
 	},
 	{
 		scope: BrokerScope, name: "replica.fetch.response.max.bytes", values: ints(0), defaults: history{"10485760"},
-		needs: []Rule{FetchResponseLimit}, absent: maxInt,
+		needs: []Rule{rule.FetchResponseLimit}, absent: maxInt,
 		field: func(c *configs) any { return &c.broker.ReplicaFetchResponseMaxBytes },
 	},
 	{
 		scope: BrokerScope, name: "replica.fetch.backoff.ms", values: ints(0).millis(), defaults: history{"1000"},
-		needs: []Rule{FetchBackoff}, absent: "0",
+		needs: []Rule{rule.FetchBackoff}, absent: "0",
 		field: func(c *configs) any { return &c.broker.ReplicaFetchBackoff },
 	},
 	{
@@ -95,22 +97,22 @@ var settingTable = []setting{
 	// Throttles.
 	{
 		scope: BrokerScope, name: "leader.replication.throttled.rate", values: longs(0), defaults: history{maxLong},
-		needs: []Rule{ReplicationThrottles}, dynamic: "0.8.2.0",
+		needs: []Rule{rule.ReplicationThrottles}, dynamic: "0.8.2.0",
 		field: func(c *configs) any { return &c.broker.LeaderThrottledRate },
 	},
 	{
 		scope: BrokerScope, name: "follower.replication.throttled.rate", values: longs(0), defaults: history{maxLong},
-		needs: []Rule{ReplicationThrottles}, dynamic: "0.8.2.0",
+		needs: []Rule{rule.ReplicationThrottles}, dynamic: "0.8.2.0",
 		field: func(c *configs) any { return &c.broker.FollowerThrottledRate },
 	},
 	{
 		scope: BrokerScope, name: "replication.quota.window.num", values: ints(1), defaults: history{"11"},
-		needs: []Rule{ReplicationThrottles},
+		needs: []Rule{rule.ReplicationThrottles},
 		field: func(c *configs) any { return &c.broker.QuotaWindows },
 	},
 	{
 		scope: BrokerScope, name: "replication.quota.window.size.seconds", values: ints(1).seconds(), defaults: history{"1"},
-		needs: []Rule{ReplicationThrottles},
+		needs: []Rule{rule.ReplicationThrottles},
 		field: func(c *configs) any { return &c.broker.QuotaWindow },
 	},
 
@@ -249,11 +251,11 @@ var settingTable = []setting{
 		field:    func(c *configs) any { return &c.topic().Retention },
 	},
 	{
-		scope: TopicScope, name: "leader.replication.throttled.replicas", defaults: history{""}, needs: []Rule{ReplicationThrottles},
+		scope: TopicScope, name: "leader.replication.throttled.replicas", defaults: history{""}, needs: []Rule{rule.ReplicationThrottles},
 		field: func(c *configs) any { return &c.topic().LeaderThrottled },
 	},
 	{
-		scope: TopicScope, name: "follower.replication.throttled.replicas", defaults: history{""}, needs: []Rule{ReplicationThrottles},
+		scope: TopicScope, name: "follower.replication.throttled.replicas", defaults: history{""}, needs: []Rule{rule.ReplicationThrottles},
 		field: func(c *configs) any { return &c.topic().FollowerThrottled },
 	},
 
@@ -270,7 +272,7 @@ var settingTable = []setting{
 	{
 		// 3.0.0 and 3.1.0 document true, and do not apply it (KAFKA-13598).
 		scope: ProducerScope, name: enableIdempotence, defaults: history{"false", "3.0.1", "true", "3.1.0", "false", "3.1.1", "true"},
-		needs: []Rule{Idempotence}, absent: "false",
+		needs: []Rule{rule.Idempotence}, absent: "false",
 		field: func(c *configs) any { return &c.producer.Idempotence },
 	},
 	{

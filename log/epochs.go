@@ -3,6 +3,7 @@ package log
 import (
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -18,7 +19,7 @@ type EpochEnd struct {
 	Offset int64
 }
 
-// Epochs returns a copy of the epoch cache, oldest first. It is empty without [kafka.LeaderEpochs].
+// Epochs returns a copy of the epoch cache, oldest first. It is empty without rule.leader-epochs.
 func (l *Log) Epochs() []EpochStart { return slices.Clone(l.epochs) }
 
 // LatestEpoch returns the last epoch in the cache, or [kafka.NoEpoch].
@@ -39,11 +40,11 @@ func (l *Log) EpochAt(offset int64) int32 {
 }
 
 // AssignEpoch records that an epoch starts at the LEO, as a new leader does with
-// [kafka.EpochCachedAtElection]. An append records its own epoch.
+// rule.epoch-cached-at-election. An append records its own epoch.
 func (l *Log) AssignEpoch(epoch int32) { l.assignEpoch(epoch, l.end) }
 
 func (l *Log) assignEpoch(epoch int32, offset int64) {
-	if epoch < 0 || !l.profile.Has(kafka.LeaderEpochs) {
+	if epoch < 0 || !l.profile.Has(rule.LeaderEpochs) {
 		return
 	}
 	n := len(l.epochs)
@@ -52,7 +53,7 @@ func (l *Log) assignEpoch(epoch int32, offset int64) {
 		switch {
 		case epoch == last.Epoch && offset >= last.Offset:
 			return
-		case l.profile.Has(kafka.EpochCachedAtElection):
+		case l.profile.Has(rule.EpochCachedAtElection):
 			// The new entry wins over any that it contradicts.
 			for n > 0 && (l.epochs[n-1].Epoch >= epoch || l.epochs[n-1].Offset >= offset) {
 				n--
@@ -66,12 +67,12 @@ func (l *Log) assignEpoch(epoch int32, offset int64) {
 
 // EndOffsetFor answers a follower that asks where an epoch ended: at the start
 // of the next epoch in the cache, or at the LEO for the latest. With
-// [kafka.IterativeTruncation] it also names the epoch that it answers for, the
+// rule.iterative-truncation it also names the epoch that it answers for, the
 // largest that is not above the one asked about.
 func (l *Log) EndOffsetFor(epoch int32) EpochEnd {
 	answer := EpochEnd{Epoch: kafka.NoEpoch, Offset: -1}
-	named := l.profile.Has(kafka.IterativeTruncation)
-	if !l.profile.Has(kafka.LeaderEpochs) || named && epoch == kafka.NoEpoch {
+	named := l.profile.Has(rule.IterativeTruncation)
+	if !l.profile.Has(rule.LeaderEpochs) || named && epoch == kafka.NoEpoch {
 		return answer
 	}
 	next := searchFromEnd(len(l.epochs), func(i int) bool { return l.epochs[i].Epoch > epoch })
@@ -81,7 +82,7 @@ func (l *Log) EndOffsetFor(epoch int32) EpochEnd {
 	case next == len(l.epochs): // newer than any that is known
 	case next > 0:
 		answer = EpochEnd{l.epochs[next-1].Epoch, l.epochs[next].Offset}
-	case epoch >= 0 && l.profile.Has(kafka.EpochCachedAtElection):
+	case epoch >= 0 && l.profile.Has(rule.EpochCachedAtElection):
 		answer = EpochEnd{epoch, l.epochs[0].Offset}
 	}
 	if !named {

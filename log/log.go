@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -59,7 +60,7 @@ func (l *Log) Check(b *Batch) (original Entry, duplicate bool, err kafka.Error) 
 	switch {
 	case b.count == 0:
 		return Entry{}, false, kafka.ErrCorruptMessage
-	case b.Size() > limit && (l.profile.Has(kafka.RecordBatches) || b.largestRecord() > int64(limit)):
+	case b.Size() > limit && (l.profile.Has(rule.RecordBatches) || b.largestRecord() > int64(limit)):
 		return Entry{}, false, kafka.ErrMessageTooLarge
 	case b.Size() > l.config.SegmentBytes || b.size == math.MaxInt32:
 		return Entry{}, false, kafka.ErrRecordListTooLarge
@@ -117,7 +118,7 @@ func (l *Log) shouldRoll(now time.Duration, e Entry) bool {
 		return false
 	}
 	age, indexFull := now-s.created, len(s.index) >= l.config.SegmentIndexBytes/offsetIndexEntrySize
-	if l.profile.Has(kafka.MessageTimestamps) {
+	if l.profile.Has(rule.MessageTimestamps) {
 		age = e.Time - s.entries.at(0).Time
 		// The time index keeps its last slot for when the segment is closed.
 		indexFull = indexFull || int(s.timeMarks) >= l.config.SegmentIndexBytes/timeIndexEntrySize-1

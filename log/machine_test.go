@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -67,7 +68,7 @@ func (m *machine) batch(t *rapid.T) (stored, *log.Batch) {
 		}
 		s.Records = append(s.Records, log.Record{Value: bytes.Repeat([]byte{byte(len(m.sent) + i)}, valueSize)})
 	}
-	if id := oneOf[int64](t, "producer", 2, 1, 0); id > 0 && m.model.has(kafka.Idempotence) {
+	if id := oneOf[int64](t, "producer", 2, 1, 0); id > 0 && m.model.has(rule.Idempotence) {
 		s.Producer.ID = id
 		for _, k := range m.model.producers[id] {
 			s.Producer.Epoch, s.Producer.Sequence = k.Producer.Epoch, k.Producer.Sequence+int32(len(k.Records))

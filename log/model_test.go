@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -98,7 +99,7 @@ func (m *model) wipe(start int64) {
 func (m *model) check(b stored) (original *stored, err kafka.Error) {
 	for i := range b.Records {
 		message := b.Records[i : i+1]
-		if m.has(kafka.RecordBatches) {
+		if m.has(rule.RecordBatches) {
 			message = b.Records
 		}
 		if encodedSize(message) > m.config.MaxMessageBytes {
@@ -108,7 +109,7 @@ func (m *model) check(b stored) (original *stored, err kafka.Error) {
 	if b.size() > m.config.SegmentBytes {
 		return nil, kafka.ErrRecordListTooLarge
 	}
-	if b.Producer.ID == 0 || !m.has(kafka.Idempotence) {
+	if b.Producer.ID == 0 || !m.has(rule.Idempotence) {
 		return nil, kafka.NoError
 	}
 	known, want := m.producers[b.Producer.ID], int32(0)
@@ -127,21 +128,21 @@ func (m *model) check(b stored) (original *stored, err kafka.Error) {
 		}
 	}
 	switch {
-	case b.Producer.Sequence == want, len(known) == 0 && m.has(kafka.UnknownProducerAccepted):
+	case b.Producer.Sequence == want, len(known) == 0 && m.has(rule.UnknownProducerAccepted):
 		return nil, kafka.NoError
-	case len(known) == 0 && m.has(kafka.UnknownProducerError):
+	case len(known) == 0 && m.has(rule.UnknownProducerError):
 		return nil, kafka.ErrUnknownProducerID
 	}
 	return nil, kafka.ErrOutOfOrderSequenceNumber
 }
 
 func (m *model) track(b stored) {
-	if b.Producer.ID == 0 || !m.has(kafka.Idempotence) {
+	if b.Producer.ID == 0 || !m.has(rule.Idempotence) {
 		return
 	}
 	known := append(m.producers[b.Producer.ID], b)
 	known = slices.DeleteFunc(known, func(k stored) bool { return k.Producer.Epoch != b.Producer.Epoch })
-	if len(known) > 5 || len(known) > 1 && !m.has(kafka.FiveBatchesRemembered) {
+	if len(known) > 5 || len(known) > 1 && !m.has(rule.FiveBatchesRemembered) {
 		known = known[1:]
 	}
 	m.producers[b.Producer.ID] = known
@@ -149,7 +150,7 @@ func (m *model) track(b stored) {
 
 func (m *model) expireProducers() {
 	for id, known := range m.producers {
-		if !m.has(kafka.ProducersOutliveRetention) {
+		if !m.has(rule.ProducersOutliveRetention) {
 			m.producers[id] = slices.DeleteFunc(known, func(k stored) bool { return k.end() <= m.start })
 		}
 	}
@@ -160,7 +161,7 @@ func (m *model) append(now time.Duration, b stored) {
 	f := m.active()
 	if len(f.batches) > 0 {
 		age, full := now-f.created, len(f.index) >= m.config.SegmentIndexBytes/8
-		if m.has(kafka.MessageTimestamps) {
+		if m.has(rule.MessageTimestamps) {
 			age, full = b.Time-f.batches[0].Time, full || f.timeIndexEntries()+1 >= m.config.SegmentIndexBytes/12
 		}
 		if full || age > m.config.SegmentAge || f.size()+b.size() > m.config.SegmentBytes {
@@ -205,11 +206,11 @@ func (m *model) assign(epoch int32, offset int64) {
 		last = m.epochs[len(m.epochs)-1]
 	}
 	add := epoch > last.Epoch && offset >= last.Offset
-	if m.has(kafka.EpochCachedAtElection) && (epoch != last.Epoch || offset < last.Offset) {
+	if m.has(rule.EpochCachedAtElection) && (epoch != last.Epoch || offset < last.Offset) {
 		add = true
 		m.dropEpochs(func(e log.EpochStart) bool { return e.Epoch >= epoch || e.Offset >= offset })
 	}
-	if add && m.has(kafka.LeaderEpochs) {
+	if add && m.has(rule.LeaderEpochs) {
 		m.epochs = append(m.epochs, log.EpochStart{Epoch: epoch, Offset: offset})
 	}
 }
@@ -234,7 +235,7 @@ func (m *model) cut(offset int64) {
 	f.index = slices.DeleteFunc(f.index, func(e log.IndexEntry) bool { return e.Offset >= offset })
 	f.unindexed = 0
 	for _, gone := range before[len(m.batches()):] {
-		if gone.Offset < offset && !m.has(kafka.RecordBatches) {
+		if gone.Offset < offset && !m.has(rule.RecordBatches) {
 			m.write(gone.part(gone.Offset, offset))
 		}
 		delete(m.producers, gone.Producer.ID)
@@ -251,7 +252,7 @@ func (m *model) cut(offset int64) {
 func (m *model) truncate(offset int64) {
 	switch {
 	case offset >= m.end:
-		if m.has(kafka.EmptyTruncationDropsEpoch) {
+		if m.has(rule.EmptyTruncationDropsEpoch) {
 			m.dropEpochs(func(e log.EpochStart) bool { return e.Offset >= m.end })
 		}
 		return
@@ -262,7 +263,7 @@ func (m *model) truncate(offset int64) {
 		m.start = min(m.start, offset)
 		m.dropEpochs(func(e log.EpochStart) bool { return e.Offset >= offset })
 	}
-	if m.has(kafka.TruncationLowersHW) {
+	if m.has(rule.TruncationLowersHW) {
 		m.hw = min(m.hw, offset)
 	}
 }
@@ -306,13 +307,13 @@ func (m *model) retain(now time.Duration) {
 	for m.size() > 0 {
 		f := m.files[0]
 		since := f.modified
-		if m.has(kafka.MessageTimestamps) {
+		if m.has(rule.MessageTimestamps) {
 			since = f.newest(math.MaxInt64)
 		}
 		due := len(m.files) > 1 && m.fileEnd(0) <= m.start ||
 			m.size()-int64(f.size()) >= m.config.RetentionBytes ||
 			now-since > m.config.Retention
-		if !due || m.has(kafka.RetentionStopsAtHW) && m.hw < m.fileEnd(0) {
+		if !due || m.has(rule.RetentionStopsAtHW) && m.hw < m.fileEnd(0) {
 			return
 		}
 		if len(m.files) == 1 {
@@ -330,7 +331,7 @@ func (m *model) read(offset, end int64, limit int, wholeFirst bool) (batches []s
 	if offset < m.start || offset >= end || n < 0 {
 		return nil, 0, false
 	}
-	whole := m.has(kafka.RecordBatches)
+	whole := m.has(rule.RecordBatches)
 	for _, b := range m.files[n].batches {
 		if !after(b) || b.Offset >= end || whole && b.end() > end {
 			continue
@@ -352,7 +353,7 @@ func (m *model) read(offset, end int64, limit int, wholeFirst bool) (batches []s
 		}
 		bytes += b.size()
 	}
-	if len(batches) == 0 && m.has(kafka.FetchResponseLimit) {
+	if len(batches) == 0 && m.has(rule.FetchResponseLimit) {
 		bytes = 0
 	}
 	return batches, min(bytes, limit), end > m.fileEnd(n)

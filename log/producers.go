@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -24,11 +25,11 @@ func (p *producerState) epoch() int16 { return p.recent[0].Batch.producer.Epoch 
 func (b *Batch) nextSequence() int32 { return (b.producer.Sequence + b.count) & math.MaxInt32 }
 
 // tracks reports whether the batch counts towards a producer's state.
-func (l *Log) tracks(b *Batch) bool { return b.producer.ID > 0 && l.profile.Has(kafka.Idempotence) }
+func (l *Log) tracks(b *Batch) bool { return b.producer.ID > 0 && l.profile.Has(rule.Idempotence) }
 
 // remembered returns how many batches of each producer this release keeps.
 func (l *Log) remembered() int {
-	if l.profile.Has(kafka.FiveBatchesRemembered) {
+	if l.profile.Has(rule.FiveBatchesRemembered) {
 		return maxRemembered
 	}
 	return 1
@@ -63,9 +64,9 @@ func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka
 
 func (l *Log) checkUnknownProducer(stamp Producer) kafka.Error {
 	switch {
-	case stamp.Sequence == 0 || l.profile.Has(kafka.UnknownProducerAccepted):
+	case stamp.Sequence == 0 || l.profile.Has(rule.UnknownProducerAccepted):
 		return kafka.NoError
-	case l.profile.Has(kafka.UnknownProducerError):
+	case l.profile.Has(rule.UnknownProducerError):
 		return kafka.ErrUnknownProducerID
 	}
 	return kafka.ErrOutOfOrderSequenceNumber
@@ -120,7 +121,7 @@ func (l *Log) rebuildProducers(ids []int64) {
 		}
 	}
 	for _, e := range slices.Backward(found) {
-		if e.End() > l.start || l.profile.Has(kafka.ProducersOutliveRetention) {
+		if e.End() > l.start || l.profile.Has(rule.ProducersOutliveRetention) {
 			l.remember(e)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 // Slice is what one read returns.
@@ -23,7 +23,7 @@ type Slice struct {
 // and within maxBytes. With wholeFirst the first is returned however large it is.
 // An offset outside the log reads nothing.
 //
-// Without [kafka.RecordBatches] each record stands alone, so the bounds may cut a batch.
+// Without rule.record-batches each record stands alone, so the bounds may cut a batch.
 func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 	end = min(end, l.end)
 	if offset < l.start || offset >= end {
@@ -39,10 +39,10 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 	s, limit := l.segment(n), int64(max(maxBytes, 0))
 
 	read := s.readBatches(from, end, limit, wholeFirst)
-	if !l.profile.Has(kafka.RecordBatches) && s.splitsBatch(from, from+len(read.Entries), offset, end, int64(read.Bytes) > limit) {
+	if !l.profile.Has(rule.RecordBatches) && s.splitsBatch(from, from+len(read.Entries), offset, end, int64(read.Bytes) > limit) {
 		read = s.readRecords(from, offset, end, limit, wholeFirst)
 	}
-	if len(read.Entries) == 0 && l.profile.Has(kafka.FetchResponseLimit) {
+	if len(read.Entries) == 0 && l.profile.Has(rule.FetchResponseLimit) {
 		read.Bytes = 0 // since KIP-74 a partial batch is not sent on its own
 	}
 	read.More = end > l.segmentEnd(n)

@@ -3,7 +3,7 @@ package log
 import (
 	"time"
 
-	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 // RaiseStart moves the log start offset up, as a follower does to match its
@@ -20,7 +20,7 @@ func (l *Log) raiseStart(offset int64) {
 	}
 	l.start = offset
 	l.dropEpochsBefore(offset)
-	if !l.profile.Has(kafka.ProducersOutliveRetention) {
+	if !l.profile.Has(rule.ProducersOutliveRetention) {
 		l.dropProducersBefore(offset)
 	}
 }
@@ -36,7 +36,7 @@ func (l *Log) DeleteOldSegments(now time.Duration) {
 // retainedFrom returns when a segment's retention.ms starts. By the file's time,
 // a replica that copies old records keeps them for a whole period again.
 func (l *Log) retainedFrom(s *segment) time.Duration {
-	if l.profile.Has(kafka.MessageTimestamps) {
+	if l.profile.Has(rule.MessageTimestamps) {
 		return s.newest
 	}
 	return s.modified
@@ -45,7 +45,7 @@ func (l *Log) retainedFrom(s *segment) time.Duration {
 // deleteWhile deletes the oldest segment for as long as it is due and may go.
 func (l *Log) deleteWhile(now time.Duration, due func() bool) {
 	for l.size > 0 && due() {
-		if l.hw < l.segmentEnd(0) && l.profile.Has(kafka.RetentionStopsAtHW) {
+		if l.hw < l.segmentEnd(0) && l.profile.Has(rule.RetentionStopsAtHW) {
 			return
 		}
 		if len(l.closed) == 0 {

@@ -3,18 +3,18 @@ package log
 import (
 	"slices"
 
-	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
 // TruncateTo removes the records at and above offset, which becomes the LEO.
 // An offset below [Log.Start] leaves an empty log that starts there.
 //
-// With [kafka.RecordBatches], an offset inside a batch removes the whole batch.
+// With rule.record-batches, an offset inside a batch removes the whole batch.
 // The LEO is still that offset, as in Kafka, so the log has a gap below it.
 func (l *Log) TruncateTo(offset int64) {
 	offset = max(offset, 0)
 	if offset >= l.end {
-		if l.profile.Has(kafka.EmptyTruncationDropsEpoch) {
+		if l.profile.Has(rule.EmptyTruncationDropsEpoch) {
 			l.dropEpochsFrom(l.end)
 		}
 		return
@@ -26,7 +26,7 @@ func (l *Log) TruncateTo(offset int64) {
 		l.dropEpochsFrom(offset)
 		l.start = min(l.start, offset)
 	}
-	if l.profile.Has(kafka.TruncationLowersHW) {
+	if l.profile.Has(rule.TruncationLowersHW) {
 		l.hw = min(l.hw, offset)
 	}
 }
@@ -61,7 +61,7 @@ func (l *Log) cut(offset int64) {
 	stale = l.forget(stale, removed)
 	l.size -= s.size
 	s.cut(slot)
-	if len(removed) > 0 && removed[0].Offset < offset && !l.profile.Has(kafka.RecordBatches) {
+	if len(removed) > 0 && removed[0].Offset < offset && !l.profile.Has(rule.RecordBatches) {
 		s.append(removed[0].clip(0, offset), l.config.IndexIntervalBytes)
 	}
 	l.size += s.size

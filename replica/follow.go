@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -35,13 +36,13 @@ func (p *Partition) StopFetching() { p.step, p.lag = Stopped, isr.Unknown }
 // NextFetch returns the follower's next fetch. The caller adds its limits and its broker epoch.
 func (p *Partition) NextFetch(maxBytes int) FetchRequest {
 	req := FetchRequest{
-		From: p.host.Broker, Offset: p.log.End(), MaxBytes: maxBytes, WholeFirst: p.has(kafka.FetchResponseLimit),
+		From: p.host.Broker, Offset: p.log.End(), MaxBytes: maxBytes, WholeFirst: p.has(rule.FetchResponseLimit),
 		LeaderEpoch: kafka.NoEpoch, LastFetchedEpoch: kafka.NoEpoch, BrokerEpoch: kafka.NoEpoch,
 	}
-	if p.has(kafka.Fencing) {
+	if p.has(rule.Fencing) {
 		req.LeaderEpoch = p.leaderEpoch()
 	}
-	if p.has(kafka.TruncateOnFetch) {
+	if p.has(rule.TruncateOnFetch) {
 		req.LastFetchedEpoch = p.log.LatestEpoch()
 	}
 	return req
@@ -59,7 +60,7 @@ func (p *Partition) ApplyFetch(now time.Duration, req FetchRequest, resp FetchRe
 	case resp.Err != kafka.NoError:
 		return p.Refused(req.LeaderEpoch, resp.Err)
 	case resp.Diverged:
-		if !p.has(kafka.DivergingFetchKeepsHW) {
+		if !p.has(rule.DivergingFetchKeepsHW) {
 			p.adopt(&resp)
 		}
 		p.truncateToEpochEnd(resp.Diverging, p.log.End())
@@ -75,7 +76,7 @@ func (p *Partition) ApplyFetch(now time.Duration, req FetchRequest, resp FetchRe
 // expects reports whether the answer to req is still wanted. Most versions compare
 // only the offset, so an answer from before a change of leader can pass.
 func (p *Partition) expects(req *FetchRequest) bool {
-	if p.has(kafka.FetchAnswerCheckedByEpoch) && req.LeaderEpoch != p.leaderEpoch() {
+	if p.has(rule.FetchAnswerCheckedByEpoch) && req.LeaderEpoch != p.leaderEpoch() {
 		return false
 	}
 	return p.step == Fetch && req.Offset == p.log.End()
@@ -92,7 +93,7 @@ func (p *Partition) Refused(leaderEpoch int32, err kafka.Error) kafka.Error {
 
 func (p *Partition) appendFetched(now time.Duration, entries []log.Entry) kafka.Error {
 	for _, entry := range entries {
-		if entry.Epoch > p.leaderEpoch() && p.has(kafka.NewerEpochBatchesRefused) {
+		if entry.Epoch > p.leaderEpoch() && p.has(rule.NewerEpochBatchesRefused) {
 			break
 		}
 		if entry.Offset < p.log.End() && p.log.Start() == p.log.End() {
@@ -113,16 +114,16 @@ func (p *Partition) appendFetched(now time.Duration, entries []log.Entry) kafka.
 // adopt takes the leader's HW and log start. The HW is assigned, so it can fall.
 func (p *Partition) adopt(resp *FetchResponse) {
 	from, hw := p.log.HighWatermark(), min(p.log.End(), resp.HW)
-	if p.has(kafka.HWNotBelowLogStart) {
+	if p.has(rule.HWNotBelowLogStart) {
 		hw = max(hw, p.log.Start())
 	}
 	p.log.SetHighWatermark(hw)
 	p.emitHighWatermark(from)
-	if start := p.log.Start(); resp.LogStart > start && resp.LogStart <= hw && p.has(kafka.LogStartPropagation) {
+	if start := p.log.Start(); resp.LogStart > start && resp.LogStart <= hw && p.has(rule.LogStartPropagation) {
 		p.log.RaiseStart(resp.LogStart)
 		p.emitStart(start)
 	}
-	if len(resp.Entries) > 0 || !p.has(kafka.IdleFollowerThrottled) {
+	if len(resp.Entries) > 0 || !p.has(rule.IdleFollowerThrottled) {
 		p.lag = max(0, resp.HW-p.log.End())
 	}
 }

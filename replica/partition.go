@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -46,7 +47,7 @@ type Partition struct {
 	// A follower's next step, and how far below the leader's HW its last fetch left it.
 	step Step
 	lag  int64
-	// lagClocks is what a follower will believe of the others if it is elected, under [kafka.ElectionKeepsLagClocks].
+	// lagClocks is what a follower will believe of the others if it is elected, under rule.election-keeps-lag-clocks.
 	lagClocks []isr.Progress
 }
 
@@ -101,7 +102,7 @@ func (p *Partition) MakeLeader(now time.Duration, state *kafka.PartitionState) {
 		}
 	}
 	if newEpoch {
-		if p.has(kafka.EpochCachedAtElection) {
+		if p.has(rule.EpochCachedAtElection) {
 			p.log.AssignEpoch(state.LeaderEpoch)
 		}
 		p.emitRole()
@@ -110,7 +111,7 @@ func (p *Partition) MakeLeader(now time.Duration, state *kafka.PartitionState) {
 }
 
 // resetStrayHighWatermark starts a new leader's HW from the log start if it is outside
-// the log, where truncation or retention could leave it before [kafka.TruncationLowersHW].
+// the log, where truncation or retention could leave it before rule.truncation-lowers-hw.
 func (p *Partition) resetStrayHighWatermark() {
 	if hw := p.log.HighWatermark(); hw < p.log.Start() || hw > p.log.End() {
 		p.log.SetHighWatermark(p.log.Start())
@@ -124,7 +125,7 @@ func (p *Partition) resetStrayHighWatermark() {
 // versions go on fetching from an unchanged leader without truncating, although
 // the partition may have had another leader in between.
 func (p *Partition) MakeFollower(now time.Duration, state *kafka.PartitionState) (restart bool) {
-	if p.has(kafka.ElectionKeepsLagClocks) {
+	if p.has(rule.ElectionKeepsLagClocks) {
 		p.keepLagClocks(now, state.Replicas)
 	}
 	old := p.state
@@ -132,16 +133,16 @@ func (p *Partition) MakeFollower(now time.Duration, state *kafka.PartitionState)
 	switch {
 	case old == nil || old.Leader != state.Leader:
 		restart = true
-	case p.has(kafka.Fencing):
+	case p.has(rule.Fencing):
 		restart = state.LeaderEpoch > old.LeaderEpoch
-	case p.has(kafka.MissedEpochTruncates):
+	case p.has(rule.MissedEpochTruncates):
 		restart = state.LeaderEpoch > old.LeaderEpoch+1
 	}
 	if restart {
 		p.StopFetching()
 		p.emitRole()
 	}
-	if p.has(kafka.DemotionAnswersParked) {
+	if p.has(rule.DemotionAnswersParked) {
 		p.purgatory.Resign()
 	}
 	return restart

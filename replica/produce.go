@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -14,7 +15,7 @@ import (
 //
 // The replica goes by its own belief that it leads, so a deposed leader accepts writes.
 func (p *Partition) Append(now time.Duration, batch *log.Batch, level ack.Level) (log.Entry, kafka.Error) {
-	if !level.Valid() || level > ack.Leader && !p.has(kafka.AcksAboveOne) {
+	if !level.Valid() || level > ack.Leader && !p.has(rule.AcksAboveOne) {
 		return log.Entry{}, kafka.ErrInvalidRequiredAcks
 	}
 	if !p.IsLeader() {
@@ -44,7 +45,7 @@ func (p *Partition) Await(d *ack.Delayed) {
 
 // MinISR returns the min.insync.replicas that is in force.
 func (p *Partition) MinISR() int {
-	if p.state != nil && p.has(kafka.MinISRCapped) {
+	if p.state != nil && p.has(rule.MinISRCapped) {
 		return min(p.config.MinInsyncReplicas, len(p.state.Replicas))
 	}
 	return p.config.MinInsyncReplicas

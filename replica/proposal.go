@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -14,7 +15,7 @@ type Proposal struct {
 	PartitionEpoch int32
 	ISR            []kafka.BrokerID
 	// BrokerEpochs has the epoch with which each member last fetched, or
-	// [kafka.NoEpoch], as for the leader itself. It is nil without [kafka.BrokerEpochInISR].
+	// [kafka.NoEpoch], as for the leader itself. It is nil without rule.broker-epoch-in-isr.
 	BrokerEpochs []int64
 }
 
@@ -33,7 +34,7 @@ func (p *Partition) Proposal() *Proposal { return p.proposal }
 
 func (p *Partition) propose(isr []kafka.BrokerID, evictions []kafka.Eviction) {
 	p.proposal = &Proposal{LeaderEpoch: p.state.LeaderEpoch, PartitionEpoch: p.state.PartitionEpoch, ISR: isr}
-	if p.has(kafka.BrokerEpochInISR) {
+	if p.has(rule.BrokerEpochInISR) {
 		for _, id := range isr {
 			epoch := int64(kafka.NoEpoch)
 			if progress, ok := p.tracker.Follower(id); ok {
@@ -68,7 +69,7 @@ func (p *Partition) CompleteProposal(now time.Duration, proposal *Proposal, stat
 	confirmed.ISR, confirmed.PartitionEpoch = state.ISR, state.PartitionEpoch
 	p.state, p.proposal = &confirmed, nil
 	p.tracker.Confirm(state.ISR)
-	if !p.has(kafka.AlterISR) || p.has(kafka.HWOnISRConfirmed) {
+	if !p.has(rule.AlterISR) || p.has(rule.HWOnISRConfirmed) {
 		p.advanceHighWatermark(now)
 	}
 	return false
@@ -76,7 +77,7 @@ func (p *Partition) CompleteProposal(now time.Duration, proposal *Proposal, stat
 
 func (p *Partition) refused(err kafka.Error) (resend bool) {
 	switch {
-	case !p.has(kafka.AlterISR), err == kafka.ErrIneligibleReplica, err == kafka.ErrOperationNotAttempted:
+	case !p.has(rule.AlterISR), err == kafka.ErrIneligibleReplica, err == kafka.ErrOperationNotAttempted:
 		// Certainly not applied. The leader does not learn the store's version, so
 		// if that was the trouble it will fail the same way until it is sent a new state.
 		p.proposal = nil

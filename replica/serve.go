@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -40,7 +41,7 @@ func (p *Partition) Read(req FetchRequest) FetchResponse {
 		return failedFetch(err)
 	}
 	resp := FetchResponse{HW: p.log.HighWatermark(), LogStart: p.log.Start()}
-	if req.LastFetchedEpoch != kafka.NoEpoch && p.has(kafka.TruncateOnFetch) {
+	if req.LastFetchedEpoch != kafka.NoEpoch && p.has(rule.TruncateOnFetch) {
 		end := p.log.EndOffsetFor(req.LastFetchedEpoch)
 		if end.Offset < 0 || end.Epoch < 0 || req.Offset < resp.LogStart {
 			return failedFetch(kafka.ErrOffsetOutOfRange)
@@ -59,7 +60,7 @@ func (p *Partition) Read(req FetchRequest) FetchResponse {
 		return failedFetch(kafka.ErrOffsetOutOfRange)
 	case req.Offset < readable:
 		resp.Slice = p.log.Read(req.Offset, readable, req.MaxBytes, req.WholeFirst)
-	case req.Offset > readable && req.Offset < p.log.End() && p.has(kafka.ReadAboveHWFails):
+	case req.Offset > readable && req.Offset < p.log.End() && p.has(rule.ReadAboveHWFails):
 		return failedFetch(kafka.ErrUnknownServerError)
 	}
 	return resp
@@ -82,7 +83,7 @@ func (p *Partition) ServeFetch(now time.Duration, req FetchRequest) FetchRespons
 		resp.Slice = log.Slice{} // it gets its records when the parked fetch is read again
 	case !failed:
 		p.recordFetch(now, &req, req.Offset)
-	case !p.has(kafka.IgnoreFailedFetches):
+	case !p.has(rule.IgnoreFailedFetches):
 		p.recordFetch(now, &req, isr.Unknown)
 	}
 	p.answerProduces()
@@ -94,7 +95,7 @@ func (p *Partition) recordFetch(now time.Duration, req *FetchRequest, offset int
 	if p.tracker.MayJoin(req.From, p.log.HighWatermark()) {
 		p.propose(p.tracker.ProposeExpand(req.From), nil)
 	}
-	if moved || !p.has(kafka.HWOnFollowerProgress) {
+	if moved || !p.has(rule.HWOnFollowerProgress) {
 		p.advanceHighWatermark(now)
 	}
 }
@@ -104,13 +105,13 @@ func (p *Partition) checkFetch(req *FetchRequest) kafka.Error {
 		return err
 	}
 	switch assigned := p.assigned(req.From); {
-	case !assigned && p.has(kafka.UnassignedFetchEmpty):
+	case !assigned && p.has(rule.UnassignedFetchEmpty):
 	case !assigned && req.LeaderEpoch != kafka.NoEpoch:
 		// The follower has heard of a reassignment before the leader has.
 		return kafka.ErrUnknownLeaderEpoch
 	case !assigned:
 		return kafka.ErrNotLeaderOrFollower
-	case p.has(kafka.StaleBrokerFetchRefused) && p.fromEarlierRun(req):
+	case p.has(rule.StaleBrokerFetchRefused) && p.fromEarlierRun(req):
 		return kafka.ErrNotLeaderOrFollower
 	}
 	return kafka.NoError
@@ -124,7 +125,7 @@ func (p *Partition) fromEarlierRun(req *FetchRequest) bool {
 
 // checkLeader tests that this replica leads, in the epoch that the sender believes current.
 func (p *Partition) checkLeader(leaderEpoch int32) kafka.Error {
-	if p.has(kafka.Fencing) && leaderEpoch != kafka.NoEpoch {
+	if p.has(rule.Fencing) && leaderEpoch != kafka.NoEpoch {
 		if leaderEpoch < p.leaderEpoch() {
 			return kafka.ErrFencedLeaderEpoch
 		}
@@ -161,7 +162,7 @@ func (p *Partition) LatestOffset(leaderEpoch int32) (int64, kafka.Error) {
 	if err := p.checkLeader(leaderEpoch); err != kafka.NoError {
 		return -1, err
 	}
-	if p.has(kafka.OffsetNotAvailable) && p.log.HighWatermark() < p.tracker.EpochStart() {
+	if p.has(rule.OffsetNotAvailable) && p.log.HighWatermark() < p.tracker.EpochStart() {
 		return -1, kafka.ErrOffsetNotAvailable
 	}
 	return p.log.HighWatermark(), kafka.NoError

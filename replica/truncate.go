@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -13,15 +14,15 @@ import (
 //
 //   - At the follower's own HW, without asking. That HW trails the leader's, so committed
 //     records go too, and they are lost if this replica is elected before it has them back.
-//   - Where the leader says that the follower's last epoch ended ([kafka.LeaderEpochs]).
-//   - The same, asked in every fetch ([kafka.TruncateOnFetch]).
+//   - Where the leader says that the follower's last epoch ended (rule.leader-epochs).
+//   - The same, asked in every fetch (rule.truncate-on-fetch).
 func (p *Partition) StartFetching() {
 	hasEpochs := p.log.LatestEpoch() != kafka.NoEpoch
 	p.step = Fetch
 	switch {
-	case !p.has(kafka.LeaderEpochs), !hasEpochs && p.has(kafka.Fencing):
+	case !p.has(rule.LeaderEpochs), !hasEpochs && p.has(rule.Fencing):
 		p.truncate(p.log.HighWatermark(), event.ToHighWatermark)
-	case !p.has(kafka.TruncateOnFetch):
+	case !p.has(rule.TruncateOnFetch):
 		p.step = AskEpochEnd
 	}
 }
@@ -41,7 +42,7 @@ func (p *Partition) truncateToEpochEnd(leader log.EpochEnd, fallback int64) (don
 		return true
 	}
 	target, done := leader.Offset, true
-	if p.has(kafka.IterativeTruncation) && leader.Epoch != kafka.NoEpoch {
+	if p.has(rule.IterativeTruncation) && leader.Epoch != kafka.NoEpoch {
 		// The leader may have answered for an older epoch than it was asked about.
 		// Whatever this log has after that epoch, the leader never saw.
 		switch own := p.log.EndOffsetFor(leader.Epoch); {
@@ -56,7 +57,7 @@ func (p *Partition) truncateToEpochEnd(leader log.EpochEnd, fallback int64) (don
 	return done
 }
 
-// ErrAheadOfLeader is why a broker exits under [kafka.ExitWhenAheadOfLeader].
+// ErrAheadOfLeader is why a broker exits under rule.exit-when-ahead-of-leader.
 var ErrAheadOfLeader = errors.New("its log is longer than the leader's, which only an unclean election should cause, and those are off")
 
 // ApplyRange takes the leader's log start and LEO after a fetch that was out of
@@ -68,12 +69,12 @@ func (p *Partition) ApplyRange(start, end int64) error {
 	p.step = Fetch
 	switch {
 	case end < p.log.End():
-		if p.has(kafka.ExitWhenAheadOfLeader) && !p.config.UncleanLeaderElection {
+		if p.has(rule.ExitWhenAheadOfLeader) && !p.config.UncleanLeaderElection {
 			p.StopFetching()
 			return ErrAheadOfLeader
 		}
 		p.truncate(end, event.ToLeaderEnd)
-	case start > p.log.End() || !p.has(kafka.OutOfRangeKeepsLog):
+	case start > p.log.End() || !p.has(rule.OutOfRangeKeepsLog):
 		p.discard(start, event.BehindLogStart)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -45,7 +46,7 @@ func codeFor(tp kafka.TopicPartition, err kafka.Error, byID bool) int16 {
 
 // shownEpoch hides leader epochs in a version that could not check a client's.
 func (s *Server) shownEpoch(epoch int32) int32 {
-	if !s.Profile().Has(kafka.Fencing) {
+	if !s.Profile().Has(rule.Fencing) {
 		return kafka.NoEpoch
 	}
 	return epoch

@@ -5,11 +5,12 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
 )
 
-// locks models the partition's write lock. Before [kafka.AlterISR] a leader holds
+// locks models the partition's write lock. Before rule.alter-isr a leader holds
 // it while it writes ZooKeeper, so one that cannot reach ZooKeeper stops taking
 // produces and followers' fetches for that partition the moment it tries.
 type locks struct {
@@ -40,7 +41,7 @@ func (b *Broker) unlock(p *partition) {
 // alterISR takes a leader's proposal to the metadata store.
 func (b *Broker) alterISR(r *replica.Partition, proposal *replica.Proposal) {
 	p := b.partitions[r.Name()]
-	if !b.profile.Has(kafka.AlterISR) {
+	if !b.profile.Has(rule.AlterISR) {
 		b.locks.held = append(b.locks.held, p)
 	}
 	b.touch(p)

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/replica"
@@ -8,7 +9,7 @@ import (
 
 // budget shares one response's byte limit among its partitions, and decides whether it is worth sending yet.
 type budget struct {
-	limited  bool // kafka.FetchResponseLimit
+	limited  bool // rule.FetchResponseLimit
 	maxBytes int
 	bytes    int
 	// urgent is set by what must not wait: an error, divergence, or more to read in a later segment.
@@ -16,7 +17,7 @@ type budget struct {
 }
 
 func (b *Broker) newBudget(maxBytes int) budget {
-	return budget{limited: b.profile.Has(kafka.FetchResponseLimit), maxBytes: maxBytes}
+	return budget{limited: b.profile.Has(rule.FetchResponseLimit), maxBytes: maxBytes}
 }
 
 // limit gives a partition its share. The first batch of a response is exempt, so that an oversized one cannot stall the reader.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
 )
@@ -17,7 +18,7 @@ type consumerFetch struct {
 
 func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 	locked := func(part protocol.FetchPartition) bool { return c.b.locks.holds(c.b.partitions[part.Partition]) }
-	if len(c.b.locks.held) > 0 && c.b.profile.Has(kafka.ConsumersTakePartitionLock) && slices.ContainsFunc(request.Partitions, locked) {
+	if len(c.b.locks.held) > 0 && c.b.profile.Has(rule.ConsumersTakePartitionLock) && slices.ContainsFunc(request.Partitions, locked) {
 		c.b.locks.wait(func() { c.serveConsumerFetch(request) })
 		return
 	}

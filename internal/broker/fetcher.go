@@ -6,6 +6,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
 )
@@ -163,7 +164,7 @@ func (f *fetcher) buildFetch(now time.Duration) node.Message {
 	f.noteSent(request, len(review) > 0)
 	request.maxWait, request.minBytes, request.maxBytes = config.ReplicaFetchWaitMax, config.ReplicaFetchMinBytes, config.ReplicaFetchResponseMaxBytes
 	request.brokerEpoch = kafka.NoEpoch
-	if f.b.profile.Has(kafka.BrokerEpochInISR) {
+	if f.b.profile.Has(rule.BrokerEpochInISR) {
 		request.brokerEpoch = f.b.agent.BrokerEpoch()
 	}
 	return request
@@ -245,7 +246,7 @@ func (f *fetcher) apply() (written int) {
 			b.followerQuota.record(now, answer.response.Bytes)
 		}
 		appendFailed := err == kafka.ErrUnknownServerError && p.Step() == replica.Stopped
-		f.dead = appendFailed && !b.profile.Has(kafka.FetcherSurvivesFailedAppend)
+		f.dead = appendFailed && !b.profile.Has(rule.FetcherSurvivesFailedAppend)
 		if f.settle(s, err); f.dead {
 			break
 		}

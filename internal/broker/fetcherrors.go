@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
 )
@@ -35,7 +36,7 @@ func (f *fetcher) disconnected(err kafka.Error) {
 	}
 	f.failure = err
 	f.sleepUntil = max(f.b.env.Now(), f.sentAt+node.MinRetry)
-	if f.b.profile.Has(kafka.FetcherSleepsAfterFailure) {
+	if f.b.profile.Has(rule.FetcherSleepsAfterFailure) {
 		f.sleepUntil += f.backoff()
 	}
 	if f.startRepeating() {
@@ -59,7 +60,7 @@ func (f *fetcher) resetSession() {
 }
 
 func (f *fetcher) delay(s *slot, from time.Duration) {
-	if f.b.profile.Has(kafka.FetchBackoff) {
+	if f.b.profile.Has(rule.FetchBackoff) {
 		s.retryAt = from + f.backoff()
 		at := len(f.delayed)
 		for at > 0 && f.delayed[at-1].until > s.retryAt {

@@ -3,10 +3,10 @@ package broker
 import (
 	"slices"
 
-	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/internal/rule"
 )
 
-// repeat is a short cut, and no rule. Without [kafka.FetchBackoff] a fetcher whose leader is
+// repeat is a short cut, and no rule. Without rule.fetch-backoff a fetcher whose leader is
 // down tries every millisecond, and building each fetch anew would visit all its partitions.
 type repeat struct {
 	// partitions is the list of the last fetch, if [fetcher.resetSession] would lead to the same. It is never changed.
@@ -18,7 +18,7 @@ type repeat struct {
 // noteSent follows the building of each fetch. rebuilt is false if no partition was looked at for it.
 func (f *fetcher) noteSent(request *followerFetch, rebuilt bool) {
 	f.repeat.waiting = false
-	if rebuilt && !request.incremental && !f.b.profile.Has(kafka.FetchBackoff) && !f.b.static.plainFetches &&
+	if rebuilt && !request.incremental && !f.b.profile.Has(rule.FetchBackoff) && !f.b.static.plainFetches &&
 		slices.IsSortedFunc(request.changed, func(a, b fetchChange) int { return a.name.Compare(b.name) }) {
 		f.repeat.partitions = slices.Clip(request.changed)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
 )
@@ -34,7 +35,7 @@ func (f *fetcher) buildQuestion(now time.Duration) node.Message {
 // asker returns the slot that asked a question in leaderEpoch, or nil if the answer is no longer wanted.
 func (f *fetcher) asker(name kafka.TopicPartition, leaderEpoch int32) *slot {
 	s := f.slots[name]
-	if s == nil || s.partition == nil || f.b.profile.Has(kafka.Fencing) && s.partition.State().LeaderEpoch != leaderEpoch {
+	if s == nil || s.partition == nil || f.b.profile.Has(rule.Fencing) && s.partition.State().LeaderEpoch != leaderEpoch {
 		return nil
 	}
 	return s

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/replica"
@@ -53,7 +54,7 @@ func (b *Broker) Follow(tp kafka.TopicPartition, topicID int64, state *kafka.Par
 	}
 	b.sweepFetchers()
 	b.touch(p)
-	if b.profile.Has(kafka.DemotionAnswersParked) {
+	if b.profile.Has(rule.DemotionAnswersParked) {
 		b.recheckFetches(p)
 	}
 	b.unlock(p)
@@ -87,14 +88,14 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 		return
 	}
 	p.StopFetching()
-	if b.detachFetcher(p); !b.profile.Has(kafka.IdleFetchersOutliveDeletion) {
+	if b.detachFetcher(p); !b.profile.Has(rule.IdleFetchersOutliveDeletion) {
 		b.sweepFetchers()
 	}
 	p.deleted = true
 	delete(b.partitions, tp)
 	b.topic(tp.Topic).remove(p)
 	b.touch(p)
-	if b.profile.Has(kafka.DeletionAnswersParked) {
+	if b.profile.Has(rule.DeletionAnswersParked) {
 		_, err := b.lookup(tp)
 		p.Purgatory().Fail(err)
 		b.recheckFetches(p)
@@ -144,7 +145,7 @@ func (b *Broker) lookup(tp kafka.TopicPartition) (*partition, kafka.Error) {
 	if p := b.partitions[tp]; p != nil {
 		return p, kafka.NoError
 	}
-	if b.profile.Has(kafka.NonReplicaNotLeader) && b.image.Partition(tp) != nil {
+	if b.profile.Has(rule.NonReplicaNotLeader) && b.image.Partition(tp) != nil {
 		return nil, kafka.ErrNotLeaderOrFollower
 	}
 	return nil, kafka.ErrUnknownTopicOrPartition

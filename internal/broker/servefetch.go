@@ -3,6 +3,7 @@ package broker
 import (
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/replica"
@@ -105,7 +106,7 @@ func (s *session) read(arriving bool) bool {
 			sp.read(p, budget.limit(sp.request), arriving)
 		}
 		budget.spend(&sp.response)
-		if p != nil && p.Log().HighWatermark() > sp.hw && b.profile.Has(kafka.HWWakesFollowers) {
+		if p != nil && p.Log().HighWatermark() > sp.hw && b.profile.Has(rule.HWWakesFollowers) {
 			budget.urgent = true
 		}
 	}
@@ -151,8 +152,8 @@ func (sp *sessionPartition) hasNews() bool {
 	if p == nil {
 		return true
 	}
-	newHW := p.Log().HighWatermark() > sp.hw && profile.Has(kafka.HWWakesFollowers)
-	newRecords := sp.request.Offset < p.Log().End() && (!profile.Has(kafka.ThrottleDelaysISR) || !sp.overQuota(p))
+	newHW := p.Log().HighWatermark() > sp.hw && profile.Has(rule.HWWakesFollowers)
+	newRecords := sp.request.Offset < p.Log().End() && (!profile.Has(rule.ThrottleDelaysISR) || !sp.overQuota(p))
 	if newHW || newRecords {
 		return true
 	}

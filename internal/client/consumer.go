@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -198,7 +199,7 @@ func (c *Consumer) takeRecords() bool {
 	switch {
 	case c.config.Handoff:
 		limit = min(limit, handoffLimit-c.workLen)
-	case c.profile.Has(kafka.AutoCommitTimer) && c.config.Processing > 0:
+	case c.profile.Has(rule.AutoCommitTimer) && c.config.Processing > 0:
 		limit = 1 // that consumer is an iterator, whose position moves with each record
 	}
 	taken := 0
@@ -251,7 +252,7 @@ func (c *Consumer) process(count int) {
 // autoCommit is the interval running out. Only a timer thread can act on that while the application is busy.
 func (c *Consumer) autoCommit() {
 	c.commitDue = true
-	if c.polling() || c.profile.Has(kafka.AutoCommitTimer) {
+	if c.polling() || c.profile.Has(rule.AutoCommitTimer) {
 		c.commit()
 	}
 }

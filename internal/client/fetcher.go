@@ -7,6 +7,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -73,12 +74,12 @@ func (c *Consumer) fetch() {
 }
 
 func (c *Consumer) detectsTruncation() bool {
-	return c.profile.Has(kafka.ConsumerDetectsTruncation) && c.profile.Has(kafka.LeaderEpochs)
+	return c.profile.Has(rule.ConsumerDetectsTruncation) && c.profile.Has(rule.LeaderEpochs)
 }
 
 // quoted returns the leader epoch that a request carries, so that a broker with another refuses it.
 func (c *Consumer) quoted(to leader) int32 {
-	if c.profile.Has(kafka.ClientLeaderEpochs) {
+	if c.profile.Has(rule.ClientLeaderEpochs) {
 		return to.epoch
 	}
 	return kafka.NoEpoch

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -53,7 +54,7 @@ func (p *Producer) block() {
 	switch {
 	case !l.blocked:
 		l.blocked, l.giveUpAt = true, now+maxBlock
-	case now >= l.giveUpAt && p.profile.Has(kafka.ProducerRequestTimeout):
+	case now >= l.giveUpAt && p.profile.Has(rule.ProducerRequestTimeout):
 		l.blocked = false
 		refused := &batch{outbox: p.nextOutbox(), payload: p.config.Burst}
 		p.seal(refused)

@@ -6,6 +6,7 @@ import (
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -146,7 +147,7 @@ func (w *network) dropped(p *peer) {
 	}
 	p.connecting, p.connected, p.backingOff, p.unacked = false, false, true, 0
 	pause := reconnectBackoff
-	if w.profile.Has(kafka.ReconnectBackoffGrows) {
+	if w.profile.Has(rule.ReconnectBackoffGrows) {
 		pause = w.growingBackoff(pause, p.failures)
 	}
 	p.failures++
@@ -265,7 +266,7 @@ func (w *network) learn(image *metadata.Image) {
 	}
 	for i, known := range w.leaders {
 		state := image.Partition(kafka.TopicPartition{Topic: w.topic, Partition: int32(i)})
-		if state == nil || w.profile.Has(kafka.ClientLeaderEpochs) && state.LeaderEpoch < known.epoch {
+		if state == nil || w.profile.Has(rule.ClientLeaderEpochs) && state.LeaderEpoch < known.epoch {
 			continue
 		}
 		w.leaders[i] = leader{state.Leader, state.LeaderEpoch}

@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -109,12 +110,12 @@ func (n *Node) StartProducer(config ProducerConfig) *Producer {
 		topic: config.Topic, maxInFlight: config.MaxInFlight, requestTimeout: config.RequestTimeout,
 		retryBackoff: config.RetryBackoff, metadataMaxAge: config.MetadataMaxAge, wake: p.send,
 	}
-	if !n.profile.Has(kafka.ProducerRequestTimeout) {
+	if !n.profile.Has(rule.ProducerRequestTimeout) {
 		limits.requestTimeout = kafka.Never
 	}
 	if config.Idempotence {
 		p.identity.id = n.NewProducerID()
-		if !n.profile.Has(kafka.PipelinedIdempotence) {
+		if !n.profile.Has(rule.PipelinedIdempotence) {
 			limits.maxInFlight = 1
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -78,7 +79,7 @@ func (p *Producer) sendRound() bool {
 
 func (p *Producer) maySend(o *outbox, to leader) bool {
 	b := *o.queued.front()
-	newLeader := p.profile.Has(kafka.RetryBackoffGrows) && to.epoch > b.sentTo.epoch
+	newLeader := p.profile.Has(rule.RetryBackoffGrows) && to.epoch > b.sentTo.epoch
 	if b.retryAt > p.env.Now() && !newLeader {
 		return false
 	}
@@ -90,7 +91,7 @@ func (p *Producer) maySend(o *outbox, to leader) bool {
 
 // muted reports whether a partition must wait for the batch that it has in flight.
 func (p *Producer) muted(o *outbox) bool {
-	return p.maxInFlight == 1 && len(o.inFlight) > 0 && p.profile.Has(kafka.OneBatchInFlight)
+	return p.maxInFlight == 1 && len(o.inFlight) > 0 && p.profile.Has(rule.OneBatchInFlight)
 }
 
 func (p *Producer) addToDraft(peer *peer, o *outbox, to leader) {
@@ -145,7 +146,7 @@ func (p *Producer) sendDraft(peer *peer) {
 func (r *produceRequest) finish(err kafka.Error) {
 	p := r.producer
 	if err != kafka.NoError {
-		if !p.profile.Has(kafka.ProducerNamesTimeouts) {
+		if !p.profile.Has(rule.ProducerNamesTimeouts) {
 			err = kafka.ErrNetworkException
 		}
 		for _, b := range r.batches {
@@ -189,7 +190,7 @@ func (p *Producer) answered(b *batch, answer *protocol.ProducePartition) {
 func (p *Producer) retry(b *batch, err kafka.Error) {
 	p.env.Emit(&event.Retried{Batch: b.name, Broker: b.sentTo.id, Attempt: b.attempts, Err: err})
 	pause := p.retryBackoff
-	if p.profile.Has(kafka.RetryBackoffGrows) {
+	if p.profile.Has(rule.RetryBackoffGrows) {
 		pause = p.growingBackoff(pause, b.attempts-1)
 	}
 	b.retryAt = p.env.Now() + max(pause, node.MinRetry)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -101,7 +102,7 @@ func (p *Producer) resolveSequence(o *outbox) {
 // newIdentity gives up on a partition's numbering. A new epoch takes the batches
 // that have no outcome with it; a new id, which is all that older producers have, leaves them to fail.
 func (p *Producer) newIdentity(o *outbox) {
-	bump := p.profile.Has(kafka.ProducerEpochBump)
+	bump := p.profile.Has(rule.ProducerEpochBump)
 	if bump && p.identity.epoch < math.MaxInt16 {
 		p.identity.epoch++
 	} else {
@@ -119,9 +120,9 @@ func (p *Producer) worthRetrying(b *batch, answer *protocol.ProducePartition) bo
 	if !p.config.Idempotence || !unknown && answer.Err != kafka.ErrOutOfOrderSequenceNumber {
 		return answer.Err.Retriable()
 	}
-	o, bump := b.outbox, p.profile.Has(kafka.ProducerEpochBump)
+	o, bump := b.outbox, p.profile.Has(rule.ProducerEpochBump)
 	switch {
-	case !bump && (o.identity != p.identity || !p.profile.Has(kafka.PipelinedIdempotence)):
+	case !bump && (o.identity != p.identity || !p.profile.Has(rule.PipelinedIdempotence)):
 		return false
 	case b.restamped:
 		return true // the answer is about the number that it had before
@@ -144,7 +145,7 @@ func (p *Producer) skipSequence(b *batch, err kafka.Error, refused bool) {
 	if !p.config.Idempotence {
 		return
 	}
-	o, bump := b.outbox, p.profile.Has(kafka.ProducerEpochBump)
+	o, bump := b.outbox, p.profile.Has(rule.ProducerEpochBump)
 	o.numbered = without(o.numbered, b)
 	switch {
 	case !bump && o.identity != p.identity:

@@ -66,7 +66,7 @@ type ISRChange struct {
 	PartitionEpoch int32
 	ISR            []kafka.BrokerID
 	// BrokerEpochs has the epoch with which each member of ISR last fetched, or
-	// [kafka.NoEpoch]. It is nil without [kafka.BrokerEpochInISR].
+	// [kafka.NoEpoch]. It is nil without rule.broker-epoch-in-isr.
 	BrokerEpochs []int64
 }
 

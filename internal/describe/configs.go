@@ -7,18 +7,19 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // configs returns the list that follows "Configs:".
 func configs(profile *kafka.Profile, brokers, topic kafka.Settings) string {
 	all := kafka.Settings{}
-	if profile.Has(kafka.DescribeAsksBrokers) {
+	if profile.Has(rule.DescribeAsksBrokers) {
 		all = inherited(profile, brokers)
 	}
 	maps.Copy(all, topic)
 	names := slices.Sorted(maps.Keys(all))
-	if profile.Has(kafka.DescribeAsksBrokers) {
+	if profile.Has(rule.DescribeAsksBrokers) {
 		const buckets = 64 // the tool's map holds all of a topic's settings, some thirty
 		slices.SortStableFunc(names, hashOrder(buckets))
 	}
@@ -38,7 +39,7 @@ func inherited(profile *kafka.Profile, brokers kafka.Settings) kafka.Settings {
 		names := append([]string{s.Name}, s.Synonyms...)
 		if at := slices.IndexFunc(names, func(name string) bool { return brokers[name] != "" }); at >= 0 {
 			all[s.Name] = inMillis(names[at], brokers[names[at]])
-		} else if s.Name == "min.insync.replicas" && profile.Has(kafka.EligibleLeaderReplicas) {
+		} else if s.Name == "min.insync.replicas" && profile.Has(rule.EligibleLeaderReplicas) {
 			all[s.Name] = s.Default // the controller pins it for the whole cluster
 		}
 	}

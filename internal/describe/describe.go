@@ -9,12 +9,13 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // Topics returns a line for each topic, followed by one for each of its partitions. brokers has the settings that all were started with.
 func Topics(profile *kafka.Profile, brokers kafka.Settings, topics []isrsim.TopicState) string {
-	if profile.Has(kafka.DescribeAsksBrokers) {
+	if profile.Has(rule.DescribeAsksBrokers) {
 		order := hashOrder(bucketsFor(len(topics)))
 		topics = slices.SortedStableFunc(slices.Values(topics), func(a, b isrsim.TopicState) int { return order(a.Name, b.Name) })
 	}
@@ -32,15 +33,15 @@ func header(profile *kafka.Profile, brokers kafka.Settings, topic isrsim.TopicSt
 	factor := 0
 	if len(topic.Partitions) > 0 {
 		first := topic.Partitions[0]
-		if factor = len(first.Replicas); profile.Has(kafka.DescribeReassignments) {
+		if factor = len(first.Replicas); profile.Has(rule.DescribeReassignments) {
 			factor -= len(first.Adding)
 		}
 	}
 	colon, id := ":", ""
-	if profile.Has(kafka.DescribeSpacedHeader) {
+	if profile.Has(rule.DescribeSpacedHeader) {
 		colon = ": "
 	}
-	if profile.Has(kafka.DescribeTopicID) {
+	if profile.Has(rule.DescribeTopicID) {
 		id = "\tTopicId: " + uuid(topic)
 	}
 	return fmt.Sprintf("Topic%[1]s%[2]s%[3]s\tPartitionCount%[1]s%[4]d\tReplicationFactor%[1]s%[5]d\tConfigs%[1]s%[6]s\n",
@@ -55,16 +56,16 @@ func uuid(topic isrsim.TopicState) string {
 
 func partition(profile *kafka.Profile, p isrsim.PartitionState) string {
 	leader := p.Leader.String()
-	if p.Leader == kafka.NoBroker && !profile.Has(kafka.DescribeLeaderNone) {
+	if p.Leader == kafka.NoBroker && !profile.Has(rule.DescribeLeaderNone) {
 		leader = "-1"
 	}
 	text := fmt.Sprintf("\tTopic: %s\tPartition: %d\tLeader: %s\tReplicas: %s\tIsr: %s",
 		p.Partition.Topic, p.Partition.Partition, leader, list(p.Replicas), list(p.ISR))
-	if profile.Has(kafka.DescribeReassignments) && len(p.Adding)+len(p.Removing) > 0 {
+	if profile.Has(rule.DescribeReassignments) && len(p.Adding)+len(p.Removing) > 0 {
 		text += "\tAdding Replicas: " + list(p.Adding) + "\tRemoving Replicas: " + list(p.Removing)
 	}
 	switch {
-	case !profile.Has(kafka.DescribeELR):
+	case !profile.Has(rule.DescribeELR):
 	case profile.Metadata() == kafka.ZooKeeper:
 		// These brokers lack DescribeTopicPartitions, and the tool falls back on a Metadata request.
 		text += "\tElr: N/A\tLastKnownElr: N/A"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -23,10 +24,10 @@ type tools struct {
 
 func newTools(s *Snapshot) tools {
 	t := tools{
-		address: s.Address, throttles: s.Releases.Has(kafka.ReplicationThrottles), hasLogDirs: s.Releases.Has(kafka.ReassignToolLogDirs),
-		electsByAPI: s.Releases.Ask(func(p *kafka.Profile) bool { return !OnZooKeeper(p) || p.Has(kafka.UncleanElectionRequest) }),
+		address: s.Address, throttles: s.Releases.Has(rule.ReplicationThrottles), hasLogDirs: s.Releases.Has(rule.ReassignToolLogDirs),
+		electsByAPI: s.Releases.Ask(func(p *kafka.Profile) bool { return !OnZooKeeper(p) || p.Has(rule.UncleanElectionRequest) }),
 	}
-	api := s.Releases.Has(kafka.ReassignToolUsesAPI)
+	api := s.Releases.Has(rule.ReassignToolUsesAPI)
 	t.byAPI = api == Yes || api == Unknown && (s.Address.ZooKeeper == "" || s.Address.Bootstrap != "")
 	return t
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -173,7 +174,7 @@ func (e *exam) listGaps() {
 	if noMinISR > 0 {
 		gap("under-min-isr: min.insync.replicas is not shown, and the brokers may have a default for it.", "grep min.insync.replicas config/server.properties")
 	}
-	if len(e.moves) == 0 && e.Throttle == nil && !e.anyBrokerSettings() && e.Releases.Has(kafka.ReplicationThrottles) != No {
+	if len(e.moves) == 0 && e.Throttle == nil && !e.anyBrokerSettings() && e.Releases.Has(rule.ReplicationThrottles) != No {
 		gap("leftover-throttle: the brokers' settings are not shown.", e.describeConfigs("brokers"))
 	}
 }

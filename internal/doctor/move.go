@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -67,10 +68,10 @@ type controls struct {
 func newControls(r Releases) controls {
 	waits := func(lowersFactor bool) Answer {
 		return r.Ask(func(p *kafka.Profile) bool {
-			return OnZooKeeper(p) || p.Has(kafka.ReassignmentNeedsFullISR) && (lowersFactor || !p.Has(kafka.ReassignmentIgnoresStayers))
+			return OnZooKeeper(p) || p.Has(rule.ReassignmentNeedsFullISR) && (lowersFactor || !p.Has(rule.ReassignmentIgnoresStayers))
 		})
 	}
-	return controls{zooKeeper: r.Ask(OnZooKeeper), staysBlock: waits(false), staysBlockShrink: waits(true), capsMinISR: r.Has(kafka.MinISRCapped)}
+	return controls{zooKeeper: r.Ask(OnZooKeeper), staysBlock: waits(false), staysBlockShrink: waits(true), capsMinISR: r.Has(rule.MinISRCapped)}
 }
 
 // waitsFor returns the replicas whose absence from the ISR keeps a move open, and whether those that stay are surely among them.

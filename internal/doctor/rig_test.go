@@ -16,8 +16,8 @@ import (
 	"github.com/isrsim/isrsim/internal/describe"
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/paste"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/seeded"
-	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -85,7 +85,7 @@ func (r rig) pasted(writeRate int64) doctor.Diagnosis {
 			text += fmt.Sprintf("  %[1]s=%[2]s sensitive=false synonyms={DYNAMIC_BROKER_CONFIG:%[1]s=%[2]s}\n", name, value)
 		}
 	}
-	if zk := c.ZooKeeper(); !c.Profile().Has(kafka.ReassignToolUsesAPI) {
+	if zk := c.ZooKeeper(); !c.Profile().Has(rule.ReassignToolUsesAPI) {
 		for _, path := range []string{zk.Path("/admin/reassign_partitions"), zk.Path("/brokers/topics/t")} {
 			value, err := zk.Get(context.Background(), path)
 			require.NoError(r.t, err)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/suggest"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
@@ -169,7 +170,7 @@ func (s *Space) checkNumbers() error {
 }
 
 func (s *Space) checkAcks() error {
-	if !s.Acks.Valid() || s.Acks.Wire() > 1 && !s.Profile.Has(kafka.AcksAboveOne) {
+	if !s.Acks.Valid() || s.Acks.Wire() > 1 && !s.Profile.Has(rule.AcksAboveOne) {
 		return fmt.Errorf("acks must be 0, 1 or all on Kafka %v, not %v", s.Profile.Version(), s.Acks)
 	}
 	return nil

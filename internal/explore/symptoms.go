@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -79,7 +80,7 @@ func (s *symptoms) answered(leader event.Replica) {
 func (r *Run) noteProposal(e *event.ISRProposed) {
 	for _, id := range without(e.To, e.From...) {
 		leader, _ := r.Cluster().Partition(e.Partition).Replica(e.Broker) // it has just acted
-		epochless := r.space.Profile.Has(kafka.BrokerEpochInISR) && slices.ContainsFunc(leader.Followers, func(f isr.Progress) bool {
+		epochless := r.space.Profile.Has(rule.BrokerEpochInISR) && slices.ContainsFunc(leader.Followers, func(f isr.Progress) bool {
 			return f.Follower == id && f.BrokerEpoch == kafka.NoEpoch
 		})
 		r.symptoms.expansions = append(r.symptoms.expansions, expansion{leader: e.Replica, newcomer: id, epochless: epochless})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -79,7 +80,7 @@ func Import(ctx context.Context, s *doctor.Snapshot) (*scenario.Scenario, error)
 // chooseRelease returns the newest that fits, with the tool that writes the plan's znode if there is one.
 func chooseRelease(s *doctor.Snapshot) *kafka.Profile {
 	fitting := s.Releases
-	if older := fitting.Where(func(p *kafka.Profile) bool { return !p.Has(kafka.ReassignToolUsesAPI) }); s.PlanZNode == doctor.Yes && len(older) > 0 {
+	if older := fitting.Where(func(p *kafka.Profile) bool { return !p.Has(rule.ReassignToolUsesAPI) }); s.PlanZNode == doctor.Yes && len(older) > 0 {
 		fitting = older
 	}
 	// A move that only a plan shows is one of a release that does not record moves.

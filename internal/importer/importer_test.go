@@ -16,6 +16,7 @@ import (
 	"github.com/isrsim/isrsim/internal/describe"
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/paste"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
@@ -64,7 +65,7 @@ func TestARandomClusterIsRebuilt(t *testing.T) {
 		do("topic t partitions=%d replication.factor=%d min.insync.replicas=%d",
 			rapid.IntRange(1, 5).Draw(t, "partitions"), rapid.IntRange(2, 3).Draw(t, "replication factor"), rapid.IntRange(1, 2).Draw(t, "min ISR"))
 		c := original.Cluster()
-		if c.Profile().Has(kafka.DescribeReassignments) && rapid.Bool().Draw(t, "moving") {
+		if c.Profile().Has(rule.DescribeReassignments) && rapid.Bool().Draw(t, "moving") {
 			do("produce t-0 count=20000 size=10KB batch=90")
 			do("reassign t-0 replicas=%s throttle=10KB", kafka.FormatBrokers(rapid.Permutation(brokers{1, 2, 3, 4, 5, 6}).Draw(t, "target")[:rapid.IntRange(2, 3).Draw(t, "new factor")]))
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -123,7 +124,7 @@ func (t *topic) list(pick func(*partition) brokers) string {
 
 // hold shuts a throttle on exactly the replicas that must stay out of sync.
 func (b *builder) hold() {
-	if !b.profile.Has(kafka.ReplicationThrottles) {
+	if !b.profile.Has(rule.ReplicationThrottles) {
 		return
 	}
 	b.section("Until the rest is built, a shut throttle keeps the replicas that are out of sync from catching up.")
@@ -139,7 +140,7 @@ func (b *builder) hold() {
 
 // throttle replaces the hold with the pasted throttles. Where there are none, a stand-in keeps the state from passing at once.
 func (b *builder) throttle() {
-	if !b.profile.Has(kafka.ReplicationThrottles) {
+	if !b.profile.Has(rule.ReplicationThrottles) {
 		return
 	}
 	b.section("The throttles as they stand.")

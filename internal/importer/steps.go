@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -142,7 +143,7 @@ func (b *builder) startMoves() {
 	b.holdStayers()
 	b.section("The moves that are running.")
 	znode := path.Join("/", b.snapshot.Address.Chroot, "/admin/reassign_partitions")
-	if written != nil && b.onZooKeeper() && b.profile.Has(kafka.ReassignToolUsesAPI) {
+	if written != nil && b.onZooKeeper() && b.profile.Has(rule.ReassignToolUsesAPI) {
 		b.add(&scenario.ZK{Op: scenario.ZKCreate, Path: znode, JSON: plan.Format(moves, false)})
 	} else {
 		b.add(&scenario.Reassign{Moves: moves})

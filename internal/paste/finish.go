@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -21,7 +22,7 @@ func (r *reader) finish(options Options) *doctor.Snapshot {
 		}
 	}
 	// Through 2.8 the tool may have been run with --zookeeper, and then shows no move. A plan's znode suggests that it was.
-	showsMoves := s.Releases.Has(kafka.DescribeReassignments) == doctor.Yes && (r.planned == nil || slices.Contains(r.clues, &moveColumns))
+	showsMoves := s.Releases.Has(rule.DescribeReassignments) == doctor.Yes && (r.planned == nil || slices.Contains(r.clues, &moveColumns))
 	s.Partitions = make([]*doctor.Partition, 0, len(r.partitions))
 	for _, p := range r.partitions {
 		p.MoveShown = p.moveListed || p.described && showsMoves || s.AllMovesListed

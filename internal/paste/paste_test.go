@@ -14,6 +14,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/describe"
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -49,10 +50,10 @@ func TestWhatEachReleasePrintsIsReadBack(t *testing.T) {
 		topic := isrsim.TopicState{Name: rapid.StringMatching(`[a-zA-Z_-][\w.-]{0,12}|Topic|Isr|none|ERROR`).Draw(t, "name"), ID: 1}
 		for n := range rapid.Int32Range(1, 4).Draw(t, "partitions") {
 			state := kafka.PartitionState{Leader: kafka.BrokerID(rapid.IntRange(-1, 3).Draw(t, "leader")), Replicas: brokers("replicas", 1), ISR: brokers("isr", 0)}
-			if profile.Has(kafka.DescribeReassignments) {
+			if profile.Has(rule.DescribeReassignments) {
 				state.Adding, state.Removing = brokers("adding", 0), brokers("removing", 0)
 			}
-			if profile.Has(kafka.EligibleLeaderReplicas) {
+			if profile.Has(rule.EligibleLeaderReplicas) {
 				state.ELR, state.LastKnownELR = brokers("elr", 0), brokers("last known", 0)
 			}
 			topic.Partitions = append(topic.Partitions, isrsim.PartitionState{Partition: kafka.TopicPartition{Topic: topic.Name, Partition: n}, PartitionState: state})

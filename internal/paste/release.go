@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -15,18 +16,18 @@ func without(rule kafka.Rule) clue { return func(p *kafka.Profile) bool { return
 
 var (
 	zooKeeper      clue = doctor.OnZooKeeper
-	znodeWithID         = with(kafka.TopicIDZNode)
-	znodeWithMoves clue = func(p *kafka.Profile) bool { return p.Has(kafka.ReassignmentAPI) && !p.Has(kafka.TopicIDZNode) }
-	elrInUse            = with(kafka.EligibleLeaderReplicas)
-	elrColumn      clue = func(p *kafka.Profile) bool { return p.Has(kafka.DescribeELR) && !doctor.OnZooKeeper(p) }
+	znodeWithID         = with(rule.TopicIDZNode)
+	znodeWithMoves clue = func(p *kafka.Profile) bool { return p.Has(rule.ReassignmentAPI) && !p.Has(rule.TopicIDZNode) }
+	elrInUse            = with(rule.EligibleLeaderReplicas)
+	elrColumn      clue = func(p *kafka.Profile) bool { return p.Has(rule.DescribeELR) && !doctor.OnZooKeeper(p) }
 	elrUnavailable clue = func(p *kafka.Profile) bool {
-		return p.Has(kafka.DescribeTopicID) && (doctor.OnZooKeeper(p) || !p.Has(kafka.DescribeELR))
+		return p.Has(rule.DescribeTopicID) && (doctor.OnZooKeeper(p) || !p.Has(rule.DescribeELR))
 	}
-	moveColumns = with(kafka.DescribeReassignments)
-	topicIDs    = with(kafka.DescribeTopicID)
-	olderTool   = without(kafka.ReassignToolUsesAPI)
-	tightHeader = without(kafka.DescribeSpacedHeader)
-	noELRColumn = without(kafka.DescribeELR)
+	moveColumns = with(rule.DescribeReassignments)
+	topicIDs    = with(rule.DescribeTopicID)
+	olderTool   = without(rule.ReassignToolUsesAPI)
+	tightHeader = without(rule.DescribeSpacedHeader)
+	noELRColumn = without(rule.DescribeELR)
 
 	// byStrength has what the cluster itself says before how a tool prints.
 	byStrength = []*clue{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -43,7 +44,7 @@ func (r *run) executeByAPI() {
 	case len(dead) > 0:
 		r.fail(kafka.ErrInvalidReplicaAssignment, "Unknown broker id %d", dead[0])
 	case !r.topicsExist(topicsOf(r.Moves)):
-	case len(unknown) > 0 && r.has(kafka.ReassignToolFindsPartitions):
+	case len(unknown) > 0 && r.has(rule.ReassignToolFindsPartitions):
 		r.fail(kafka.ErrUnknownTopicOrPartition, unknownException+"Unable to find partition: %s", plan.Join(partitionsOf(unknown), ", "))
 	default:
 		current := each(r.Moves, func(m kafka.Move) kafka.Move {
@@ -63,7 +64,7 @@ func (r *run) executeByAPI() {
 func (r *run) topicsExist(topics []string) bool {
 	at := slices.IndexFunc(topics, func(name string) bool { return r.Image.Topic(name) == nil })
 	switch {
-	case at >= 0 && r.has(kafka.ReassignToolNamesTopic):
+	case at >= 0 && r.has(rule.ReassignToolNamesTopic):
 		r.fail(kafka.ErrUnknownTopicOrPartition, unknownException+"Topic %s not found.", topics[at])
 	case at >= 0:
 		r.fail(kafka.ErrUnknownTopicOrPartition, unknownException+"This server does not host this topic-partition.")
@@ -122,7 +123,7 @@ func (r *run) verifyByAPI() {
 			r.say("Reassignment of partition %v is still in progress.", tp)
 		case !slices.Equal(has, move.Replicas):
 			r.say("There is no active reassignment of partition %v, but replica set is %s rather than %s.", tp, commas(has), commas(move.Replicas))
-		case r.has(kafka.ReassignToolSaysCompleted):
+		case r.has(rule.ReassignToolSaysCompleted):
 			r.say("Reassignment of partition %v is completed.", tp)
 		default:
 			r.say("Reassignment of partition %v is complete.", tp)
@@ -140,7 +141,7 @@ func (r *run) cancel() {
 	active := sorted(filter(r.Moves, func(m kafka.Move) bool { return moving(r.Image.Partition(m.Partition)) }))
 	active = slices.CompactFunc(active, func(a, b kafka.Move) bool { return a.Partition == b.Partition })
 	cleanUp := func() {
-		if r.out.WriteString("None of the specified partition moves are active."); !r.has(kafka.ReassignToolJoinsLines) {
+		if r.out.WriteString("None of the specified partition moves are active."); !r.has(rule.ReassignToolJoinsLines) {
 			r.say("")
 		}
 		r.clearThrottles()
@@ -162,7 +163,7 @@ func (r *run) cancel() {
 
 // clearThrottles ends a run. The rates go from all brokers, and so from other plans too.
 func (r *run) clearThrottles() {
-	if r.PreserveThrottles || !r.has(kafka.ReplicationThrottles) {
+	if r.PreserveThrottles || !r.has(rule.ReplicationThrottles) {
 		r.succeed()
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/placement"
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -18,7 +19,7 @@ func (t Tool) Generate(topics []string, brokers []kafka.BrokerID, ignoreRacks bo
 			r.fail(kafka.ErrInvalidRequest, "Broker list contains duplicate entries: %s", commas(plan.Duplicates(brokers)))
 		case plan.Duplicates(topics) != nil:
 			r.fail(kafka.ErrInvalidRequest, "List of topics to reassign contains duplicate entries: %s", commas(plan.Duplicates(topics)))
-		case r.has(kafka.ReassignToolUsesAPI) && !r.topicsExist(topics): // the older tool leaves them out
+		case r.has(rule.ReassignToolUsesAPI) && !r.topicsExist(topics): // the older tool leaves them out
 		default:
 			r.propose(set(topics), r.candidates(brokers, ignoreRacks))
 		}
@@ -28,7 +29,7 @@ func (t Tool) Generate(topics []string, brokers []kafka.BrokerID, ignoreRacks bo
 
 // candidates leaves out the brokers that are down, ever since the tool has had to look up their racks.
 func (r *run) candidates(ids []kafka.BrokerID, ignoreRacks bool) (brokers []metadata.Broker) {
-	looksUp := r.has(kafka.RackAwarePlacement) || r.Profile.Metadata() == kafka.KRaft
+	looksUp := r.has(rule.RackAwarePlacement) || r.Profile.Metadata() == kafka.KRaft
 	for _, id := range set(ids) {
 		if looksUp && !r.alive(id) {
 			continue
@@ -49,7 +50,7 @@ func (r *run) propose(topics []string, brokers []metadata.Broker) {
 		return
 	}
 	place := placement.ZooKeeper
-	if r.has(kafka.ReassignToolStripes) {
+	if r.has(rule.ReassignToolStripes) {
 		place = placement.Striped
 	}
 	var current, proposed []kafka.Move
@@ -68,7 +69,7 @@ func (r *run) propose(topics []string, brokers []metadata.Broker) {
 		}
 	}
 	layout := "Current partition replica assignment\n\n%s\nProposed partition reassignment configuration\n\n%s"
-	if r.has(kafka.ReassignToolCompactProposal) {
+	if r.has(rule.ReassignToolCompactProposal) {
 		layout = "Current partition replica assignment\n%s\n\nProposed partition reassignment configuration\n%s"
 	}
 	r.say(layout, r.formatCurrent(current), r.format(proposed))

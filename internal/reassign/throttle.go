@@ -10,6 +10,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -42,7 +43,7 @@ func (r *run) throttle(all transfers, brokers []kafka.BrokerID, then func()) {
 		return kafka.Settings{leaderReplicas: commas(set(leaders[topic])), followerReplicas: commas(set(followers[topic]))}
 	}, func() {
 		r.limit(brokers, func() {
-			if r.has(kafka.ReassignToolNamesThrottle) {
+			if r.has(rule.ReassignToolNamesThrottle) {
 				r.say("The inter-broker throttle limit was set to %d B/s", r.Throttle)
 			} else {
 				r.say("The throttle limit was set to %d B/s", r.Throttle)
@@ -76,7 +77,7 @@ func (r *run) alterTopics(topics []string, changes func(string) kafka.Settings, 
 func (r *run) alterBrokers(ids []kafka.BrokerID, changes kafka.Settings, then func()) {
 	r.all(len(ids), func(i int, done func(error)) {
 		alter := func() { r.Admin.AlterBrokerSettings(ids[i], changes, done) }
-		if !r.has(kafka.ReassignToolUsesAPI) {
+		if !r.has(rule.ReassignToolUsesAPI) {
 			alter()
 			return
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -78,16 +79,16 @@ func (t Tool) List(done func(Result)) error {
 
 func (t Tool) check(o Options) error {
 	switch {
-	case o.Throttle > 0 && !t.Profile.Has(kafka.ReplicationThrottles):
+	case o.Throttle > 0 && !t.Profile.Has(rule.ReplicationThrottles):
 		return t.lacks("--throttle")
-	case t.Profile.Metadata() == kafka.KRaft && (!t.Profile.Has(kafka.KRaftReassignment) || !t.Profile.Has(kafka.ReassignToolUsesAPI)):
+	case t.Profile.Metadata() == kafka.KRaft && (!t.Profile.Has(rule.KRaftReassignment) || !t.Profile.Has(rule.ReassignToolUsesAPI)):
 		return t.lacks("way to reassign partitions under KRaft")
 	}
 	return firstOf(t.needAPI(o.Additional, "--additional"), t.needAPI(o.PreserveThrottles, "--preserve-throttles"))
 }
 
 func (t Tool) needAPI(used bool, option string) error {
-	if used && !t.Profile.Has(kafka.ReassignToolUsesAPI) {
+	if used && !t.Profile.Has(rule.ReassignToolUsesAPI) {
 		return t.lacks(option)
 	}
 	return nil
@@ -120,7 +121,7 @@ func (t Tool) start(o Options, done func(Result), byZNode, byAPI func(*run)) {
 		switch r.Layout = layout; {
 		case err != nil:
 			r.fail(kafka.CodeOf(err), "%s", message(err))
-		case r.has(kafka.ReassignToolUsesAPI):
+		case r.has(rule.ReassignToolUsesAPI):
 			byAPI(r)
 		default:
 			byZNode(r)
@@ -144,7 +145,7 @@ func (r *run) refuse(code kafka.Error, text string) {
 
 // fail ends as the tool does when it catches an exception, but for the stack trace.
 func (r *run) fail(code kafka.Error, format string, args ...any) {
-	if r.has(kafka.ReassignToolUsesAPI) {
+	if r.has(rule.ReassignToolUsesAPI) {
 		r.out.WriteString("Error: ")
 	} else {
 		r.out.WriteString("Partitions reassignment failed due to ")
@@ -161,7 +162,7 @@ func message(err error) string {
 func (r *run) planIsSound() bool {
 	err := plan.CheckNaming(r.Moves, r.name)
 	switch {
-	case errors.Is(err, plan.ErrEmpty) && !r.has(kafka.ReassignToolUsesAPI):
+	case errors.Is(err, plan.ErrEmpty) && !r.has(rule.ReassignToolUsesAPI):
 		r.fail(kafka.ErrInvalidReplicaAssignment, "Partition reassignment data file is empty")
 	case err != nil:
 		r.fail(kafka.ErrInvalidReplicaAssignment, "%v", err)
@@ -176,19 +177,19 @@ func (r *run) showRollback(current []kafka.Move) {
 }
 
 func (r *run) formatCurrent(current []kafka.Move) string {
-	if r.has(kafka.ReassignToolFindsLogDirs) {
+	if r.has(rule.ReassignToolFindsLogDirs) {
 		return plan.FormatFound(current, r.alive)
 	}
 	return r.format(current)
 }
 
 func (r *run) format(moves []kafka.Move) string {
-	return plan.Format(moves, r.has(kafka.ReassignToolLogDirs))
+	return plan.Format(moves, r.has(rule.ReassignToolLogDirs))
 }
 
 // name is a partition as this version prints it.
 func (r *run) name(tp kafka.TopicPartition) string {
-	if r.has(kafka.ReassignToolDashedNames) {
+	if r.has(rule.ReassignToolDashedNames) {
 		return tp.String()
 	}
 	return fmt.Sprintf("[%s,%d]", tp.Topic, tp.Partition)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -17,16 +18,16 @@ func (r *run) executeByZNode() {
 		return
 	}
 	switch unknown, dead := r.unknown(), r.deadBrokers(); {
-	case len(unknown) > 0 && r.has(kafka.ReassignToolChecksFirst):
+	case len(unknown) > 0 && r.has(rule.ReassignToolChecksFirst):
 		names := each(unknown, func(m kafka.Move) string { return r.name(m.Partition) })
 		list := "List"
-		if r.has(kafka.ReassignToolLogDirs) {
+		if r.has(rule.ReassignToolLogDirs) {
 			list = "ListBuffer" // Scala prints the type of the parser's result, which changed with log_dirs
 		}
 		r.fail(kafka.ErrUnknownTopicOrPartition, "The proposed assignment contains non-existent partitions: %s(%s)", list, plan.Join(names, ", "))
-	case len(dead) > 0 && r.has(kafka.ReassignToolChecksBrokers):
+	case len(dead) > 0 && r.has(rule.ReassignToolChecksBrokers):
 		r.fail(kafka.ErrInvalidReplicaAssignment, "The proposed assignment contains non-existent brokerIDs: %s", commas(dead))
-	case r.Plan != nil && r.has(kafka.ReassignToolChecksFirst):
+	case r.Plan != nil && r.has(rule.ReassignToolChecksFirst):
 		r.changeRateOnly()
 	default:
 		r.showRollback(r.assignment(topicsOf(r.Moves)))
@@ -87,7 +88,7 @@ func (r *run) writePlan() {
 				r.scalaMap(r.written(), "ReassignedPartitionsContext(List(%s),null)"))
 		case err != nil:
 			r.fail(kafka.CodeOf(err), "%s", message(err))
-		case r.has(kafka.ReassignToolChecksFirst):
+		case r.has(rule.ReassignToolChecksFirst):
 			r.say("Successfully started reassignment of partitions.")
 			r.succeed()
 		default:
@@ -113,7 +114,7 @@ func (r *run) scalaMap(moves []kafka.Move, value string) string {
 }
 
 func (r *run) verifyByZNode() {
-	if r.has(kafka.ReassignToolChecksFirst) {
+	if r.has(rule.ReassignToolChecksFirst) {
 		r.say("Status of partition reassignment: ")
 	} else {
 		r.say("Status of partition reassignment:")
@@ -130,7 +131,7 @@ func (r *run) verifyByZNode() {
 		case listed[move.Partition]:
 			status, r.result = "is still in progress", append(r.result, move)
 		case !slices.Equal(has, move.Replicas):
-			if status, failed = "failed", true; r.has(kafka.ReassignToolExplainsFailure) {
+			if status, failed = "failed", true; r.has(rule.ReassignToolExplainsFailure) {
 				r.say("ERROR: Assigned replicas (%s) don't match the list of replicas for reassignment (%s) for partition %s",
 					commas(has), commas(move.Replicas), r.name(move.Partition))
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -159,7 +160,7 @@ func records(profile *kafka.Profile, p *isrsim.Partition, id kafka.BrokerID) ([]
 		if r.Value == nil {
 			all[i].Value = Counted
 		}
-		if !profile.Has(kafka.RecordBatches) {
+		if !profile.Has(rule.RecordBatches) {
 			all[i].Epoch = kafka.NoEpoch // the old formats do not store it
 		}
 	}

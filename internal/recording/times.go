@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -77,7 +78,7 @@ func (p *replay) config() (*kafka.BrokerConfig, error) {
 func spread(profile *kafka.Profile, c *kafka.BrokerConfig, why cause) time.Duration {
 	zooKeeper := profile.Metadata() == kafka.ZooKeeper
 	switch {
-	case why == lagCheck && profile.Has(kafka.HalfLagShrinkInterval):
+	case why == lagCheck && profile.Has(rule.HalfLagShrinkInterval):
 		return c.ReplicaLagTimeMax/2 + c.ReplicaFetchWaitMax
 	case why == lagCheck:
 		return c.ReplicaLagTimeMax + c.ReplicaFetchWaitMax

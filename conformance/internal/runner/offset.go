@@ -10,12 +10,13 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
 
 func (s *session) offset(ctx context.Context, o *scenario.Offset, step *recording.Step) error {
-	if !s.site.Profile.Has(kafka.OffsetNotAvailable) {
+	if !s.site.Profile.Has(rule.OffsetNotAvailable) {
 		return release.Skip("the runner asks for offsets only as Kafka 2.2 and later are asked")
 	}
 	store, err := s.kafka.Store(ctx)

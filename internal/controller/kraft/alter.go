@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -34,7 +35,7 @@ func (c *controller) alterISR(from kafka.BrokerID, proposal control.ISRChange, r
 	switch {
 	case state.Leader == from:
 		return alterResult{state: state}
-	case c.profile.Has(kafka.ISREligibility):
+	case c.profile.Has(rule.ISREligibility):
 		// The new ISR completed a reassignment that removes the sender.
 		return alterResult{err: kafka.ErrNewLeaderElected}
 	}
@@ -57,7 +58,7 @@ func (c *controller) checkProposal(from kafka.BrokerID, p control.ISRChange) kaf
 		return kafka.ErrInvalidUpdateVersion
 	case !containsAll(state.Replicas, p.ISR) || !slices.Contains(p.ISR, from):
 		return kafka.ErrInvalidRequest
-	case c.profile.Has(kafka.ISREligibility) && !c.allEligible(p):
+	case c.profile.Has(rule.ISREligibility) && !c.allEligible(p):
 		return kafka.ErrIneligibleReplica
 	}
 	return kafka.NoError

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -32,7 +33,7 @@ type change struct {
 // build returns the new state, or nil if nothing changes.
 func (c *change) build() (*kafka.PartitionState, event.Election) {
 	old, next := c.old, &c.next
-	hasELR := c.profile.Has(kafka.EligibleLeaderReplicas)
+	hasELR := c.profile.Has(rule.EligibleLeaderReplicas)
 
 	c.completeReassignment()
 	if hasELR {
@@ -62,7 +63,7 @@ func (c *change) build() (*kafka.PartitionState, event.Election) {
 	}
 
 	// A replica that leaves the assignment is shut out by the new epoch.
-	if leader != old.Leader || !containsAll(next.Replicas, old.Replicas) || shrunk && c.profile.Has(kafka.ShrinkBumpsLeaderEpoch) {
+	if leader != old.Leader || !containsAll(next.Replicas, old.Replicas) || shrunk && c.profile.Has(rule.ShrinkBumpsLeaderEpoch) {
 		next.LeaderEpoch++
 	}
 	if sameState(old, next) {
@@ -110,7 +111,7 @@ func (c *change) elect() (kafka.BrokerID, event.Election) {
 	// No replica is sure to have everything. The last leader is the best guess,
 	// and is taken even if unclean election is off.
 	if len(pool) == 0 && len(c.old.LastKnownELR) == 1 {
-		if last := c.old.LastKnownELR[0]; c.canLead(last) || !c.profile.Has(kafka.LastKnownLeaderActive) {
+		if last := c.old.LastKnownELR[0]; c.canLead(last) || !c.profile.Has(rule.LastKnownLeaderActive) {
 			return last, event.LastKnownElection
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -78,9 +79,9 @@ func (l *lifecycle) send() {
 // patience is how long the broker waits for an answer before it starts afresh on a new connection.
 func (l *lifecycle) patience(config *kafka.BrokerConfig) time.Duration {
 	switch {
-	case l.profile.Has(kafka.HeartbeatRetriesEachInterval):
+	case l.profile.Has(rule.HeartbeatRetriesEachInterval):
 		return config.BrokerHeartbeatInterval
-	case l.profile.Has(kafka.HeartbeatWaitsHalfSession):
+	case l.profile.Has(rule.HeartbeatWaitsHalfSession):
 		return config.BrokerSessionTimeout / 2
 	}
 	return config.BrokerSessionTimeout
@@ -102,7 +103,7 @@ func (l *lifecycle) receive(m node.Message) {
 		}
 	}
 	l.backoff = max(min(2*l.backoff, l.broker.Config().BrokerSessionTimeout), firstBackoff)
-	if l.profile.Has(kafka.HeartbeatRetriesEachInterval) {
+	if l.profile.Has(rule.HeartbeatRetriesEachInterval) {
 		l.backoff = l.interval()
 	}
 	l.urgent = false

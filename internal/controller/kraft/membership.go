@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -40,7 +41,7 @@ func (c *controller) register(id kafka.BrokerID, r *registration) *registrationA
 
 	b := metadata.Broker{ID: id, Rack: r.rack, Epoch: c.log.end(), Fenced: true}
 	c.incarnations[id], c.sessions[id] = r.incarnation, &session{}
-	if known && c.profile.Has(kafka.EligibleLeaderReplicas) && r.previousEpoch != previous.Epoch {
+	if known && c.profile.Has(rule.EligibleLeaderReplicas) && r.previousEpoch != previous.Epoch {
 		c.setBroker(b, event.Registered, "it has restarted, with no mark of a clean shutdown on its disk")
 		c.distrust(id)
 		return &registrationAnswer{epoch: b.Epoch}
@@ -73,7 +74,7 @@ func (c *controller) heartbeat(id kafka.BrokerID, h *heartbeat) *heartbeatAnswer
 
 	b, _ = c.log.image.Broker(id)
 	answer.fenced = b.Fenced
-	if !b.Fenced || c.profile.Has(kafka.FencedBrokerKeepsSession) {
+	if !b.Fenced || c.profile.Has(rule.FencedBrokerKeepsSession) {
 		s.renew(c.env.Now() + c.config.BrokerSessionTimeout)
 	}
 	return answer
@@ -86,7 +87,7 @@ func (c *controller) shutDown(b metadata.Broker, s *session) bool {
 	case b.Fenced:
 		return true
 	case s.handedOver == 0 && leads:
-		b.ShuttingDown = c.profile.Has(kafka.ISREligibility) // before that rule, the log did not say
+		b.ShuttingDown = c.profile.Has(rule.ISREligibility) // before that rule, the log did not say
 		c.setBroker(b, event.ShuttingDown, "it has asked to hand over its partitions")
 		c.leaveISRs(b.ID, fmt.Sprintf("broker %v is shutting down", b.ID))
 		s.handedOver = c.log.end()
@@ -114,7 +115,7 @@ func (c *controller) fenceOneStaleBroker() (more bool) {
 		return false
 	}
 	c.fence(b, fmt.Sprintf("the controller has had no heartbeat for %v (broker.session.timeout.ms)", c.config.BrokerSessionTimeout))
-	return c.profile.Has(kafka.ControllerPolls)
+	return c.profile.Has(rule.ControllerPolls)
 }
 
 func (c *controller) nextToExpire() (next metadata.Broker, expires time.Duration) {
@@ -128,7 +129,7 @@ func (c *controller) nextToExpire() (next metadata.Broker, expires time.Duration
 }
 
 func (c *controller) untilSessionCheck() time.Duration {
-	if c.profile.Has(kafka.ControllerPolls) {
+	if c.profile.Has(rule.ControllerPolls) {
 		return max(c.config.BrokerSessionTimeout/8, node.MinRetry)
 	}
 	if _, expires := c.nextToExpire(); expires < kafka.Never {
@@ -140,7 +141,7 @@ func (c *controller) untilSessionCheck() time.Duration {
 func (c *controller) fence(b metadata.Broker, reason string) {
 	s := c.sessions[b.ID]
 	s.handedOver = 0
-	s.open = s.open && c.profile.Has(kafka.FencedBrokerKeepsSession)
+	s.open = s.open && c.profile.Has(rule.FencedBrokerKeepsSession)
 	b.Fenced = true
 	c.setBroker(b, event.Fenced, reason)
 	c.leaveISRs(b.ID, fmt.Sprintf("broker %v is fenced", b.ID))

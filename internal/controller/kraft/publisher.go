@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -37,7 +38,7 @@ type publisher struct {
 func newPublisher(env node.Env, profile *kafka.Profile, broker control.Broker) *publisher {
 	p := &publisher{
 		env: env, profile: profile, broker: broker, caller: node.NewCaller(env, kafka.Quorum),
-		request: &metadataFetch{}, image: &metadata.Image{}, started: profile.Has(kafka.RolesBeforeRegistration),
+		request: &metadataFetch{}, image: &metadata.Image{}, started: profile.Has(rule.RolesBeforeRegistration),
 	}
 	p.retry, p.answer = env.NewTimer(p.fetch), p.receive
 	p.fetch()
@@ -153,7 +154,7 @@ func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartitio
 	switch {
 	case state.Leader == self:
 		p.broker.Lead(tp, topicID, state)
-	case p.shuttingDown && p.profile.Has(kafka.ISREligibility) && !slices.Contains(state.ISR, self):
+	case p.shuttingDown && p.profile.Has(rule.ISREligibility) && !slices.Contains(state.ISR, self):
 		// It could not rejoin, and its fetches would only hold the HW back.
 		p.broker.Follow(tp, topicID, state, false)
 		p.broker.StopFetching(tp)

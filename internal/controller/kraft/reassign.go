@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/topics"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -22,7 +23,7 @@ func (c *controller) alterReassignments(moves []control.Move) []error {
 }
 
 func (c *controller) alterReassignment(move control.Move) error {
-	if !c.profile.Has(kafka.KRaftReassignment) {
+	if !c.profile.Has(rule.KRaftReassignment) {
 		return c.unsupported("reassign partitions")
 	}
 	if _, err := topics.FindPartition(c.log.image, move.Partition); err != nil {
@@ -106,7 +107,7 @@ func (c *change) completeReassignment() {
 	replicas, isr := without(next.Replicas, next.Removing...), without(next.ISR, next.Removing...)
 	needed := next.Adding
 	lowersFactor := len(next.Adding) < len(next.Removing)
-	if c.profile.Has(kafka.ReassignmentNeedsFullISR) && (lowersFactor || !c.profile.Has(kafka.ReassignmentIgnoresStayers)) {
+	if c.profile.Has(rule.ReassignmentNeedsFullISR) && (lowersFactor || !c.profile.Has(rule.ReassignmentIgnoresStayers)) {
 		needed = replicas
 	}
 	if len(isr) > 0 && containsAll(isr, needed) {

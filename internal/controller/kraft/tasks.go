@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -38,10 +39,10 @@ func (t *task) cancel() {
 
 func (c *controller) addTasks() {
 	c.addTask(c.fenceOneStaleBroker, c.untilSessionCheck)
-	if c.config.AutoLeaderRebalance && c.profile.Has(kafka.KRaftAutoRebalance) {
+	if c.config.AutoLeaderRebalance && c.profile.Has(rule.KRaftAutoRebalance) {
 		c.addTask(c.rebalanceLeaders, c.whileAny(c.index.imbalanced, c.config.LeaderImbalanceCheckInterval))
 	}
-	if c.profile.Has(kafka.KRaftUncleanSetting) {
+	if c.profile.Has(rule.KRaftUncleanSetting) {
 		c.addTask(c.electUncleanLeaders, c.whileAny(c.index.leaderless, c.config.UncleanElectionInterval))
 	}
 }
@@ -62,7 +63,7 @@ func (c *controller) addTask(run func() (more bool), delay func() time.Duration)
 // its interval counts from when there is first something to do.
 func (c *controller) whileAny(work partitionSet, interval time.Duration) func() time.Duration {
 	return func() time.Duration {
-		if len(work) == 0 && !c.profile.Has(kafka.ControllerPolls) {
+		if len(work) == 0 && !c.profile.Has(rule.ControllerPolls) {
 			return kafka.Never
 		}
 		return max(interval, node.MinRetry)

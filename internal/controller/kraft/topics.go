@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/placement"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/topics"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -39,7 +40,7 @@ func (c *controller) createTopic(request control.NewTopic) error {
 }
 
 func (c *controller) createPartitions(name string, count int, replicas [][]kafka.BrokerID) error {
-	if !c.profile.Has(kafka.KRaftReassignment) {
+	if !c.profile.Has(rule.KRaftReassignment) {
 		return c.unsupported("add partitions")
 	}
 	topic, err := topics.Find(c.log.image, name)
@@ -145,7 +146,7 @@ func (c *controller) alterBrokerSettings(id kafka.BrokerID, changes kafka.Settin
 	if _, ok := c.log.image.Broker(id); !ok {
 		return fmt.Errorf("%w: broker %v has never registered", kafka.ErrBrokerIDNotRegistered, id)
 	}
-	if _, ok := changes[minISRSetting]; ok && c.profile.Has(kafka.EligibleLeaderReplicas) {
+	if _, ok := changes[minISRSetting]; ok && c.profile.Has(rule.EligibleLeaderReplicas) {
 		// The ELR is safe only if leader and controller agree on the minimum.
 		return fmt.Errorf("%w: min.insync.replicas cannot be set for one broker while ELR is on: set it on the topic", kafka.ErrInvalidConfig)
 	}
@@ -161,7 +162,7 @@ func (c *controller) setTopic(t *metadata.Topic) error {
 	}
 	c.topicConfigs[t.Name] = topicConfig{
 		minISR:  config.MinInsyncReplicas,
-		unclean: config.UncleanLeaderElection && c.profile.Has(kafka.KRaftUncleanSetting),
+		unclean: config.UncleanLeaderElection && c.profile.Has(rule.KRaftUncleanSetting),
 	}
 	c.log.setTopic(t)
 	return nil

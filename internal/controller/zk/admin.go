@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -110,7 +111,7 @@ func (t *tool) require(rule kafka.Rule, what string) bool {
 // Elect implements [control.Admin].
 func (a *Admin) Elect(tp kafka.TopicPartition, unclean bool, done func(error)) {
 	a.run(done, func(t *tool) {
-		if !unclean || t.require(kafka.UncleanElectionRequest, "request for an unclean election; set unclean.leader.election.enable instead") {
+		if !unclean || t.require(rule.UncleanElectionRequest, "request for an unclean election; set unclean.leader.election.enable instead") {
 			t.askController(&electLeader{tp, unclean}, func(*answer) {})
 		}
 	})
@@ -129,7 +130,7 @@ func (a *Admin) Reassign(moves []control.Move, done func([]error)) {
 		}
 		done(errs)
 	}, func(t *tool) {
-		if t.require(kafka.ReassignmentAPI, "request to reassign partitions; write "+PlanPath+" instead") {
+		if t.require(rule.ReassignmentAPI, "request to reassign partitions; write "+PlanPath+" instead") {
 			t.askController(&alterReassignments{moves}, func(reply *answer) {
 				for i, o := range reply.outcomes {
 					errs[i] = o.err

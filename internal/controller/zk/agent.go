@@ -7,6 +7,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -47,7 +48,7 @@ func newAgent(env node.Env, config control.Config, broker control.Broker) *agent
 	report := func(state event.SessionState) { env.Emit(&event.SessionChanged{Broker: a.id, State: state}) }
 	a.zk = zookeeper.NewClient(env, zookeeper.ClientConfig{
 		SessionTimeout:      broker.Config().ZooKeeperSessionTimeout,
-		RetryAcrossSessions: !a.has(kafka.ExpiryFailsCalls),
+		RetryAcrossSessions: !a.has(rule.ExpiryFailsCalls),
 		Notified:            a.notified,
 		Reconnected:         func() { report(event.SessionReconnected) },
 		Disconnected: func(silence bool) {
@@ -116,7 +117,7 @@ func (a *agent) notified(what zookeeper.Notification) {
 // register adds the steps that create the broker's ephemeral znode to the controller event thread.
 func (a *agent) register(blocked bool) {
 	registration := brokerNode{id: a.id, since: a.env.Now()}
-	if a.has(kafka.RackAwarePlacement) {
+	if a.has(rule.RackAwarePlacement) {
 		registration.rack = a.broker.Rack()
 	}
 	events := a.candidate
@@ -145,7 +146,7 @@ func (a *agent) register(blocked bool) {
 func (a *agent) sessionExpired() {
 	a.candidate.sessionExpired()
 	a.settings.catchUp()
-	if a.started && a.has(kafka.FeatureVersioning) {
+	if a.started && a.has(rule.FeatureVersioning) {
 		a.readFeatures()
 	}
 }
@@ -157,10 +158,10 @@ func (a *agent) readFeatures() {
 		if err == nil || a.stopping {
 			return
 		}
-		fatal := a.has(kafka.FeatureListenerExits)
+		fatal := a.has(rule.FeatureListenerExits)
 		a.env.Emit(&event.FeatureListenerFailed{Broker: a.id, Fatal: fatal})
 		if fatal {
-			a.shutDown("its ZooKeeper session expired while its feature listener was reading", a.has(kafka.FeatureListenerDeadlocks))
+			a.shutDown("its ZooKeeper session expired while its feature listener was reading", a.has(rule.FeatureListenerDeadlocks))
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -44,7 +45,7 @@ func (c *controller) onAlterISR(request *alterISR, reply *answer) {
 
 // checkISRChange settles a change from the cache alone, if it can.
 func (c *controller) checkISRChange(leader kafka.BrokerID, change control.ISRChange) (o outcome, settled bool) {
-	p, strict := c.partition(change.Partition), c.has(kafka.ISREligibility)
+	p, strict := c.partition(change.Partition), c.has(rule.ISREligibility)
 	switch {
 	case p == nil || p.state == nil || p.topic.id != change.TopicID:
 		o.err = kafka.ErrUnknownTopicOrPartition

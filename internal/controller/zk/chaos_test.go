@@ -12,6 +12,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -43,7 +44,7 @@ func (r *rig) disturb(t *rapid.T) {
 		case "elect":
 			r.admin.Elect(t0, false, func(error) {})
 		case "move":
-			if target := (ids{id, id%5 + 1}); r.has(kafka.ReassignmentAPI) {
+			if target := (ids{id, id%5 + 1}); r.has(rule.ReassignmentAPI) {
 				r.admin.Reassign([]control.Move{{Partition: t1, Replicas: target}}, func([]error) {})
 			} else {
 				r.admin.Create(zk.PlanPath, `{"partitions":[{"topic":"t","partition":1,"replicas":[`+kafka.FormatBrokers(target)+`]}]}`, func(error) {})
@@ -73,7 +74,7 @@ func TestTheClusterRecoversFromAnything(t *testing.T) {
 		abandoned := slices.ContainsFunc(seen[*event.PartitionChanged](r), func(e *event.PartitionChanged) bool {
 			return e.New.Leader == kafka.NoBroker && e.Old.Leader != kafka.NoBroker && !slices.Contains(e.New.Replicas, e.Old.Leader)
 		})
-		if abandoned || !r.has(kafka.ControlRequestBrokerEpoch) {
+		if abandoned || !r.has(rule.ControlRequestBrokerEpoch) {
 			r.failover(kafka.NoBroker)
 			r.wait(time.Minute)
 		}
@@ -97,7 +98,7 @@ func TestTheClusterRecoversFromAnything(t *testing.T) {
 			require.NotEqual(rt, kafka.NoBroker, state.Leader)
 			require.True(rt, r.brokers[state.Leader].Replica(tp).IsLeader())
 			require.Equal(rt, state.LeaderEpoch, r.brokers[state.Leader].State(tp).LeaderEpoch)
-			if r.has(kafka.Fencing) { // before, a follower that was stopped does not start again under the same leader
+			if r.has(rule.Fencing) { // before, a follower that was stopped does not start again under the same leader
 				// The ISR can have more: a leader may add a replica just as a redirected move abandons it.
 				require.Subset(rt, state.ISR, state.Replicas)
 			}

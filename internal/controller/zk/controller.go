@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -47,7 +48,7 @@ func (c *controller) close() {
 
 // fenced makes a write fail if a later controller has been elected, where Kafka does that.
 func (c *controller) fenced(write zookeeper.Op) zookeeper.Op {
-	if !c.has(kafka.ControllerWritesFenced) {
+	if !c.has(rule.ControllerWritesFenced) {
 		return write
 	}
 	return zookeeper.Multi(zookeeper.Check(controllerEpochPath, c.epochVersion), write)
@@ -63,7 +64,7 @@ func (c *controller) takeOver() {
 		// Brokers must know who is alive before they are told whom to follow.
 		c.sendMetadata()
 		c.sendRoles(c.partitions(), c.onlineReplicas)
-		if c.has(kafka.FailoverDropsDeadReplicas) {
+		if c.has(rule.FailoverDropsDeadReplicas) {
 			for _, id := range c.offlineHosts() {
 				c.takeOffline(id, c.partitionsOn(id), because("the new controller finds broker %v dead", id))
 			}
@@ -127,7 +128,7 @@ func (t *thread) readBrokers(watch bool, use func([]metadata.Broker)) {
 // onBrokerChange compares the registered brokers with those in the cache. Without
 // broker epochs, one that left and came back between two readings goes unnoticed.
 func (c *controller) onBrokerChange(registered []metadata.Broker) {
-	epochs := c.has(kafka.ControlRequestBrokerEpoch)
+	epochs := c.has(rule.ControlRequestBrokerEpoch)
 	var started, bounced []metadata.Broker
 	for _, b := range registered {
 		if known, ok := c.image.Broker(b.ID); !ok {

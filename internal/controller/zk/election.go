@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -51,7 +52,7 @@ func (c *controller) preferredElection(reason string) decider {
 func (c *controller) shutdownElection(p *partition, now current) *decision {
 	isr := filter(now.isr, func(id kafka.BrokerID) bool { return !c.shuttingDown[id] })
 	candidates := isr
-	if c.has(kafka.ShutdownElectsByAssignment) {
+	if c.has(rule.ShutdownElectsByAssignment) {
 		candidates = within(c.onlineReplicas(p), isr)
 	}
 	if len(candidates) == 0 || !c.shuttingDown[now.leader] {
@@ -64,7 +65,7 @@ func (c *controller) shutdownElection(p *partition, now current) *decision {
 func (c *controller) onRebalanceDue() {
 	config := c.agent.broker.Config()
 	c.rebalance.Reset(max(config.LeaderImbalanceCheckInterval, channelBackoff))
-	if len(c.moving) > 0 && !c.has(kafka.RebalanceDuringReassignment) {
+	if len(c.moving) > 0 && !c.has(rule.RebalanceDuringReassignment) {
 		return
 	}
 	preferring := map[kafka.BrokerID][]*partition{}
@@ -122,7 +123,7 @@ func (c *controller) onControlledShutdown(request *controlledShutdown, reply *an
 	case !ok:
 		reply.err = fmt.Errorf("%w: the controller does not know broker %v", kafka.ErrBrokerNotAvailable, id)
 		return
-	case request.brokerEpoch < b.Epoch && c.has(kafka.ControlRequestBrokerEpoch):
+	case request.brokerEpoch < b.Epoch && c.has(rule.ControlRequestBrokerEpoch):
 		reply.err = kafka.ErrStaleBrokerEpoch
 		return
 	case !c.shuttingDown[id]:

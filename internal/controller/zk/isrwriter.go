@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -16,7 +17,7 @@ type isrWriter interface {
 }
 
 func newISRWriter(a *agent) isrWriter {
-	if a.has(kafka.AlterISR) {
+	if a.has(rule.AlterISR) {
 		w := &controllerWriter{agent: a}
 		w.retry = a.env.NewTimer(w.send)
 		return w
@@ -63,7 +64,7 @@ func (w *directWriter) alter(change control.ISRChange, done func(*kafka.Partitio
 }
 
 func (w *directWriter) record(tp kafka.TopicPartition) {
-	if w.agent.has(kafka.ISRChangeNotifications) {
+	if w.agent.has(rule.ISRChangeNotifications) {
 		w.unreported, w.lastChange = append(w.unreported, tp), w.agent.env.Now()
 		w.check.Reset(notifyCheckInterval - w.lastChange%notifyCheckInterval)
 	}

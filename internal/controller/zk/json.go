@@ -13,6 +13,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/plan"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -41,7 +42,7 @@ func render(profile *kafka.Profile, n zookeeper.Node) (string, error) {
 		v = renderBroker(profile, data)
 	case controllerNode:
 		v = object{"version", 1, "brokerid", data.id, "timestamp", timestamp(data.since)}
-		if profile.Has(kafka.MigrationZNode) {
+		if profile.Has(rule.MigrationZNode) {
 			v = object{"version", 2, "brokerid", data.id, "timestamp", timestamp(data.since), "kraftControllerEpoch", -1}
 		}
 	case epochNode:
@@ -84,19 +85,19 @@ func renderBroker(profile *kafka.Profile, b brokerNode) object {
 	const port = 9092
 	host, version := fmt.Sprintf("broker-%v", b.id), 1
 	var o object
-	if profile.Has(kafka.BrokerEndpoints) {
+	if profile.Has(rule.BrokerEndpoints) {
 		version, o = 2, append(o, "endpoints", []string{fmt.Sprintf("PLAINTEXT://%s:%d", host, port)})
 	}
-	if profile.Has(kafka.RackAwarePlacement) {
+	if profile.Has(rule.RackAwarePlacement) {
 		version = 3
 	}
 	if b.rack != "" {
 		o = append(o, "rack", b.rack)
 	}
-	if profile.Has(kafka.NamedListeners) {
+	if profile.Has(rule.NamedListeners) {
 		version, o = 4, append(o, "listener_security_protocol_map", object{"PLAINTEXT", "PLAINTEXT"})
 	}
-	if profile.Has(kafka.FeatureVersioning) {
+	if profile.Has(rule.FeatureVersioning) {
 		version, o = 5, append(o, "features", object{})
 	}
 	return append(object{"version", version, "host", host, "port", port, "jmx_port", -1, "timestamp", timestamp(b.since)}, o...)
@@ -114,10 +115,10 @@ func renderTopic(profile *kafka.Profile, t topicNode, id int64) object {
 		}
 	}
 	version, o := 1, object{"partitions", replicas}
-	if profile.Has(kafka.ReassignmentAPI) {
+	if profile.Has(rule.ReassignmentAPI) {
 		version, o = 2, append(o, "adding_replicas", adding, "removing_replicas", removing)
 	}
-	if profile.Has(kafka.TopicIDZNode) {
+	if profile.Has(rule.TopicIDZNode) {
 		uuid := binary.BigEndian.AppendUint64(make([]byte, 8), uint64(id))
 		version, o = 3, append(o, "topic_id", base64.RawURLEncoding.EncodeToString(uuid))
 	}

@@ -5,14 +5,14 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
-	"github.com/isrsim/isrsim/kafka"
 )
 
 // onPlanChange handles the watch on the plan's znode. From 1.1 only a creation is
 // handled, so any other change uses the watch up and leaves the controller blind.
 func (c *controller) onPlanChange(change zookeeper.Change) {
-	if change == zookeeper.Created || !c.has(kafka.PlanReadOnCreation) {
+	if change == zookeeper.Created || !c.has(rule.PlanReadOnCreation) {
 		c.readPlan(func(planNode) {})
 	}
 }
@@ -23,7 +23,7 @@ func (c *controller) readPlan(use func(planNode)) {
 		plan := value[planNode](r)
 		var started, dropped []control.Move
 		for _, move := range plan {
-			if c.moving[move.Partition] != nil && !c.has(kafka.PlanReadOnCreation) {
+			if c.moving[move.Partition] != nil && !c.has(rule.PlanReadOnCreation) {
 				continue // the controller's memory of the old move blocks the new one
 			}
 			if reason := c.objection(move); reason != "" {
@@ -52,9 +52,9 @@ func (c *controller) objection(move control.Move) string {
 		return "there is no such partition"
 	case p.topic.doomed:
 		return "its topic is being deleted"
-	case slices.Equal(p.replicas, move.Replicas) && !c.has(kafka.ReassignmentAPI):
+	case slices.Equal(p.replicas, move.Replicas) && !c.has(rule.ReassignmentAPI):
 		return "it already has those replicas"
-	case len(filter(move.Replicas, c.online)) < len(move.Replicas) && !c.has(kafka.PlanWaitsForDeadBrokers):
+	case len(filter(move.Replicas, c.online)) < len(move.Replicas) && !c.has(rule.PlanWaitsForDeadBrokers):
 		return "not all of its new replicas are alive"
 	}
 	return ""
@@ -63,7 +63,7 @@ func (c *controller) objection(move control.Move) string {
 // removeFromPlan takes finished or refused moves out of the plan's znode. Each era
 // does it differently, which decides the fate of a plan that the controller never read.
 func (c *controller) removeFromPlan(remove func(control.Move) bool) {
-	if c.has(kafka.PlanReadOnCreation) && !c.has(kafka.ReassignmentAPI) {
+	if c.has(rule.PlanReadOnCreation) && !c.has(rule.ReassignmentAPI) {
 		var remembered planNode
 		for _, p := range c.movingPartitions() {
 			remembered = append(remembered, control.Move{Partition: p.id, Replicas: p.target})

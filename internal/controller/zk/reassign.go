@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/topics"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
@@ -18,7 +19,7 @@ func (c *controller) reassign(p *partition, target []kafka.BrokerID) {
 	reason := because("it is being reassigned to %s", kafka.FormatBrokers(target))
 	union := p.reassignTo(target)
 
-	if !c.has(kafka.ReassignmentAPI) {
+	if !c.has(rule.ReassignmentAPI) {
 		// ZooKeeper gets only the union, so the next controller cannot tell old replicas from new.
 		c.refresh([]*partition{p})
 		c.then(func() {
@@ -96,7 +97,7 @@ func (c *controller) finish(p *partition) {
 		p.target = nil
 		delete(c.moving, p.id)
 		c.removeFromPlan(func(m control.Move) bool {
-			return m.Partition == p.id && (!c.has(kafka.ReassignmentAPI) || slices.Equal(m.Replicas, final.replicas))
+			return m.Partition == p.id && (!c.has(rule.ReassignmentAPI) || slices.Equal(m.Replicas, final.replicas))
 		})
 	})
 	c.then(c.sendMetadata)

@@ -12,6 +12,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/controller/zk"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -58,7 +59,7 @@ func TestAPlanMovesPartitionsOneByOne(t *testing.T) {
 		r.expect(t0, 3, 4, 3, 4) // one epoch to start, one to elect 3, and one for each replica dropped
 		require.Empty(r, r.brokers[1].Logs())
 		require.Equal(r, []int32{1}, r.planned())
-		require.Equal(r, r.has(kafka.ReassignmentAPI), slices.Equal(ids{4}, r.state(t1).Adding))
+		require.Equal(r, r.has(rule.ReassignmentAPI), slices.Equal(ids{4}, r.state(t1).Adding))
 
 		r.heal()
 		r.until(func() bool { return r.planned() == nil })
@@ -210,7 +211,7 @@ func TestAMoveHoldsUpGrowthAndDeletion(t *testing.T) {
 		r.plan(ids{2})
 		require.ErrorIs(r, r.call(func(done func(error)) { r.admin.CreatePartitions("t", 2, nil, done) }), kafka.ErrReassignmentInProgress)
 		require.ErrorIs(r, r.deleteTopic(), kafka.ErrRequestTimedOut)
-		if r.has(kafka.ReassignmentAPI) { // an older controller would drop the move of a doomed topic
+		if r.has(rule.ReassignmentAPI) { // an older controller would drop the move of a doomed topic
 			r.failover(4)
 		}
 		r.expectReplicas(t0, 2, 1)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -14,7 +15,7 @@ func (a *agent) obey(conn node.Conn, from sender, handle func()) {
 	a.handler.put(func() {
 		err := kafka.NoError
 		switch {
-		case from.brokerEpoch < a.epoch && a.has(kafka.ControlRequestBrokerEpoch):
+		case from.brokerEpoch < a.epoch && a.has(rule.ControlRequestBrokerEpoch):
 			err = kafka.ErrStaleBrokerEpoch
 		case from.controllerEpoch < a.controllerEpoch:
 			err = kafka.ErrStaleControllerEpoch
@@ -79,8 +80,8 @@ func (a *agent) onStopReplica(request *stopReplica) {
 // outdates reports whether a replica's leader epoch is too new for it to be stopped.
 func (a *agent) outdates(r stoppedReplica) bool {
 	state := a.broker.State(r.partition)
-	if state == nil || r.leaderEpoch == kafka.NoEpoch || !a.has(kafka.StopReplicaLeaderEpoch) {
+	if state == nil || r.leaderEpoch == kafka.NoEpoch || !a.has(rule.StopReplicaLeaderEpoch) {
 		return false
 	}
-	return r.leaderEpoch < state.LeaderEpoch || r.leaderEpoch == state.LeaderEpoch && !a.has(kafka.StopReplicaInSameEpoch)
+	return r.leaderEpoch < state.LeaderEpoch || r.leaderEpoch == state.LeaderEpoch && !a.has(rule.StopReplicaInSameEpoch)
 }

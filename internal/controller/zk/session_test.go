@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/internal/network"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -62,9 +63,9 @@ func TestLeadersShrinkAndExpandWithoutANewEpoch(t *testing.T) {
 
 		told := func() bool { return len(r.brokers[4].Image().Partition(t0).ISR) == 2 }
 		r.wait(time.Second)
-		require.Equal(r, r.has(kafka.AlterISR), told())
+		require.Equal(r, r.has(rule.AlterISR), told())
 		r.wait(8 * time.Second)
-		require.Equal(r, r.has(kafka.ISRChangeNotifications), told(), "in 0.8.2 clients never hear of it")
+		require.Equal(r, r.has(rule.ISRChangeNotifications), told(), "in 0.8.2 clients never hear of it")
 
 		r.heal()
 		r.until(func() bool { return len(r.state(t0).ISR) == 3 })

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -29,7 +30,7 @@ type decider func(*partition, current) *decision
 // ISRs, a watch is how the controller learns that a moving partition has caught up.
 func (c *controller) readState(p *partition) zookeeper.Op {
 	read := zookeeper.Get(statePath(p.id))
-	if p.target != nil && !c.has(kafka.AlterISR) {
+	if p.target != nil && !c.has(rule.AlterISR) {
 		return read.Watched()
 	}
 	return read
@@ -138,7 +139,7 @@ func (c *controller) takeOffline(id kafka.BrokerID, partitions []*partition, rea
 				d.leader = kafka.NoBroker
 			}
 			// The last member is kept because it alone is known to have every committed record.
-			if len(d.isr) == 0 && (c.has(kafka.LastISRMemberStays) || !now.uncleanAllowed) {
+			if len(d.isr) == 0 && (c.has(rule.LastISRMemberStays) || !now.uncleanAllowed) {
 				d.isr = now.isr
 			}
 			return d

@@ -3,6 +3,7 @@ package zk
 import (
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/zookeeper"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -43,7 +44,7 @@ func (c *controller) onTopicChange(name string) {
 func (c *controller) onTopicSettings(name string, settings kafka.Settings) {
 	c.image = withSettings(c.image, name, settings)
 	_, explicit := settings[uncleanSetting]
-	if t := c.topics[name]; t != nil && explicit && c.uncleanAllowed(settings) && c.has(kafka.UncleanSettingElects) {
+	if t := c.topics[name]; t != nil && explicit && c.uncleanAllowed(settings) && c.has(rule.UncleanSettingElects) {
 		c.electWhereLeaderless(t.partitions)
 	}
 }

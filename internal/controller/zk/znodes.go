@@ -57,7 +57,7 @@ type epochNode int32
 // topicNode has an assignment for each partition. The zxid of its creation serves as the topic's id.
 type topicNode []assignment
 
-// assignment is where a partition's replicas are. adding and removing are empty before [kafka.ReassignmentAPI].
+// assignment is where a partition's replicas are. adding and removing are empty before rule.reassignment-api.
 type assignment struct{ replicas, adding, removing []kafka.BrokerID }
 
 func (a assignment) moving() bool             { return len(a.adding)+len(a.removing) > 0 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -160,9 +161,9 @@ func (r *recorder) lookAtReplica(w *driver.World, f *followed, id kafka.BrokerID
 // lagTimer returns the time from which the leader would count a follower's lag, or -1 if it would not.
 func lagTimer(profile *kafka.Profile, progress isr.Progress, leo int64) time.Duration {
 	switch {
-	case progress.LEO == leo && profile.Has(kafka.EqualLEOStaysInSync):
+	case progress.LEO == leo && profile.Has(rule.EqualLEOStaysInSync):
 		return -1
-	case profile.Has(kafka.LagByCaughtUpTime):
+	case profile.Has(rule.LagByCaughtUpTime):
 		return max(progress.LastCaughtUp, -1)
 	}
 	return max(progress.LastFetch, -1)

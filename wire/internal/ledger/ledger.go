@@ -16,6 +16,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/wire/internal/batch"
@@ -105,7 +106,7 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks int16, hea
 	b := l.retried(tp, p, m)
 	if b == nil {
 		b = &Batch{Batch: event.Batch{Partition: tp, Count: int(m.count), Acks: acks}, mark: m, since: l.env.Now()}
-		b.Idempotent, b.settled = p != nil && l.profile.Has(kafka.Idempotence), acks == 0
+		b.Idempotent, b.settled = p != nil && l.profile.Has(rule.Idempotence), acks == 0
 		if p != nil {
 			b.First = l.number(p, stamp, b)
 		} else {

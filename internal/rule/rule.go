@@ -1,0 +1,153 @@
+// Package rule names each behaviour that some releases of Kafka have and others lack, as in
+// profile.Has(rule.Fencing). The table in package kafka says what each means, and which releases have it.
+//
+// Users know a rule only by its name in that table, so these identifiers and their order are free to change.
+package rule
+
+// They are untyped, so that package kafka can both own their type and use them.
+const (
+	// Logs, leaders and followers.
+
+	LagByMessages = iota
+	LagByCaughtUpTime
+	ElectionKeepsLagClocks
+	PreviousFetchCatchesUp
+	HalfLagShrinkInterval
+	EqualLEOStaysInSync
+	KeepFollowerProgress
+	OutsidersStartUnheard
+	IgnoreFailedFetches
+	HWWaitsForCaughtUp
+	HWWaitsOnlyForEligible
+	HWNeedsMinISR
+	MinISRCapped
+	HWOnFollowerProgress
+	HWWakesFollowers
+	ExpandNeedsEpochStart
+	AlterISR
+	ConsumersTakePartitionLock
+	HWOnISRConfirmed
+	ISREligibility
+	BrokerEpochInISR
+	StaleBrokerFetchRefused
+	AcksAboveOne
+	DemotionAnswersParked
+	DeletionAnswersParked
+	NonReplicaNotLeader
+	UnassignedFetchEmpty
+	RecordBatches
+	LeaderEpochs
+	IterativeTruncation
+	EpochCachedAtElection
+	EmptyTruncationDropsEpoch
+	MissedEpochTruncates
+	Fencing
+	TruncateOnFetch
+	DivergingFetchKeepsHW
+	TruncationLowersHW
+	HWNotBelowLogStart
+	FetchAnswerCheckedByEpoch
+	NewerEpochBatchesRefused
+	ExitWhenAheadOfLeader
+	OutOfRangeKeepsLog
+	FetchBackoff
+	FetcherSleepsAfterFailure
+	FetcherSurvivesFailedAppend
+	FetchResponseLimit
+	ReadAboveHWFails
+	OffsetNotAvailable
+	LogStartPropagation
+	MessageTimestamps
+	RetentionStopsAtHW
+	ReplicationThrottles
+	ThrottleDelaysISR
+	IdleFollowerThrottled
+	Idempotence
+	FiveBatchesRemembered
+	ProducersOutliveRetention
+	UnknownProducerError
+	UnknownProducerAccepted
+
+	// The ZooKeeper controller, and brokers' sessions.
+
+	FeatureListenerExits
+	ReassignmentAPI
+	FeatureListenerDeadlocks
+	FeatureVersioning
+	ExpiryFailsCalls
+	ControllerWritesFenced
+	ControlRequestBrokerEpoch
+	StopReplicaLeaderEpoch
+	StopReplicaInSameEpoch
+	ISRChangeNotifications
+	LastISRMemberStays
+	FailoverDropsDeadReplicas
+	ShutdownElectsByAssignment
+	UncleanSettingElects
+	UncleanElectionRequest
+	RebalanceDuringReassignment
+	PlanWaitsForDeadBrokers
+	PlanReadOnCreation
+	RackAwarePlacement
+	BrokerEndpoints
+	NamedListeners
+	TopicIDZNode
+	MigrationZNode
+
+	// The KRaft controller.
+
+	EligibleLeaderReplicas
+	LastKnownLeaderActive
+	ShrinkBumpsLeaderEpoch
+	KRaftAutoRebalance
+	KRaftUncleanSetting
+	KRaftReassignment
+	ReassignmentNeedsFullISR
+	ReassignmentIgnoresStayers
+	ControllerPolls
+	FencedBrokerKeepsSession
+	HeartbeatWaitsHalfSession
+	HeartbeatRetriesEachInterval
+	RolesBeforeRegistration
+	IdleFetchersOutliveDeletion
+
+	// Producers, consumers and kafka-topics.
+
+	AutoCommitTimer
+	ProducerRequestTimeout
+	OneBatchInFlight
+	ReconnectBackoffGrows
+	PipelinedIdempotence
+	ClientLeaderEpochs
+	ConsumerDetectsTruncation
+	ProducerEpochBump
+	ProducerNamesTimeouts
+	RetryBackoffGrows
+
+	DescribeLeaderNone
+	DescribeSpacedHeader
+	DescribeReassignments
+	DescribeTopicID
+	DescribeELR
+	DescribeAsksBrokers
+
+	// kafka-reassign-partitions.
+
+	ReassignToolChecksFirst
+	ReassignToolCompactProposal
+	ReassignToolChecksBrokers
+	ReassignToolDashedNames
+	ReassignToolLogDirs
+	ReassignToolNamesThrottle
+	ReassignToolExplainsFailure
+	ReassignToolUsesAPI
+	ReassignToolNamesTopic
+	ReassignToolSaysCompleted
+	ReassignToolJoinsLines
+	ReassignToolFindsPartitions
+	ReassignToolStripes
+	ReassignToolFindsLogDirs
+
+	// Count is how many rules there are.
+	Count
+)
