@@ -71,7 +71,7 @@ func TestNoReleaseHasARuleWithoutItsNeeds(t *testing.T) {
 func TestRuleByName(t *testing.T) {
 	row, ok := RuleByName("kip-101")
 	assert.True(t, ok)
-	assert.Equal(t, rule.LeaderEpochs, row.Rule)
+	assert.Equal(t, Rule(rule.LeaderEpochs), row.Rule)
 	_, ok = RuleByName("")
 	assert.False(t, ok)
 }
