@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/explore"
+	language "github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -48,8 +49,12 @@ func (c Config) space() (*explore.Space, error) {
 	if err != nil {
 		return nil, fmt.Errorf("isrtest: Config.Allow: %w", err)
 	}
+	var base *language.Scenario
+	if c.Base != nil {
+		base = language.Unseal(c.Base)
+	}
 	space, err := explore.NewSpace(explore.Config{
-		Kafka: c.Kafka, Metadata: c.Metadata, Settings: c.Settings, Acks: c.Acks, Base: c.Base,
+		Kafka: c.Kafka, Metadata: c.Metadata, Settings: c.Settings, Acks: c.Acks, Base: base,
 		Brokers: c.Brokers, Partitions: c.Partitions, ReplicationFactor: c.ReplicationFactor,
 		Faults: faults, Allow: allow, Recovery: c.Recovery,
 	})

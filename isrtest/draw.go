@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/internal/explore"
+	language "github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -75,14 +76,18 @@ func draw(t *rapid.T, label string, choose func(*rapid.T) string) {
 	rapid.Custom(func(t *rapid.T) drawn { return drawn(choose(t)) }).Draw(t, label)
 }
 
-func oneLine(commands []scenario.Command) string {
-	return strings.ReplaceAll(strings.TrimSpace(scenario.New(commands...).String()), "\n", "; ")
+func scenarioOf(commands []language.Command) *scenario.Scenario {
+	return language.Seal(language.New(commands...)).(*scenario.Scenario)
+}
+
+func oneLine(commands []language.Command) string {
+	return strings.ReplaceAll(strings.TrimSpace(language.New(commands...).String()), "\n", "; ")
 }
 
 // Clusters generates scenarios that start a cluster and create its topic, and do no more. It panics if the config is wrong.
 func Clusters(config Config) *rapid.Generator[*scenario.Scenario] {
 	space := mustSpace(config)
-	return rapid.Custom(func(t *rapid.T) *scenario.Scenario { return scenario.New(space.DrawSetup(source{t})...) })
+	return rapid.Custom(func(t *rapid.T) *scenario.Scenario { return scenarioOf(space.DrawSetup(source{t})) })
 }
 
 // Schedules generates whole scenarios: a cluster, writes and faults, and the recovery from them.
@@ -96,7 +101,7 @@ func Schedules(config Config) *rapid.Generator[*scenario.Scenario] {
 			t.Fatalf("isrtest: %v", run.Err())
 		}
 		explore.NewGenerator(run, source{t}).Play()
-		return scenario.New(run.Script()...)
+		return scenarioOf(run.Script())
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/explore"
+	language "github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -49,7 +50,7 @@ func New(t *rapid.T, config Config) *Harness {
 		t.Log(warning)
 	}
 	h := &Harness{config: config}
-	var setup []scenario.Command
+	var setup []language.Command
 	draw(t, "cluster", func(t *rapid.T) string {
 		setup = space.DrawSetup(source{t})
 		return oneLine(setup)
@@ -145,7 +146,7 @@ func (h *Harness) Recover(t *rapid.T) {
 }
 
 // Scenario returns what has been done so far. The application's writes are in it as produce commands.
-func (h *Harness) Scenario() *scenario.Scenario { return scenario.New(h.run.Script()...) }
+func (h *Harness) Scenario() *scenario.Scenario { return scenarioOf(h.run.Script()) }
 
 // Check fails the case if one of Kafka's invariants or of the application's has been broken.
 func (h *Harness) Check(t *rapid.T) {

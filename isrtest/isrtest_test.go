@@ -42,7 +42,7 @@ func assertReplays(t *testing.T, output string) {
 	report, err := s.Run(t.Context(), scenario.Options{})
 	require.NoError(t, err)
 	assert.Positive(t, report.Lost)
-	assert.LessOrEqual(t, len(s.Lines), 15, text)
+	assert.LessOrEqual(t, strings.Count(s.String(), "\n"), 15, text)
 }
 
 func TestFailurePrintsInvariantStoryAndScenario(t *testing.T) {
@@ -120,7 +120,7 @@ func TestGeneratedScenariosRun(t *testing.T) {
 		s := rapid.OneOf(isrtest.Clusters(config), isrtest.Schedules(config)).Draw(t, "scenario")
 		report, err := s.Run(t.Context(), scenario.Options{})
 		require.NoError(t, err)
-		assert.Equal(t, len(s.Lines) > 2, report.Sent > 0)
+		assert.Equal(t, strings.Count(s.String(), "\n") > 2, report.Sent > 0)
 	})
 }
 

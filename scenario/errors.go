@@ -2,52 +2,39 @@ package scenario
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
-	"github.com/isrsim/isrsim/internal/textfile"
+	language "github.com/isrsim/isrsim/internal/scenario"
 )
 
 // ErrFailed is wrapped by the error of an expect that does not hold, and of a wait until that never does.
-var ErrFailed = errors.New("check failed")
+var ErrFailed = language.ErrFailed
 
-// Error is a mistake, a warning or a failed check, with its place in a scenario.
+// Error is a mistake or a failed check, with its place in a scenario.
 type Error struct {
+	// File is the name that [Parse] was given.
 	File string
-	Line int // 0 if it is about no one line
-	Err  error
+	// Line counts from 1, and is 0 if the error is about no one line.
+	Line int
+	// Err is the cause.
+	Err error
 }
 
 // Error returns "file:line: cause", safe to print on a terminal.
-func (e *Error) Error() string {
-	text := e.Err.Error()
-	switch {
-	case e.File != "" && e.Line > 0:
-		text = fmt.Sprintf("%s:%d: %s", e.File, e.Line, text)
-	case e.File != "":
-		text = e.File + ": " + text
-	case e.Line > 0:
-		text = fmt.Sprintf("line %d: %s", e.Line, text)
-	}
-	return textfile.Printable(text)
-}
+func (e *Error) Error() string { return (*language.Error)(e).Error() }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// Errors is all the mistakes in a scenario, in the order of their lines.
+// Errors is all that went wrong in a scenario, in the order of its lines.
 type Errors []*Error
 
 // Error returns a line for each.
 func (es Errors) Error() string {
-	var lines []string
-	for _, e := range es[:min(len(es), maxMistakes)] {
-		lines = append(lines, e.Error())
+	inside := make(language.Errors, len(es))
+	for i, e := range es {
+		inside[i] = (*language.Error)(e)
 	}
-	if len(es) > maxMistakes {
-		lines = append(lines, "more mistakes follow")
-	}
-	return strings.Join(lines, "\n")
+	return inside.Error()
 }
 
 // Unwrap lets [errors.Is] and [errors.As] see each.
@@ -59,9 +46,15 @@ func (es Errors) Unwrap() []error {
 	return errs
 }
 
-func (es Errors) orNil() error {
-	if len(es) == 0 {
-		return nil
+// exported gives an error the types that users can name.
+func exported(err error) error {
+	inside, ok := errors.AsType[language.Errors](err)
+	if !ok {
+		return err
+	}
+	es := make(Errors, len(inside))
+	for i, e := range inside {
+		es[i] = (*Error)(e)
 	}
 	return es
 }

@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"strings"
@@ -19,18 +20,40 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	ctx := context.Background()
-	report, err := s.Run(ctx, scenario.Options{})
-	if err != nil {
-		log.Fatal(err)
+	for _, version := range []string{"0.8.2", "4.4"} {
+		report, err := s.Run(context.Background(), scenario.Options{Kafka: version})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("Kafka %s loses %d records\n", version, report.Lost)
 	}
-	advice, err := s.Remedies(ctx, scenario.Options{}, report)
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(report.Lost, "lost")
-	fmt.Println(advice[0].Remedies[0])
 	// Output:
-	// 3 lost
-	// acks=all: the producer gets an error instead of an acknowledgement (0 acknowledged, 1 failed, 0 lost)
+	// Kafka 0.8.2 loses 3 records
+	// Kafka 4.4 loses 3 records
+}
+
+func ExampleSession() {
+	session := scenario.NewSession(scenario.Options{})
+	defer session.Close() //nolint:errcheck // the example is over
+	for _, line := range []string{"topic orders replicas=1,2,3", "produce orders-0 count=5", "expect acked=4"} {
+		if err := session.Exec(context.Background(), line); errors.Is(err, scenario.ErrFailed) {
+			fmt.Println("does not hold:", line)
+		} else if err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println(session.Cluster().Report().Acked, "acknowledged")
+	// Output:
+	// does not hold: expect acked=4
+	// 5 acknowledged
+}
+
+func ExampleErrors() {
+	_, err := scenario.Parse("typo.isr", strings.NewReader("topic orders replicas=1,2,3\ncrsh 1"))
+	mistakes, _ := errors.AsType[scenario.Errors](err)
+	for _, mistake := range mistakes {
+		fmt.Printf("line %d: %v\n", mistake.Line, mistake.Err)
+	}
+	// Output:
+	// line 2: unknown command "crsh": did you mean crash?
 }

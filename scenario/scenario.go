@@ -9,66 +9,56 @@
 //	wait until orders-0 leader=2
 //	expect lost=3
 //
-// [Parse] gives a [Scenario], whose commands are plain structs that a program can
-// also build and edit. [Scenario.Run] runs all of it, and [Scenario.Remedies]
-// replays it to find what would have saved the records that it lost. A [Session]
-// runs one line at a time. docs/scenarios.md describes the language.
+// [Parse] gives a [Scenario], and [Scenario.Run] runs all of it. A [Session] runs a
+// part at a time, and lets Go code use the cluster in between. To make a scenario
+// in a program, write its text. docs/scenarios.md describes the language.
 package scenario
 
 import (
-	"slices"
-	"strings"
+	"context"
+	"io"
+
+	"github.com/isrsim/isrsim"
+	language "github.com/isrsim/isrsim/internal/scenario"
 )
 
-// Scenario is a scenario's lines. Checking and running it do not change it, so
-// any number of goroutines may run one at once.
+// Scenario is a scenario that has been read. Nothing changes it, so any number of
+// goroutines may run one at once. The zero Scenario has no commands.
 type Scenario struct {
-	// Name stands before the line number in messages.
-	Name  string
-	Lines []Line
+	inside language.Scenario
 }
 
-// Line is a command, a comment, both or neither.
-type Line struct {
-	// Number counts from 1, and is 0 for a line that was not read from a file.
-	Number  int
-	Guard   Guard
-	Command Command
-	// Comment runs from the # to the end of the line.
-	Comment string
-
-	mistakes []error
+func init() {
+	language.Seal = func(s *language.Scenario) any { return &Scenario{*s} }
+	language.Unseal = func(s any) *language.Scenario { return &s.(*Scenario).inside }
 }
 
-// New returns a scenario of those commands.
-func New(commands ...Command) *Scenario {
-	s := &Scenario{Lines: make([]Line, len(commands))}
-	for i, command := range commands {
-		s.Lines[i].Command = command
+// Parse reads a scenario, and calls it name in messages. If lines cannot be read, the
+// error is an [Errors]. What is wrong only on some versions is left to [Scenario.Check].
+func Parse(name string, r io.Reader) (*Scenario, error) {
+	s, err := language.Parse(name, r)
+	if err != nil {
+		return nil, exported(err)
 	}
-	return s
+	return &Scenario{*s}, nil
 }
 
-// String returns the scenario as a file, which [Parse] reads back as the same lines.
-func (s *Scenario) String() string {
-	var text strings.Builder
-	for _, line := range s.Lines {
-		text.WriteString(line.String())
-		text.WriteByte('\n')
+// String returns the scenario as a file, comments included, which [Parse] reads back as the same scenario.
+func (s *Scenario) String() string { return s.inside.String() }
+
+// Check finds every mistake that can be known without running with those options. The error
+// is an [Errors]. A warning is a line of text, about a setting that will have no effect.
+func (s *Scenario) Check(options Options) (warnings []string, err error) {
+	placed, err := s.inside.Check(options.inside())
+	for _, warning := range placed {
+		warnings = append(warnings, warning.Error())
 	}
-	return text.String()
+	return warnings, exported(err)
 }
 
-// String returns the line in the language's usual spelling.
-func (l Line) String() string {
-	parts := []string{l.Guard.String(), "", l.Comment}
-	if l.Command != nil {
-		parts[1] = l.Command.form().String()
-	}
-	if l.Comment != "" && !strings.HasPrefix(l.Comment, "#") {
-		parts[2] = "# " + l.Comment
-	}
-	// A comment that a program wrote must not become a command.
-	parts[2] = strings.NewReplacer("\r", "\n# ", "\n", "\n# ").Replace(parts[2])
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+// Run checks the scenario, runs it on a new cluster and closes that. The report is
+// empty if nothing ran. See [Session.Run] for the error.
+func (s *Scenario) Run(ctx context.Context, options Options) (isrsim.Report, error) {
+	report, err := s.inside.Run(ctx, options.inside())
+	return report, exported(err)
 }

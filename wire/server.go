@@ -13,6 +13,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/bridge"
 	"github.com/isrsim/isrsim/internal/driver"
+	language "github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 	"github.com/isrsim/isrsim/wire/internal/group"
@@ -144,7 +145,11 @@ func (s *Server) Dial(ctx context.Context, _, address string) (net.Conn, error) 
 func (s *Server) Scenario(ctx context.Context) (*scenario.Scenario, error) {
 	var run journal.Run
 	s.inside.Driver.Inspect(func(*driver.World) { run = s.journal.Run() })
-	return run.Scenario(ctx, s.Report())
+	saved, err := run.Scenario(ctx, s.Report())
+	if saved == nil {
+		return nil, err
+	}
+	return language.Seal(saved).(*scenario.Scenario), err
 }
 
 // Close closes every port and connection, and the cluster. A batch that failed and was

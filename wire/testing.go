@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/isrsim/isrsim"
@@ -42,7 +43,7 @@ func (s *Server) logLosses(t testing.TB) {
 		t.Log(loss)
 	}
 	// The test's own context has ended before its clean-up.
-	if replay, err := s.Scenario(context.Background()); err == nil && len(replay.Lines) <= maxLines {
+	if replay, err := s.Scenario(context.Background()); err == nil && strings.Count(replay.String(), "\n") <= maxLines {
 		t.Logf("\"isrsim run\" loses the same records with this scenario:\n%v", replay)
 	}
 }

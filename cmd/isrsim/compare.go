@@ -10,8 +10,8 @@ import (
 
 	"github.com/isrsim/isrsim/internal/compare"
 	"github.com/isrsim/isrsim/internal/console"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func init() { subcommands = append(subcommands, compareCommand) }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/isrsim/isrsim/examples/scenarios"
 	"github.com/isrsim/isrsim/internal/console"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/suggest"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // loadScenario reads a file, a built-in scenario or, for "-", standard input.

@@ -9,8 +9,8 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/narrate"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func writeJSON(w io.Writer, v any) error {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 func init() { subcommands = append(subcommands, languageTopic) }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/textfile"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // The exit statuses.

@@ -15,8 +15,8 @@ import (
 	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/narrate"
 	"github.com/isrsim/isrsim/internal/repl"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func init() { subcommands = append(subcommands, replCommand) }

@@ -11,7 +11,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 func init() { subcommands = append(subcommands, runCommand) }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/web"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func init() { subcommands = append(subcommands, uiCommand) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/ruletable"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Difference is one thing that one version has otherwise than the other.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 // Options says what to compare.

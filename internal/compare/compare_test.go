@@ -11,7 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim/examples/scenarios"
 	"github.com/isrsim/isrsim/internal/compare"
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 // parse takes a built-in scenario's name, or a scenario's text.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Fixes returns the switches that turn some rules on, for [Search.FixedBy]. A rule goes by its name, KIP or ticket.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Generator plays moves on a run. It knows where any replication protocol is

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // moves has the simplest first. A run multiplies each weight by a drawn factor, of which least is the lowest.

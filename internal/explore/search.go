@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Search is many runs of a space. The runs are numbered from 0, each has a source

@@ -5,8 +5,8 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // builder writes one scenario.

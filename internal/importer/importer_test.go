@@ -17,9 +17,9 @@ import (
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/paste"
 	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func init() { seeded.Rapid() }

@@ -10,8 +10,8 @@ import (
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // settle is long enough for a replica with little to copy to join the ISR, and for the controller to hear of it.

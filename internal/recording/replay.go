@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 // Result is how the model compares with a recording.

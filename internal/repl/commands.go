@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/narrate"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/suggest"
 	"github.com/isrsim/isrsim/internal/textfile"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // A command is one of the prompt's own, which no scenario has.

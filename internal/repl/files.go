@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 // files remembers what the files that commands name held, so that a replay reads the same.

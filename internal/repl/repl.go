@@ -12,9 +12,9 @@ import (
 
 	"github.com/isrsim/isrsim/internal/clock"
 	"github.com/isrsim/isrsim/internal/narrate"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/suggest"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // ErrQuit is what the quit command returns.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/textfile"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // What one request from a browser may cost.

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/web/recording"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // The lines of index.html that load other files.

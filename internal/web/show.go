@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/textfile"
 	"github.com/isrsim/isrsim/internal/web/recording"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Show is one scenario as the page plays it: one run, or two side by side.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/web/recording"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 var handler = NewHandler(Config{Hosts: []string{"classroom"}})

@@ -9,8 +9,8 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/runner"
 	"github.com/isrsim/isrsim/conformance/internal/schedule"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // bare returns the plan of a cluster that does nothing.

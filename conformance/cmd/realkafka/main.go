@@ -20,8 +20,8 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/runner"
 	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // errFound is exit status 1. What was found has been printed.

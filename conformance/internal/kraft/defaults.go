@@ -11,8 +11,8 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/jvm"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Defaults implements [release.Reporter]. A broker describes its own and a topic's, and the clients' classes print theirs.

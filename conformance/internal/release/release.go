@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Release is one version of Kafka with one kind of metadata store.

@@ -16,8 +16,8 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // patience is how long a JVM may take to start or stop.

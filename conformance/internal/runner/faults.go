@@ -12,8 +12,8 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // faultNeeds has the states in which a fault makes sense. Those not listed always do.

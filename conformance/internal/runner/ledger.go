@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // A record that was given only a size begins with a zero byte and a serial number.

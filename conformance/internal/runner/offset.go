@@ -11,8 +11,8 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/recording"
 	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func (s *session) offset(ctx context.Context, o *scenario.Offset, step *recording.Step) error {

@@ -13,8 +13,8 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func (s *session) produce(ctx context.Context, p *scenario.Produce, step *recording.Step) error {

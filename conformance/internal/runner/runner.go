@@ -16,8 +16,8 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/zookeeper"
 	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // releases has the versions that can be run, by [recording.Recording.Release].

@@ -13,8 +13,8 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 const cannot = release.Skip("the runner cannot do this to a real cluster of this version")

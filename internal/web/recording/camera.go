@@ -3,7 +3,7 @@ package recording
 import (
 	"time"
 
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 // What a recording holds at most.

@@ -13,8 +13,8 @@ import (
 	"github.com/isrsim/isrsim/internal/bridge"
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/internal/narrate"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // Options says what to record.

@@ -17,9 +17,9 @@ import (
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // A run that is longer than this is forgotten, so that serving takes no more memory than the logs do.

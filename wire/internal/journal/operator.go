@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 // operator records each operator's call that succeeds, at the time that it was made.

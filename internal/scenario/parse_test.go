@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/scenario"
 )
 
 func TestCommandsAreTyped(t *testing.T) {
@@ -152,7 +152,7 @@ func TestCheckingFollowsTheGuards(t *testing.T) {
 }
 
 func TestTheManualHasEveryVerb(t *testing.T) {
-	manual := readFile(t, "../docs/scenarios.md")
+	manual := readFile(t, "../../docs/scenarios.md")
 	for _, verb := range scenario.Verbs() {
 		assert.Contains(t, manual, "`"+verb.Name)
 		assert.Contains(t, scenario.Help(verb.Name), verb.Summary)

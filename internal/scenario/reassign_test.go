@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim/scenario"
+	"github.com/isrsim/isrsim/internal/scenario"
 )
 
 const (
@@ -123,7 +123,7 @@ func TestVerifyAndCancelApplyToTheLastAcceptedPlan(t *testing.T) {
 }
 
 func TestTheManualOfReassignmentRuns(t *testing.T) {
-	blocks := strings.Split(readFile(t, "../docs/reassignment.md"), "```isr\n")[1:]
+	blocks := strings.Split(readFile(t, "../../docs/reassignment.md"), "```isr\n")[1:]
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
 		text, _, _ := strings.Cut(block, "```")

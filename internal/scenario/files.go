@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -21,17 +22,31 @@ func FilesBeside(path string) func(name string) ([]byte, error) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(path), name)
 		}
-		// A file is read to check it and again to run it, which a pipe would not survive.
-		if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is not a regular file", name)
-		}
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close() //nolint:errcheck // it is only read
-		return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+		return readRegular(name, os.Stat, os.Open)
 	}
+}
+
+// FilesIn returns an [Options.ReadFile] that reads only from files.
+func FilesIn(files fs.FS) func(name string) ([]byte, error) {
+	return func(name string) ([]byte, error) {
+		if name = filepath.ToSlash(filepath.Clean(name)); !fs.ValidPath(name) {
+			return nil, errors.New("it is outside the files that the scenario may read")
+		}
+		return readRegular(name, func(name string) (fs.FileInfo, error) { return fs.Stat(files, name) }, files.Open)
+	}
+}
+
+// readRegular refuses a pipe, which would not survive being read to check it and again to run it.
+func readRegular[File io.ReadCloser](name string, stat func(string) (fs.FileInfo, error), open func(string) (File, error)) ([]byte, error) {
+	if info, err := stat(name); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 }
 
 // readFile passes a file that a command names to parse, and blames it for any error.
