@@ -13,6 +13,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func TestNewReturnsWithEveryBrokerRegistered(t *testing.T) {
@@ -147,7 +148,7 @@ func TestConcurrentCallers(t *testing.T) {
 		group.Wait()
 		r.must(r.Stop(t.Context(), 1))
 		r.until(func() bool { return consumer.State().Partitions[0].Committed == 320 })
-		assert.Equal(t, isrsim.Totals{Sent: 320, Acked: 320}, r.Totals())
+		assert.Equal(t, outcome.Totals{Sent: 320, Acked: 320}, r.Totals())
 		assert.Empty(t, r.Report().Violations)
 	})
 }

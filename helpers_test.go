@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // rig is a cluster with the topic "t", whose one partition is on brokers 1, 2 and 3.
@@ -109,7 +110,7 @@ func (r rig) load(rate float64, settings kafka.Settings) *isrsim.Producer {
 }
 
 // drain stops a producer, and returns the totals once all its records have their outcome.
-func (r rig) drain(producer *isrsim.Producer) isrsim.Totals {
+func (r rig) drain(producer *isrsim.Producer) outcome.Totals {
 	r.t.Helper()
 	r.must(producer.Stop(), producer.Flush(r.t.Context()))
 	return r.Totals()

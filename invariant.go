@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // AddInvariant has check called with every later event, as a listener is. Its first
-// error becomes a [Violation] of that name in the report, and it is not called again.
+// error becomes an [outcome.Violation] of that name in the report, and it is not called again.
 func (c *Cluster) AddInvariant(name string, check func(event.Event) error) error {
 	if name == "" || check == nil {
 		return invalid("an invariant needs a name and a function")
@@ -27,7 +27,7 @@ func (c *Cluster) AddInvariant(name string, check func(event.Event) error) error
 		}
 		if err := check(e); err != nil {
 			broken = true
-			c.inspect(func(*driver.World) { c.checker.Raise(e.Stamp().Time, checker.Invariant(name), err.Error()) })
+			c.inspect(func(*driver.World) { c.checker.Raise(e.Stamp().Time, outcome.Invariant(name), err.Error()) })
 		}
 	})
 	return nil

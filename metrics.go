@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/broker"
 	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/metrics"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Metric is one reading.
@@ -75,10 +74,9 @@ func (c *Cluster) Metrics() (all Metrics) {
 	return all
 }
 
-func latencyMetrics(l metrics.Latency) Metrics {
-	level, _ := ack.FromWire(l.Acks) // it was acknowledged, so it is valid
+func latencyMetrics(l outcome.Latency) Metrics {
 	percentile := func(name string, d time.Duration) Metric {
-		return Metric{"AckLatencyMs", kafka.NoBroker, fmt.Sprintf("acks=%v,percentile=%s", level, name), float64(d.Microseconds()) / 1000}
+		return Metric{"AckLatencyMs", kafka.NoBroker, fmt.Sprintf("acks=%v,percentile=%s", l.Acks, name), float64(d.Microseconds()) / 1000}
 	}
 	return Metrics{percentile("50", l.P50), percentile("95", l.P95), percentile("99", l.P99), percentile("99.9", l.P999), percentile("100", l.Max)}
 }

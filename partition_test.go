@@ -13,6 +13,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func TestFetchReturnsWhatWasProduced(t *testing.T) {
@@ -59,7 +60,7 @@ func TestUnansweredProducesKeepTheirOrder(t *testing.T) {
 	}
 	r.produce(isrsim.Produce{Count: 3000, Batch: 1, Acks: ack.None})
 	assert.EqualValues(t, 3080, r.produce(isrsim.Produce{}).Offset)
-	assert.Equal(t, isrsim.Totals{Sent: 3081, Acked: 21}, r.Totals())
+	assert.Equal(t, outcome.Totals{Sent: 3081, Acked: 21}, r.Totals())
 }
 
 func TestProduceStopsAtTheFirstFailure(t *testing.T) {
@@ -68,7 +69,7 @@ func TestProduceStopsAtTheFirstFailure(t *testing.T) {
 	require.ErrorIs(t, err, kafka.ErrNotLeaderOrFollower)
 	require.NotErrorIs(t, err, isrsim.ErrInvalid)
 	assert.Equal(t, []int{2, 0}, []int{result.Sent, result.Acked})
-	assert.Equal(t, isrsim.Totals{Sent: 2, Failed: 2}, r.Totals())
+	assert.Equal(t, outcome.Totals{Sent: 2, Failed: 2}, r.Totals())
 }
 
 func TestProduceWithoutALeaderFailsAtOnce(t *testing.T) {
@@ -137,7 +138,7 @@ func TestCancelledProduceSendsNoMore(t *testing.T) {
 	_, err := r.p.Produce(ctx, isrsim.Produce{Count: 100, Batch: 1})
 	require.ErrorIs(t, err, context.Canceled)
 	r.wait(time.Second)
-	assert.Equal(t, isrsim.Totals{Sent: 1, Acked: 1}, r.Totals())
+	assert.Equal(t, outcome.Totals{Sent: 1, Acked: 1}, r.Totals())
 }
 
 func TestReplicaTellsWhatItsBrokerBelieves(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 var (
@@ -25,10 +26,10 @@ func TestLoadKeepsItsRateAndSpreads(t *testing.T) {
 		// A request takes 2 ms, so this rate is met only by letting batches grow.
 		producer := r.load(5000, kafka.Settings{"acks": "all"})
 		r.wait(time.Second - 1)
-		assert.Equal(t, isrsim.Totals{Sent: 5000, Acked: 5000}, r.drain(producer))
+		assert.Equal(t, outcome.Totals{Sent: 5000, Acked: 5000}, r.drain(producer))
 		half, err := r.p.Totals()
 		r.must(err)
-		assert.Equal(t, isrsim.Totals{Sent: 2500, Acked: 2500}, half)
+		assert.Equal(t, outcome.Totals{Sent: 2500, Acked: 2500}, half)
 	})
 }
 
@@ -59,11 +60,11 @@ func TestUnreachableLeaderCostsNoRetries(t *testing.T) {
 	r.must(r.Crash(1))
 	producer := r.load(0, nil)
 	r.must(producer.Send(0, isrsim.Values("a")...))
-	assert.Equal(t, isrsim.Totals{Sent: 1, Acked: 1}, r.drain(producer))
+	assert.Equal(t, outcome.Totals{Sent: 1, Acked: 1}, r.drain(producer))
 }
 
 // loseAnswers has the leader take requests whose answers never arrive, until the producer has timed out.
-func loseAnswers(r rig, settings kafka.Settings) isrsim.Totals {
+func loseAnswers(r rig, settings kafka.Settings) outcome.Totals {
 	producer := r.load(20, settings)
 	r.wait(time.Second)
 	r.must(r.Link(1, isrsim.Link{To: []kafka.BrokerID{kafka.Clients}, Loss: 1, OneWay: true}))
@@ -83,7 +84,7 @@ func TestRetriesDuplicateUnlessIdempotent(t *testing.T) {
 			retries := collect[*event.Retried](r)
 			safe := loseAnswers(r, idempotent)
 			assert.NotEmpty(t, *retries)
-			assert.Equal(t, isrsim.Totals{Sent: safe.Sent, Acked: safe.Sent - safe.Failed, Failed: safe.Failed}, safe)
+			assert.Equal(t, outcome.Totals{Sent: safe.Sent, Acked: safe.Sent - safe.Failed, Failed: safe.Failed}, safe)
 			assert.Equal(t, safe.Acked, r.state().LEO)
 		})
 	}
@@ -153,7 +154,7 @@ func TestIdempotentProducerCarriesOnAfterAGap(t *testing.T) {
 				r.must(producer.Send(0, isrsim.Values("a")...), producer.Flush(t.Context()))
 				gap(r, producer)
 				r.must(producer.Send(0, isrsim.Values("b")...), producer.Send(0, isrsim.Values("c")...))
-				assert.Equal(t, isrsim.Totals{Sent: 4, Acked: 3, Failed: 1}, r.drain(producer))
+				assert.Equal(t, outcome.Totals{Sent: 4, Acked: 3, Failed: 1}, r.drain(producer))
 				assert.Equal(t, []string{"a", "b", "c"}, r.values(1))
 			})
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // These hold in every version, whatever is done to it.
@@ -39,7 +40,7 @@ func TestPropertyTheLatestKafkaKeepsItsPromises(t *testing.T) {
 		report := r.Report()
 		require.Empty(t, report.Violations)
 		require.Positive(t, report.Acked)
-		require.Equal(t, isrsim.Totals{Sent: report.Acked + report.Failed, Acked: report.Acked, Failed: report.Failed}, report.Totals)
+		require.Equal(t, outcome.Totals{Sent: report.Acked + report.Failed, Acked: report.Acked, Failed: report.Failed}, report.Totals)
 		for _, p := range r.partitions {
 			require.Zero(t, r.differences(p, 1, 2, 3))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func TestCreateTopicReturnsOnceFollowersFetch(t *testing.T) {
@@ -95,6 +96,6 @@ func TestDeletedTopicLosesNothingAndStartsAfresh(t *testing.T) {
 
 		r = rigOn(t, r.Cluster)
 		assert.Zero(t, r.produce(isrsim.Produce{}).Offset)
-		assert.Equal(t, isrsim.Totals{Sent: 4, Acked: 4}, r.Totals())
+		assert.Equal(t, outcome.Totals{Sent: 4, Acked: 4}, r.Totals())
 	}
 }

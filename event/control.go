@@ -143,8 +143,8 @@ const (
 	Registered     Membership = "registered"
 	Unfenced       Membership = "unfenced"
 	Fenced         Membership = "fenced"
-	SessionExpired Membership = "session expired"
-	ShuttingDown   Membership = "shutting down"
+	SessionExpired Membership = "session-expired"
+	ShuttingDown   Membership = "shutting-down"
 	Unregistered   Membership = "unregistered"
 )
 
@@ -158,7 +158,7 @@ type MembershipChanged struct {
 }
 
 func (e *MembershipChanged) String() string {
-	s := fmt.Sprintf("broker %v is %s", e.Broker, e.Membership)
+	s := fmt.Sprintf("broker %v is %s", e.Broker, strings.ReplaceAll(string(e.Membership), "-", " "))
 	if e.Membership == SessionExpired {
 		s = fmt.Sprintf("the ZooKeeper session of broker %v expires", e.Broker)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -12,7 +13,7 @@ type Batch struct {
 	Partition  kafka.TopicPartition
 	First      kafka.RecordID
 	Count      int
-	Acks       int16 // as on the wire: -1 is all
+	Acks       ack.Level
 	Idempotent bool
 }
 

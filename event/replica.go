@@ -64,11 +64,26 @@ type TruncationCause string
 
 // The causes of a [Truncated].
 const (
-	ToHighWatermark TruncationCause = "a follower cuts back to its own HW when it has no leader epoch to go by"
-	ToEpochEnd      TruncationCause = "its log differs from the leader's from there on, by their leader epochs"
-	ToLeaderEnd     TruncationCause = "its log is longer than the leader's"
-	PowerLoss       TruncationCause = "the power went before the page cache was flushed"
+	ToHighWatermark TruncationCause = "to-hw"
+	ToEpochEnd      TruncationCause = "to-epoch-end"
+	ToLeaderEnd     TruncationCause = "to-leader-end"
+	PowerLoss       TruncationCause = "power-loss"
 )
+
+// Reason returns the cause in words that complete "because".
+func (c TruncationCause) Reason() string {
+	switch c {
+	case ToHighWatermark:
+		return "a follower cuts back to its own HW when it has no leader epoch to go by"
+	case ToEpochEnd:
+		return "its log differs from the leader's from there on, by their leader epochs"
+	case ToLeaderEnd:
+		return "its log is longer than the leader's"
+	case PowerLoss:
+		return "the power went before the page cache was flushed"
+	}
+	return string(c)
+}
 
 // Truncated is the end of a log being cut off: its LEO falls from From to To. A cut
 // inside a batch takes the whole batch, which To starts, and leaves the LEO at the cut.
@@ -84,7 +99,7 @@ func (e *Truncated) String() string {
 	if e.Cause == PowerLoss {
 		verb = "loses"
 	}
-	return fmt.Sprintf("broker %v %s %s of %v: %s", e.Broker, verb, offsets(e.To, e.From), e.Partition, e.Cause)
+	return fmt.Sprintf("broker %v %s %s of %v: %s", e.Broker, verb, offsets(e.To, e.From), e.Partition, e.Cause.Reason())
 }
 
 // DiscardCause is why a replica lost its whole log.
@@ -92,11 +107,26 @@ type DiscardCause string
 
 // The causes of a [LogDiscarded].
 const (
-	DiskLost            DiscardCause = "its disk is gone"
-	ReplicaDeleted      DiscardCause = "it is no longer a replica"
-	BehindLogStart      DiscardCause = "it is out of the leader's range, and starts again at the leader's first offset"
-	TruncatedBelowStart DiscardCause = "it must truncate to before its own first offset"
+	DiskLost            DiscardCause = "disk-lost"
+	ReplicaDeleted      DiscardCause = "replica-deleted"
+	BehindLogStart      DiscardCause = "behind-log-start"
+	TruncatedBelowStart DiscardCause = "truncated-below-start"
 )
+
+// Reason returns the cause in words that complete "because".
+func (c DiscardCause) Reason() string {
+	switch c {
+	case DiskLost:
+		return "its disk is gone"
+	case ReplicaDeleted:
+		return "it is no longer a replica"
+	case BehindLogStart:
+		return "it is out of the leader's range, and starts again at the leader's first offset"
+	case TruncatedBelowStart:
+		return "it must truncate to before its own first offset"
+	}
+	return string(c)
+}
 
 // LogDiscarded is a whole log, Start to End, being thrown away. The replica's
 // next log is empty at offset Restart, with its HW there.
@@ -110,9 +140,9 @@ type LogDiscarded struct {
 
 func (e *LogDiscarded) String() string {
 	if e.Start == e.End {
-		return fmt.Sprintf("broker %v drops its empty log of %v: %s", e.Broker, e.Partition, e.Cause)
+		return fmt.Sprintf("broker %v drops its empty log of %v: %s", e.Broker, e.Partition, e.Cause.Reason())
 	}
-	return fmt.Sprintf("broker %v drops its log of %v, %s: %s", e.Broker, e.Partition, offsets(e.Start, e.End), e.Cause)
+	return fmt.Sprintf("broker %v drops its log of %v, %s: %s", e.Broker, e.Partition, offsets(e.Start, e.End), e.Cause.Reason())
 }
 
 // LogStartMoved is retention removing a replica's records below To.

@@ -2,12 +2,14 @@ package isrtest
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/explore"
 	language "github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -25,27 +27,27 @@ type Config struct {
 	// Base is how every case begins, in place of a drawn cluster with a topic "t".
 	Base *scenario.Scenario
 
-	// Faults is a list with commas. Empty is "default", which stands for crash, stop, pause, cut,
+	// Faults names those that may happen. Empty is "default", which stands for crash, stop, pause, cut,
 	// link, elect, reassign and failover. "all" adds poweroff and wipe, on one broker at a time.
-	Faults string
-	// Allow goes beyond what Kafka promises to survive, with a list of "unclean" (operators' elections),
+	Faults []string
+	// Allow goes beyond what Kafka promises to survive, with any of "unclean" (operators' elections),
 	// "overlap" (a broker loses data before the last has caught up) and "resize" (moves change the replication factor).
-	Allow string
+	Allow []string
 	// Recovery is the simulated time that partitions get once the faults have ended. Zero is five minutes.
 	Recovery time.Duration
 
-	// Tolerate names invariants that may break, such as "acked-record-lost" where acks=1 is a choice.
-	Tolerate []string
+	// Tolerate names invariants that may break, such as [outcome.AckedRecordLost] where acks=1 is a choice.
+	Tolerate []outcome.Invariant
 	// SkipKnown discards a case that meets one of the known flaws of the newest Kafka, which docs/explore.md lists.
 	SkipKnown bool
 }
 
 func (c Config) space() (*explore.Space, error) {
-	faults, err := explore.ParseFaults(c.Faults)
+	faults, err := explore.ParseFaults(strings.Join(c.Faults, ","))
 	if err != nil {
 		return nil, fmt.Errorf("isrtest: Config.Faults: %w", err)
 	}
-	allow, err := explore.ParseExcesses(c.Allow)
+	allow, err := explore.ParseExcesses(strings.Join(c.Allow, ","))
 	if err != nil {
 		return nil, fmt.Errorf("isrtest: Config.Allow: %w", err)
 	}

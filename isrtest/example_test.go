@@ -12,7 +12,7 @@ import (
 // In a test, draw a schedule with Draw(t, "schedule") inside rapid.Check.
 func ExampleSchedules() {
 	for _, acks := range []ack.Level{ack.All, ack.Leader} {
-		schedules, lost := isrtest.Schedules(isrtest.Config{Acks: acks, Faults: "crash,cut"}), false
+		schedules, lost := isrtest.Schedules(isrtest.Config{Acks: acks, Faults: []string{"crash", "cut"}}), false
 		for seed := range 20 {
 			report, err := schedules.Example(seed).Run(context.Background(), scenario.Options{})
 			if err != nil {

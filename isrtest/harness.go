@@ -13,9 +13,9 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/explore"
 	language "github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -157,7 +157,7 @@ func (h *Harness) Check(t *rapid.T) {
 		t.Fatalf("isrtest: %v", err)
 	}
 	for _, v := range h.run.Violations() {
-		if slices.Contains(h.config.Tolerate, string(v.Name)) {
+		if slices.Contains(h.config.Tolerate, v.Name) {
 			continue
 		}
 		finding := h.run.FindingOf(v.Name)
@@ -185,13 +185,13 @@ func (h *Harness) account() string {
 	for _, loss := range h.Cluster.Report().Losses {
 		parts = append(parts, loss.String())
 	}
-	var dropped []isrsim.Story
+	var dropped []outcome.Story
 	for _, batch := range h.unsure {
-		if story, ok := h.Cluster.Partition(batch.Partition).Story(batch.First); ok && story.Fate == checker.Dropped {
+		if story, ok := h.Cluster.Partition(batch.Partition).Story(batch.First); ok && story.Fate == outcome.Dropped {
 			dropped = append(dropped, story)
 		}
 	}
-	slices.SortStableFunc(dropped, func(a, b isrsim.Story) int { return len(b.Copies) - len(a.Copies) })
+	slices.SortStableFunc(dropped, func(a, b outcome.Story) int { return len(b.Copies) - len(a.Copies) })
 	for _, story := range dropped {
 		parts = append(parts, story.String())
 	}

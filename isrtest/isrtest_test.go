@@ -16,12 +16,13 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/isrtest"
+	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"
 )
 
 func init() { seeded.Rapid() }
 
-func safe(t *rapid.T) { isrtest.Explore(t, isrtest.Config{Faults: "all", SkipKnown: true}) }
+func safe(t *rapid.T) { isrtest.Explore(t, isrtest.Config{Faults: []string{"all"}, SkipKnown: true}) }
 
 func TestSafeConfigPasses(t *testing.T) { rapid.Check(t, safe) }
 
@@ -29,7 +30,7 @@ func FuzzSafeConfig(f *testing.F) { isrtest.Fuzz(f, safe) }
 
 func failure(t *testing.T, property func(*rapid.T)) string {
 	t.Helper()
-	return seeded.Failure(t, func(t testing.TB) { rapid.Check(t, property) })
+	return seeded.Failure(t, false, func(t testing.TB) { rapid.Check(t, property) })
 }
 
 // assertReplays runs the scenario that a failure printed.
@@ -69,7 +70,7 @@ func TestApplicationsWritesAreInTheScenario(t *testing.T) {
 }
 
 func TestToleratedInvariantMayBreak(t *testing.T) {
-	rapid.Check(t, writesWithAcksOne(isrtest.Config{Tolerate: []string{"acked-record-lost"}, SkipKnown: true}))
+	rapid.Check(t, writesWithAcksOne(isrtest.Config{Tolerate: []outcome.Invariant{outcome.AckedRecordLost}, SkipKnown: true}))
 }
 
 func TestOwnInvariantOfEvents(t *testing.T) {
@@ -89,7 +90,7 @@ func TestOwnInvariantOfEvents(t *testing.T) {
 
 func TestShrinkingKeepsToOneInvariant(t *testing.T) {
 	first := ""
-	output := failure(t, func(t *rapid.T) {
+	property := func(t *rapid.T) {
 		h := isrtest.New(t, isrtest.Config{})
 		h.Fault(t)
 		// The second is broken only by the simplest case, for which shrinking heads.
@@ -100,7 +101,8 @@ func TestShrinkingKeepsToOneInvariant(t *testing.T) {
 			first = "small"
 		}
 		h.Check(t)
-	})
+	}
+	output := seeded.Failure(t, true, func(t testing.TB) { rapid.Check(t, property) })
 	assert.Contains(t, output, "small: large")
 	assert.NotContains(t, output, "not-zero")
 }
@@ -125,6 +127,6 @@ func TestGeneratedScenariosRun(t *testing.T) {
 }
 
 func TestBadConfigFailsClearly(t *testing.T) {
-	output := failure(t, func(t *rapid.T) { isrtest.Explore(t, isrtest.Config{Faults: "crush"}) })
+	output := failure(t, func(t *rapid.T) { isrtest.Explore(t, isrtest.Config{Faults: []string{"crush"}}) })
 	assert.Contains(t, output, `Config.Faults: unknown fault "crush": did you mean crash?`)
 }

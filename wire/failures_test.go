@@ -14,6 +14,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -37,7 +38,7 @@ func TestAcksOneRecordsAreLostInAFailover(t *testing.T) {
 
 			assert.Equal(t, []string{"a", "b", "f"}, values(r.poll(r.consumer(), 3)))
 			report := r.Report()
-			assert.Equal(t, isrsim.Totals{Sent: 6, Acked: 6, Lost: 3}, report.Totals)
+			assert.Equal(t, outcome.Totals{Sent: 6, Acked: 6, Lost: 3}, report.Totals)
 			assert.Equal(t, []string{"c", "d", "e"}, lostValues(report))
 		})
 	}
@@ -68,7 +69,7 @@ func TestMinInsyncReplicasRefusesAWrite(t *testing.T) {
 	require.ErrorIs(t, err, kerr.NotEnoughReplicas)
 	assert.Zero(t, r.state().LEO)
 	r.must(r.Close())
-	assert.Equal(t, isrsim.Totals{Sent: 1, Failed: 1}, r.Totals(), "the retries are one batch, which is given up at the end")
+	assert.Equal(t, outcome.Totals{Sent: 1, Failed: 1}, r.Totals(), "the retries are one batch, which is given up at the end")
 }
 
 func TestAcksAllWaitsForASlowFollower(t *testing.T) {
@@ -228,10 +229,10 @@ func TestALeaderChangeWithNoWritesRaisesNoAlarm(t *testing.T) {
 func TestARetryKeepsItsRecordsIdentity(t *testing.T) {
 	for name, c := range map[string]struct {
 		options []kgo.Opt
-		want    isrsim.Totals
+		want    outcome.Totals
 	}{
-		"idempotent": {nil, isrsim.Totals{Sent: 2, Acked: 2}},
-		"plain":      {[]kgo.Opt{kgo.DisableIdempotentWrite()}, isrsim.Totals{Sent: 2, Acked: 2, Duplicated: 1}},
+		"idempotent": {nil, outcome.Totals{Sent: 2, Acked: 2}},
+		"plain":      {[]kgo.Opt{kgo.DisableIdempotentWrite()}, outcome.Totals{Sent: 2, Acked: 2, Duplicated: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {

@@ -104,7 +104,7 @@ func (p *produce) send(believes *metadata.Image) node.Message {
 			part.Batch = batch.None
 			continue
 		}
-		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.request.Acks, &b.header, b.wire)
+		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.message.Acks, &b.header, b.wire)
 	}
 	return &p.message
 }

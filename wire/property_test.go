@@ -12,6 +12,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // With acks=all and idempotence, one faulty broker at a time costs nothing. The
@@ -49,7 +50,7 @@ func TestAStreamSurvivesFaultsExactlyOnce(t *testing.T) {
 				}
 
 				assert.Equal(t, sent, values(r.poll(consumer, len(sent))))
-				assert.Equal(t, isrsim.Totals{Sent: int64(len(sent)), Acked: int64(len(sent))}, r.Totals())
+				assert.Equal(t, outcome.Totals{Sent: int64(len(sent)), Acked: int64(len(sent))}, r.Totals())
 				assert.Empty(t, r.Report().Violations)
 			})
 		})

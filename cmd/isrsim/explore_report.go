@@ -8,8 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/explore"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // An exploration is a search that has ended.
@@ -97,7 +97,7 @@ func (e exploration) json() explorationJSON {
 	for situation, n := range r.Counts {
 		j.Reached[explore.Situation(situation).String()] = n
 	}
-	var violations []isrsim.Violation
+	var violations []outcome.Violation
 	if f := r.Finding; f != nil {
 		violations, j.Run, j.Commands, j.Story, j.Scenario = f.Violations, &r.Run, f.Commands(), f.Story, f.Scenario().String()
 		if f.Flaw != nil {

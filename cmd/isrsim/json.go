@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/narrate"
 	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func writeJSON(w io.Writer, v any) error {
@@ -110,7 +110,7 @@ type jsonViolation struct {
 	Text      string `json:"text"`
 }
 
-func violationJSON(v isrsim.Violation) jsonViolation {
+func violationJSON(v outcome.Violation) jsonViolation {
 	j := jsonViolation{Name: string(v.Name), TimeMS: v.Time.Milliseconds(), Text: v.Text}
 	if v.Partition.Topic != "" {
 		j.Partition = v.Partition.String()
@@ -146,10 +146,9 @@ type jsonLoss struct {
 	Replays   *jsonReplays     `json:"replays,omitempty"`
 }
 
-func lossJSON(l isrsim.Loss) jsonLoss {
-	level, _ := ack.FromWire(l.Ack.Acks)
+func lossJSON(l outcome.Loss) jsonLoss {
 	return jsonLoss{
-		Partition: l.Partition.String(), Count: l.Count, AckedBy: l.Ack.Broker, Acks: level.String(), Committed: l.Committed,
+		Partition: l.Partition.String(), Count: l.Count, AckedBy: l.Ack.Broker, Acks: l.Ack.Acks.String(), Committed: l.Committed,
 		Holders: ids(l.Holders), Survivors: ids(l.Survivors), Story: strings.ReplaceAll(l.String(), "\n  ", " "),
 	}
 }
@@ -194,6 +193,6 @@ type jsonConsumer struct {
 	ReadLost  int64  `json:"read_lost"`
 }
 
-func consumerJSON(c isrsim.ConsumerReport) jsonConsumer {
-	return jsonConsumer{c.Name, c.Partition.String(), c.Read, c.Processed, c.Skipped, c.Repeated, c.Lost}
+func consumerJSON(c outcome.Consumer) jsonConsumer {
+	return jsonConsumer{c.Group, c.Partition.String(), c.Read, c.Processed, c.Skipped, c.Repeated, c.Lost}
 }

@@ -66,7 +66,7 @@ func TestEveryOrderArrives(t *testing.T) { rapid.Check(t, everyOrderArrives(*bug
 func FuzzEveryOrderArrives(f *testing.F) { isrtest.Fuzz(f, everyOrderArrives(*bug)) }
 
 func TestThePropertyFindsTheBug(t *testing.T) {
-	output := seeded.Failure(t, func(t testing.TB) { rapid.Check(t, everyOrderArrives(true)) })
+	output := seeded.Failure(t, false, func(t testing.TB) { rapid.Check(t, everyOrderArrives(true)) })
 	assert.Contains(t, output, "every-order-arrives: the orders are")
 	assert.Contains(t, output, "is dropped")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Checker is the ledger of one cluster. It is not safe for concurrent use.
@@ -29,25 +30,6 @@ type Checker struct {
 	sent, acked, failed int64
 	findings            []*finding
 	violated            bool
-}
-
-// Totals counts records, as of now.
-type Totals struct {
-	// Sent were accepted by a producer.
-	Sent int64
-	// Acked and Failed are those whose producer was told of success, or gave up.
-	// Records sent with acks=0 are in neither.
-	Acked, Failed int64
-	// Lost were acknowledged, and are not in the log of the leader that the
-	// metadata store names or, where there is none, in any replica's log. What
-	// retention or the deletion of a topic removed is not lost.
-	Lost int64
-	// Duplicated counts the extra copies of records in the leaders' logs.
-	Duplicated int64
-	// Diverged counts offsets at which two ISR members hold different records below both their HWs.
-	Diverged int64
-	// Reordered stand in a leader's log after a record that their producer sent later.
-	Reordered int64
 }
 
 // New returns a checker that has seen nothing.
@@ -109,8 +91,8 @@ func (c *Checker) Observe(e event.Event) {
 }
 
 // Totals returns the counts as they stand.
-func (c *Checker) Totals() Totals {
-	t := Totals{Sent: c.sent, Acked: c.acked, Failed: c.failed}
+func (c *Checker) Totals() outcome.Totals {
+	t := outcome.Totals{Sent: c.sent, Acked: c.acked, Failed: c.failed}
 	for _, l := range c.ledgers {
 		l.addDamage(&t)
 	}
@@ -118,7 +100,7 @@ func (c *Checker) Totals() Totals {
 }
 
 // PartitionTotals is [Checker.Totals] for one partition that the metadata store has.
-func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t Totals) {
+func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t outcome.Totals) {
 	if p := c.partition(tp); p != nil && p.ledger != nil {
 		t = p.ledger.answers
 		p.ledger.addDamage(&t)
@@ -126,7 +108,7 @@ func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t Totals) {
 	return t
 }
 
-func (l *ledger) addDamage(t *Totals) {
+func (l *ledger) addDamage(t *outcome.Totals) {
 	t.Lost += l.acked.among(l.lost).size()
 	t.Diverged += l.diverged()
 	if l.leader != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func TestNoFalseAlarm(t *testing.T) {
@@ -200,7 +201,7 @@ func TestViolations(t *testing.T) {
 			for _, v := range s.Violations() {
 				got = append(got, string(v.Name)+": "+v.Text)
 				harm = harm || !v.Warning
-				assert.Equal(t, v.Name == ISRLacksCommitted, v.Warning)
+				assert.Equal(t, v.Name == outcome.ISRLacksCommitted, v.Warning)
 			}
 			assert.Equal(t, c.want, got)
 			assert.Equal(t, harm, s.Violated())
@@ -223,7 +224,7 @@ func TestAnAppendBelowAStaleHWIsCommitted(t *testing.T) {
 	b := s.send(1)
 	s.emit(&event.Appended{Replica: on(2), Leader: true, Offset: 3, Count: 1, First: b.First})
 	story, _ := s.Story(orders, b.First)
-	assert.Equal(t, Committed, story.Fate)
+	assert.Equal(t, outcome.Committed, story.Fate)
 }
 
 func TestRetriesWithoutIdempotenceAreCountedAndBreakNothing(t *testing.T) {
@@ -235,7 +236,7 @@ func TestRetriesWithoutIdempotenceAreCountedAndBreakNothing(t *testing.T) {
 	s.commit(1, 2, 3)
 	s.ack(1, second)
 	s.emit(&event.Failed{Batch: first})
-	assert.Equal(t, Totals{Sent: 5, Acked: 3, Failed: 2, Duplicated: 3, Reordered: 2}, s.Totals())
+	assert.Equal(t, outcome.Totals{Sent: 5, Acked: 3, Failed: 2, Duplicated: 3, Reordered: 2}, s.Totals())
 	assert.Equal(t, s.Totals(), s.PartitionTotals(orders))
 	assert.Zero(t, s.PartitionTotals(kafka.TopicPartition{Topic: "orders", Partition: 1}))
 	assert.Empty(t, s.Violations())
@@ -257,7 +258,7 @@ func TestStoryOfALoss(t *testing.T) {
 	assert.False(t, s.Losses()[0].Certain())
 
 	s.truncate(1, 5, event.ToEpochEnd)
-	assert.Equal(t, story+"At 0.030s the last copy went: broker 1 truncates offsets 5 to 7 of orders-0: "+string(event.ToEpochEnd)+".",
+	assert.Equal(t, story+"At 0.030s the last copy went: broker 1 truncates offsets 5 to 7 of orders-0: "+event.ToEpochEnd.Reason()+".",
 		s.Losses()[0].String())
 	assert.True(t, s.Losses()[0].Certain())
 
@@ -266,7 +267,7 @@ func TestStoryOfALoss(t *testing.T) {
 	assert.Equal(t, `Record 6 of producer 0 to orders-0 ("b") is lost.
   Broker 1 acknowledged it at 0.023s, with acks=1 and ISR 1,2,3.
   At 0.027s broker 2 became the leader without it (clean election: broker 1 is fenced).
-  Broker 1 had it at offset 6 until 0.030s: broker 1 truncates offsets 5 to 7 of orders-0: `+string(event.ToEpochEnd)+".", one.String())
+  Broker 1 had it at offset 6 until 0.030s: broker 1 truncates offsets 5 to 7 of orders-0: `+event.ToEpochEnd.Reason()+".", one.String())
 }
 
 func TestALeaderThatLosesItsOwnRecordsBlamesNoElection(t *testing.T) {
@@ -314,21 +315,21 @@ func TestALossOutlivesRetentionAndItsTopic(t *testing.T) {
 
 func TestFatesOfARecord(t *testing.T) {
 	s := newStream()
-	fate := func(b event.Batch) Fate {
+	fate := func(b event.Batch) outcome.Fate {
 		story, _ := s.Story(orders, b.First)
 		return story.Fate
 	}
 	b := s.send(1)
-	assert.Equal(t, InFlight, fate(b))
+	assert.Equal(t, outcome.InFlight, fate(b))
 	s.append(1, b.First, 1)
-	assert.Equal(t, Uncommitted, fate(b))
+	assert.Equal(t, outcome.Uncommitted, fate(b))
 	s.commit(1, 2, 3)
-	assert.Equal(t, Committed, fate(b))
+	assert.Equal(t, outcome.Committed, fate(b))
 	s.retain(1, 1)
-	assert.Equal(t, Expired, fate(b))
+	assert.Equal(t, outcome.Expired, fate(b))
 	b = s.send(1)
 	s.emit(&event.Failed{Batch: b})
-	assert.Equal(t, Dropped, fate(b))
+	assert.Equal(t, outcome.Dropped, fate(b))
 	_, known := s.Story(orders, 1000)
 	assert.False(t, known)
 }

@@ -8,31 +8,11 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
-// Consumer counts what one consumer made of one partition, as of now.
-type Consumer struct {
-	Name      string
-	Partition kafka.TopicPartition
-	// Read and Processed count a record each time.
-	Read, Processed int64
-	// Skipped are behind its position, yet neither processed nor waiting to be.
-	// What came before its first position is not skipped.
-	Skipped int64
-	// Repeated counts the times that it processed a record again, after a rewind or because the log has two copies.
-	Repeated int64
-	// Lost are records that it read and the cluster has lost.
-	Lost int64
-}
-
-// String returns the counts as a sentence.
-func (c Consumer) String() string {
-	return fmt.Sprintf("consumer %s processed %s of %v: %d skipped, %d repeated, %d read and then lost",
-		c.Name, plural(c.Processed, "record"), c.Partition, c.Skipped, c.Repeated, c.Lost)
-}
-
 type consumer struct {
-	counts   Consumer
+	counts   outcome.Consumer
 	position int64 // the next offset that it will read
 	// origin is the offset from which the leader's log shows what it has skipped.
 	// For what retention removed unprocessed there are passed, behind its
@@ -51,7 +31,7 @@ type listing struct {
 }
 
 // Consumers returns the counts of every named consumer, by name and partition.
-func (c *Checker) Consumers() (consumers []Consumer) {
+func (c *Checker) Consumers() (consumers []outcome.Consumer) {
 	for _, l := range c.sortedLedgers() {
 		for _, reader := range l.consumers {
 			counts := reader.counts
@@ -59,7 +39,7 @@ func (c *Checker) Consumers() (consumers []Consumer) {
 			consumers = append(consumers, counts)
 		}
 	}
-	slices.SortStableFunc(consumers, func(a, b Consumer) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(consumers, func(a, b outcome.Consumer) int { return cmp.Compare(a.Group, b.Group) })
 	return consumers
 }
 
@@ -92,11 +72,11 @@ func (c *Checker) observeReader(e event.Event) {
 // consumer returns the one of that name, which starts at offset if it is new.
 func (l *ledger) consumer(name string, offset int64) *consumer {
 	for _, c := range l.consumers {
-		if c.counts.Name == name {
+		if c.counts.Group == name {
 			return c
 		}
 	}
-	c := &consumer{counts: Consumer{Name: name, Partition: l.name}, position: offset, origin: offset}
+	c := &consumer{counts: outcome.Consumer{Group: name, Partition: l.name}, position: offset, origin: offset}
 	l.consumers = append(l.consumers, c)
 	return c
 }
@@ -108,7 +88,7 @@ func (l *ledger) noteRead(e *event.Read) {
 		l.review(e.Time, set{r.ids()})
 	}
 	if r.end() > e.HW {
-		l.raise(e.Time, UncommittedRead, []Range{r.at(span{e.HW, math.MaxInt64})},
+		l.raise(e.Time, outcome.UncommittedRead, []Range{r.at(span{e.HW, math.MaxInt64})},
 			fmt.Sprintf("broker %v gives a consumer ", e.Broker), fmt.Sprintf(" of %v, at or above the HW", l.name))
 	}
 	if e.Consumer == "" {
@@ -116,7 +96,7 @@ func (l *ledger) noteRead(e *event.Read) {
 	}
 	c := l.consumer(e.Consumer, e.Offset)
 	if e.Offset < c.position {
-		l.raise(e.Time, OffsetsOutOfOrder, []Range{r},
+		l.raise(e.Time, outcome.OffsetsOutOfOrder, []Range{r},
 			fmt.Sprintf("consumer %s is given ", e.Consumer), fmt.Sprintf(" of %v, behind its position", l.name))
 	}
 	c.counts.Read += r.Count
@@ -175,7 +155,7 @@ func (l *ledger) checkLatest(e *event.LatestOffsetListed) {
 		if !l.serving || e.Broker != l.state.Leader || l.latest.election == l.election || e.Offset < l.leader.ledFrom {
 			return
 		}
-		l.raise(e.Time, OffsetsOutOfOrder, nil,
+		l.raise(e.Time, outcome.OffsetsOutOfOrder, nil,
 			fmt.Sprintf("the latest offset of %v goes backwards: broker %v said %d, and now broker %v says %d",
 				l.name, l.latest.broker, l.latest.offset, e.Broker, e.Offset), "")
 	}

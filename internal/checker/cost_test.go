@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // roundTrips emits the eight events of an acks=all produce, reusing them as nodes do.
@@ -80,7 +81,7 @@ func TestRetentionKeepsMemoryFlat(t *testing.T) {
 	early, late := heapAfter(100), heapAfter(1000)
 	assert.Less(t, late-early, int64(16<<10), "bytes kept for 100,000 more records")
 	assert.Empty(t, s.Violations())
-	assert.Equal(t, []Consumer{{Name: "app", Partition: orders, Read: 110_000, Processed: 110_000}}, s.Consumers())
+	assert.Equal(t, []outcome.Consumer{{Group: "app", Partition: orders, Read: 110_000, Processed: 110_000}}, s.Consumers())
 }
 
 func BenchmarkRoundTrip(b *testing.B) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // pair is how two replicas' logs differ. Each offset is compared once, when
@@ -48,7 +50,7 @@ func (l *ledger) compare(now time.Duration, m *mirror) {
 
 func (l *ledger) diverge(now time.Duration, p *pair, r Range) {
 	p.differ.add(r.offsets())
-	l.raise(now, LogsDiverge, []Range{r},
+	l.raise(now, outcome.LogsDiverge, []Range{r},
 		fmt.Sprintf("brokers %v and %v, both in the ISR of %v, hold different records at ",
 			min(p.a.broker, p.b.broker), max(p.a.broker, p.b.broker), l.name), ", below both their HWs")
 }

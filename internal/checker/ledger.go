@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // ledger is what happened to one partition's records. Its sets hold record ids.
@@ -19,8 +21,8 @@ type ledger struct {
 	leader     *mirror   // the one that the metadata store names, or nil
 	lastLeader *mirror   // the same, but it stays while the partition is offline
 
-	answers    Totals   // Sent, Acked and Failed
-	awaited    pagedSet // sent, with an answer to come
+	answers    outcome.Totals // Sent, Acked and Failed
+	awaited    pagedSet       // sent, with an answer to come
 	idempotent set
 	acked      pagedSet
 	failed     set
@@ -45,7 +47,7 @@ type ledger struct {
 type receipt struct {
 	ids      span
 	broker   kafka.BrokerID
-	acks     int16
+	acks     ack.Level
 	state    *kafka.PartitionState // the last with that broker as the leader
 	from, to time.Duration
 }
@@ -90,7 +92,7 @@ func (l *ledger) seat() {
 func (l *ledger) send(e *event.Sent) {
 	ids := idsOf(e.First, e.Count)
 	l.answers.Sent += ids.size()
-	if e.Acks != 0 {
+	if e.Acks != ack.None {
 		l.awaited.add(ids)
 	}
 	if e.Idempotent {
@@ -146,7 +148,7 @@ func (l *ledger) fail(e *event.Failed) {
 func (l *ledger) appended(m *mirror, e *event.Appended) {
 	r := Range{e.Offset, e.First, int64(e.Count)}
 	if e.Offset != m.end {
-		l.raise(e.Time, OffsetsOutOfOrder, []Range{r},
+		l.raise(e.Time, outcome.OffsetsOutOfOrder, []Range{r},
 			fmt.Sprintf("broker %v appends ", m.broker), fmt.Sprintf(" of %v, but not at the end of its log", l.name))
 		if e.Offset < m.end {
 			runs, ids := m.truncate(e.Offset)
@@ -170,7 +172,7 @@ func (l *ledger) highWatermarkMoved(m *mirror, e *event.HighWatermarkMoved) {
 	m.hw = e.To
 	if e.Leader {
 		if e.To < e.From {
-			l.raise(e.Time, OffsetsOutOfOrder, nil,
+			l.raise(e.Time, outcome.OffsetsOutOfOrder, nil,
 				fmt.Sprintf("leader %v lowers the HW of %v from %d to %d", m.broker, l.name, e.From, e.To), "")
 		}
 		l.commit(e.Time, m)
@@ -208,7 +210,7 @@ func (l *ledger) checkMember(now time.Duration, m *mirror, committed set) {
 	}
 	lacks := m.held.lacks(committed).minus(l.retired).minus(l.lost)
 	if fresh := untold(&m.toldLacking, lacks); len(fresh) > 0 {
-		l.raise(now, ISRLacksCommitted, l.locate(fresh),
+		l.raise(now, outcome.ISRLacksCommitted, l.locate(fresh),
 			fmt.Sprintf("broker %v is in the ISR of %v without committed ", m.broker, l.name), "")
 	}
 }
@@ -219,7 +221,7 @@ func (l *ledger) checkIdempotence(now time.Duration, r run) {
 		what = "an idempotent producer's records out of order"
 	}
 	for _, ids := range untold(&l.told.flawed, set{r.ids()}.and(l.idempotent)) {
-		l.raise(now, IdempotenceBroken, []Range{r.with(ids)},
+		l.raise(now, outcome.IdempotenceBroken, []Range{r.with(ids)},
 			fmt.Sprintf("%v commits %s, at ", l.name, what), "")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func init() { seeded.Rapid() }
@@ -20,10 +21,10 @@ type records = map[kafka.RecordID]bool
 // naive is the definitions, applied to every record after every event.
 type naive struct {
 	*stream
-	totals                    Totals
+	totals                    outcome.Totals
 	acked, committed, retired records
 	condemned                 records
-	everLost                  map[Invariant]records
+	everLost                  map[outcome.Invariant]records
 	holders                   map[kafka.RecordID]map[kafka.BrokerID]bool
 	serving                   bool
 	before                    [4][]kafka.RecordID // the logs before this event
@@ -70,7 +71,7 @@ func (n *naive) observe(e event.Event) {
 			n.holders[id][kafka.BrokerID(b)] = true
 		}
 	}
-	for name, owed := range map[Invariant]records{AckedRecordLost: n.acked, CommittedRecordLost: n.committed} {
+	for name, owed := range map[outcome.Invariant]records{outcome.AckedRecordLost: n.acked, outcome.CommittedRecordLost: n.committed} {
 		for id := range owed {
 			if n.lost(id) && (n.serving || len(n.survivors(id)) == 0) {
 				n.everLost[name][id], n.condemned[id] = true, true
@@ -143,7 +144,7 @@ func (n *naive) check(t *rapid.T) {
 
 	for b := kafka.BrokerID(1); b <= 3; b++ {
 		mirror := n.Log(on(b))
-		require.True(t, slices.Equal(n.logs[b].ids, flatten(mirror)), "the log of broker %v", b)
+		require.True(t, slices.Equal(n.logs[b].ids, flatten(published(mirror))), "the log of broker %v", b)
 		if len(mirror) > 0 {
 			require.Equal(t, n.logs[b].start, mirror[0].Offset)
 		}
@@ -161,12 +162,12 @@ func (n *naive) check(t *rapid.T) {
 			require.Equal(t, slices.Sorted(maps.Keys(n.holders[id])), loss.Holders)
 			require.Equal(t, n.committed[id], loss.Committed)
 			story, _ := n.Story(orders, id)
-			require.Equal(t, Lost, story.Fate)
+			require.Equal(t, outcome.Lost, story.Fate)
 		}
 	}
 	require.Equal(t, lost, told)
 
-	named := map[Invariant]records{AckedRecordLost: {}, CommittedRecordLost: {}}
+	named := map[outcome.Invariant]records{outcome.AckedRecordLost: {}, outcome.CommittedRecordLost: {}}
 	for _, v := range n.Violations() {
 		if named[v.Name] != nil {
 			for _, id := range flatten(v.Records) {
@@ -175,10 +176,10 @@ func (n *naive) check(t *rapid.T) {
 		}
 	}
 	require.Equal(t, n.everLost, named)
-	require.Equal(t, n.everDiverged, slices.Contains(n.names(), LogsDiverge))
+	require.Equal(t, n.everDiverged, slices.Contains(n.names(), outcome.LogsDiverge))
 }
 
-func flatten(ranges []Range) (ids []kafka.RecordID) {
+func flatten(ranges outcome.Ranges) (ids []kafka.RecordID) {
 	for _, r := range ranges {
 		for i := range r.Count {
 			ids = append(ids, r.First+kafka.RecordID(i))
@@ -193,7 +194,7 @@ func TestAgreesWithARecordByRecordLedger(t *testing.T) {
 		s := newStream()
 		n := &naive{
 			stream: s, serving: true, acked: records{}, committed: records{}, retired: records{}, condemned: records{},
-			everLost: map[Invariant]records{AckedRecordLost: {}, CommittedRecordLost: {}},
+			everLost: map[outcome.Invariant]records{outcome.AckedRecordLost: {}, outcome.CommittedRecordLost: {}},
 			holders:  map[kafka.RecordID]map[kafka.BrokerID]bool{},
 		}
 		s.also = n.observe

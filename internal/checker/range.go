@@ -2,19 +2,14 @@ package checker
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
-// Range is records whose offsets and ids are both consecutive.
-type Range struct {
-	Offset int64 // of the first, or -1 if no log is known to have held it
-	First  kafka.RecordID
-	Count  int64
-}
+// Range is an [outcome.Range] with the ledger's arithmetic.
+type Range outcome.Range
 
 func (r Range) end() int64    { return r.Offset + r.Count }
 func (r Range) offsets() span { return span{r.Offset, r.end()} }
@@ -54,44 +49,11 @@ func inOrder(ranges []Range) (sorted []Range) {
 	return sorted
 }
 
-// spellOffsets returns words such as "offsets 3, 5 to 7".
-func spellOffsets(ranges []Range) string {
-	const most = 4
-	var offsets set
-	var count int64
+// published returns the ranges as users see them.
+func published(ranges []Range) outcome.Ranges {
+	var all outcome.Ranges
 	for _, r := range ranges {
-		count += r.Count
-		if r.Offset >= 0 {
-			offsets.add(r.offsets())
-		}
+		all = append(all, outcome.Range(r))
 	}
-	if len(offsets) == 0 {
-		return plural(count, "record")
-	}
-	var parts []string
-	for _, a := range offsets[:min(len(offsets), most)] {
-		if a.size() == 1 {
-			parts = append(parts, fmt.Sprint(a.from))
-		} else {
-			parts = append(parts, fmt.Sprintf("%d to %d", a.from, a.to-1))
-		}
-	}
-	text := pick(offsets.size(), "offset ", "offsets ") + strings.Join(parts, ", ")
-	if len(offsets) > most {
-		text += fmt.Sprintf(" and %d more", offsets[most:].size())
-	}
-	return text
-}
-
-func pick(n int64, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
-func plural(n int64, noun string) string { return fmt.Sprintf("%d %s", n, pick(n, noun, noun+"s")) }
-
-func spellBrokers(ids []kafka.BrokerID) string {
-	return pick(int64(len(ids)), "broker ", "brokers ") + kafka.FormatBrokers(ids)
+	return all
 }

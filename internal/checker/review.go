@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // grave is records that one event took from one replica.
@@ -119,14 +120,14 @@ func (l *ledger) condemn(now time.Duration, ids set, why string) {
 		return
 	}
 	for _, promise := range []struct {
-		name       Invariant
+		name       outcome.Invariant
 		broken     set
 		told       *set
 		spokenOfAs string
 	}{
-		{AckedRecordLost, l.acked.among(ids), &l.told.acked, "acknowledged to a producer"},
-		{CommittedRecordLost, l.committed.among(ids), &l.told.committed, "committed by a leader"},
-		{ReadRecordLost, ids.and(l.read), &l.told.read, "already read by a consumer"},
+		{outcome.AckedRecordLost, l.acked.among(ids), &l.told.acked, "acknowledged to a producer"},
+		{outcome.CommittedRecordLost, l.committed.among(ids), &l.told.committed, "committed by a leader"},
+		{outcome.ReadRecordLost, ids.and(l.read), &l.told.read, "already read by a consumer"},
 	} {
 		if fresh := untold(promise.told, promise.broken); len(fresh) > 0 {
 			l.raise(now, promise.name, l.locate(fresh), fmt.Sprintf("%v loses ", l.name), ", "+promise.spokenOfAs+": "+why)

@@ -4,13 +4,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 var orders = kafka.TopicPartition{Topic: "orders"}
 
-const all = -1 // acks
+const all = ack.All
 
 type brokers = []kafka.BrokerID
 
@@ -94,7 +96,7 @@ func (s *stream) elect(leader kafka.BrokerID, isr ...kafka.BrokerID) {
 	s.hear(isr...)
 }
 
-func (s *stream) batch(source int32, count int, acks int16) event.Batch {
+func (s *stream) batch(source int32, count int, acks ack.Level) event.Batch {
 	b := event.Batch{Partition: orders, First: kafka.NewRecordID(source, s.next[source]), Count: count, Acks: acks}
 	s.next[source] += int64(count)
 	return b
@@ -215,7 +217,7 @@ func (s *stream) consume(from, to int64) {
 	s.process(from, to)
 }
 
-func (s *stream) names() (names []Invariant) {
+func (s *stream) names() (names []outcome.Invariant) {
 	for _, v := range s.Violations() {
 		names = append(names, v.Name)
 	}

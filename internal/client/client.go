@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -127,7 +128,7 @@ func (n *Node) emitAcked(b event.Batch, broker kafka.BrokerID, offset int64, sin
 
 // emitFailed says nothing about acks=0, whose producer expects no outcome.
 func (n *Node) emitFailed(b event.Batch, broker kafka.BrokerID, err kafka.Error) {
-	if b.Acks != 0 {
+	if b.Acks != ack.None {
 		n.env.Emit(&event.Failed{Batch: b, Broker: broker, Err: err})
 	}
 }

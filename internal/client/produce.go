@@ -94,7 +94,7 @@ func (c *ProduceCall) nextBatch() *log.Batch {
 	count := min(c.rest.Batch, c.rest.Payload.Len())
 	var payload Payload
 	payload, c.rest.Payload = c.rest.Payload.split(count)
-	c.batch = event.Batch{Partition: c.rest.Partition, First: c.source.take(count), Count: count, Acks: c.rest.Acks.Wire()}
+	c.batch = event.Batch{Partition: c.rest.Partition, First: c.source.take(count), Count: count, Acks: c.rest.Acks}
 	batch := payload.batch(c.batch.First)
 	c.Result.Sent += count
 	c.sentAt = c.node.env.Now()

@@ -207,7 +207,7 @@ func (p *Producer) seal(b *batch) {
 	count := b.payload.Len()
 	b.name = event.Batch{
 		Partition: b.outbox.tp, First: b.outbox.source.take(count), Count: count,
-		Acks: p.config.Acks, Idempotent: p.config.Idempotence,
+		Acks: p.acks, Idempotent: p.config.Idempotence,
 	}
 	b.sealed = b.payload.batch(b.name.First)
 	*b.sealed = *b.sealed.WithProducer(b.stamp) // nobody shares it yet, so this allocates nothing

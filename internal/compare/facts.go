@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/narrate"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 const (
@@ -205,7 +205,7 @@ func (f *facts) dropped(e event.Event, r event.Replica, from int64, chosen bool)
 }
 
 // violated adds what the checker has found during the line.
-func (f *facts) violated(violations []isrsim.Violation) {
+func (f *facts) violated(violations []outcome.Violation) {
 	for _, v := range violations {
 		if s := finding(v); f.last(s) == nil {
 			// A danger that comes to nothing leaves no mark. See [facts.harmed].
@@ -214,14 +214,14 @@ func (f *facts) violated(violations []isrsim.Violation) {
 	}
 }
 
-func finding(v isrsim.Violation) subject {
+func finding(v outcome.Violation) subject {
 	return subject{aspect: string(v.Name), partition: v.Partition, consequence: true}
 }
 
 // harmed makes the warnings about a partition count.
-func (f *facts) harmed(violations []isrsim.Violation) {
+func (f *facts) harmed(violations []outcome.Violation) {
 	for _, warning := range violations {
-		if slices.ContainsFunc(violations, func(v isrsim.Violation) bool { return !v.Warning && v.Partition == warning.Partition }) {
+		if slices.ContainsFunc(violations, func(v outcome.Violation) bool { return !v.Warning && v.Partition == warning.Partition }) {
 			f.last(finding(warning)).passing = false
 		}
 	}

@@ -64,7 +64,7 @@ func (d *Digest) partition(kind int32, at event.At, tp kafka.TopicPartition) has
 }
 
 func (d *Digest) batch(kind int32, at event.At, b *event.Batch) hash {
-	return d.partition(kind, at, b.Partition).with(int64(b.First)).with(int64(b.Count)).with(int64(b.Acks)).flag(b.Idempotent)
+	return d.partition(kind, at, b.Partition).with(int64(b.First)).with(int64(b.Count)).with(int64(b.Acks.Wire())).flag(b.Idempotent)
 }
 
 func pack(a, b int32) int64 { return int64(a)<<32 | int64(uint32(b)) }

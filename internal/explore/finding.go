@@ -6,18 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Finding is a run that broke an invariant.
 type Finding struct {
 	// Name is the invariant: the loss of an acknowledged record or a divergence if there is one, or else the first.
-	Name checker.Invariant
+	Name outcome.Invariant
 	// Violations has that one first.
-	Violations []isrsim.Violation
-	Totals     isrsim.Totals
+	Violations []outcome.Violation
+	Totals     outcome.Totals
 	// Story tells what became of the records, and is empty if the invariant is about none.
 	Story string
 	// Flaw is the known flaw of Kafka that explains it, or nil.
@@ -33,7 +32,7 @@ type Finding struct {
 func (r *Run) Finding() *Finding { return r.FindingOf("") }
 
 // FindingOf is of the named invariant, or of the gravest if the name is empty.
-func (r *Run) FindingOf(name checker.Invariant) *Finding {
+func (r *Run) FindingOf(name outcome.Invariant) *Finding {
 	r.catchUp()
 	violations := r.Violations()
 	if name == "" && len(violations) > 0 {
@@ -41,7 +40,7 @@ func (r *Run) FindingOf(name checker.Invariant) *Finding {
 			name = violations[0].Name
 		}
 	}
-	at := slices.IndexFunc(violations, func(v isrsim.Violation) bool { return v.Name == name })
+	at := slices.IndexFunc(violations, func(v outcome.Violation) bool { return v.Name == name })
 	if at < 0 {
 		return nil
 	}
@@ -59,11 +58,11 @@ func (r *Run) FindingOf(name checker.Invariant) *Finding {
 
 // grave reports whether the totals show the damage.
 func (f *Finding) grave() bool {
-	return f.Name == checker.AckedRecordLost && f.Totals.Lost > 0 || f.Name == checker.LogsDiverge && f.Totals.Diverged > 0
+	return f.Name == outcome.AckedRecordLost && f.Totals.Lost > 0 || f.Name == outcome.LogsDiverge && f.Totals.Diverged > 0
 }
 
-func (r *Run) story(v isrsim.Violation) string {
-	if losses := r.Cluster().Report().Losses; v.Name == checker.AckedRecordLost && len(losses) > 0 {
+func (r *Run) story(v outcome.Violation) string {
+	if losses := r.Cluster().Report().Losses; v.Name == outcome.AckedRecordLost && len(losses) > 0 {
 		return losses[0].String()
 	}
 	if len(v.Records) > 0 {
@@ -90,7 +89,7 @@ func (r *Run) expectations(f *Finding) (commands []scenario.Command) {
 		for _, p := range r.partitions() {
 			expect(scenario.Subject{Kind: scenario.OfPartition, Partition: p}, "leader", "isr", "hw", "leo")
 		}
-	case f.grave() && f.Name == checker.AckedRecordLost:
+	case f.grave() && f.Name == outcome.AckedRecordLost:
 		expect(scenario.Subject{}, "lost")
 	case f.grave():
 		expect(scenario.Subject{}, "diverged")

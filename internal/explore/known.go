@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Flaw is a way in which the newest Kafka breaks an invariant inside its promises, traced to its
 // source. The generator knows nothing of these: they only explain a finding, or let a search go past it.
 type Flaw struct {
 	Name, Text string
-	explains   func(*Run, isrsim.Violation) bool
+	explains   func(*Run, outcome.Violation) bool
 }
 
 // Flaws are all that are known. docs/explore.md has a scenario for each.
@@ -21,25 +21,25 @@ var Flaws = []*Flaw{
 		Name: "last-known-leader",
 		Text: "A broker that restarts after a crash leaves the ELR, even if it lost nothing. With the ISR and the ELR " +
 			"empty, the last leader is elected although unclean election is off, and it may be the one that lost data.",
-		explains: func(r *Run, v isrsim.Violation) bool { return r.shows(v, lossyLastLeader) },
+		explains: func(r *Run, v outcome.Violation) bool { return r.shows(v, lossyLastLeader) },
 	},
 	{
 		Name: "forgotten-proposal",
 		Text: "A leader forgets that it has asked to expand the ISR when the metadata log brings a state that it already has. " +
 			"Its HW then passes the newcomer, which the controller admits all the same.",
-		explains: func(r *Run, v isrsim.Violation) bool { return r.shows(v, passedNewcomer) },
+		explains: func(r *Run, v outcome.Violation) bool { return r.shows(v, passedNewcomer) },
 	},
 	{
 		Name: "unregistered-fetch",
 		Text: "A starting broker fetches before it has registered, with broker epoch -1, which the checks of KIP-903 let pass. " +
 			"If that fetch is delayed, it earns a later process with less data its place in the ISR.",
-		explains: func(r *Run, v isrsim.Violation) bool { return r.shows(v, lossyNewcomer) },
+		explains: func(r *Run, v outcome.Violation) bool { return r.shows(v, lossyNewcomer) },
 	},
 	{
 		Name: "removed-replica-in-elr",
 		Text: "A move that ends with the ISR below min.insync.replicas leaves the removed replica in the ELR, though " +
 			"its log is deleted. While it is there the last known leader is not elected, and if a later move adds it again, it may lead with an empty log.",
-		explains: func(r *Run, v isrsim.Violation) bool {
+		explains: func(r *Run, v outcome.Violation) bool {
 			if v.Name != NoRecovery {
 				return r.shows(v, lossyStray)
 			}
@@ -52,7 +52,7 @@ var Flaws = []*Flaw{
 		Name: "retargeted-move",
 		Text: "A move whose new target adds no broker keeps the adding list of its old target. " +
 			"It then waits for a replica to be in the ISR that it also removes, and never ends.",
-		explains: func(r *Run, v isrsim.Violation) bool {
+		explains: func(r *Run, v outcome.Violation) bool {
 			return v.Name == NoRecovery && r.anyPartition(func(p isrsim.PartitionState) bool {
 				return overlap(p.Adding, p.Removing) && len(p.ISR) == len(p.Replicas)
 			})
@@ -62,7 +62,7 @@ var Flaws = []*Flaw{
 		Name: "overtaken-registration",
 		Text: "A registration opens no session until the first heartbeat. If that of a process that has died arrives in between, " +
 			"it replaces the live one's, whose heartbeats are refused until it is restarted.",
-		explains: func(r *Run, v isrsim.Violation) bool {
+		explains: func(r *Run, v outcome.Violation) bool {
 			return v.Name == NoRecovery && slices.ContainsFunc(r.Cluster().Brokers(), func(b isrsim.BrokerState) bool {
 				return b.Fenced && r.symptoms.registrations[b.ID] > 1
 			})
@@ -72,13 +72,13 @@ var Flaws = []*Flaw{
 		Name: "sequence-restart",
 		Text: "A broker takes an unknown producer at any sequence number, and a producer whose sequence is refused sends its batches again " +
 			"in a new epoch. A batch that overtook them, or a late copy from the old epoch, then goes unrecognised.",
-		explains: func(r *Run, v isrsim.Violation) bool {
-			return v.Name == checker.IdempotenceBroken && r.shows(v, restarted)
+		explains: func(r *Run, v outcome.Violation) bool {
+			return v.Name == outcome.IdempotenceBroken && r.shows(v, restarted)
 		},
 	},
 }
 
-func (r *Run) flaw(v isrsim.Violation) *Flaw {
+func (r *Run) flaw(v outcome.Violation) *Flaw {
 	if at := slices.IndexFunc(Flaws, func(f *Flaw) bool { return f.explains(r, v) }); at >= 0 {
 		return Flaws[at]
 	}
@@ -86,7 +86,7 @@ func (r *Run) flaw(v isrsim.Violation) *Flaw {
 }
 
 // shows reports whether a violation of safety is in a partition that has had the symptom.
-func (r *Run) shows(v isrsim.Violation, s symptom) bool {
+func (r *Run) shows(v outcome.Violation, s symptom) bool {
 	return v.Name != NoRecovery && r.symptoms.seen[v.Partition]&s != 0
 }
 

@@ -118,7 +118,7 @@ func alternatives(command scenario.Command) []scenario.Command {
 	case *scenario.Wait, *scenario.WaitUntil:
 		return []scenario.Command{&scenario.Wait{Duration: time.Minute}, &scenario.Wait{Duration: 10 * time.Second}}
 	case *scenario.Produce:
-		return []scenario.Command{&scenario.Produce{Partition: c.Partition, Acks: c.Acks, Via: c.Via}}
+		return []scenario.Command{&scenario.Produce{Partition: c.Partition, Values: c.Values, Acks: c.Acks, Via: c.Via}}
 	case *scenario.Cut:
 		return []scenario.Command{&scenario.Cut{Broker: c.Broker}}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/scenario"
 )
@@ -57,8 +56,7 @@ func (r *Run) noteOutside(e event.Event) {
 }
 
 func asProduce(e *event.Sent) scenario.Command {
-	acks, _ := ack.FromWire(e.Acks) // a producer has sent it
-	produce := &scenario.Produce{Partition: e.Partition, Acks: acks, Async: true}
+	produce := &scenario.Produce{Partition: e.Partition, Acks: e.Acks, Async: true}
 	if e.Count > 1 {
 		produce.Batch = e.Count
 	}

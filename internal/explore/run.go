@@ -9,9 +9,9 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Run is a cluster with the record of what has been done to it. The record
@@ -216,31 +216,31 @@ func (r *Run) partitions() (all []kafka.TopicPartition) {
 }
 
 // NoRecovery is the invariant of liveness.
-const NoRecovery checker.Invariant = "no-recovery"
+const NoRecovery outcome.Invariant = "no-recovery"
 
 // Violations returns the broken invariants, without warnings.
-func (r *Run) Violations() []isrsim.Violation {
+func (r *Run) Violations() []outcome.Violation {
 	c := r.Cluster()
-	found := slices.DeleteFunc(c.Report().Violations, func(v isrsim.Violation) bool { return v.Warning })
+	found := slices.DeleteFunc(c.Report().Violations, func(v outcome.Violation) bool { return v.Warning })
 	if r.stall != nil {
 		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
-		found = append(found, isrsim.Violation{Name: NoRecovery, Time: c.Now(), Text: text})
+		found = append(found, outcome.Violation{Name: NoRecovery, Time: c.Now(), Text: text})
 	}
 	return found
 }
 
 // damage returns the invariant that an acknowledged record's loss or a divergence has broken, if it still shows in the totals.
-func (r *Run) damage() checker.Invariant {
-	if totals := r.Cluster().Totals(); totals.Lost > 0 && r.broke(checker.AckedRecordLost) {
-		return checker.AckedRecordLost
+func (r *Run) damage() outcome.Invariant {
+	if totals := r.Cluster().Totals(); totals.Lost > 0 && r.broke(outcome.AckedRecordLost) {
+		return outcome.AckedRecordLost
 	} else if totals.Diverged > 0 {
-		return checker.LogsDiverge
+		return outcome.LogsDiverge
 	}
 	return ""
 }
 
 func (r *Run) damaged() bool { return r.damage() != "" }
 
-func (r *Run) broke(name checker.Invariant) bool {
-	return slices.ContainsFunc(r.Violations(), func(v isrsim.Violation) bool { return v.Name == name })
+func (r *Run) broke(name outcome.Invariant) bool {
+	return slices.ContainsFunc(r.Violations(), func(v outcome.Violation) bool { return v.Name == name })
 }

@@ -52,7 +52,7 @@ type Result struct {
 // Old versions often stall, and that would hide whether they also lose data.
 const lookFurther = 2000
 
-type outcome struct {
+type verdict struct {
 	place      int // in this shard
 	simulated  time.Duration
 	counts     Counts
@@ -89,23 +89,23 @@ func (s Search) tally(ctx context.Context) (result Result, _ error) {
 	if s.Time > 0 {
 		defer time.AfterFunc(s.Time, cancel).Stop()
 	}
-	outcomes := s.start(ctx)
+	verdicts := s.start(ctx)
 	defer func() {
 		cancel()
-		for range outcomes {
+		for range verdicts {
 			continue // until the workers have ended
 		}
 	}()
 
 	result.Skipped = map[string]int{}
-	early := map[int]outcome{}
-	var lesser outcome
-	keep := func(o outcome) {
+	early := map[int]verdict{}
+	var lesser verdict
+	keep := func(o verdict) {
 		if o.finding != nil {
 			result.Finding, result.Run, result.Drawn = o.finding, s.number(o.place), o.finding.Commands()
 		}
 	}
-	for o := range outcomes {
+	for o := range verdicts {
 		early[o.place] = o
 		for o, ok := early[result.Runs]; ok; o, ok = early[result.Runs] {
 			delete(early, o.place)
@@ -130,7 +130,7 @@ func (s Search) tally(ctx context.Context) (result Result, _ error) {
 	return result, nil
 }
 
-func (r *Result) add(o outcome) {
+func (r *Result) add(o verdict) {
 	r.Runs++
 	r.Simulated += o.simulated
 	r.Counts.add(o.counts)
@@ -146,8 +146,8 @@ func (r *Result) add(o outcome) {
 }
 
 // start starts the workers, and closes the channel once they have all ended.
-func (s Search) start(ctx context.Context) <-chan outcome {
-	outcomes := make(chan outcome, 64)
+func (s Search) start(ctx context.Context) <-chan verdict {
+	verdicts := make(chan verdict, 64)
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range max(s.Workers, 1) {
@@ -161,18 +161,18 @@ func (s Search) start(ctx context.Context) <-chan outcome {
 				if ctx.Err() != nil {
 					return
 				}
-				outcomes <- o
+				verdicts <- o
 			}
 		})
 	}
 	go func() {
 		workers.Wait()
-		close(outcomes)
+		close(verdicts)
 	}()
-	return outcomes
+	return verdicts
 }
 
-func (s Search) play(ctx context.Context, place int) (o outcome) {
+func (s Search) play(ctx context.Context, place int) (o verdict) {
 	o.place = place
 	source := NewSource(s.Seed, s.number(place))
 	r := s.Space.Start(ctx, s.Space.DrawSetup(source))
@@ -185,7 +185,7 @@ func (s Search) play(ctx context.Context, place int) (o outcome) {
 		r.Close()
 	}()
 	if r.err != nil {
-		return outcome{place: place, err: errors.New("the run could not begin: " + r.err.Error())}
+		return verdict{place: place, err: errors.New("the run could not begin: " + r.err.Error())}
 	}
 	NewGenerator(r, source).Play()
 	o.simulated, o.counts, o.err = r.Cluster().Now(), r.Counts, r.err

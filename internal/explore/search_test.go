@@ -11,9 +11,9 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func newSpace(t testing.TB, config Config) *Space {
@@ -176,7 +176,7 @@ func TestBaseScenarioBeginsEveryRun(t *testing.T) {
 	space := newSpace(t, Config{Base: base, Acks: ack.Leader, Settings: kafka.Settings{"min.insync.replicas": "2"}})
 	f := search(t, Search{Space: space, Runs: 500}).Finding
 	require.NotNil(t, f)
-	assert.Equal(t, checker.AckedRecordLost, f.Name)
+	assert.Equal(t, outcome.AckedRecordLost, f.Name)
 	assert.Regexp(t, `\ncluster kafka=2.8 ids=10,20,30.*\ntopic orders replicas=10,20 min.insync.replicas=2\nproduce orders-0 count=2 `, f.Scenario().String())
 	replay(t, f, scenario.Options{})
 }

@@ -3,16 +3,10 @@ package metrics
 import (
 	"math/bits"
 	"time"
-)
 
-// Latency is the time from a producer accepting a batch to hearing of its success.
-// The percentiles are within 1% of the true ones, and the rest are exact.
-type Latency struct {
-	Acks                int16 // as on the wire: -1 is all
-	Count               int64 // batches
-	Min, Mean, Max      time.Duration
-	P50, P95, P99, P999 time.Duration
-}
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/outcome"
+)
 
 // Each doubling of the latency is divided into 2^precision buckets.
 const (
@@ -22,7 +16,7 @@ const (
 
 // histogram has a fixed size, and room for any duration.
 type histogram struct {
-	acks          int16
+	acks          ack.Level
 	count         int64
 	sumHi, sumLo  uint64 // many long waits would overflow 64 bits
 	least, utmost time.Duration
@@ -55,9 +49,9 @@ func (h *histogram) quantile(thousandths int64) time.Duration {
 	return min(max(middle, h.least), h.utmost)
 }
 
-func (h *histogram) summary() Latency {
+func (h *histogram) summary() outcome.Latency {
 	mean, _ := bits.Div64(h.sumHi, h.sumLo, uint64(h.count))
-	return Latency{
+	return outcome.Latency{
 		Acks: h.acks, Count: h.count, Min: h.least, Mean: time.Duration(mean), Max: h.utmost,
 		P50: h.quantile(500), P95: h.quantile(950), P99: h.quantile(990), P999: h.quantile(999),
 	}

@@ -8,8 +8,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Counts are the metrics that are whole numbers. [Metrics.Values] has their JMX names.
@@ -113,7 +115,7 @@ func (m *Metrics) partitionChanged(e *event.PartitionChanged) {
 	}
 }
 
-func (m *Metrics) histogram(acks int16) *histogram {
+func (m *Metrics) histogram(acks ack.Level) *histogram {
 	for _, h := range m.latencies {
 		if h.acks == acks {
 			return h
@@ -122,7 +124,7 @@ func (m *Metrics) histogram(acks int16) *histogram {
 	h := &histogram{acks: acks}
 	m.latencies = append(m.latencies, h)
 	// Unsigned, all (-1) sorts last.
-	slices.SortFunc(m.latencies, func(a, b *histogram) int { return cmp.Compare(uint16(a.acks), uint16(b.acks)) })
+	slices.SortFunc(m.latencies, func(a, b *histogram) int { return cmp.Compare(uint16(a.acks.Wire()), uint16(b.acks.Wire())) })
 	return h
 }
 
@@ -159,7 +161,7 @@ func (m *Metrics) Values() map[string]int64 {
 }
 
 // AckLatencies returns the latency of each acks level that has had an answer, with acks=all last.
-func (m *Metrics) AckLatencies() (latencies []Latency) {
+func (m *Metrics) AckLatencies() (latencies []outcome.Latency) {
 	for _, h := range m.latencies {
 		latencies = append(latencies, h.summary())
 	}

@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 type brokers = []kafka.BrokerID
@@ -76,12 +78,12 @@ func TestLatenciesAreByAcksLevel(t *testing.T) {
 	m := New()
 	const longest = time.Duration(math.MaxInt64)
 	for range 3 {
-		m.Observe(&event.Acked{Batch: event.Batch{Acks: -1}, Latency: longest})
+		m.Observe(&event.Acked{Batch: event.Batch{Acks: ack.All}, Latency: longest})
 	}
-	m.Observe(&event.Acked{Batch: event.Batch{Acks: 1}, Latency: 10})
-	m.Observe(&event.Acked{Batch: event.Batch{Acks: 1}, Latency: 30})
-	assert.Equal(t, []Latency{
-		{Acks: 1, Count: 2, Min: 10, Mean: 20, Max: 30, P50: 10, P95: 30, P99: 30, P999: 30},
-		{Acks: -1, Count: 3, Min: longest, Mean: longest, Max: longest, P50: longest, P95: longest, P99: longest, P999: longest},
+	m.Observe(&event.Acked{Batch: event.Batch{Acks: ack.Leader}, Latency: 10})
+	m.Observe(&event.Acked{Batch: event.Batch{Acks: ack.Leader}, Latency: 30})
+	assert.Equal(t, []outcome.Latency{
+		{Acks: ack.Leader, Count: 2, Min: 10, Mean: 20, Max: 30, P50: 10, P95: 30, P99: 30, P999: 30},
+		{Acks: ack.All, Count: 3, Min: longest, Mean: longest, Max: longest, P50: longest, P95: longest, P99: longest, P999: longest},
 	}, m.AckLatencies())
 }

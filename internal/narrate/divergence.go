@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Divergence is a partition whose in-sync replicas hold different records at offsets that they take to be committed.
@@ -28,14 +29,14 @@ type Divergence struct {
 type rival struct {
 	id      kafka.RecordID
 	entry   log.Entry
-	story   isrsim.Story
+	story   outcome.Story
 	holders []kafka.BrokerID
 }
 
 // Divergences returns those of a cluster's report that have not since been mended.
 func Divergences(c *isrsim.Cluster, report isrsim.Report) (found []Divergence) {
 	for _, v := range report.Violations {
-		if v.Name != checker.LogsDiverge || slices.ContainsFunc(found, func(d Divergence) bool { return d.partition == v.Partition }) {
+		if v.Name != outcome.LogsDiverge || slices.ContainsFunc(found, func(d Divergence) bool { return d.partition == v.Partition }) {
 			continue
 		}
 		p := c.Partition(v.Partition)
@@ -100,14 +101,14 @@ func (d Divergence) String() string {
 		}
 	}
 	if d.leader != kafka.NoBroker {
-		lines = append(lines, fmt.Sprintf("On %s that offset was not truncated to match the leader, and a follower fetches only what comes after its own log.", brokers(strays)))
+		lines = append(lines, fmt.Sprintf("On %s that offset was not truncated to match the leader, and a follower fetches only what comes after its own log.", words.Brokers(strays)))
 	}
 	return strings.Join(append(lines,
 		fmt.Sprintf("Since %s both records count as committed, so what a consumer reads there depends on who leads.", clock.Format(d.noticed))), "\n  ")
 }
 
 func (r rival) sentence(leader kafka.BrokerID) string {
-	who, what, fate := brokers(r.holders), "a record", "never acknowledged"
+	who, what, fate := words.Brokers(r.holders), "a record", "never acknowledged"
 	if slices.Contains(r.holders, leader) {
 		who += fmt.Sprintf(" (%v leads)", leader)
 	}
@@ -118,11 +119,4 @@ func (r rival) sentence(leader kafka.BrokerID) string {
 		fate = fmt.Sprintf("acknowledged by broker %v", r.story.Ack.Broker)
 	}
 	return fmt.Sprintf("On %s it is %s, written at %s in leader epoch %d and %s.", who, what, clock.Format(r.entry.Time), r.entry.Epoch, fate)
-}
-
-func brokers(ids []kafka.BrokerID) string {
-	if len(ids) == 1 {
-		return "broker " + ids[0].String()
-	}
-	return "brokers " + kafka.FormatBrokers(ids)
 }

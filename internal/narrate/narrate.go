@@ -208,10 +208,3 @@ func shorten(text string, most int) string {
 	}
 	return text
 }
-
-func plural[T int | int64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

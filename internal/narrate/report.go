@@ -7,6 +7,8 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/words"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 const mostStories = 10
@@ -14,7 +16,7 @@ const mostStories = 10
 // Totals is a line that counts a run's records.
 func Totals(r isrsim.Report) string {
 	text := fmt.Sprintf("Kafka %s, seed %d, %s simulated: %s acknowledged, %d failed, %d lost",
-		r.Kafka, r.Seed, clock.Format(r.Simulated), plural(r.Acked, "record"), r.Failed, r.Lost)
+		r.Kafka, r.Seed, clock.Format(r.Simulated), words.Count(r.Acked, "record"), r.Failed, r.Lost)
 	for _, damage := range []struct {
 		count int64
 		what  string
@@ -77,7 +79,7 @@ func (c Closing) Text(w io.Writer) string {
 	}
 	text.WriteString(untold(r.Violations, "  --json has all %d of its findings.\n"))
 	if r.Duplicated > 0 {
-		fmt.Fprintf(&text, "The logs hold %s: a producer sent again what a leader had already appended.\n", plural(r.Duplicated, "duplicate"))
+		fmt.Fprintf(&text, "The logs hold %s: a producer sent again what a leader had already appended.\n", words.Count(r.Duplicated, "duplicate"))
 	}
 	for _, consumer := range firstFew(r.Consumers) {
 		text.WriteString(Paint(w, Plain, consumer.String()+"\n"))
@@ -109,7 +111,7 @@ func adviceFor(advice []string, loss int) string {
 	return advice[loss]
 }
 
-func violationStyle(v isrsim.Violation) Style {
+func violationStyle(v outcome.Violation) Style {
 	if v.Warning || v.Undone {
 		return Trouble
 	}

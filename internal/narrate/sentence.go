@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -115,7 +116,7 @@ func Progress(c *isrsim.Cluster) string {
 	if c == nil {
 		return "starting the cluster"
 	}
-	return fmt.Sprintf("%s simulated, %s acknowledged", clock.Format(c.Now()), plural(c.Totals().Acked, "record"))
+	return fmt.Sprintf("%s simulated, %s acknowledged", clock.Format(c.Now()), words.Count(c.Totals().Acked, "record"))
 }
 
 // Introduce says in a line what cluster has started.
@@ -125,5 +126,5 @@ func Introduce(c *isrsim.Cluster) string {
 		id, _ := c.Controller()
 		store = fmt.Sprintf("ZooKeeper, with broker %v as the controller", id)
 	}
-	return fmt.Sprintf("Kafka %v runs %s on %s (seed %d)", c.Profile().Version(), plural(len(c.Brokers()), "broker"), store, c.Seed())
+	return fmt.Sprintf("Kafka %v runs %s on %s (seed %d)", c.Profile().Version(), words.Count(len(c.Brokers()), "broker"), store, c.Seed())
 }

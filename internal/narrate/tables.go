@@ -10,6 +10,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -118,7 +119,7 @@ func Outcome(c *isrsim.Cluster) string {
 	text := replicas(c, shown...)
 	if len(all) > most {
 		text += fmt.Sprintf("  and %s, %d of them offline, moving or under-replicated: \"show topics\" lists all\n",
-			plural(len(all)-most, "more partition"), max(0, len(troubled)-most))
+			words.Count(len(all)-most, "more partition"), max(0, len(troubled)-most))
 	}
 	return text + legend
 }
@@ -179,12 +180,12 @@ func Replica(c *isrsim.Cluster, tp kafka.TopicPartition, id kafka.BrokerID) stri
 		text += fmt.Sprintf("  epoch %d starts at offset %d\n", e.Epoch, e.Offset)
 	}
 	if r.WaitingProduces > 0 {
-		text += fmt.Sprintf("  its purgatory holds %s\n", plural(r.WaitingProduces, "produce"))
+		text += fmt.Sprintf("  its purgatory holds %s\n", words.Count(r.WaitingProduces, "produce"))
 	}
 	var files, followers table
 	for _, s := range r.Segments {
-		files.row(s.LogName(), plural(s.Bytes, "byte"))
-		files.row(s.IndexName(), plural(len(s.Index), "indexed offset"))
+		files.row(s.LogName(), words.Count(s.Bytes, "byte"))
+		files.row(s.IndexName(), words.Count(len(s.Index), "indexed offset"))
 	}
 	if len(r.Followers) > 0 {
 		followers.row("FOLLOWER", "LEO", "LAST FETCH", "LAST CAUGHT UP")

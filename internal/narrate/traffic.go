@@ -11,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -66,7 +67,7 @@ const (
 func (n *Narrator) traffic(e event.Event) bool {
 	switch e := e.(type) {
 	case *event.Sent:
-		if e.Acks == ack.None.Wire() {
+		if e.Acks == ack.None {
 			n.extend(flowKey{kind: sending, partition: e.Partition}, e.Time, 0, int64(e.Count), false)
 		}
 	case *event.Appended:
@@ -86,7 +87,7 @@ func (n *Narrator) traffic(e event.Event) bool {
 	case *event.LogStartMoved:
 		n.extend(flowKey{kind: expiring, partition: e.Partition, broker: e.Broker}, e.Time, e.From, e.To-e.From, true)
 	case *event.Acked:
-		f := n.extend(flowKey{kind: acknowledging, partition: e.Partition, broker: e.Broker, detail: e.Acks}, e.Time, e.Offset, int64(e.Count), false)
+		f := n.extend(flowKey{kind: acknowledging, partition: e.Partition, broker: e.Broker, detail: int16(e.Acks)}, e.Time, e.Offset, int64(e.Count), false)
 		if f.records == int64(e.Count) {
 			f.least = e.Latency
 		}
@@ -224,7 +225,7 @@ func (n *Narrator) sumUp(flows []*flow) []*flow {
 	return slices.DeleteFunc(flows, func(f *flow) bool {
 		format, bulk := bulkSentences[f.kind]
 		if s := sums[f.kind]; many && format != "" && f == s.first {
-			text := fmt.Sprintf(format, plural(s.records, "record"), plural(len(s.partitions), "partition"))
+			text := fmt.Sprintf(format, words.Count(s.records, "record"), words.Count(len(s.partitions), "partition"))
 			if f.kind == acknowledging {
 				text += ", the slowest after " + brief(s.slowest)
 			}
@@ -260,7 +261,7 @@ func (f *flow) String() string {
 	}
 	switch f.kind {
 	case sending:
-		return fmt.Sprintf("a producer sends %s to %v with acks=0, and will get no answer", plural(f.records, "record"), f.partition)
+		return fmt.Sprintf("a producer sends %s to %v with acks=0, and will get no answer", words.Count(f.records, "record"), f.partition)
 	case appending:
 		return fmt.Sprintf("leader %v appends %s", f.broker, offsets)
 	case copying:
@@ -275,16 +276,16 @@ func (f *flow) String() string {
 	case expiring:
 		return fmt.Sprintf("retention removes %s from %s", offsets, who)
 	case acknowledging:
-		level, _ := ack.FromWire(f.detail)
+		level := ack.Level(f.detail)
 		latency := brief(f.max)
 		if least := brief(f.least); least != latency {
 			latency = least + " to " + latency + " each"
 		}
-		return fmt.Sprintf("%s acknowledges %s of %v (acks=%v), after %s", who, plural(f.records, "record"), f.partition, level, latency)
+		return fmt.Sprintf("%s acknowledges %s of %v (acks=%v), after %s", who, words.Count(f.records, "record"), f.partition, level, latency)
 	case failing:
-		return fmt.Sprintf("writing %s to %v fails with %s", plural(f.records, "record"), f.partition, explain(kafka.Error(f.detail)))
+		return fmt.Sprintf("writing %s to %v fails with %s", words.Count(f.records, "record"), f.partition, explain(kafka.Error(f.detail)))
 	case retrying:
-		return fmt.Sprintf("a producer retries %s for %v, sent to %s, after %s", plural(f.records, "request"), f.partition, who, explain(kafka.Error(f.detail)))
+		return fmt.Sprintf("a producer retries %s for %v, sent to %s, after %s", words.Count(f.records, "request"), f.partition, who, explain(kafka.Error(f.detail)))
 	case reading:
 		return fmt.Sprintf("%s reads %s", strings.TrimSpace("consumer "+f.consumer), offsets)
 	case processing:

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/checker"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func init() {
@@ -141,8 +141,8 @@ func brokerKeys() []key {
 	}
 }
 
-func totalKeys(load func(*Session, Subject) (isrsim.Totals, error)) []key {
-	type totals = isrsim.Totals
+func totalKeys(load func(*Session, Subject) (outcome.Totals, error)) []key {
+	type totals = outcome.Totals
 	of := keysOf(load)
 	return []key{
 		of("acked", number, func(t totals) Value { return count(t.Acked) }),
@@ -154,9 +154,9 @@ func totalKeys(load func(*Session, Subject) (isrsim.Totals, error)) []key {
 	}
 }
 
-func runTotals(s *Session, _ Subject) (isrsim.Totals, error) { return s.cluster.Totals(), nil }
+func runTotals(s *Session, _ Subject) (outcome.Totals, error) { return s.cluster.Totals(), nil }
 
-func partitionTotals(s *Session, subject Subject) (isrsim.Totals, error) {
+func partitionTotals(s *Session, subject Subject) (outcome.Totals, error) {
 	return s.cluster.Partition(subject.Partition).Totals()
 }
 
@@ -184,13 +184,13 @@ func runKeys() []key {
 			id, _ := s.cluster.Controller()
 			return count(id), nil
 		}},
-		violationKey("violation", false, checker.AckedRecordLost, checker.CommittedRecordLost, checker.LogsDiverge,
-			checker.ReadRecordLost, checker.IdempotenceBroken, checker.OffsetsOutOfOrder, checker.UncommittedRead),
-		violationKey("warning", true, checker.ISRLacksCommitted),
+		violationKey("violation", false, outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.LogsDiverge,
+			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead),
+		violationKey("warning", true, outcome.ISRLacksCommitted),
 	}
 }
 
-func violationKey(name string, warnings bool, invariants ...checker.Invariant) key {
+func violationKey(name string, warnings bool, invariants ...outcome.Invariant) key {
 	var names []string
 	for _, invariant := range invariants {
 		names = append(names, string(invariant))
@@ -207,10 +207,10 @@ func violationKey(name string, warnings bool, invariants ...checker.Invariant) k
 
 // consumerKeys add up over the partitions of one consumer or, for the whole run, of all.
 func consumerKeys() []key {
-	type state = isrsim.ConsumerReport
+	type state = outcome.Consumer
 	of := keysOf(func(s *Session, subject Subject) (sum state, _ error) {
 		for _, c := range s.cluster.Report().Consumers {
-			if subject.Kind == OfRun || c.Name == subject.Group {
+			if subject.Kind == OfRun || c.Group == subject.Group {
 				sum.Read += c.Read
 				sum.Processed += c.Processed
 				sum.Skipped += c.Skipped

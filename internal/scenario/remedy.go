@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // replayBudget bounds the events of all the replays of a run together: every change for a short run, the
@@ -217,7 +218,7 @@ func (s *search) replay(ctx context.Context, c change) (isrsim.Report, bool) {
 
 // prevents reports whether a replay is rid of one loss. A change shifts the timing of a
 // load, so losing other records of that partition in place of these does not count.
-func prevents(before, after isrsim.Report, loss isrsim.Loss) bool {
+func prevents(before, after isrsim.Report, loss outcome.Loss) bool {
 	spare := -loss.Count
 	for _, l := range before.Losses {
 		if l.Partition == loss.Partition {
@@ -235,7 +236,7 @@ func prevents(before, after isrsim.Report, loss isrsim.Loss) bool {
 	return true
 }
 
-func overlap(a, b isrsim.Loss) bool {
+func overlap(a, b outcome.Loss) bool {
 	for _, x := range a.Records {
 		for _, y := range b.Records {
 			if int64(x.First) < int64(y.First)+y.Count && int64(y.First) < int64(x.First)+x.Count {

@@ -9,10 +9,16 @@ import (
 )
 
 // Failure runs a rapid check that is meant to fail, and returns what it printed, or nothing if it passed.
-// It gives shrinking little time, and writes no fail file. The test must not be parallel.
-func Failure(t *testing.T, check func(testing.TB)) string {
+// It writes no fail file. The test must not be parallel.
+//
+// rapid limits shrinking by the wall clock. So that the output is the same on any machine, it shrinks to the end or not at all.
+func Failure(t *testing.T, shrink bool, check func(testing.TB)) string {
 	t.Helper()
-	for name, value := range map[string]string{"rapid.nofailfile": "true", "rapid.shrinktime": "1s"} {
+	limit := "0s"
+	if shrink {
+		limit = "1h"
+	}
+	for name, value := range map[string]string{"rapid.nofailfile": "true", "rapid.shrinktime": limit} {
 		f := flag.Lookup(name)
 		before := f.Value.String()
 		_ = f.Value.Set(value) // valid values cannot fail

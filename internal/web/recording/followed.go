@@ -105,10 +105,10 @@ func (f *followed) observe(e event.Event) {
 	case *event.Appended:
 		f.mirror(e.Broker).append(Run{Offset: e.Offset, Count: int64(e.Count), Epoch: e.Epoch, First: e.First})
 	case *event.Truncated:
-		f.mirror(e.Broker).truncate(e.To, string(e.Cause))
+		f.mirror(e.Broker).truncate(e.To, e.Cause.Reason())
 	case *event.LogDiscarded:
 		m := f.mirror(e.Broker)
-		if m.truncate(0, string(e.Cause)); e.Cause == event.ReplicaDeleted {
+		if m.truncate(0, e.Cause.Reason()); e.Cause == event.ReplicaDeleted {
 			m.removed = nil
 		}
 	case *event.LogStartMoved:

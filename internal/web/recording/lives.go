@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -81,9 +80,9 @@ func (f *followed) witness(e event.Event) {
 	case *event.Processed:
 		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "consumer %.40s processes it", e.Consumer) })
 	case *event.Truncated:
-		f.removed(e.Time, e.Broker, e.To, e.From, string(e.Cause))
+		f.removed(e.Time, e.Broker, e.To, e.From, e.Cause.Reason())
 	case *event.LogDiscarded:
-		f.removed(e.Time, e.Broker, e.Start, e.End, string(e.Cause))
+		f.removed(e.Time, e.Broker, e.Start, e.End, e.Cause.Reason())
 	}
 }
 
@@ -99,7 +98,7 @@ func (f *followed) sent(e *event.Sent) {
 		if n < int64(len(values)) {
 			r.Value = clip(string(values[n]), maxValue)
 		}
-		level, _ := ack.FromWire(e.Acks)
+		level := e.Acks
 		r.note(e.Time, "a producer sends it with acks=%v", level)
 	})
 }

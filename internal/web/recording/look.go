@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/driver"
 	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // look puts into a frame whatever has changed since the last look.
@@ -189,13 +189,13 @@ func (r *recorder) account(frame *Frame, f *followed, p *Partition) {
 	p.LostRecords = lostRecords(report.Losses, f.id)
 	f.keepSome(p.LostRecords, 2*maxRecords)
 	for _, counts := range report.Consumers {
-		if at := slices.IndexFunc(p.Consumers, func(c Consumer) bool { return c.Group == counts.Name }); at >= 0 && counts.Partition == f.id {
+		if at := slices.IndexFunc(p.Consumers, func(c Consumer) bool { return c.Group == counts.Group }); at >= 0 && counts.Partition == f.id {
 			p.Consumers[at].Skipped, p.Consumers[at].Repeated = counts.Skipped, counts.Repeated
 		}
 	}
 }
 
-func lostRecords(losses []isrsim.Loss, tp kafka.TopicPartition) (runs []Run) {
+func lostRecords(losses []outcome.Loss, tp kafka.TopicPartition) (runs []Run) {
 	for _, loss := range losses {
 		for _, lost := range loss.Records {
 			if loss.Partition == tp && len(runs) < maxRuns {

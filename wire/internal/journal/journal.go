@@ -123,9 +123,8 @@ func (j *Journal) observe(e event.Event) {
 	}
 	switch e := e.(type) {
 	case *event.Sent:
-		acks, _ := ack.FromWire(e.Acks) // it was checked before it was sent
 		if batch, ok := e.Payload.(*log.Batch); ok {
-			j.sent[batchID{e.Partition, e.First}] = sending{batch, acks}
+			j.sent[batchID{e.Partition, e.First}] = sending{batch, e.Acks}
 		}
 		if len(j.sent) > maxSteps {
 			j.abandon(fmt.Errorf("over %d batches are unanswered", maxSteps))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/node"
@@ -95,7 +96,7 @@ func New(clients *client.Node, profile *kafka.Profile) *Ledger {
 }
 
 // Send begins an attempt, and returns the one copy of the client's bytes that the logs will share.
-func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks int16, header *kmsg.RecordBatch, wire []byte) (*Batch, *log.Batch) {
+func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level, header *kmsg.RecordBatch, wire []byte) (*Batch, *log.Batch) {
 	var stamp log.Producer
 	var p *producer
 	if header.ProducerID > 0 {
@@ -106,7 +107,7 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks int16, hea
 	b := l.retried(tp, p, m)
 	if b == nil {
 		b = &Batch{Batch: event.Batch{Partition: tp, Count: int(m.count), Acks: acks}, mark: m, since: l.env.Now()}
-		b.Idempotent, b.settled = p != nil && l.profile.Has(rule.Idempotence), acks == 0
+		b.Idempotent, b.settled = p != nil && l.profile.Has(rule.Idempotence), acks == ack.None
 		if p != nil {
 			b.First = l.number(p, stamp, b)
 		} else {

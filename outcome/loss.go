@@ -1,0 +1,117 @@
+package outcome
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/words"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Loss is acknowledged records that are lost, and share one story.
+type Loss struct {
+	Partition kafka.TopicPartition
+	Records   Ranges
+	Count     int64
+	// Values are those of the records that had one, if it is still known.
+	Values [][]byte
+	// Time is when the first of them came to count as lost.
+	Time time.Duration
+	Ack  Ack
+	// Committed is whether a leader's HW had passed them.
+	Committed bool
+	// Holders ever had a copy, and Survivors still do.
+	Holders, Survivors []kafka.BrokerID
+	// Destroyed is the event that took the last copy, or nil while one survives.
+	Destroyed event.Event
+	// Election chose a leader that lacked them. It is nil if the leader lost them itself.
+	Election *event.PartitionChanged
+}
+
+// Ack is how records were acknowledged.
+type Ack struct {
+	Broker kafka.BrokerID
+	Acks   ack.Level
+	// ISR is the one that the metadata store had, or last had under that broker if it was deposed.
+	ISR []kafka.BrokerID
+	// From and To bound the times at which the producer heard.
+	From, To time.Duration
+}
+
+// Certain reports whether no copy is left that an election could bring back.
+func (l Loss) Certain() bool { return len(l.Survivors) == 0 }
+
+// String tells the story, a sentence to a line.
+func (l Loss) String() string {
+	them := words.Pick(l.Count, "it", "them")
+	lines := []string{
+		fmt.Sprintf("%v lost %s: %v%s.", l.Partition, words.Count(l.Count, "acknowledged record"),
+			l.Records, spellValues(l.Values, l.Count)),
+		l.Ack.sentence(them),
+	}
+	if len(l.Holders) > 0 {
+		committed := "no leader committed " + them
+		if l.Committed {
+			committed = words.Pick(l.Count, "it was", "they were") + " committed"
+		}
+		lines = append(lines, fmt.Sprintf("%s reached %s, and %s.", words.Pick(l.Count, "It", "They"), words.Brokers(l.Holders), committed))
+	}
+	return strings.Join(append(lines, l.ending(them)...), "\n  ")
+}
+
+// ending returns the sentences that tell how the records were lost, in the order of events.
+func (l Loss) ending(them string) (lines []string) {
+	if e := l.Election; e != nil {
+		kind := ""
+		if e.Election != "" {
+			kind = string(e.Election) + " "
+		}
+		lines = append(lines, fmt.Sprintf("At %s broker %v became the leader without %s (%selection: %s).",
+			clock.Format(e.Time), e.New.Leader, them, kind, e.Reason))
+	}
+	switch {
+	case l.Destroyed != nil:
+		at := l.Destroyed.Stamp().Time
+		lines = append(lines, fmt.Sprintf("At %s the last copy went: %v.", clock.Format(at), l.Destroyed))
+		if l.Election != nil && at < l.Election.Time {
+			slices.Reverse(lines)
+		}
+	case !l.Certain():
+		lines = append(lines, fmt.Sprintf("A copy survives on %s, but not on the leader.", words.Brokers(l.Survivors)))
+	}
+	return lines
+}
+
+func (a Ack) sentence(them string) string {
+	when := "at " + clock.Format(a.From)
+	if clock.Format(a.From) != clock.Format(a.To) {
+		when = fmt.Sprintf("between %s and %s", clock.Format(a.From), clock.Format(a.To))
+	}
+	return fmt.Sprintf("Broker %v acknowledged %s %s, with acks=%v and ISR %s.", a.Broker, them, when, a.Acks, kafka.FormatBrokers(a.ISR))
+}
+
+// spellValues returns the first few values of count records in brackets, or nothing if there are none.
+func spellValues(values [][]byte, count int64) string {
+	const most, longest = 5, 24
+	var parts []string
+	for _, value := range values[:min(len(values), most)] {
+		part := fmt.Sprintf("%q", value[:min(len(value), longest)])
+		if len(value) > longest {
+			part += "..."
+		}
+		parts = append(parts, part)
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	text := strings.Join(parts, ", ")
+	if rest := count - int64(len(parts)); rest > 0 {
+		text += fmt.Sprintf(" and %d more", rest)
+	}
+	return " (" + text + ")"
+}
