@@ -1,6 +1,8 @@
 package isrsim
 
 import (
+	"context"
+
 	"github.com/isrsim/isrsim/internal/bridge"
 	"github.com/isrsim/isrsim/internal/broker"
 	"github.com/isrsim/isrsim/internal/control"
@@ -9,6 +11,7 @@ import (
 )
 
 func init() {
+	bridge.New = func(ctx context.Context, config any) (any, error) { return simulate(ctx, config.(Config)) }
 	bridge.Open = func(cluster any) *bridge.Cluster { return cluster.(*Cluster).inside() }
 }
 

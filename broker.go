@@ -3,6 +3,7 @@ package isrsim
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/broker"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -116,8 +118,8 @@ func (c *Cluster) AddBroker(ctx context.Context, id kafka.BrokerID, rack string)
 		if _, exists := c.findMachine(id); exists || id < 0 {
 			return invalid("a new broker's id must be 0 or more and none of %s, not %d", kafka.FormatBrokers(c.ids()), int32(id))
 		}
-		if len(c.machines) == maxBrokers {
-			return invalid("a cluster has at most %d brokers", maxBrokers)
+		if len(c.machines) == limit.Brokers {
+			return invalid("a cluster has at most %d brokers", limit.Brokers)
 		}
 		emitFault(w, event.Start, id, "broker %v is added", id)
 		c.addMachine(w, id, rack)
@@ -176,9 +178,9 @@ func (c *Cluster) startProcess(w *driver.World, m *machine) {
 
 // awaitRegistration waits until the store, and every broker that hears from it, knows these brokers to be alive.
 func (c *Cluster) awaitRegistration(ctx context.Context, ids ...kafka.BrokerID) error {
-	const limit = 10 * time.Minute
+	const within = 10 * time.Minute
 	pending := ids
-	err := c.settle(ctx, limit, func(w *driver.World) bool {
+	err := c.settle(ctx, within, func(w *driver.World) bool {
 		for ; len(pending) > 0; pending = pending[1:] {
 			if b, ok := c.store.Image().Broker(pending[0]); !ok || b.Fenced {
 				return false
@@ -192,8 +194,8 @@ func (c *Cluster) awaitRegistration(ctx context.Context, ids ...kafka.BrokerID) 
 		}
 		return true
 	})
-	if err != nil && len(pending) > 0 {
-		return fmt.Errorf("wait for broker %v to register: %w", pending[0], err)
+	if errors.Is(err, ErrTimeout) && len(pending) > 0 {
+		return fmt.Errorf("broker %v has not registered after %v, as when the network is cut, or too slow for the timeouts: %w", pending[0], within, err)
 	}
 	return err
 }

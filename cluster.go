@@ -16,6 +16,7 @@ import (
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/digest"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/metrics"
 	"github.com/isrsim/isrsim/internal/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -35,11 +36,12 @@ type Cluster struct {
 	// The rest is used only while the world is stopped: in do, in inspect and as an event is emitted.
 	store     control.Store
 	admin     control.Admin
-	operator  control.Surveyor // admin, unless package wire has wrapped it to record the calls
+	operator  control.Surveyor // admin within the limits, which package wire may wrap to record the calls
 	clients   *client.Node
 	machines  []*machine // by id
 	consumers []*Consumer
 	warnings  []string
+	usage     usage
 	checker   *checker.Checker
 	metrics   *metrics.Metrics
 	digest    *digest.Digest
@@ -51,12 +53,15 @@ type Cluster struct {
 // New returns a simulated cluster, once all its brokers have registered. It runs on
 // one event queue in virtual time. Unless it is paced it has no goroutine, and
 // the same calls from one goroutine repeat exactly.
-func New(config Config) (*Cluster, error) {
+func New(config Config) (*Cluster, error) { return simulate(context.Background(), config) }
+
+// simulate is [New], giving up on the start if ctx ends.
+func simulate(ctx context.Context, config Config) (*Cluster, error) {
 	newDriver := driver.NewManual
 	if config.Paced {
 		newDriver = driver.NewPaced
 	}
-	return launch(context.Background(), config, newDriver)
+	return launch(ctx, config, newDriver)
 }
 
 // Start returns a live cluster, once all its brokers have registered. Each broker and each of
@@ -80,6 +85,7 @@ func launch(ctx context.Context, config Config, newDriver func(driver.Config) *d
 	c := &Cluster{
 		config: p.Config, seed: config.Seed, bandwidth: config.Bandwidth, warnings: p.warnings,
 		checker: checker.New(), metrics: metrics.New(), digest: digest.New(), endedAt: -1,
+		usage: usage{maxBatches: limit.Batches, spare: limit.Batches},
 	}
 	if p.Profile.Metadata() == kafka.ZooKeeper {
 		c.plane = zk.New(p.Config)
@@ -119,7 +125,7 @@ func (c *Cluster) boot(w *driver.World) {
 	})
 	w.Start(kafka.Clients, func(env node.Env) node.Process {
 		c.admin = c.plane.NewAdmin(env)
-		c.operator = c.admin.(control.Surveyor)
+		c.operator = limitedAdmin{c.admin.(control.Surveyor), c}
 		c.clients = client.New(env, c.config.Profile)
 		return c.clients
 	})
@@ -129,6 +135,7 @@ func (c *Cluster) observe(e event.Event) {
 	c.checker.Observe(e)
 	c.metrics.Observe(e)
 	c.digest.Observe(e)
+	c.watchLogs(e)
 }
 
 // Close ends the cluster and all its goroutines, and releases every waiting call with

@@ -157,7 +157,7 @@ func TestCloseReleasesCallersAndKeepsTheReport(t *testing.T) {
 	eachDriver(t, func(t *testing.T, r rig) {
 		r.produce(isrsim.Produce{Count: 3})
 		waited := make(chan error)
-		go func() { waited <- r.Wait(t.Context(), 100_000*time.Hour) }()
+		go func() { waited <- r.Wait(t.Context(), 8000*time.Hour) }()
 		r.must(r.Close())
 		require.ErrorIs(t, <-waited, isrsim.ErrClosed)
 

@@ -3,7 +3,6 @@ package isrsim
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -53,11 +53,7 @@ const NoLatency time.Duration = -1
 
 const (
 	defaultBrokers = 3
-	maxBrokers     = 1000
 	defaultLatency = 500 * time.Microsecond
-	maxLatency     = time.Second
-	// maxDuration is the longest timeout that Kafka's protocol can carry.
-	maxDuration = math.MaxInt32 * time.Millisecond
 )
 
 // Check returns the error that [New] would, and starts nothing. It warns of each setting that will have no effect.
@@ -95,8 +91,8 @@ func (c Config) plan() (p plan, err error) {
 		err = invalid("controller must be one of the brokers %s, not %v", kafka.FormatBrokers(p.ids), c.Controller)
 	case len(c.Racks) > 0 && len(c.Racks) != len(p.ids):
 		err = invalid("racks must name one for each of the %d brokers, not %d", len(p.ids), len(c.Racks))
-	case c.Latency < NoLatency || c.Latency > maxLatency:
-		err = invalid("latency must be from 0 to %v, not %v", maxLatency, c.Latency)
+	case c.Latency < NoLatency || c.Latency > limit.Latency:
+		err = invalid("latency must be from 0 to %v, not %v", limit.Latency, c.Latency)
 	case c.Bandwidth < 0:
 		err = invalid("bandwidth must be a number of bytes a second, or 0 for no limit, not %d", c.Bandwidth)
 	case c.Chroot != "" && p.Profile.Metadata() != kafka.ZooKeeper:
@@ -112,8 +108,8 @@ func (c Config) plan() (p plan, err error) {
 func (c Config) brokerIDs() ([]kafka.BrokerID, error) {
 	count := cmp.Or(c.Brokers, len(c.IDs), defaultBrokers)
 	switch {
-	case count < 1 || count > maxBrokers:
-		return nil, invalid("brokers must be from 1 to %d, not %d", maxBrokers, count)
+	case count < 1 || count > limit.Brokers:
+		return nil, invalid("brokers must be from 1 to %d, not %d", limit.Brokers, count)
 	case len(c.IDs) == 0:
 		ids := make([]kafka.BrokerID, count)
 		for i := range ids {
@@ -162,8 +158,8 @@ func checkSettings(check settingCheck, scope kafka.Scope, given kafka.Settings) 
 
 // checkDuration refuses a duration that is negative or that Kafka could not hold.
 func checkDuration(name string, d time.Duration) error {
-	if d < 0 || d > maxDuration {
-		return invalid("%s must be from 0 to %v, not %v", name, maxDuration.Truncate(time.Hour), d)
+	if d < 0 || d > limit.Timeout {
+		return invalid("%s must be from 0 to %v, not %v", name, limit.Timeout.Truncate(time.Hour), d)
 	}
 	return nil
 }

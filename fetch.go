@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/protocol"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -17,7 +18,7 @@ const defaultFetchBytes = 1 << 20
 // Fetch is one read by a consumer. The zero Fetch returns at once with what there is from offset 0.
 type Fetch struct {
 	Offset int64
-	// MaxBytes limits the answer. Zero is 1 MiB. An answer also ends with its segment.
+	// MaxBytes limits the answer. Zero is 1 MiB. An answer also ends with its segment, and at 5,000,000 records.
 	MaxBytes int
 	// MaxWait is how long the broker waits for a record to be committed, if it has none to give.
 	MaxWait time.Duration
@@ -115,11 +116,11 @@ func (p *Partition) readTarget(action string) (kafka.BrokerID, error) {
 	return broker, err
 }
 
-// appendRecords unpacks batches, leaving out the records below an offset.
+// appendRecords unpacks batches, leaving out the records below an offset and those past the limit.
 func appendRecords(records []Record, entries []log.Entry, from int64) []Record {
 	for _, e := range entries {
 		contents := e.Batch.Records()
-		for i := max(from-e.Offset, 0); e.Offset+i < e.End(); i++ {
+		for i := max(from-e.Offset, 0); e.Offset+i < e.End() && len(records) < limit.Unpacked; i++ {
 			r := Record{Offset: e.Offset + i, Epoch: e.Epoch, Time: e.Time, ID: e.Batch.First() + kafka.RecordID(i)}
 			if int(i) < len(contents) {
 				r.Key, r.Value = contents[i].Key, contents[i].Value

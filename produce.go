@@ -3,7 +3,6 @@ package isrsim
 import (
 	"cmp"
 	"context"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -18,10 +18,6 @@ import (
 const (
 	defaultSize    = 100
 	defaultTimeout = 30 * time.Second
-	// maxBatchBytes keeps a batch within the 32 bits that Kafka has for its size,
-	// counting each record with the most overhead that it can have.
-	maxBatchBytes     = 1 << 30
-	maxRecordOverhead = 32
 )
 
 // Produce is records to write. The zero Produce is one record of 100 bytes, with acks=all.
@@ -142,8 +138,8 @@ func (p Produce) request() (client.Produce, error) {
 	switch {
 	case p.Records != nil && (p.Count != 0 || p.Size != 0):
 		err = invalid("give a produce either its records, or their count and size")
-	case payload.Len() < 1 || payload.Len() > math.MaxInt32:
-		err = invalid("count must be from 1 to %d records, not %d", math.MaxInt32, payload.Len())
+	case payload.Len() < 1 || payload.Len() > limit.Records:
+		err = invalid("count must be from 1 to %d records, not %d", limit.Records, payload.Len())
 	case !p.Acks.Valid():
 		err = invalid("acks must be ack.All, ack.Leader or ack.None, not %d", int(p.Acks))
 	case err == nil:
@@ -152,22 +148,15 @@ func (p Produce) request() (client.Produce, error) {
 	return client.Produce{Payload: payload, Batch: batch, Acks: p.Acks, Timeout: cmp.Or(p.Timeout, defaultTimeout)}, err
 }
 
-// checkBatch refuses batches that could not be built. Whether one is too large for a topic is for the broker to say.
 func checkBatch(payload client.Payload, batch int) error {
-	if batch < 1 {
-		return invalid("batch must be 1 or more records, not %d", batch)
-	}
 	size := payload.Size
 	if payload.Records != nil {
 		size = int(payload.Bytes() / int64(payload.Len()))
 	}
-	if size < 0 || size > maxBatchBytes {
-		return invalid("size must be from 1 byte to %s, not %d", formatBytes(maxBatchBytes), size)
+	if err := limit.CheckBatch(batch, size); err != nil {
+		return asInvalid(err)
 	}
-	if batch > maxBatchBytes/(size+maxRecordOverhead) {
-		return invalid("a batch of %d records of %d bytes is over %s: set a smaller batch or size", batch, size, formatBytes(maxBatchBytes))
-	}
-	return nil
+	return asInvalid(limit.CheckProduce(payload.Len(), batch))
 }
 
 // Pending is a produce that runs in the background.

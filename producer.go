@@ -7,12 +7,10 @@ import (
 
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
-
-// maxBursts is the most often that a load hands records over, in a second.
-const maxBursts = 1_000_000
 
 // ErrBufferFull is a [Producer.Send] that would take the producer over buffer.memory. The records were not accepted.
 var ErrBufferFull = client.ErrBufferFull
@@ -91,13 +89,7 @@ func (t *TopicHandle) choose(partitions []int) (chosen []int32, count int, err e
 	return chosen, topic.Partitions, nil
 }
 
-func (p *Producer) checkRate(rate float64) error {
-	limit := maxBursts * float64(p.batch)
-	if inRange := rate >= 0 && rate <= limit; !inRange {
-		return invalid("rate must be from 0 to %.0f records a second with a batch of %d, not %v", limit, p.batch, rate)
-	}
-	return nil
-}
+func (p *Producer) checkRate(rate float64) error { return asInvalid(limit.CheckRate(rate, p.batch)) }
 
 // SetRate changes the load, in records a second. Zero pauses it.
 func (p *Producer) SetRate(rate float64) error {

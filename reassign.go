@@ -11,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	planjson "github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/internal/reassign"
 	"github.com/isrsim/isrsim/internal/textfile"
@@ -53,6 +54,9 @@ type ToolResult struct {
 // Kafka 2.5 it still changes the throttle's rate. A broker that is down or unknown gets
 // [kafka.ErrInvalidReplicaAssignment].
 func (c *Cluster) Reassign(ctx context.Context, r Reassignment) (ToolResult, error) {
+	if err := c.reserveMoves(r.Moves); err != nil {
+		return ToolResult{}, err
+	}
 	result, err := c.runPlan(ctx, r, reassign.Tool.Execute)
 	if err != nil {
 		return result, err
@@ -97,6 +101,9 @@ func (c *Cluster) GenerateReassignment(ctx context.Context, g Generate) (ToolRes
 // AlterReassignments is the AlterPartitionReassignments request of Kafka 2.4 and later, without the tool's checks
 // or throttles. A move with nil Replicas cancels. It returns the controller's answer to each move, nil if accepted.
 func (c *Cluster) AlterReassignments(ctx context.Context, moves []kafka.Move) ([]error, error) {
+	if err := c.reserveMoves(moves); err != nil {
+		return nil, err
+	}
 	return ask(ctx, c, func(_ *driver.World, done func([]error)) error {
 		request := make([]control.Move, len(moves))
 		for i, move := range moves {
@@ -141,12 +148,10 @@ func cloneMoves[M kafka.Move | control.Move](moves []M) (own []kafka.Move) {
 	return own
 }
 
-const maxPlanBytes = 64 << 20
-
 // ParsePlan reads a plan in Kafka's JSON, and makes the tool's checks that need no cluster.
 // A real path in log_dirs gets a warning, since directories are not modelled.
 func ParsePlan(r io.Reader) (moves []kafka.Move, warnings []string, err error) {
-	text, err := textfile.Read(r, maxPlanBytes)
+	text, err := textfile.Read(r, limit.FileBytes)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -77,6 +78,9 @@ func (p *Partition) checkAssigned(id kafka.BrokerID) error {
 // it looks straight at the disk, takes no time, and does not count as reading.
 func (p *Partition) Records(id kafka.BrokerID) ([]Record, error) {
 	state, err := p.Replica(id)
+	if n := state.LEO - state.LogStart; n > limit.Unpacked {
+		return nil, invalid("the log has %d records, and the limit is %d: read it with Fetch", n, limit.Unpacked)
+	}
 	var records []Record
 	for _, segment := range state.Segments {
 		records = appendRecords(records, segment.Entries, state.LogStart)

@@ -11,12 +11,11 @@ import (
 
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 )
-
-const maxPartitions = 1_000_000
 
 // Topic describes a topic to create.
 type Topic struct {
@@ -87,8 +86,8 @@ func (c *Cluster) newTopic(name string, topic Topic) (request control.NewTopic, 
 }
 
 func checkPartitions(count int) error {
-	if count < 1 || count > maxPartitions {
-		return invalid("%w: partitions must be from 1 to %d, not %d", kafka.ErrInvalidPartitions, maxPartitions, count)
+	if count < 1 || count > limit.Partitions {
+		return invalid("%w: partitions must be from 1 to %d, not %d", kafka.ErrInvalidPartitions, limit.Partitions, count)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -70,8 +71,11 @@ func (c *Cluster) Listen(f func(event.Event)) (stop func()) {
 }
 
 func (c *Cluster) mayWait(ctx context.Context, d time.Duration) error {
-	if left := kafka.Never - c.driver.Now(); d < 0 || d >= left {
-		return invalid("a wait must be from 0 to %v, where the clock ends, not %v", left.Truncate(time.Hour), d)
+	if d < 0 || d > limit.Wait {
+		return invalid("a wait must be from 0 to the limit of %v, not %v", limit.Wait, d)
+	}
+	if left := kafka.Never - c.driver.Now(); d >= left {
+		return invalid("a wait must be under %v, where the clock ends, not %v", left.Truncate(time.Hour), d)
 	}
 	return c.mayBlock(ctx)
 }
@@ -123,14 +127,14 @@ func (c *Cluster) administer(ctx context.Context, start func(w *driver.World, do
 }
 
 // settle waits for a state that may come without an event, by looking at growing intervals. A paced clock does not jump.
-func (c *Cluster) settle(ctx context.Context, limit time.Duration, reached func(*driver.World) bool) error {
+func (c *Cluster) settle(ctx context.Context, within time.Duration, reached func(*driver.World) bool) error {
 	holds := func() (ok bool) {
 		_ = c.driver.Do(func(w *driver.World) { ok = reached(w) }) // if the cluster is closed, the wait says so
 		return ok
 	}
 	for start := c.driver.Now(); !holds(); {
 		waited := c.driver.Now() - start
-		if waited >= limit {
+		if waited >= within {
 			return ErrTimeout
 		}
 		var err error

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/controller/zk"
 	"github.com/isrsim/isrsim/internal/driver"
+	planjson "github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -46,6 +47,10 @@ func (z *ZooKeeper) Delete(ctx context.Context, path string) error {
 
 // Create makes /admin/reassign_partitions from a plan in JSON, or /admin/delete_topics/TOPIC.
 func (z *ZooKeeper) Create(ctx context.Context, path, json string) error {
+	written, _ := planjson.Parse(json) // ZooKeeper takes any text, and what is no plan adds no replicas
+	if err := z.cluster.reserveMoves(written.Moves); err != nil {
+		return err
+	}
 	return z.write(ctx, func(shell *zk.Admin, done func(error)) { shell.Create(path, json, done) })
 }
 

@@ -1,7 +1,9 @@
-// Package bridge lets package wire into a cluster, without package isrsim exporting a way in.
+// Package bridge lets packages wire and scenario into a cluster, without package isrsim exporting a way in.
 package bridge
 
 import (
+	"context"
+
 	"github.com/isrsim/isrsim/internal/broker"
 	"github.com/isrsim/isrsim/internal/client"
 	"github.com/isrsim/isrsim/internal/control"
@@ -11,6 +13,9 @@ import (
 
 // Open returns the inside of an *isrsim.Cluster. Package isrsim sets it.
 var Open func(cluster any) *Cluster
+
+// New is isrsim.New with a context, whose end gives up on the start. Package isrsim sets it.
+var New func(ctx context.Context, config any) (cluster any, err error)
 
 // Cluster is the inside of a cluster.
 type Cluster struct {

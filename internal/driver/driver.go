@@ -36,7 +36,7 @@ type Config struct {
 	// Latency is the time one way, to which jitter adds up to a tenth. Zero is none.
 	Latency time.Duration
 	// Observe sees each event as it is emitted, stamped, and one at a time. It must
-	// not keep the event, nor call anything of the driver but Now and Signal.Fire.
+	// not keep the event, nor call anything of the driver but Now, Guard and Signal.Fire.
 	Observe func(event.Event)
 }
 
@@ -47,7 +47,7 @@ type Driver struct {
 	world World
 
 	parent, ctx context.Context // ctx ends with the driver
-	cancel      context.CancelFunc
+	cancel      context.CancelCauseFunc
 	group       errgroup.Group
 	listeners   listeners
 
@@ -76,7 +76,7 @@ type mode interface {
 
 func newDriver(parent context.Context, cfg Config) *Driver {
 	d := &Driver{parent: parent, seed: cfg.Seed, observe: cfg.Observe, nodes: map[kafka.BrokerID]*machine{}}
-	d.ctx, d.cancel = context.WithCancel(parent)
+	d.ctx, d.cancel = context.WithCancelCause(parent)
 	d.net = network.New(&d.clock, cfg.Seed, cfg.Latency)
 	d.world.d = d
 	return d
@@ -141,7 +141,7 @@ func (d *Driver) WaitUntil(ctx context.Context, cond func() bool, within time.Du
 // the remaining events and waits for the driver's goroutines. Called from a listener
 // it cannot wait: the rest follows when the listener returns.
 func (d *Driver) Close() {
-	d.cancel()
+	d.cancel(nil)
 	d.mode.settle()
 	if d.listeners.flush(nil, nil) {
 		_ = d.group.Wait() // no goroutine returns an error
@@ -153,7 +153,7 @@ func (d *Driver) closed() bool { return d.ctx.Err() != nil || d.parent.Err() != 
 // interrupted returns why a blocking call must end, if it must.
 func (d *Driver) interrupted(ctx context.Context) error {
 	if d.closed() {
-		return ErrClosed
+		return d.whyClosed()
 	}
 	return ctx.Err()
 }
@@ -168,7 +168,7 @@ func (d *Driver) lend(f func(*World)) bool {
 // conclude ends a Do, once its locks are released.
 func (d *Driver) conclude(ran, emitted bool) error {
 	if !ran {
-		return ErrClosed
+		return d.whyClosed()
 	}
 	if emitted {
 		d.listeners.flush(nil, d.ctx.Done())

@@ -17,8 +17,11 @@ func NewManual(cfg Config) *Driver {
 	return d
 }
 
-// burstSteps is how many steps run before other goroutines and a cancelled context get their turn.
+// burstSteps is how many steps run before other goroutines get their turn.
 const burstSteps = 2048
+
+// checkSteps is how many run before a cancelled context does. One step of a large cluster can take many milliseconds.
+const checkSteps = 16
 
 // stepper runs the event queue on its callers' goroutines.
 type stepper struct {
@@ -115,8 +118,8 @@ func (s *stepper) burst(ctx context.Context, g goal) outcome {
 		return unfinished
 	}
 	emitted := d.emitted
-	for range burstSteps {
-		if d.listeners.behind.Load() {
+	for i := range burstSteps {
+		if d.listeners.behind.Load() || i%checkSteps == checkSteps-1 && d.interrupted(ctx) != nil {
 			return unfinished
 		}
 		if !d.clock.Step(g.deadline) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -31,8 +32,6 @@ type partition struct {
 
 // held returns the replicas that must be kept from catching up.
 func (p *partition) held() brokers { return slices.Concat(p.behind, p.copying) }
-
-const maxPartitions = 1_000_000
 
 func (b *builder) layOut() error {
 	moves := map[*doctor.Partition]*doctor.Move{}
@@ -150,8 +149,8 @@ func (b *builder) fillGaps(t *topic) error {
 	if known := b.snapshot.Topics[t.name]; known != nil {
 		count = max(count, known.Partitions)
 	}
-	if count > maxPartitions-len(b.partitions) {
-		return fmt.Errorf("topic %s has %d partitions, and a scenario at most %d in all", t.name, count, maxPartitions)
+	if count > limit.Partitions-len(b.partitions) {
+		return fmt.Errorf("topic %s has %d partitions, and a scenario at most %d in all", t.name, count, limit.Partitions)
 	}
 	all, up := make([]*partition, count), b.up(b.ids)
 	for _, p := range t.partitions {

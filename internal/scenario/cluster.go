@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/bridge"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/narrate"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -40,13 +42,13 @@ type Cluster struct {
 func (c *Cluster) form() form {
 	return form{verb: "cluster", settings: &c.Settings, options: []part{
 		option("kafka", value(&c.Kafka, anyText)),
-		option("brokers", value(&c.Brokers, whole(1, maxBrokers))),
+		option("brokers", value(&c.Brokers, whole(1, limit.Brokers))),
 		option("ids", list(&c.IDs, brokerIDs)),
 		option("controller", optional(&c.Controller, brokerID)),
 		option("metadata", value(&c.Metadata, oneOf(kafka.ZooKeeper, kafka.KRaft))),
 		option("racks", list(&c.Racks, someTexts)),
 		option("seed", optional(&c.Seed, seed)),
-		option("latency", optional(&c.Latency, duration(0))),
+		option("latency", optional(&c.Latency, duration(0, limit.Latency))),
 		option("bandwidth", value(&c.Bandwidth, byteRate)),
 		option("chroot", value(&c.Chroot, anyText)),
 	}}
@@ -81,7 +83,7 @@ func merged(base, overrides kafka.Settings) kafka.Settings {
 
 func (c *Cluster) brokerIDs() []kafka.BrokerID {
 	ids := slices.Clone(c.IDs)
-	for id := 1; len(c.IDs) == 0 && id <= min(cmp.Or(c.Brokers, 3), maxBrokers); id++ {
+	for id := 1; len(c.IDs) == 0 && id <= min(cmp.Or(c.Brokers, 3), limit.Brokers); id++ {
 		ids = append(ids, kafka.BrokerID(id))
 	}
 	return ids
@@ -108,8 +110,9 @@ func (c *Cluster) check(sc *scope) {
 	profile, _ := kafka.NewProfile(config.Kafka, config.Metadata, config.Settings)
 	sc.profile = cmp.Or(profile, bare)
 	if sc.settings(kafka.BrokerScope, config.Settings, false) && len(sc.mistakes) == before {
-		_, err := config.Check()
-		sc.ok(err)
+		if _, err := config.Check(); sc.ok(err) {
+			sc.defaults, _ = sc.profile.BrokerConfig(config.Settings)
+		}
 	}
 }
 
@@ -117,16 +120,28 @@ func (c *Cluster) run(ctx context.Context, s *Session) (err error) {
 	config := c.Config(s.options)
 	config.Listener = s.listener()
 	if s.options.Live {
-		// The cluster outlives the command that starts it.
-		s.cluster, err = isrsim.Start(context.WithoutCancel(ctx), config)
+		s.cluster, err = startLive(ctx, config)
 	} else {
-		s.cluster, err = isrsim.New(config)
+		var cluster any
+		cluster, err = bridge.New(ctx, config)
+		s.cluster = cluster.(*isrsim.Cluster)
 	}
 	s.shared.Store(s.cluster)
 	if s.narrator.Discard(); err == nil && s.narrator != nil {
 		s.say("%s", narrate.Introduce(s.cluster))
 	}
 	return err
+}
+
+// startLive gives up on the start if ctx ends. Once started, the cluster outlives ctx.
+func startLive(ctx context.Context, config isrsim.Config) (*isrsim.Cluster, error) {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, end)()
+	cluster, err := isrsim.Start(life, config)
+	if err != nil {
+		err = cmp.Or(ctx.Err(), err)
+	}
+	return cluster, err
 }
 
 // AddBroker starts one more broker.
@@ -147,8 +162,8 @@ func (c *AddBroker) check(sc *scope) {
 	switch {
 	case slices.Contains(sc.brokers, c.Broker):
 		sc.failf("there is a broker %v already", c.Broker)
-	case len(sc.brokers) >= maxBrokers:
-		sc.failf("the cluster would have more than the limit of %d brokers", maxBrokers)
+	case len(sc.brokers) >= limit.Brokers:
+		sc.failf("the cluster would have more than the limit of %d brokers", limit.Brokers)
 	case sc.brokers != nil:
 		sc.brokers = append(sc.brokers, c.Broker)
 	}

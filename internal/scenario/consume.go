@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -42,7 +43,7 @@ func (c *Consume) form() form {
 	return form{verb: "consume", args: []part{arg(aTarget, value(&c.Target, topicName))}, settings: &c.Settings, options: []part{
 		option("group", value(&c.Group, anyText)),
 		option("commit", value(&c.Commit, oneOf(isrsim.AfterProcessing, isrsim.AutoCommit, isrsim.AutoCommitHandoff))),
-		option("processing", value(&c.Processing, duration(0))),
+		option("processing", value(&c.Processing, duration(0, limit.Timeout))),
 	}}
 }
 

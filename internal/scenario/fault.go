@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -130,7 +131,7 @@ func (c *Link) form() form {
 	return form{verb: "link", args: []part{nodeArg(&c.Broker)}, flags: []flag{{"oneway", &c.OneWay}}, options: []part{
 		option("to", list(&c.To, peers)),
 		option("loss", value(&c.Loss, percentage)),
-		option("delay", value(&c.Delay, duration(0))),
+		option("delay", value(&c.Delay, duration(0, limit.Timeout))),
 		option("rate", value(&c.Rate, byteRate)),
 	}}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/suggest"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -153,7 +154,7 @@ func size[T int | int64](most T) spelling[T] {
 
 var (
 	byteRate   = size[int64](maxByteRate)
-	recordSize = size(maxRecordSize)
+	recordSize = size(limit.BatchBytes)
 )
 
 func formatSize(n int64) string {
@@ -161,12 +162,12 @@ func formatSize(n int64) string {
 	return strconv.FormatInt(n/unit.bytes, 10) + unit.name
 }
 
-func duration(least time.Duration) spelling[time.Duration] {
+func duration(least, most time.Duration) spelling[time.Duration] {
 	return spelling[time.Duration]{
 		parse: func(word string) (time.Duration, error) {
 			d, err := time.ParseDuration(strings.ToLower(unquote(word)))
-			if err != nil || d < least || d > maxDuration {
-				return 0, fmt.Errorf("%s must be a duration such as 500ms, 30s, 2m or 24h, from %v to %s", shown(word), least, formatDuration(maxDuration))
+			if err != nil || d < least || d > most {
+				return 0, fmt.Errorf("%s must be a duration such as 500ms, 30s, 2m or 24h, from %v to %s", shown(word), least, formatDuration(most))
 			}
 			return d, nil
 		},
@@ -183,8 +184,8 @@ func formatDuration(d time.Duration) string {
 var perSecond = spelling[float64]{
 	parse: func(word string) (float64, error) {
 		n, unit, ok := cutNumber(word)
-		if !ok || unit != "" && unit != "/s" || n > maxRate || n != 0 && n < 0.001 {
-			return 0, fmt.Errorf("%s must be records a second, from 0.001 to %d, or 0 to stop", shown(word), maxRate)
+		if !ok || unit != "" && unit != "/s" || n > limit.Rate || n != 0 && n < limit.LeastRate {
+			return 0, fmt.Errorf("%s must be records a second, from %v to %d, or 0 to stop", shown(word), limit.LeastRate, limit.Rate)
 		}
 		return math.Abs(n), nil
 	},
@@ -286,8 +287,8 @@ func nodes(named ...kafka.BrokerID) spelling[[]kafka.BrokerID] {
 				return nil, err
 			case len(items) == 0 && !slices.Contains(named, kafka.NoBroker):
 				return nil, errors.New("the list may not be empty")
-			case len(items) > maxBrokers:
-				return nil, fmt.Errorf("the list is longer than the limit of %d brokers", maxBrokers)
+			case len(items) > limit.Brokers:
+				return nil, fmt.Errorf("the list is longer than the limit of %d brokers", limit.Brokers)
 			}
 			var ids []kafka.BrokerID
 			for _, item := range items {
@@ -315,8 +316,8 @@ var (
 // assignment reads one list of brokers for each partition, as in 1,2,3/2,3,1.
 var assignment = spelling[[][]kafka.BrokerID]{
 	parse: func(word string) ([][]kafka.BrokerID, error) {
-		if strings.Count(word, "/") >= maxPartitions {
-			return nil, fmt.Errorf("there are more than the limit of %d partitions", maxPartitions)
+		if strings.Count(word, "/") >= limit.Partitions {
+			return nil, fmt.Errorf("there are more than the limit of %d partitions", limit.Partitions)
 		}
 		var lists [][]kafka.BrokerID
 		for part := range strings.SplitSeq(unquote(word), "/") {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/internal/textfile"
 	"github.com/isrsim/isrsim/kafka"
@@ -46,7 +47,7 @@ func readRegular[File io.ReadCloser](name string, stat func(string) (fs.FileInfo
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // it is only read
-	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	return io.ReadAll(io.LimitReader(file, limit.FileBytes+1))
 }
 
 // readFile passes a file that a command names to parse, and blames it for any error.
@@ -74,7 +75,7 @@ func (o Options) readPlan(name string) (moves []kafka.Move, warnings []string, e
 
 func (o Options) readTopics(name string) (topics []string, err error) {
 	err = o.readFile(name, func(r io.Reader) error {
-		text, err := textfile.Read(r, maxFileBytes)
+		text, err := textfile.Read(r, limit.FileBytes)
 		if err != nil {
 			return err
 		}

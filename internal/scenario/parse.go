@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/textfile"
 )
 
@@ -13,9 +14,12 @@ import (
 // error is an [Errors], and the scenario comes back too: it will not run, and its
 // [Scenario.Check] reports those mistakes together with the others.
 func Parse(name string, r io.Reader) (*Scenario, error) {
-	text, err := textfile.Read(r, maxFileBytes)
+	text, err := textfile.Read(r, limit.FileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if lines := strings.Count(text, "\n"); lines > limit.Lines {
+		return nil, fmt.Errorf("%s: the file has %d lines, and the limit is %d", name, lines, limit.Lines)
 	}
 	s := &Scenario{Name: name}
 	var mistakes Errors
@@ -46,8 +50,8 @@ func ParseLine(text string) (Line, error) {
 // parseLine keeps as much of a faulty command as it could read, so that one
 // mistake in a topic's line does not make every use of the topic another.
 func parseLine(text string) (line Line) {
-	if len(text) > maxLineBytes {
-		return Line{mistakes: []error{fmt.Errorf("the line is longer than the limit of %s", formatSize(maxLineBytes))}}
+	if len(text) > limit.LineBytes {
+		return Line{mistakes: []error{fmt.Errorf("the line is longer than the limit of %s", formatSize(limit.LineBytes))}}
 	}
 	guard, text, err := cutGuard(text)
 	if line.Guard = guard; err != nil {

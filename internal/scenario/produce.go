@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -19,6 +20,8 @@ func init() {
 		"P|TOPIC rate=N [size=100] [batch=1] [acks=A] [retries=N] [idempotent=true|false] [SETTING=V...]",
 		"Starts a producer that sends N records a second and retries as a real one does. rate=0 stops it.")
 }
+
+const defaultSize = 100
 
 // Produce sends Count records of Size bytes, or the Values, in requests of Batch
 // records. Zero is the default: one record, 100 bytes, one a request, 30 seconds.
@@ -38,12 +41,12 @@ type Produce struct {
 
 func (c *Produce) form() form {
 	return form{verb: "produce", args: []part{partitionArg(&c.Partition)}, flags: []flag{{"async", &c.Async}}, options: []part{
-		option("count", value(&c.Count, whole(1, maxRecords))),
+		option("count", value(&c.Count, whole(1, limit.Records))),
 		option("values", list(&c.Values, someTexts)),
 		option("size", value(&c.Size, recordSize)),
-		option("batch", value(&c.Batch, whole(1, maxBatch))),
+		option("batch", value(&c.Batch, whole(1, limit.Records))),
 		option("acks", acksLevel.bind(&c.Acks, false)), // printed even as all: it is what a reader looks for
-		option("timeout", value(&c.Timeout, duration(time.Millisecond))),
+		option("timeout", value(&c.Timeout, duration(time.Millisecond, limit.Timeout))),
 		option("via", optional(&c.Via, brokerID)),
 	}}
 }
@@ -54,8 +57,10 @@ func (c *Produce) check(sc *scope) {
 	if len(c.Values) > 0 && (c.Count != 0 || c.Size != 0) {
 		sc.failf("give values, or count and size, not both")
 	}
-	if requests := c.Count / cmp.Or(c.Batch, 1); requests > maxRequests {
-		sc.failf("that is %d requests, and the limit is %d: lower count or raise batch", requests, maxRequests)
+	count := cmp.Or(len(c.Values), c.Count, 1)
+	batch := min(cmp.Or(c.Batch, 1), count)
+	if len(c.Values) == 0 && sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
+		sc.ok(limit.CheckProduce(count, batch))
 	}
 }
 
@@ -98,7 +103,7 @@ func (c *Load) form() form {
 	return form{verb: "load", args: []part{arg(aTarget, value(&c.Target, topicName))}, settings: &c.Settings, options: []part{
 		required("rate", value(&c.Rate, perSecond)),
 		option("size", value(&c.Size, recordSize)),
-		option("batch", value(&c.Batch, whole(1, maxBatch))),
+		option("batch", value(&c.Batch, whole(1, limit.Records))),
 		option("acks", setting(&c.Settings, "acks", acksLevel)),
 		option("retries", setting(&c.Settings, "retries", whole(0, 1<<31-1))),
 		option("idempotent", setting(&c.Settings, "enable.idempotence", either("false", "true"))),
@@ -118,6 +123,9 @@ func (c *Load) requestRate() float64 { return c.Rate / float64(cmp.Or(c.Batch, 1
 
 func (c *Load) check(sc *scope) {
 	sc.needTarget(c.Target)
+	if batch := cmp.Or(c.Batch, 1); sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
+		sc.ok(limit.CheckRate(c.Rate, batch))
+	}
 	if sc.settings(kafka.ProducerScope, c.Settings, false) {
 		_, err := sc.profile.ProducerConfig(c.Settings)
 		sc.ok(err)

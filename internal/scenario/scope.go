@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -22,19 +23,20 @@ func (s *Scenario) Check(options Options) (warnings []*Error, err error) {
 
 // A scope is what is known, at one line, of the cluster that a scenario will have.
 type scope struct {
-	options Options
-	profile *kafka.Profile // nil until the cluster's line, and if that is wrong
-	started bool
-	brokers []kafka.BrokerID // nil if the cluster's line is too wrong to tell
-	topics  map[string]*knownTopic
-	groups  map[string]bool
-	loads   map[string]float64 // requests a second, by target
+	options  Options
+	profile  *kafka.Profile      // nil until the cluster's line, and if that is wrong
+	defaults *kafka.BrokerConfig // for topics; nil as profile is
+	started  bool
+	brokers  []kafka.BrokerID // nil if the cluster's line is too wrong to tell
+	topics   map[string]*knownTopic
+	groups   map[string]bool
+	loads    map[string]float64 // requests a second, by target
 
 	planned, generated bool // an earlier line starts a reassignment, or proposes one
 
-	partitions int
-	waited     time.Duration
-	requests   float64
+	partitions, replicas int64
+	waited               time.Duration
+	requests             float64
 
 	at       Error // the line being checked
 	muted    bool  // it has syntax mistakes, from which any others may follow
@@ -43,7 +45,8 @@ type scope struct {
 }
 
 type knownTopic struct {
-	partitions int  // 0 if its line is too wrong to tell
+	partitions int // 0 if its line is too wrong to tell
+	factor     int
 	deleted    bool // Kafka may refuse that, so it can be both used and created
 }
 
@@ -64,6 +67,9 @@ func (sc *scope) walk(s *Scenario) []Line {
 	}
 	hasCluster := slices.ContainsFunc(s.Lines, func(l Line) bool { return is[*Cluster](l) && l.Guard.Allows(version) })
 	for _, line := range s.Lines {
+		if len(sc.mistakes) > maxMistakes {
+			break
+		}
 		sc.at.Line, sc.muted = line.Number, false
 		for _, err := range line.mistakes {
 			sc.fail(err)
@@ -187,10 +193,12 @@ func (sc *scope) needTarget(target string) {
 	}
 }
 
-func (sc *scope) addPartitions(n int) {
-	if sc.partitions += n; sc.partitions > maxPartitions {
-		sc.failf("the cluster would have more than the limit of %d partitions", maxPartitions)
-		sc.partitions = 0
+// addPartitions takes a negative number for those that go.
+func (sc *scope) addPartitions(n, factor int) {
+	sc.partitions += int64(n)
+	sc.replicas += int64(n) * int64(factor)
+	if !sc.ok(limit.CheckSize(sc.partitions, sc.replicas)) {
+		sc.partitions, sc.replicas = 0, 0
 	}
 }
 
@@ -219,8 +227,8 @@ func (sc *scope) pass(d time.Duration) {
 		sc.requests += rate * d.Seconds()
 	}
 	switch sc.waited += d; {
-	case sc.waited > maxDuration:
-		sc.failf("the waits add up to more than the limit of %s", formatDuration(maxDuration))
+	case sc.waited > limit.Wait:
+		sc.failf("the waits add up to more than the limit of %s", formatDuration(limit.Wait))
 	case sc.requests > maxLoadRequests:
 		sc.failf("by now the loads would have sent more than the limit of %d requests: wait less, or raise their batch", int64(maxLoadRequests))
 	default:

@@ -190,7 +190,6 @@ func (s *Session) scope() *scope {
 	}
 	for _, topic := range s.cluster.Topics() {
 		sc.topics[topic.Name] = &knownTopic{partitions: len(topic.Partitions)}
-		sc.partitions += len(topic.Partitions)
 	}
 	for group := range s.consumers {
 		sc.groups[group] = true

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -29,8 +30,8 @@ type Topic struct {
 func (c *Topic) form() form {
 	return form{verb: "topic", args: []part{arg("a name", value(&c.Name, topicName))}, settings: &c.Settings, options: []part{
 		option("replicas", list(&c.Replicas, assignment)),
-		option("partitions", value(&c.Partitions, whole(1, maxPartitions))),
-		option("replication.factor", value(&c.ReplicationFactor, whole(1, maxBrokers))),
+		option("partitions", value(&c.Partitions, whole(1, limit.Partitions))),
+		option("replication.factor", value(&c.ReplicationFactor, whole(1, limit.Brokers))),
 	}}
 }
 
@@ -49,10 +50,14 @@ func (c *Topic) check(sc *scope) {
 	sc.settings(kafka.TopicScope, c.Settings, false)
 	known := &knownTopic{}
 	if !sc.muted {
-		known.partitions = cmp.Or(len(c.Replicas), c.Partitions)
+		known.partitions, known.factor = cmp.Or(len(c.Replicas), c.Partitions), c.replicationFactor()
+	}
+	if !sc.muted && len(c.Replicas) == 0 && sc.defaults != nil {
+		known.partitions = cmp.Or(c.Partitions, sc.defaults.NumPartitions)
+		known.factor = cmp.Or(c.ReplicationFactor, sc.defaults.DefaultReplicationFactor)
 	}
 	sc.topics[c.Name] = known
-	sc.addPartitions(known.partitions)
+	sc.addPartitions(known.partitions, known.factor)
 }
 
 func (sc *scope) needAssignment(lists [][]kafka.BrokerID) {
@@ -102,7 +107,7 @@ type AddPartitions struct {
 
 func (c *AddPartitions) form() form {
 	return form{verb: "add partitions", args: []part{topicArg(&c.Topic)}, options: []part{
-		option("count", value(&c.Count, whole(1, maxPartitions))),
+		option("count", value(&c.Count, whole(1, limit.Partitions))),
 		option("replicas", list(&c.Replicas, assignment)),
 	}}
 }
@@ -114,9 +119,9 @@ func (c *AddPartitions) check(sc *scope) {
 		sc.failf("give count or replicas, not both")
 	}
 	sc.needAssignment(c.Replicas)
-	sc.addPartitions(c.added())
 	if known := sc.needTopic(c.Topic); known != nil && known.partitions > 0 {
 		known.partitions += c.added()
+		sc.addPartitions(c.added(), known.factor)
 	}
 }
 
@@ -139,8 +144,9 @@ func (c *DeleteTopic) form() form {
 }
 
 func (c *DeleteTopic) check(sc *scope) {
-	if known := sc.needTopic(c.Topic); known != nil {
+	if known := sc.needTopic(c.Topic); known != nil && !known.deleted {
 		known.deleted = true
+		sc.addPartitions(-known.partitions, known.factor)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -70,7 +71,7 @@ var durationOrNone = spelling[Value]{
 		if strings.EqualFold(unquote(word), "none") {
 			return Value{None: true}, nil
 		}
-		d, err := duration(0).parse(word)
+		d, err := duration(0, limit.Wait).parse(word)
 		return Value{Number: int64(d)}, err
 	},
 	format: func(v Value) string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/limit"
 )
 
 func init() {
@@ -23,7 +24,7 @@ type Wait struct {
 }
 
 func (c *Wait) form() form {
-	return form{verb: "wait", args: []part{arg("a duration, or until", value(&c.Duration, duration(0)))}}
+	return form{verb: "wait", args: []part{arg("a duration, or until", value(&c.Duration, duration(0, limit.Wait)))}}
 }
 
 func (c *Wait) check(sc *scope) { sc.pass(c.Duration) }
@@ -37,7 +38,7 @@ type WaitUntil struct {
 }
 
 func (c *WaitUntil) form() form {
-	return form{verb: "wait until", tail: &c.Check, options: []part{option("within", value(&c.Within, duration(time.Nanosecond)))}}
+	return form{verb: "wait until", tail: &c.Check, options: []part{option("within", value(&c.Within, duration(time.Nanosecond, limit.Wait)))}}
 }
 
 func (c *WaitUntil) check(sc *scope) { c.Check.check(sc) }

@@ -16,7 +16,7 @@ func splitWords(line string) (words []string, comment string, err error) {
 	var word strings.Builder
 	endWord := func() {
 		if word.Len() > 0 {
-			words = appendWord(words, word.String())
+			words = append(words, word.String())
 			word.Reset()
 		}
 	}
@@ -25,7 +25,7 @@ func splitWords(line string) (words []string, comment string, err error) {
 		switch plain := textfile.PlainRune(r); plain {
 		case '#':
 			endWord()
-			return words, strings.TrimRightFunc(line, unicode.IsSpace), nil
+			return rejoin(words), strings.TrimRightFunc(line, unicode.IsSpace), nil
 		case ' ':
 			endWord()
 		case '"':
@@ -42,7 +42,7 @@ func splitWords(line string) (words []string, comment string, err error) {
 		line = line[size:]
 	}
 	endWord()
-	return words, "", nil
+	return rejoin(words), "", nil
 }
 
 // closingQuote returns the place and size of the quote that ends text, or -1.
@@ -58,19 +58,21 @@ func closingQuote(text string, curly bool) (at, size int) {
 	return -1, 0
 }
 
-// appendWord joins what only a habit of typing parted: "1, 2" and "count = 5".
-func appendWord(words []string, word string) []string {
-	if len(words) < 2 {
-		return append(words, word)
+// rejoin joins what only a habit of typing parted: "1, 2" and "count = 5". The first two words stay apart.
+func rejoin(words []string) (joined []string) {
+	start := 0
+	for end := 1; end <= len(words); end++ {
+		if end == len(words) || end < 2 || !continues(words[end-1], words[end]) {
+			joined = append(joined, strings.Join(words[start:end], ""))
+			start = end
+		}
 	}
-	last := &words[len(words)-1]
-	_, op, _ := cutOperator(word)
-	open := strings.HasSuffix(*last, ",") || strings.HasSuffix(*last, "=")
-	if open && op == "" || strings.ContainsAny(word[:1], ",=<>") {
-		*last += word
-		return words
-	}
-	return append(words, word)
+	return joined
+}
+
+func continues(last, word string) bool {
+	open := strings.HasSuffix(last, ",") || strings.HasSuffix(last, "=")
+	return open && !hasOperator(word) || strings.ContainsAny(word[:1], ",=<>")
 }
 
 // cutOperator parts "key>=value". Without an operator before the first quote, it is all key.

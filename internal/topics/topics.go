@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/kafka"
 )
-
-// MaxPartitions is the most that one topic may have, so that a mistyped count cannot exhaust memory.
-const MaxPartitions = 1_000_000
 
 // CheckNew checks a topic that is to be created, and returns it with its shape filled
 // in: from Replicas if given, and from the broker's defaults where it is 0 or -1.
@@ -39,8 +37,8 @@ func CheckNew(image *metadata.Image, defaults *kafka.BrokerConfig, t control.New
 	if unset(t.ReplicationFactor) {
 		t.ReplicationFactor = defaults.DefaultReplicationFactor
 	}
-	if t.Partitions < 1 || t.Partitions > MaxPartitions {
-		return t, fmt.Errorf("%w: the number of partitions is %d, and must be from 1 to %d", kafka.ErrInvalidPartitions, t.Partitions, MaxPartitions)
+	if t.Partitions < 1 || t.Partitions > limit.Partitions {
+		return t, fmt.Errorf("%w: the number of partitions is %d, and must be from 1 to %d", kafka.ErrInvalidPartitions, t.Partitions, limit.Partitions)
 	}
 	return t, nil
 }
@@ -88,9 +86,9 @@ func FindPartition(image *metadata.Image, tp kafka.TopicPartition) (*kafka.Parti
 // CheckGrowth checks that a topic can grow to count partitions. replicas is empty,
 // or has a list for each new one. replicationFactor is that of partition 0.
 func CheckGrowth(t *metadata.Topic, replicationFactor, count int, replicas [][]kafka.BrokerID) error {
-	if count <= t.Partitions || count > MaxPartitions {
+	if count <= t.Partitions || count > limit.Partitions {
 		return fmt.Errorf("%w: topic %s has %d partitions and can only grow: the new number is %d, and must be from %d to %d",
-			kafka.ErrInvalidPartitions, t.Name, t.Partitions, count, t.Partitions+1, MaxPartitions)
+			kafka.ErrInvalidPartitions, t.Name, t.Partitions, count, t.Partitions+1, limit.Partitions)
 	}
 	if added := count - t.Partitions; len(replicas) > 0 && len(replicas) != added {
 		return fmt.Errorf("%w: %d new partitions need as many lists of replicas, not %d", kafka.ErrInvalidReplicaAssignment, added, len(replicas))

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -32,7 +33,7 @@ func TestCheckNewRefuses(t *testing.T) {
 	for want, requests := range map[kafka.Error][]control.NewTopic{
 		kafka.ErrInvalidTopic:       {{Name: "a b"}, {Name: "a_b"}},
 		kafka.ErrTopicAlreadyExists: {{Name: "a.b"}},
-		kafka.ErrInvalidPartitions:  {{Name: "t", Partitions: -2}, {Name: "t", Partitions: MaxPartitions + 1}},
+		kafka.ErrInvalidPartitions:  {{Name: "t", Partitions: -2}, {Name: "t", Partitions: limit.Partitions + 1}},
 		kafka.ErrInvalidRequest:     {{Name: "t", Partitions: 2, Replicas: lists{{1}}}},
 		kafka.ErrInvalidReplicaAssignment: {
 			{Name: "t", Replicas: lists{{}}}, {Name: "t", Replicas: lists{{1, 1}}},

@@ -1,0 +1,132 @@
+package isrsim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/control"
+	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/limit"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// usage holds a whole cluster to the limits of package limit. To count is slow, so
+// it keeps upper bounds, and counts only when one of them has passed its limit.
+type usage struct {
+	bound   size
+	pending size // asked for, and not yet answered
+
+	maxBatches int
+	spare      int // appends until the batches are counted again
+}
+
+type size struct{ partitions, replicas int64 }
+
+func (s size) plus(other size) size {
+	return size{s.partitions + other.partitions, s.replicas + other.replicas}
+}
+
+func (s size) check() error { return limit.CheckSize(s.partitions, s.replicas) }
+
+// reserve refuses growth past the limits.
+func (c *Cluster) reserve(more size) error {
+	u := &c.usage
+	if u.bound.plus(more).check() != nil {
+		u.bound = u.pending
+		for _, state := range c.store.Image().Partitions() {
+			u.bound = u.bound.plus(size{1, int64(len(state.Replicas))})
+		}
+	}
+	if err := u.bound.plus(more).check(); err != nil {
+		return asInvalid(err)
+	}
+	u.bound = u.bound.plus(more)
+	return nil
+}
+
+// reserveMoves is reserve for the replicas that a plan adds, beside which the old ones stay for a while.
+func (c *Cluster) reserveMoves(moves []kafka.Move) error {
+	return c.do(func(*driver.World) error {
+		var more size
+		for _, move := range moves {
+			if len(move.Replicas) > limit.Brokers {
+				return invalid("the plan gives %v %d replicas, and the limit is %d brokers", move.Partition, len(move.Replicas), limit.Brokers)
+			}
+			state := c.store.Image().Partition(move.Partition)
+			for _, id := range move.Replicas {
+				if state != nil && !slices.Contains(state.Replicas, id) {
+					more.replicas++
+				}
+			}
+		}
+		return c.reserve(more)
+	})
+}
+
+// limitedAdmin stands between the control plane and all who make partitions, real clients included.
+type limitedAdmin struct {
+	control.Surveyor
+	cluster *Cluster
+}
+
+func (a limitedAdmin) CreateTopic(t control.NewTopic, done func(error)) {
+	factor := t.ReplicationFactor
+	if len(t.Replicas) > 0 {
+		factor = len(t.Replicas[0])
+	}
+	partitions := cmp.Or(len(t.Replicas), t.Partitions)
+	if a.cluster.store.Image().Topic(t.Name) != nil {
+		partitions = 0 // Kafka has a better reason to refuse
+	}
+	a.grow(partitions, factor, done, func(done func(error)) { a.Surveyor.CreateTopic(t, done) })
+}
+
+func (a limitedAdmin) CreatePartitions(name string, count int, replicas [][]kafka.BrokerID, done func(error)) {
+	image, added, factor := a.cluster.store.Image(), 0, 0
+	if first := image.Partition(kafka.TopicPartition{Topic: name}); first != nil {
+		added, factor = max(count-image.Topic(name).Partitions, 0), len(first.Replicas)
+	}
+	a.grow(added, factor, done, func(done func(error)) { a.Surveyor.CreatePartitions(name, count, replicas, done) })
+}
+
+func (a limitedAdmin) grow(partitions, factor int, done func(error), request func(done func(error))) {
+	u, more := &a.cluster.usage, size{int64(partitions), int64(partitions) * int64(factor)}
+	if err := a.cluster.reserve(more); err != nil {
+		done(fmt.Errorf("%w: %w", kafka.ErrInvalidPartitions, err))
+		return
+	}
+	u.pending = u.pending.plus(more)
+	request(func(err error) {
+		u.pending = u.pending.plus(size{-more.partitions, -more.replicas})
+		done(err)
+	})
+}
+
+// watchLogs closes a cluster whose logs outgrow memory. No check of a call could
+// tell, since it depends on retention and on how long the loads are left to run.
+func (c *Cluster) watchLogs(e event.Event) {
+	if _, ok := e.(*event.Appended); !ok {
+		return
+	}
+	u := &c.usage
+	if u.spare--; u.spare >= 0 {
+		return
+	}
+	u.spare = u.maxBatches / 16
+	c.driver.Guard(func() error {
+		held := 0
+		for _, m := range c.machines {
+			for _, tp := range m.disk.Partitions() {
+				for _, segment := range m.disk.Log(tp).Segments() {
+					held += len(segment.Entries)
+				}
+			}
+		}
+		if held > u.maxBatches {
+			return fmt.Errorf("its logs hold more than the limit of %d batches: raise batch, or lower retention.ms or retention.bytes", u.maxBatches)
+		}
+		return nil
+	})
+}
