@@ -30,7 +30,9 @@ func compareCommand() *cobra.Command {
 the story of each from there, and the outcomes side by side. Then replay with one rule
 or default switched at a time, to find which makes the difference.
 
-The scenario's expect and show commands are left out.`,
+The scenario's expect and show commands are left out.
+
+Exit status: 0 whether or not the versions differ; 2 bad input.`,
 		Example: `  isrsim compare kip-101-loss --kafka 0.10.2,0.11
   isrsim compare my.isr --kafka 2.8,4.4 --seed 7 --json`,
 		Args:              oneScenario,

@@ -50,7 +50,7 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 	}
 	flags.add(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "tell of every partition, not just one of each kind")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object and nothing else")
 	return cmd
 }
 

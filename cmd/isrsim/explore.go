@@ -83,7 +83,15 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 	flags.StringVar(&f.shard, "shard", "", "take share `I/N` of the runs; I may count from 0 or from 1")
 	flags.StringVar(&f.out, "out", "", "write the counterexample to this `file`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
-	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
+	faults, _ := explore.ParseFaults("all") // both lists have that word
+	excesses, _ := explore.ParseExcesses("all")
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"kafka": completeVersion, "set": completeSetting, "fixed-by": completeRule,
+		"metadata": oneOf(kafka.ZooKeeper, kafka.KRaft), "acks": oneOf("0", "1", "all"),
+		"faults": listOf(append(faults, "default", "all")...), "allow": listOf(excesses...),
+	} {
+		_ = cmd.RegisterFlagCompletionFunc(flag, complete) // the flag exists
+	}
 	return cmd
 }
 

@@ -77,17 +77,6 @@ func oneScenario(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func completeScenario(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return builtInNames(), cobra.ShellCompDirectiveDefault
-}
-
-func completeVersion(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	for _, v := range kafka.Releases() {
-		names = append(names, v.String())
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
 // parseSettings reads the values of a --set flag.
 func parseSettings(pairs []string) (kafka.Settings, error) {
 	settings := kafka.Settings{}

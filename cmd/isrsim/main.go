@@ -8,11 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
-
-	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/textfile"
@@ -34,9 +31,6 @@ type exitWith int
 
 func (e exitWith) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// subcommands is filled by the init function of each subcommand's file.
-var subcommands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
@@ -45,32 +39,8 @@ func main() {
 
 // execute runs the command, and returns its exit status.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := &cobra.Command{
-		Use:   "isrsim",
-		Short: "Simulate Kafka's replication, and see how it fails",
-		Long: `isrsim simulates Kafka's ISR replication, in any version from 0.8.2 on, from a seed.
-
-Exit status: 0 all well; 1 a check failed or something was found; 2 bad input.`,
-		Example: `  isrsim list
-  isrsim run acks-1
-  isrsim run my.isr --kafka 2.8
-  isrsim compare kip-101-loss --kafka 0.10.2,0.11
-  isrsim repl
-  isrsim help scenarios`,
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	for _, subcommand := range subcommands {
-		root.AddCommand(subcommand())
-	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w: see \"%s --help\"", err, cmd.CommandPath())
-	})
+	root := newRoot(stdin, stdout, stderr)
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	return status(root.ExecuteContext(ctx), stderr)
 }
 
@@ -96,11 +66,4 @@ func status(err error, stderr io.Writer) int {
 		return exitFound
 	}
 	return exitBadInput
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -20,7 +20,8 @@ func (o *overrides) register(cmd *cobra.Command, kafkaUsage string) {
 	flags.StringVar(&o.kafka, "kafka", "", kafkaUsage)
 	flags.Uint64Var(&o.seed, "seed", 0, "use this `number` as the seed")
 	flags.StringArrayVar(&o.set, "set", nil, "add `SETTING=V` or rule.NAME=on|off to the cluster line; may be repeated")
-	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flags exist
+	_ = cmd.RegisterFlagCompletionFunc("set", completeSetting)
 }
 
 // options returns those for the scenario of that name.

@@ -59,7 +59,8 @@ The end of the input ends it too, unless the input is ` + os.DevNull + `. So doe
 	flags.Uint64Var(&f.seed, "seed", 0, "use this `number` as the seed")
 	flags.StringArrayVar(&f.set, "set", nil, "add `SETTING=V` or rule.NAME=on|off to the cluster line; may be repeated")
 	flags.BoolVar(&f.narrate, "narrate", false, "tell what happens and why, as it does")
-	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // the flags exist
+	_ = cmd.RegisterFlagCompletionFunc("set", completeSetting)
 	return cmd
 }
 
