@@ -44,9 +44,37 @@ func TestProgressShowsOnlyForLongWorkAndMakesWayForOutput(t *testing.T) {
 		require.NoError(t, err)
 		time.Sleep(progressInterval)
 		stop()
-		const shown = eraseLine + "slow (Ctrl-C stops)" + eraseLine
+		const shown = eraseLine + "slow (0s; Ctrl-C stops)" + eraseLine
 		assert.Equal(t, shown+"a line\n"+shown, terminal.String())
 	})
+}
+
+func TestProgressGoesOnWhileTheWorkCannotSayWhereItIs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var terminal strings.Builder
+		stop := (&Screen{status: &terminal}).Progress(func() string { time.Sleep(time.Minute); return "late" })
+		time.Sleep(4 * time.Second)
+		stop()
+		assert.Contains(t, terminal.String(), "working (3s; Ctrl-C stops)")
+	})
+}
+
+func TestPipedLinesEndInAnyWay(t *testing.T) {
+	const text = "\ufeffa\r\n\r\nb\rcaf\xe9\n\nd"
+	for _, in := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+		lines := NewLines(in)
+		for _, want := range []string{"a", "", "b", "café", "", "d"} {
+			line, err := lines.ReadLine(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, want, line)
+		}
+		_, err := lines.ReadLine(t.Context())
+		assert.ErrorIs(t, err, io.EOF)
+	}
+	for want, text := range map[string]string{"UTF-16": "\xff\xfea\x00\n\x00", "limit of 16 MiB": strings.Repeat("a", 16<<20+1)} {
+		_, err := NewLines(strings.NewReader(text)).ReadLine(t.Context())
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func typeAt(keys, historyFile string) (*Editor, *strings.Builder) {

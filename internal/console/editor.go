@@ -89,7 +89,7 @@ func (e *Editor) read(ctx context.Context, t *term.Terminal) (string, error) {
 	}
 	defer restore()
 	_ = t.SetSize(widthOf(e.out), 1) // if it cannot write, nor can ReadLine
-	line, err := readUnlessDone(ctx, t.ReadLine)
+	line, err := UnlessDone(ctx, t.ReadLine)
 	if err != nil {
 		fmt.Fprint(e.out, "\r\n")
 	}

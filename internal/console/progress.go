@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,26 +14,35 @@ const (
 )
 
 // Progress keeps what describe returns on the terminal's last line, until stop is called.
-// It calls describe from another goroutine.
+// It calls describe from another goroutine. That may have to wait for a busy cluster,
+// so the seconds that have passed are counted apart from it.
 func (s *Screen) Progress(describe func() string) (stop func()) {
 	if s.status == nil {
 		return func() {}
 	}
-	done := make(chan struct{})
-	var painter sync.WaitGroup
-	painter.Go(func() {
-		for wait := progressDelay; ; wait = progressInterval {
-			select {
-			case <-done:
-				return
-			case <-time.After(wait):
-				s.show(describe() + " (Ctrl-C stops)")
+	began, done := time.Now(), make(chan struct{})
+	var workers sync.WaitGroup
+	repeat := func(first time.Duration, f func()) {
+		workers.Go(func() {
+			for wait := first; ; wait = progressInterval {
+				select {
+				case <-done:
+					return
+				case <-time.After(wait):
+					f()
+				}
 			}
-		}
+		})
+	}
+	var latest atomic.Value
+	latest.Store("working")
+	repeat(progressDelay-progressInterval/2, func() { latest.Store(describe()) })
+	repeat(progressDelay, func() {
+		s.show(fmt.Sprintf("%s (%v; Ctrl-C stops)", latest.Load(), time.Since(began).Truncate(time.Second)))
 	})
 	return func() {
 		close(done)
-		painter.Wait()
+		workers.Wait()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.clear()

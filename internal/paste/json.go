@@ -84,7 +84,7 @@ func (r *reader) readObject(text string) error {
 	var keys map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &keys); err != nil {
 		if kafkaKey.MatchString(text) {
-			return fmt.Errorf("the JSON that begins here is not valid: %w", err)
+			return fmt.Errorf("the JSON that begins here is not valid: %w", plan.Explain(text, err))
 		}
 		return nil
 	}

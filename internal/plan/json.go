@@ -21,8 +21,8 @@ func eachEntry(text, list, shape string, visit func(entry) error) error {
 	var file entry
 	err := json.Unmarshal([]byte(text), &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + strings.Count(text[:max(0, min(int(syntax.Offset), len(text))-1)], "\n")
-		return fmt.Errorf("The input string is not a valid JSON: line %d: %w", line, err) //nolint:staticcheck // Kafka's words
+		before, _ := cutAtMistake(text, syntax)
+		return fmt.Errorf("The input string is not a valid JSON: line %d: %w", 1+strings.Count(before, "\n"), Explain(text, err)) //nolint:staticcheck // Kafka's words
 	}
 	if version, ok := file["version"]; ok && string(version) != "1" {
 		return fmt.Errorf("Not supported version field value %.40s: write 1, with no quotes or point", compact(version)) //nolint:staticcheck // Kafka's words
@@ -41,6 +41,37 @@ func eachEntry(text, list, shape string, visit func(entry) error) error {
 		}
 	}
 	return nil
+}
+
+func cutAtMistake(text string, err *json.SyntaxError) (before, from string) {
+	at := max(0, min(int(err.Offset), len(text))-1)
+	return text[:at], text[at:]
+}
+
+// Explain adds to an error in the syntax of some JSON the habit that most likely caused it.
+func Explain(text string, err error) error {
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok {
+		return err
+	}
+	before, from := cutAtMistake(text, syntax)
+	begins := func(chars string) bool { return from != "" && strings.Contains(chars, from[:1]) }
+	var cause string
+	switch {
+	case strings.TrimSpace(text) == "":
+		cause = "the file is empty"
+	case begins("]}") && strings.HasSuffix(strings.TrimSpace(before), ","):
+		cause = "remove the comma before it"
+	case begins("/#"):
+		cause = "JSON has no comments"
+	case begins("'"):
+		cause = "JSON takes only double quotes"
+	case begins("`"):
+		cause = "remove the fence of the Markdown block"
+	default:
+		return err
+	}
+	return fmt.Errorf("%w: %s", err, cause)
 }
 
 func (e entry) topic() (topic string, err error) {

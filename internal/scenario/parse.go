@@ -78,6 +78,10 @@ func parseLine(text string) (line Line) {
 func unknownVerb(words []string) error {
 	seconds := verbWords(words[0])
 	switch {
+	case strings.Contains(words[0], "\x1b["):
+		return fmt.Errorf("%s has a terminal's colour codes: copy the scenario as plain text", shown(words[0]))
+	case strings.HasPrefix(words[0], "```"):
+		return errors.New("this is the fence of a Markdown block: remove the line")
 	case len(seconds) == 0:
 		return fmt.Errorf("unknown command %s: %s", shown(words[0]), hint(strings.ToLower(words[0]), verbWords("")))
 	case len(words) == 1:

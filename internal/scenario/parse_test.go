@@ -39,6 +39,7 @@ var spellings = map[string]string{
 	"config topic t Retention.ms= flush.messages=1": "config topic t flush.messages=1 retention.ms=",
 	"cluster seed=0 latency=0 controller=0 ids=0,1": "cluster ids=0,1 controller=0 seed=0 latency=0s",
 	"expect error=not_enough_replicas":              "expect error=NOT_ENOUGH_REPLICAS",
+	"expect lost != 0 acked > 1 failed< 2":          "expect lost!=0 acked>1 failed<2",
 	"wait 1h0m30s":                                  "wait 1h30s",
 }
 

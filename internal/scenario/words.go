@@ -71,8 +71,9 @@ func rejoin(words []string) (joined []string) {
 }
 
 func continues(last, word string) bool {
-	open := strings.HasSuffix(last, ",") || strings.HasSuffix(last, "=")
-	return open && !hasOperator(word) || strings.ContainsAny(word[:1], ",=<>")
+	const joiners = ",=<>"
+	open := strings.ContainsAny(last[len(last)-1:], joiners)
+	return open && !hasOperator(word) || strings.ContainsAny(word[:1], joiners) || strings.HasPrefix(word, "!=")
 }
 
 // cutOperator parts "key>=value". Without an operator before the first quote, it is all key.
