@@ -37,7 +37,7 @@ func (c *Cluster) Report() (report Report) {
 		report = Report{
 			Kafka: c.config.Profile.Version().String(), Seed: c.seed,
 			Simulated: c.now(), Events: w.Delivered(), Digest: c.digest.String(),
-			Totals: outcome.Totals(c.checker.Totals()), Losses: c.checker.Losses(), Violations: c.checker.Violations(),
+			Totals: c.checker.Totals(), Losses: c.checker.Losses(), Violations: c.checker.Violations(),
 			Consumers: c.checker.Consumers(), AckLatencies: c.metrics.AckLatencies(),
 		}
 	})
@@ -46,7 +46,7 @@ func (c *Cluster) Report() (report Report) {
 
 // Totals returns the counts of a [Report] alone, cheaply enough for [Cluster.WaitUntil].
 func (c *Cluster) Totals() (totals outcome.Totals) {
-	c.inspect(func(*driver.World) { totals = outcome.Totals(c.checker.Totals()) })
+	c.inspect(func(*driver.World) { totals = c.checker.Totals() })
 	return totals
 }
 
@@ -54,7 +54,7 @@ func (c *Cluster) Totals() (totals outcome.Totals) {
 func (p *Partition) Totals() (totals outcome.Totals, err error) {
 	err = p.cluster.do(func(*driver.World) error {
 		_, err := p.stored()
-		totals = outcome.Totals(p.cluster.checker.PartitionTotals(p.id))
+		totals = p.cluster.checker.PartitionTotals(p.id)
 		return err
 	})
 	return totals, err
