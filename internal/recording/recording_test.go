@@ -46,6 +46,18 @@ func TestModelDoesWhatKafkaDid(t *testing.T) {
 	}
 }
 
+func TestARefusalDiffersOnlyByItsStackTrace(t *testing.T) {
+	r := named(t, "reassign-unknown-broker")
+	at := slices.IndexFunc(r.Steps, func(s recording.Step) bool { return len(s.Output) > 1 })
+	require.GreaterOrEqual(t, at, 0)
+	output := r.Steps[at].Output
+	assert.Regexp(t, `^[\w.]+Exception: .*(\n\tat .*)+$`, strings.Join(output[1:], "\n"))
+	r.Steps[at].Output = output[:1]
+	result, err := r.Replay(t.Context(), 1)
+	require.NoError(t, err)
+	assert.True(t, result.Agrees(), result.Differences)
+}
+
 func TestAWrongModelIsCaught(t *testing.T) {
 	for _, c := range []struct{ name, wrong string }{
 		{"min-isr", "rule.elr=off"},

@@ -1,4 +1,4 @@
-// Package kraft runs Kafka 4 with one dedicated KRaft controller.
+// Package kraft runs Kafka 3.9 and 4 with one dedicated KRaft controller.
 package kraft
 
 import (
@@ -38,10 +38,12 @@ func (r *Release) Install(ctx context.Context, dir string) (string, error) {
 		return "", err
 	}
 	if major < 17 {
-		return "", fmt.Errorf("version %s needs Java 17 or later, and java is %s", r.version, java)
+		return "", fmt.Errorf("KRaft is run on Java 17 or later, and java is %s", java)
 	}
 	jars, err := jvm.Resolve(ctx, dir,
 		"org.apache.kafka:kafka_2.13:"+r.version, "org.apache.kafka:kafka-tools:"+r.version, "org.slf4j:slf4j-simple:1.7.36")
+	// 3.9's tools bring a second logger, of which every tool would print a warning.
+	jars = slices.DeleteFunc(jars, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), "slf4j-reload4j-") })
 	r.dir, r.java, r.classpath = dir, java, strings.Join(jars, ":")
 	if err == nil && !exists(r.archive()) {
 		err = r.share(ctx)

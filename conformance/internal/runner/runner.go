@@ -23,6 +23,7 @@ import (
 // releases has the versions that can be run, by [recording.Recording.Release].
 var releases = map[string]func(version string) release.Release{
 	"4.4.0-kraft":       kraft.New,
+	"3.9.2-kraft":       kraft.New,
 	"3.9.2-zookeeper":   zookeeper.Last,
 	"2.8.2-zookeeper":   zookeeper.Classic,
 	"0.8.2.2-zookeeper": zookeeper.Ancient,

@@ -1,4 +1,4 @@
-// Package tools runs Kafka's own kafka-topics and kafka-reassign-partitions, from 2.6 on.
+// Package tools runs Kafka's own kafka-topics and kafka-reassign-partitions.
 package tools
 
 import (
@@ -24,6 +24,8 @@ type Tools struct {
 	Command func(class string, args ...string) []string
 	// Topics and Reassign are the Java packages that have the two tools.
 	Topics, Reassign string
+	// ZooKeeper is the connect string for tools that write it themselves. Without it they ask the brokers.
+	ZooKeeper string
 
 	// Plan is the last reassignment that was accepted, and Throttled says that one has set a throttle.
 	Plan      string
@@ -36,22 +38,34 @@ var refusals = []struct {
 	code  kafka.Error
 }{
 	{"there is an existing partition assignment", kafka.ErrReassignmentInProgress},
+	{"Partition reassignment currently in progress", kafka.ErrReassignmentInProgress},
 	{"Unknown broker id", kafka.ErrInvalidReplicaAssignment},
 	{"would require an unclean leader election", kafka.ErrInvalidReplicaAssignment},
 	{"UnknownTopicOrPartitionException", kafka.ErrUnknownTopicOrPartition},
 }
 
-// tool runs one of Kafka's tools against the brokers that can answer. An exit status other than 0 is an [exec.ExitError].
-func (t *Tools) tool(ctx context.Context, class string, args ...string) (output string, err error) {
+// target returns the flag that leads a tool to the cluster.
+func (t *Tools) target() ([]string, error) {
+	if t.ZooKeeper != "" {
+		return []string{"--zookeeper", t.ZooKeeper}, nil
+	}
 	var servers []string
 	for _, broker := range t.Site.Reachable() {
 		servers = append(servers, broker.Address())
 	}
 	if servers == nil {
-		return "", release.Skip("Kafka's tools need a broker that reaches the controller")
+		return nil, release.Skip("Kafka's tools need a broker that reaches the controller")
 	}
-	args = append([]string{"--bootstrap-server", strings.Join(servers, ",")}, args...)
-	stdout, stderr, err := t.Site.Tool(ctx, t.Command(class, args...))
+	return []string{"--bootstrap-server", strings.Join(servers, ",")}, nil
+}
+
+// tool runs one of Kafka's tools. An exit status other than 0 is an [exec.ExitError].
+func (t *Tools) tool(ctx context.Context, class string, args ...string) (output string, err error) {
+	target, err := t.target()
+	if err != nil {
+		return "", err
+	}
+	stdout, stderr, err := t.Site.Tool(ctx, t.Command(class, append(target, args...)...))
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = fmt.Errorf("%w: %s%s", err, stdout, stderr)
 	}
@@ -121,6 +135,9 @@ func (t *Tools) reassign(ctx context.Context, plan string, args ...string) (rele
 		args = append(args, "--reassignment-json-file", file)
 	}
 	output, err := t.tool(ctx, t.Reassign+".ReassignPartitionsCommand", args...)
+	if err == nil && (strings.Contains(output, "reassignment failed due to") || strings.Contains(output, "Failed to reassign")) {
+		err = errors.New(output) // 0.8.2's tool exits with 0 all the same
+	}
 	for _, refusal := range refusals {
 		if err != nil && strings.Contains(output, refusal.words) {
 			return release.Answer{Error: refusal.code, Output: output}, nil

@@ -20,8 +20,11 @@ import (
 const cannot = release.Skip("the runner cannot do this to a real cluster of this version")
 
 func (d *deployment) Administer(ctx context.Context, command scenario.Command) (release.Answer, error) {
-	if c, ok := command.(*scenario.Failover); ok {
+	switch c := command.(type) {
+	case *scenario.Failover:
 		return release.Answer{}, d.failover(ctx, c)
+	case *scenario.ZK:
+		return d.shell(ctx, c)
 	}
 	if d.ancient {
 		return d.administerAncient(ctx, command)
@@ -68,8 +71,9 @@ func (d *deployment) failover(ctx context.Context, c *scenario.Failover) error {
 
 // administerAncient uses 0.8.2's tools, which print a refusal and exit with 0 all the same.
 func (d *deployment) administerAncient(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+	d.tools.ZooKeeper = d.connectString() // its port is not known when the deployment is made
 	topics := func(success string, args ...string) (string, error) {
-		args = append([]string{"--zookeeper", d.connectString()}, args...)
+		args = append([]string{"--zookeeper", d.tools.ZooKeeper}, args...)
 		stdout, stderr, err := d.site.Tool(ctx, d.command("OFF", d.topicTools+".TopicCommand", args...))
 		if err != nil || !strings.Contains(stdout, success) {
 			return "", fmt.Errorf("kafka-topics failed: %s%s (%w)", stdout, stderr, cmp.Or(err, errors.New("exit status 0")))
@@ -93,6 +97,16 @@ func (d *deployment) administerAncient(ctx context.Context, command scenario.Com
 			return answer, cannot
 		}
 		answer.Output, err = topics("", "--describe")
+	case *scenario.Reassign:
+		if c.Throttle > 0 || c.Additional {
+			return answer, cannot
+		}
+		return d.tools.Run(ctx, c)
+	case *scenario.ReassignVerify:
+		if c.PreserveThrottles {
+			return answer, cannot
+		}
+		return d.tools.Run(ctx, c)
 	default:
 		err = cannot
 	}

@@ -29,7 +29,9 @@ type Release struct {
 
 // Ancient returns a release of the 0.8.2 line.
 func Ancient(version string) release.Release {
-	return &Release{version: version, ancient: true, topicTools: "kafka.admin", artifacts: []string{"org.apache.kafka:kafka_2.11:" + version}}
+	return &Release{version: version, ancient: true, topicTools: "kafka.admin", reassignTools: "kafka.admin", artifacts: []string{
+		"org.apache.kafka:kafka_2.11:" + version,
+	}}
 }
 
 // Classic returns a release from 2.6 whose tools are in Kafka's core jar.
