@@ -30,6 +30,7 @@ type Cluster struct {
 	plane     control.Plane
 	seed      uint64
 	bandwidth int64
+	latency   time.Duration
 	paced     bool
 	produces  produceCalls
 
@@ -83,7 +84,7 @@ func launch(ctx context.Context, config Config, newDriver func(driver.Config) *d
 		return nil, err
 	}
 	c := &Cluster{
-		config: p.Config, seed: config.Seed, bandwidth: config.Bandwidth, warnings: p.warnings,
+		config: p.Config, seed: config.Seed, bandwidth: config.Bandwidth, latency: p.latency, warnings: p.warnings,
 		checker: checker.New(), metrics: metrics.New(), digest: digest.New(), endedAt: -1,
 		usage: usage{maxBatches: limit.Batches, spare: limit.Batches},
 	}

@@ -2,7 +2,6 @@ package isrsim
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -27,8 +26,11 @@ type Finding struct {
 	// Fix is what an operator of real Kafka would run, as a shell script with comments.
 	// LastResort, if any, is for when that cannot be done, and has a price.
 	Fix, LastResort string
-	// TimeLeft is how long a "large-backlog" still needs. It is zero if neither a throttle nor [Config.Bandwidth] limits it.
+	// TimeLeft is how long a "large-backlog", and the moves that share its brokers, still need.
+	// It is zero if neither a throttle nor [Config.Bandwidth] limits them.
 	TimeLeft time.Duration
+	// Soonest and Latest are zero unless TimeLeft may be more than 15% off. With Soonest alone, the move may never end.
+	Soonest, Latest time.Duration
 }
 
 // Diagnose says why reassignments have not ended and which partitions are unhealthy, the most urgent first. It takes no time.
@@ -36,7 +38,7 @@ func (c *Cluster) Diagnose() (findings []Finding) {
 	var snapshot *doctor.Snapshot
 	c.inspect(func(w *driver.World) { snapshot = c.snapshot(w) })
 	for _, f := range doctor.Diagnose(snapshot).Findings {
-		findings = append(findings, Finding{f.Cause, f.Partition, slices.Clone(f.Brokers), f.Evidence, f.Fix, f.LastResort, f.TimeLeft})
+		findings = append(findings, Finding{f.Cause, f.Partition, slices.Clone(f.Brokers), f.Evidence, f.Fix, f.LastResort, f.TimeLeft, f.Soonest, f.Latest})
 	}
 	return findings
 }
@@ -46,13 +48,16 @@ func (c *Cluster) snapshot(w *driver.World) *doctor.Snapshot {
 	s := &doctor.Snapshot{
 		Releases: doctor.Releases{c.config.Profile}, Address: doctor.Address{Chroot: c.config.Chroot},
 		Brokers: map[kafka.BrokerID]*doctor.Broker{}, Topics: map[string]*doctor.Topic{},
-		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: doctor.No, PlanRead: doctor.Yes,
+		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: doctor.No, PlanRead: doctor.Yes, Latency: c.latency,
 	}
 	if c.bandwidth > 0 {
 		s.Bandwidth = new(c.bandwidth)
 	}
 	for _, m := range c.machines {
 		s.Brokers[m.id] = examine(c.brokerState(w, m))
+		if s.Brokers[m.id].Running {
+			s.Config = m.process.Config()
+		}
 	}
 	for _, topic := range c.store.Image().Topics() {
 		s.Topics[topic.Name] = &doctor.Topic{Settings: kafka.Settings{}, Partitions: topic.Partitions}
@@ -99,7 +104,11 @@ func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, sta
 	if at, ok := c.findMachine(state.Leader); ok {
 		if r := c.machines[at].process.Replica(tp); r != nil {
 			leader, p.MinISR = r.Log(), r.Config().MinInsyncReplicas
-			*p.WriteRate = writeRate(leader, w.Now())
+			rate, batch, record := recentWrites(leader, w.Now())
+			*p.WriteRate, p.WriteBatch, p.WriteUnit = rate, batch, record
+			if c.config.Profile.Has(rule.RecordBatches) {
+				p.WriteUnit = batch
+			}
 		}
 	}
 	for _, id := range state.Replicas {
@@ -111,30 +120,11 @@ func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, sta
 		cut := id != state.Leader && state.Leader != kafka.NoBroker && !w.Reachable(id, state.Leader)
 		seen := doctor.Log{Fetching: doctor.Known(!cut), Cut: cut}
 		if l := m.disk.Log(tp); l != nil {
-			if seen.Bytes = l.Size(); leader != nil && l.End() >= leader.Start() && l.End() < leader.End() {
-				seen.NextFetch = int64(leader.Read(l.End(), leader.End(), m.process.Config().ReplicaFetchMaxBytes, true).Bytes)
+			if seen.Bytes = l.Size(); leader != nil && !slices.Contains(state.ISR, id) {
+				seen.ToSend = toSend(leader, l.End(), m.process.Config().ReplicaFetchMaxBytes)
 			}
 		}
 		p.Logs[id] = seen
 	}
 	return p
-}
-
-// writeRate returns the bytes a second that a log has been taking lately, or zero if that was a burst which has ended.
-func writeRate(l *log.Log, now time.Duration) int64 {
-	const window = 10 * time.Second
-	offset, ok := l.OffsetForTime(max(now-window, 0))
-	var bytes, batches int64
-	var last log.Entry
-	for ; ok && offset < l.End(); offset = last.End() {
-		slice := l.Read(offset, l.End(), math.MaxInt32, true)
-		if len(slice.Entries) == 0 {
-			break
-		}
-		bytes, batches, last = bytes+int64(slice.Bytes), batches+int64(len(slice.Entries)), slice.Entries[len(slice.Entries)-1]
-	}
-	if batches == 0 || now-last.Time > max(time.Second, 3*window/time.Duration(batches)) {
-		return 0
-	}
-	return bytes / int64(window/time.Second)
 }

@@ -76,6 +76,8 @@ type jsonFinding struct {
 	Fix        string           `json:"fix"`
 	LastResort string           `json:"last_resort,omitempty"`
 	TimeLeft   int64            `json:"time_left_ms,omitempty"`
+	Soonest    int64            `json:"soonest_ms,omitempty"`
+	Latest     int64            `json:"latest_ms,omitempty"`
 	Candidates []string         `json:"candidates,omitempty"`
 	Confirm    string           `json:"confirm,omitempty"`
 }
@@ -106,7 +108,10 @@ func doctorJSON(s *doctor.Snapshot, d doctor.Diagnosis) any {
 			if f.Partition.Topic != "" {
 				partition = f.Partition.String()
 			}
-			return jsonFinding{f.Cause, partition, ids(f.Brokers), f.Evidence, f.Fix, f.LastResort, f.TimeLeft.Milliseconds(), f.Candidates, f.Confirm}
+			return jsonFinding{
+				f.Cause, partition, ids(f.Brokers), f.Evidence, f.Fix, f.LastResort,
+				f.TimeLeft.Milliseconds(), f.Soonest.Milliseconds(), f.Latest.Milliseconds(), f.Candidates, f.Confirm,
+			}
 		}),
 		each(d.Gaps, func(g doctor.Gap) jsonGap { return jsonGap(g) }),
 	}

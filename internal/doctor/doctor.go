@@ -41,6 +41,8 @@ type Finding struct {
 	LastResort string
 	// TimeLeft is how long a move still needs, or zero if that is not known.
 	TimeLeft time.Duration
+	// Soonest and Latest are set where TimeLeft may be more than 15% off. With Soonest alone it may never end.
+	Soonest, Latest time.Duration
 	// Candidates are the other causes that the snapshot cannot rule out, and Confirm prints what would.
 	Candidates []string
 	Confirm    string
@@ -66,9 +68,9 @@ type exam struct {
 	meters   map[meterID]*meter
 	lists    map[string]*kafka.TopicConfig
 	controls controls
-	// copying has the replicas that are catching up, and rehearsed the seconds that each needs.
-	copying   []replicaID
-	rehearsed map[replicaID]float64
+	// copying has the followers that are catching up.
+	copying   map[*Partition][]kafka.BrokerID
+	forecasts map[*Partition]forecast
 }
 
 // Diagnose applies every rule to a snapshot.
@@ -76,12 +78,13 @@ func Diagnose(s *Snapshot) Diagnosis {
 	e := &exam{
 		Snapshot: s, tools: newTools(s), controls: newControls(s.Releases),
 		moves: map[*Partition]*Move{}, meters: map[meterID]*meter{}, lists: map[string]*kafka.TopicConfig{},
+		copying: map[*Partition][]kafka.BrokerID{}, forecasts: map[*Partition]forecast{},
 	}
 	for _, move := range s.Moves() {
 		e.moves[move.Partition] = move
 	}
 	e.loadMeters()
-	e.rehearsed = e.rehearse()
+	e.forecastMoves()
 	for _, p := range s.Partitions {
 		e.checkPlan(p)
 		if e.leaderless(p) {

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 
@@ -36,9 +37,11 @@ type meter struct {
 	// load is the new writes that pass it. steady is those to replicas in sync, which are never held back.
 	load, steady int64
 	loadUnknown  bool
-	// backlogs are those of the replicas that it holds back, sorted, and ends the seconds until each is gone.
-	backlogs []int64
-	ends     []float64
+	// discarded is what the writes cost on top of load, in partial batches, while their replicas are behind.
+	discarded int64
+	// backlog is what it must still let through, for so many replicas.
+	backlog  int64
+	replicas int
 }
 
 type verdict uint8
@@ -54,7 +57,7 @@ func (m *meter) verdict() verdict {
 	switch {
 	case m == nil:
 		return unmetered
-	case m.setting != "" && (m.rate <= max(m.load, framing) || m.gain() <= 0):
+	case m.setting != "" && m.rate <= max(m.load, framing):
 		return starved
 	case m.loadUnknown:
 		return doubtful
@@ -62,32 +65,14 @@ func (m *meter) verdict() verdict {
 	return ample
 }
 
-// gain returns roughly by how many bytes a second the backlogs behind a meter shrink. rehearse.go says why a throttle falls short.
-func (m *meter) gain() float64 {
-	share := 1.0
+// seconds returns roughly how long its backlog takes. A throttle delivers about nine tenths of its rate.
+func (m *meter) seconds() float64 {
+	rate := float64(max(m.rate, 1))
+	gain := rate - float64(m.load+m.discarded)
 	if m.setting != "" {
-		share = 0.9
+		gain -= (rate - float64(m.steady)) / 10
 	}
-	return share*float64(m.rate-m.steady) - float64(m.load-m.steady)
-}
-
-// schedule works out roughly when each backlog is gone. Replicas take turns, so all that are left advance alike.
-func (m *meter) schedule() {
-	slices.Sort(m.backlogs)
-	var seconds float64
-	var done int64
-	for i, backlog := range m.backlogs {
-		seconds += float64(backlog-done) * float64(len(m.backlogs)-i) / max(m.gain(), 1)
-		m.ends, done = append(m.ends, seconds), backlog
-	}
-}
-
-// seconds returns roughly how long a backlog takes.
-func (m *meter) seconds(backlog int64) float64 {
-	if at, ok := slices.BinarySearch(m.backlogs, backlog); ok && backlog > 0 {
-		return m.ends[at]
-	}
-	return float64(backlog+1) / max(m.gain(), 1)
+	return float64(m.backlog+1) / max(gain, rate/20)
 }
 
 // loadMeters adds every replica's traffic to the meters that it passes.
@@ -95,42 +80,52 @@ func (e *exam) loadMeters() {
 	if len(e.moves) == 0 {
 		return
 	}
+	fetchBytes := e.tuning().fetchBytes
 	for _, p := range e.Partitions {
-		if e.leaderless(p) {
-			continue
-		}
-		followers := p.Replicas
-		if m := e.moves[p]; m != nil {
-			followers = sorted(followers, m.Target)
-		}
-		for _, id := range followers {
-			if up, _ := e.Up(id); up == No || p.HasState && id == p.Leader || p.Logs[id].Cut {
-				continue
-			}
+		for _, id := range e.followers(p) {
 			for _, m := range e.metersOf(p, id) {
-				m.add(p, id)
+				m.add(p, id, fetchBytes)
 			}
 			if !slices.Contains(p.ISR, id) {
-				e.copying = append(e.copying, replicaID{p, id})
+				e.copying[p] = append(e.copying[p], id)
 			}
-		}
-	}
-	for _, m := range e.meters {
-		if m != nil {
-			m.schedule()
 		}
 	}
 }
 
-func (m *meter) add(p *Partition, follower kafka.BrokerID) {
+// followers returns those that may be fetching a partition.
+func (e *exam) followers(p *Partition) []kafka.BrokerID {
+	if e.leaderless(p) {
+		return nil
+	}
+	ids := p.Replicas
+	if m := e.moves[p]; m != nil {
+		ids = sorted(ids, m.Target)
+	}
+	return filter(ids, func(id kafka.BrokerID) bool {
+		up, _ := e.Up(id)
+		return up != No && id != p.leader() && !p.Logs[id].Cut
+	})
+}
+
+// leader returns no broker if the state is unknown.
+func (p *Partition) leader() kafka.BrokerID {
+	if !p.HasState {
+		return kafka.NoBroker
+	}
+	return p.Leader
+}
+
+func (m *meter) add(p *Partition, follower kafka.BrokerID, fetchBytes float64) {
 	writes := p.writes()
 	if m.load = saturate(m.load, writes); slices.Contains(p.ISR, follower) {
 		m.steady = saturate(m.steady, writes)
 		return
 	}
 	m.loadUnknown = m.loadUnknown || p.WriteRate == nil
-	if backlog, known := p.backlog(follower); known {
-		m.backlogs = append(m.backlogs, backlog)
+	m.discarded = saturate(m.discarded, int64(float64(writes)*max(fetchBytes/p.whole(fetchBytes)-1, 0)))
+	if backlog, known := p.toSend(follower); known {
+		m.backlog, m.replicas = saturate(m.backlog, backlog), m.replicas+1
 	}
 }
 
@@ -152,8 +147,24 @@ func (p *Partition) backlog(follower kafka.BrokerID) (bytes int64, known bool) {
 	return max(bytes-p.Logs[follower].Bytes, 0), known
 }
 
+// toSend returns a follower's backlog as throttles and links count it.
+func (p *Partition) toSend(follower kafka.BrokerID) (bytes int64, known bool) {
+	bytes, known = p.backlog(follower)
+	return cmp.Or(p.Logs[follower].ToSend, bytes), known
+}
+
+// whole returns what a follower keeps of a fetch that is cut off after so many bytes of new writes.
+func (p *Partition) whole(bytes float64) float64 {
+	unit := float64(max(p.WriteUnit, 1))
+	return max(math.Floor(bytes/unit), 1) * unit
+}
+
 // metersOf returns what limits the traffic from a partition's leader to one follower.
-func (e *exam) metersOf(p *Partition, follower kafka.BrokerID) (meters []*meter) {
+func (e *exam) metersOf(p *Partition, follower kafka.BrokerID) []*meter {
+	return e.metersBetween(p, p.leader(), follower)
+}
+
+func (e *exam) metersBetween(p *Partition, leader, follower kafka.BrokerID) (meters []*meter) {
 	add := func(applies bool, id meterID) {
 		if !applies {
 			return
@@ -164,14 +175,14 @@ func (e *exam) metersOf(p *Partition, follower kafka.BrokerID) (meters []*meter)
 	}
 	// Where the lists are not shown, they are taken to be those that the tool writes.
 	move := e.moves[p]
-	leaderListed, followerListed := move != nil, move != nil && slices.Contains(move.New, follower)
+	leaderListed, followerListed := move != nil && !slices.Contains(move.New, leader), move != nil && slices.Contains(move.New, follower)
 	if lists := e.throttledReplicas(p.ID.Topic); lists != nil {
-		leaderListed = lists.LeaderThrottled.Contains(p.ID.Partition, p.Leader)
+		leaderListed = lists.LeaderThrottled.Contains(p.ID.Partition, leader)
 		followerListed = lists.FollowerThrottled.Contains(p.ID.Partition, follower)
 	}
-	add(p.HasState && leaderListed, meterID{p.Leader, LeaderRate, false})
+	add(p.HasState && leaderListed, meterID{leader, LeaderRate, false})
 	add(followerListed, meterID{follower, FollowerRate, true})
-	add(p.HasState, meterID{p.Leader, "", false})
+	add(p.HasState, meterID{leader, "", false})
 	add(true, meterID{follower, "", true})
 	return meters
 }
@@ -238,10 +249,9 @@ func (e *exam) tightest(p *Partition, follower kafka.BrokerID) *meter {
 	if meters == nil {
 		return nil
 	}
-	backlog, _ := p.backlog(follower)
 	return slices.MaxFunc(meters, func(a, b *meter) int {
 		return cmp.Or(
 			cmp.Compare(count(a.verdict() == starved), count(b.verdict() == starved)),
-			cmp.Compare(a.seconds(backlog), b.seconds(backlog)))
+			cmp.Compare(a.seconds(), b.seconds()))
 	})
 }

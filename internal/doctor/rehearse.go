@@ -2,256 +2,217 @@ package doctor
 
 import (
 	"cmp"
+	"container/heap"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// A throttle does not deliver its rate. A fetcher runs until a meter is over, and then pauses while allowance goes
-// unused, which costs about a tenth. And a meter is asked before a fetch, so even a tiny rate lets a whole fetch
-// through whenever it has forgotten the last. So the time left comes from playing the meters, with bytes as a fluid.
+// Neither a throttle nor a link delivers its rate. A fetcher that is held back sleeps while allowance goes unused,
+// a meter is asked before a fetch and so lets a whole one through, and a link waits for each round trip.
+// No formula covers that, so the time left comes from playing the fetchers, with each log as a number of bytes.
 
-// Kafka's defaults, in bytes and ticks.
 const (
-	ticksPerSecond  = 20
-	quotaWindows    = 11
-	followerPause   = ticksPerSecond     // replica.fetch.backoff.ms
-	leaderPause     = ticksPerSecond / 2 // replica.fetch.wait.max.ms
-	fetchBytes      = 1 << 20            // replica.fetch.max.bytes
-	fetchPartitions = 10                 // how many of those fit in replica.fetch.response.max.bytes
-
-	// mostFetchers bounds the work. Among more, these effects average out.
-	mostFetchers = 200
+	// tick is how often writes are played. It is out of step with Kafka's timers.
+	tick = 0.137
+	// assumedBatch is the producer's default batch.size.
+	assumedBatch = 16 << 10
+	// mostWork bounds one rehearsal, in looks at a replica.
+	mostWork = 3_000_000
 )
 
-// gate is a meter in play. A nil one is no throttle.
-type gate struct {
-	rate, steady float64
-	samples      []sample
-	bytes        float64 // of all the samples
-	fetchers     int
+// tuning is the brokers' settings, in bytes and seconds.
+type tuning struct {
+	fetchBytes, responseBytes float64
+	wait, backoff, latency    float64
+	window, memory            float64
+	threads                   int
 }
 
-type sample struct {
-	start int
-	bytes float64
-}
-
-func (g *gate) record(now int, bytes float64) {
-	if g == nil {
-		return
+// tuning has Kafka's defaults where the settings are unknown.
+func (s *Snapshot) tuning() tuning {
+	t := tuning{fetchBytes: 1 << 20, responseBytes: 10 << 20, wait: 0.5, backoff: 1, latency: 0.0005, window: 1, memory: 11, threads: 1}
+	if c := s.Config; c != nil {
+		t.fetchBytes, t.responseBytes = float64(max(c.ReplicaFetchMaxBytes, 1)), float64(max(c.ReplicaFetchResponseMaxBytes, 1))
+		t.wait, t.backoff = max(c.ReplicaFetchWaitMax.Seconds(), 0.001), max(c.ReplicaFetchBackoff.Seconds(), 0.001)
+		t.window, t.memory = c.QuotaWindow.Seconds(), c.QuotaWindow.Seconds()*float64(c.QuotaWindows)
+		t.latency, t.threads = s.Latency.Seconds(), max(c.NumReplicaFetchers, 1)
 	}
-	if n := len(g.samples); n == 0 || now-g.samples[n-1].start >= ticksPerSecond {
-		g.samples = append(g.samples, sample{start: now})
+	if s.Releases.Has(rule.FetchResponseLimit) == No {
+		t.responseBytes = math.Inf(1)
 	}
-	g.samples[len(g.samples)-1].bytes += bytes
-	g.bytes += bytes
+	return t
 }
 
-// room returns one fetcher's share of what may pass before the meter is over, and is negative if it is.
-func (g *gate) room(now int) float64 {
-	if g == nil {
-		return math.Inf(1)
-	}
-	for ; len(g.samples) > 0 && now-g.samples[0].start >= quotaWindows*ticksPerSecond; g.samples = g.samples[1:] {
-		g.bytes -= g.samples[0].bytes
-	}
-	age := ticksPerSecond
-	if len(g.samples) > 0 {
-		age = max(age, now-g.samples[0].start)
-	}
-	return (g.rate*float64(age)/ticksPerSecond - g.bytes) / float64(g.fetchers)
+// source is a partition under one leader, in a rehearsal.
+type source struct {
+	*Partition
+	leader kafka.BrokerID
+	// Writes come as a batch every gap.
+	batch, gap, phase float64
+	// awaited counts the replicas that are catching up. When none is, a move ends and sets moved.
+	awaited int
+	moved   bool
 }
 
-type replicaID struct {
-	partition *Partition
-	broker    kafka.BrokerID
+func (s *source) batches(now float64) float64 {
+	return math.Floor(math.Floor(now/tick)*tick/s.gap + s.phase)
 }
 
-type backlog struct {
-	replicaID
-	bytes, writes float64
+func (s *source) written(now float64) float64 { return s.batches(now) * s.batch }
+
+func (s *source) nextWrite(now float64) float64 {
+	return (math.Floor((s.batches(now)+1-s.phase)*s.gap/tick) + 1.001) * tick
 }
 
-// fetcher is one follower copying from one leader. Its partitions take turns, so each has gained the same.
-type fetcher struct {
-	leader, follower *gate
-	backlogs         []backlog // smallest first
-	fetch, writes    float64
-	// copied is all that it has fetched in this round of play.
-	gained, copied float64
-	wake           int
-	parked         bool
+type route struct {
+	from, to kafka.BrokerID
+	thread   int
 }
 
-// step makes one burst of fetches, and reports whether it could.
-func (f *fetcher) step(now int) bool {
-	if now < f.wake || len(f.backlogs) == 0 {
-		return false
-	}
-	sending, receiving, parked := f.leader.room(now), f.follower.room(now), f.parked
-	switch f.parked = false; {
-	case receiving < 0 && (!parked || sending < 0):
-		f.wake = now + followerPause
-		return false
-	case sending < 0:
-		f.wake, f.parked = now+leaderPause, true
-		return false
-	}
-	fetch := f.fetch * float64(min(len(f.backlogs), fetchPartitions))
-	bytes := fetch * max(math.Floor(min(sending, receiving)/fetch), 1)
-	f.leader.record(now, bytes)
-	f.follower.record(now, bytes)
-	f.gained, f.copied = f.gained+bytes/float64(len(f.backlogs)), f.copied+bytes
-	return true
-}
-
-// rehearsal finds when each throttled replica will have caught up.
+// rehearsal plays some brokers' fetchers once.
 type rehearsal struct {
-	gates    []*gate
-	fetchers []*fetcher
-	now      int
-	// skipped is the seconds that were not played.
-	skipped float64
-	ends    map[replicaID]float64
+	*exam
+	tuning
+	luck luck
+	// random stands for the timing that a snapshot does not show.
+	random *rand.Rand
+
+	gates    map[*meter]*gate
+	links    map[meterID]*link
+	fetchers map[route]*fetcher
+	agenda   agenda
+	spare    []*follower
+
+	now     float64
+	ends    map[*Partition]float64
+	changed []*source
 }
 
-// rehearse returns the seconds that replicas need. It leaves out those that it cannot tell.
-func (e *exam) rehearse() map[replicaID]float64 {
-	r := e.cast()
-	if len(r.fetchers) > mostFetchers {
-		return nil
+// rehearse returns the seconds that each of a group's moves needs, which may be infinite, or nil if that is too much work.
+// A long move is played in miniature: with a fraction of each backlog it takes that fraction of the time.
+func (e *exam) rehearse(g *group, luck luck) map[*Partition]float64 {
+	r := &rehearsal{
+		exam: e, tuning: e.tuning(), luck: luck, random: rand.New(rand.NewPCG(math.Float64bits(luck.rates), 0)),
+		gates: map[*meter]*gate{}, links: map[meterID]*link{}, fetchers: map[route]*fetcher{}, ends: map[*Partition]float64{},
 	}
-	for r.play() {
+	scale := max(1, g.seconds/600, min(g.seconds/100, g.bytes/5e9))
+	for _, p := range g.partitions {
+		r.cast(p, p.leader(), e.followers(p), 1/scale)
+	}
+	horizon := 4*g.seconds/scale + 10*r.memory
+	for work, waiting := 0, g.moves; len(waiting) > 0 && r.now < horizon; {
+		f := r.agenda[0]
+		if work += 1 + len(f.followers); work > mostWork {
+			return nil
+		}
+		r.now = f.at
+		f.step(f)
+		heap.Fix(&r.agenda, 0)
+		r.endMoves()
+		for len(waiting) > 0 && r.ends[waiting[0]] > 0 {
+			waiting = waiting[1:]
+		}
+	}
+	r.extrapolate(scale)
+	for p := range r.ends {
+		r.ends[p] *= scale
 	}
 	return r.ends
 }
 
-func (e *exam) cast() *rehearsal {
-	r := &rehearsal{ends: map[replicaID]float64{}}
-	gates := map[*meter]*gate{}
-	type route struct {
-		from, to kafka.BrokerID
-		gates    [2]*gate
-	}
-	fetchers := map[route]*fetcher{}
-	for _, id := range e.copying {
-		p := id.partition
-		way := route{from: p.Leader, to: id.broker}
-		for _, m := range e.metersOf(p, id.broker) {
-			if m.setting == "" {
-				continue
-			}
-			if gates[m] == nil {
-				gates[m] = &gate{rate: float64(m.rate), steady: float64(m.steady + framing*int64(count(!m.inward)))}
-				r.gates = append(r.gates, gates[m])
-			}
-			way.gates[count(m.inward)] = gates[m]
+// cast has a partition's followers fetch from a leader, with a fraction of their backlogs.
+func (r *rehearsal) cast(p *Partition, leader kafka.BrokerID, followers []kafka.BrokerID, fraction float64) {
+	s := &source{Partition: p, leader: leader, batch: float64(cmp.Or(p.WriteBatch, assumedBatch)), phase: r.random.Float64()}
+	s.gap = s.batch / (float64(p.writes()) * r.luck.writes)
+	r.link(leader, true).produced += s.batch / s.gap
+	for _, id := range followers {
+		c := &follower{source: s, copied: s.written(r.now), inSync: true}
+		if backlog, known := p.toSend(id); known && fraction > 0 && slices.Contains(r.copying[p], id) {
+			c.old, c.inSync, c.lagging = float64(backlog)*fraction, false, true
+			s.awaited++
 		}
-		bytes, known := p.backlog(id.broker)
-		if !known || way.gates == [2]*gate{} {
-			continue
-		}
-		f := fetchers[way]
-		if f == nil {
-			f = &fetcher{leader: way.gates[0], follower: way.gates[1]}
-			fetchers[way], r.fetchers = f, append(r.fetchers, f)
-			f.eachGate(func(g *gate) { g.fetchers++ })
-		}
-		writes := float64(p.writes())
-		f.backlogs, f.writes = append(f.backlogs, backlog{id, float64(bytes), writes}), f.writes+writes
-		f.fetch = max(f.fetch, float64(cmp.Or(p.Logs[id.broker].NextFetch, fetchBytes)))
-	}
-	for _, f := range r.fetchers {
-		slices.SortStableFunc(f.backlogs, func(a, b backlog) int { return cmp.Compare(a.bytes, b.bytes) })
-	}
-	return r
-}
-
-func (f *fetcher) eachGate(do func(*gate)) {
-	for _, g := range []*gate{f.leader, f.follower} {
-		if g != nil {
-			do(g)
-		}
-	}
-}
-
-func (r *rehearsal) seconds() float64 { return r.skipped + float64(r.now)/ticksPerSecond }
-
-// play runs for some minutes, and then skips ahead at that pace to the next end. It reports whether anything is still gaining.
-func (r *rehearsal) play() bool {
-	const seconds = 30 * quotaWindows
-	busy := r.busy()
-	for _, f := range r.fetchers {
-		f.copied = 0
-	}
-	for range seconds * ticksPerSecond {
-		if !r.tick() {
-			return false
-		}
-	}
-	if r.busy() < busy {
-		return true // the others have more room now, so their pace must be taken again
-	}
-	skip, pace := math.Inf(1), make([]float64, len(r.fetchers))
-	for i, f := range r.fetchers {
-		if n := len(f.backlogs); n > 0 {
-			if pace[i] = (f.copied/seconds - f.writes) / float64(n); pace[i] > 0 {
-				skip = min(skip, (f.backlogs[0].bytes-f.gained)/pace[i])
+		for _, m := range r.metersBetween(p, leader, id) {
+			switch m.setting {
+			case LeaderRate:
+				c.sending = r.gate(m)
+			case FollowerRate:
+				c.receiving = r.gate(m)
 			}
 		}
-	}
-	if skip > century {
-		return false
-	}
-	// Many small skips would take long, and add little.
-	skip = max(skip, r.skipped/8)
-	for i, f := range r.fetchers {
-		start, from := r.seconds(), f.gained
-		f.gained += pace[i] * skip
-		r.retire(f, func(b backlog) float64 { return start + (b.bytes-from)/pace[i] })
-	}
-	r.skipped += skip
-	return r.skipped < century
-}
-
-func (r *rehearsal) busy() (fetchers int) {
-	for _, f := range r.fetchers {
-		fetchers += count(len(f.backlogs) > 0)
-	}
-	return fetchers
-}
-
-func (r *rehearsal) tick() (busy bool) {
-	for _, g := range r.gates {
-		if g.steady > 0 {
-			g.record(r.now, g.steady/ticksPerSecond)
+		// One idle replica keeps a fetcher awake as well as many do.
+		f := r.fetcher(route{leader, id, int(p.ID.Partition) % r.threads})
+		if !c.idle() || !slices.ContainsFunc(f.followers, (*follower).idle) {
+			f.followers = append(f.followers, c)
 		}
 	}
-	for fetching := true; fetching; {
-		fetching = false
-		for _, f := range r.fetchers {
-			if f.step(r.now) {
-				fetching = true
-				r.retire(f, func(backlog) float64 { return r.seconds() })
+}
+
+func (c *follower) idle() bool { return c.awaited == 0 && c.writes() == 0 }
+
+func (r *rehearsal) gate(m *meter) *gate {
+	if r.gates[m] == nil {
+		r.gates[m] = &gate{rate: float64(m.rate) * r.luck.rates, window: r.window, memory: r.memory}
+	}
+	return r.gates[m]
+}
+
+func (r *rehearsal) link(broker kafka.BrokerID, inward bool) *link {
+	id := meterID{broker, "", inward}
+	if r.links[id] == nil {
+		r.links[id] = &link{rate: math.Inf(1)}
+		if r.Bandwidth != nil {
+			r.links[id].rate = float64(*r.Bandwidth) * r.luck.rates
+		}
+	}
+	return r.links[id]
+}
+
+func (r *rehearsal) fetcher(way route) *fetcher {
+	if r.fetchers[way] == nil {
+		r.fetchers[way] = &fetcher{
+			rehearsal: r, out: r.link(way.from, false), in: r.link(way.to, true),
+			at: r.now + r.random.Float64()*r.wait, step: (*fetcher).send,
+		}
+		heap.Push(&r.agenda, r.fetchers[way])
+	}
+	return r.fetchers[way]
+}
+
+func (r *rehearsal) caughtUp(s *source) {
+	if s.awaited--; s.awaited == 0 {
+		r.ends[s.Partition], r.changed = r.now, append(r.changed, s)
+	}
+}
+
+// endMoves drops the old replicas of partitions that have caught up, and so moves the load of their writes.
+func (r *rehearsal) endMoves() {
+	for _, s := range r.changed {
+		if m := r.moves[s.Partition]; m != nil && s.HasState {
+			s.moved = true
+			r.link(s.leader, true).produced -= s.batch / s.gap
+			leader := s.leader
+			if !slices.Contains(m.Target, leader) {
+				leader = m.Target[0]
+			}
+			r.cast(s.Partition, leader, Without(m.Target, []kafka.BrokerID{leader}), 0)
+		}
+	}
+	r.changed = nil
+}
+
+// extrapolate ends the moves that are left at the pace that they have had.
+func (r *rehearsal) extrapolate(scale float64) {
+	for way, f := range r.fetchers {
+		for _, c := range f.followers {
+			if !c.inSync {
+				backlog, _ := c.toSend(way.to)
+				done := 1 - c.behind(r.now)*scale/float64(backlog+1)
+				r.ends[c.Partition] = max(r.ends[c.Partition], r.now/max(done, 0))
 			}
 		}
-	}
-	for _, f := range r.fetchers {
-		if n := len(f.backlogs); n > 0 {
-			busy, f.gained = true, f.gained-f.writes/ticksPerSecond/float64(n)
-		}
-	}
-	r.now++
-	return busy
-}
-
-// retire takes out the replicas that have caught up. Their writes go on counting, but can no longer be held back.
-func (r *rehearsal) retire(f *fetcher, when func(backlog) float64) {
-	for ; len(f.backlogs) > 0 && f.backlogs[0].bytes < f.gained; f.backlogs = f.backlogs[1:] {
-		b := f.backlogs[0]
-		r.ends[b.replicaID], f.writes = when(b), f.writes-b.writes
-		f.eachGate(func(g *gate) { g.steady += b.writes })
 	}
 }

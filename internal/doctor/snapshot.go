@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"slices"
+	"time"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -55,6 +56,9 @@ type Snapshot struct {
 	Throttle *int64
 	// Bandwidth is what a broker's link carries, in bytes a second.
 	Bandwidth *int64
+	// Config has the brokers' fetch and quota settings, and is nil if unknown. Latency, one way, counts only with it.
+	Config  *kafka.BrokerConfig
+	Latency time.Duration
 }
 
 // Address is how Kafka's tools reach the cluster.
@@ -105,14 +109,16 @@ type Partition struct {
 	MinISR int
 	// Size is the leader's bytes, and stands above Logs. WriteRate is its bytes a second.
 	Size, WriteRate *int64
-	Logs            map[kafka.BrokerID]Log
+	// WriteBatch is the mean bytes of one write, and WriteUnit of what a fetch cannot split. They are zero if unknown.
+	WriteBatch, WriteUnit int64
+	Logs                  map[kafka.BrokerID]Log
 }
 
 // Log is what is known of one replica.
 type Log struct {
 	Bytes int64
-	// NextFetch is the bytes of whole batches that its next fetch will bring.
-	NextFetch int64
+	// ToSend is the bytes that fetches will send for its backlog, with the partial batches that it discards. It is zero if unknown.
+	ToSend int64
 	// Fetching says whether it gets anything from its leader: its link is whole, or it was seen to grow.
 	Fetching Answer
 	// Cut is set if the network is known to be why it does not.

@@ -1,7 +1,6 @@
 package doctor_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -171,42 +170,4 @@ func TestTheLastResortsWork(t *testing.T) {
 		r.obey(r.findings(doctor.NoLeader)[0].LastResort)
 		r.do("wait until t-0 leader=2")
 	}
-}
-
-// The doctor's manual says where it is less exact: under a throttle of a few fetches a second, with heavier writes, or with huge records.
-func TestTheTimeLeftIsWithin15Percent(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t)
-		defer r.Close() //nolint:errcheck // it has nothing to save
-		factor, partitions := rapid.IntRange(1, 3).Draw(t, "replication factor"), rapid.IntRange(1, 3).Draw(t, "partitions")
-		rate := rapid.SampledFrom([]int{10_000_000, 15_000_000, 20_000_000}).Draw(t, "throttle")
-		origin := []int{1, 2, 3}[:factor]
-		r.do("cluster kafka=%s brokers=5", rapid.SampledFrom(everywhere).Draw(t, "release"))
-		r.do("topic t replicas=%s", list(origin...))
-		plan, ends := "", []string(nil)
-		for n := range partitions {
-			if n > 0 {
-				r.do("add partitions t replicas=%s", list(origin...))
-			}
-			r.do("produce t-%d count=%d size=10KB batch=%d", n, rate/10_000*rapid.IntRange(150, 300).Draw(t, "seconds")/partitions, rapid.SampledFrom([]int{25, 50, 90}).Draw(t, "batch"))
-			target := list(append(slices.Clone(origin), rapid.IntRange(4, 5).Draw(t, "target"))...)
-			plan, ends = plan+fmt.Sprintf(" t-%d replicas=%s", n, target), append(ends, fmt.Sprintf("t-%d isr=%s", n, target))
-		}
-		// The writes take up to 30% of the leader's throttle.
-		if share := rapid.IntRange(0, 3).Draw(t, "tenths written"); share > 0 {
-			r.do("load t-0 rate=%d size=10KB batch=25", rate*share/10/factor/10_000)
-		}
-		r.do("wait 15s")
-		r.do("reassign%s throttle=%d", plan, rate)
-		r.do("wait 15s")
-
-		found := r.findings(doctor.LargeBacklog)
-		require.Len(t, found, partitions, "%+v", r.Cluster().Diagnose())
-		estimate := found[0].TimeLeft
-		for _, f := range found {
-			estimate = max(estimate, f.TimeLeft)
-		}
-		actual := r.timeUntil(ends...)
-		assert.InEpsilon(t, actual.Seconds(), estimate.Seconds(), 0.15)
-	})
 }

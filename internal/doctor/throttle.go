@@ -1,11 +1,11 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -13,14 +13,15 @@ import (
 // checkCopying judges the replicas of a move that are not known to be down or cut off.
 // If others are, the move has its cause, and only a throttle that would stall it again is worth a finding.
 func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
-	starving := filter(ids, func(id kafka.BrokerID) bool { return e.tightest(m.Partition, id).verdict() == starved })
+	starving := filter(ids, func(id kafka.BrokerID) bool { return e.hopeless(m.Partition, id) })
 	if starving != nil {
 		e.throttleTooLow(m, starving)
 	}
 	if starving != nil || blocked {
 		return
 	}
-	left, slowest, last := e.timeLeft(m.Partition, ids)
+	last := slices.MaxFunc(ids, func(a, b kafka.BrokerID) int { return cmp.Compare(m.Logs[b].Bytes, m.Logs[a].Bytes) })
+	slowest := e.tightest(m.Partition, last)
 	backlog, sized := m.backlog(last)
 	f := Finding{Cause: LargeBacklog, Partition: m.ID, Brokers: ids}
 	e.doubts(&f, m, slowest)
@@ -39,37 +40,15 @@ func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
 	f.Fix = script("Wait. This shows how far it has come:", e.describeLogDirs())
 	if slowest != nil {
 		f.Evidence += " " + slowest.explain()
-		if sized && slowest.rate > slowest.load {
-			f.TimeLeft = left
-			f.Evidence += fmt.Sprintf(" Time left: %s %s.", map[verdict]string{ample: "about", doubtful: "at least"}[slowest.verdict()], span(left))
+		if left, ok := e.forecasts[m.Partition]; ok {
+			left.tell(&f, slowest)
+			f.Evidence += m.discards(last)
 		}
 		if slowest.setting != "" {
 			f.Fix = script("Wait or, if the network and disks have room, double the throttle:", e.raise(m.Partition, ids, 2*min(slowest.rate, 1<<60))...)
 		}
 	}
 	e.report(f)
-}
-
-const century = 100 * 365 * 24 * 3600 // seconds
-
-// timeLeft returns when the last of some followers will have caught up, what holds it back, and which it is.
-func (e *exam) timeLeft(p *Partition, ids []kafka.BrokerID) (left time.Duration, slowest *meter, last kafka.BrokerID) {
-	seconds, last := 0.0, ids[0]
-	for _, id := range ids {
-		backlog, _ := p.backlog(id)
-		m := e.tightest(p, id)
-		if m == nil {
-			continue
-		}
-		needs, ok := e.rehearsed[replicaID{p, id}]
-		if !ok || m.setting == "" {
-			needs = m.seconds(backlog)
-		}
-		if slowest == nil || needs > seconds {
-			seconds, slowest, last = needs, m, id
-		}
-	}
-	return max(time.Duration(min(seconds, century)*float64(time.Second)).Round(time.Second), time.Second), slowest, last
 }
 
 func (m *meter) explain() string {
@@ -80,7 +59,7 @@ func (m *meter) explain() string {
 	if m.load > 0 {
 		text += fmt.Sprintf(", and new writes take %s/s", Size(m.load))
 	}
-	if others := len(m.backlogs) - 1; others > 0 {
+	if others := m.replicas - 1; others > 0 {
 		text += "; it is shared with " + plural(others, "other replica")
 	}
 	return text + "."
@@ -143,7 +122,7 @@ func (e *exam) throttleTooLow(m *Move, ids []kafka.BrokerID) {
 	var load int64
 	for _, id := range ids {
 		for _, meter := range e.metersOf(m.Partition, id) {
-			load = max(load, meter.load*int64(count(meter.setting != "")))
+			load = max(load, (meter.load+meter.discarded)*int64(count(meter.setting != "")))
 		}
 	}
 	tightest := e.tightest(m.Partition, ids[0])
@@ -151,6 +130,9 @@ func (e *exam) throttleTooLow(m *Move, ids []kafka.BrokerID) {
 	switch {
 	case tightest.rate <= framing:
 		verdict = "Even empty fetches use up more than that."
+	case tightest.rate > tightest.load && tightest.discarded > tightest.load/10:
+		verdict = fmt.Sprintf("Each fetch ends in part of a batch, which is discarded, so they count as %s/s. That leaves nothing to catch up with.",
+			Size(tightest.load+tightest.discarded))
 	case tightest.rate > tightest.load:
 		verdict = "A throttle lets through about a tenth less than its rate, which leaves nothing to catch up with."
 	}
