@@ -41,7 +41,7 @@ func TestCallsPastALimitAreRefusedWithoutEffect(t *testing.T) {
 		{"2500003 replicas, and the limit is 2000000", create(isrsim.Topic{Partitions: 500_000, ReplicationFactor: 5})},
 		{"3000000 replicas, and the limit is 2000000", r.topic.Grow(ctx, 1e6)},
 		{"the limit is 1000 brokers", errOf(r.Reassign(ctx, isrsim.Reassignment{Moves: tooWide}))},
-		{"the limit is 1000 brokers", r.ZooKeeper().Create(ctx, "/admin/reassign_partitions", isrsim.FormatPlan(tooWide))},
+		{"and the limit is 2000000", r.ZooKeeper().Create(ctx, "/admin/reassign_partitions", isrsim.FormatPlan(tooMany))},
 		{"2001003 replicas, and the limit is 2000000", errOf(r.AlterReassignments(ctx, tooMany))},
 		{"count must be from 1 to 2000000000", produce(isrsim.Produce{Count: math.MaxInt})},
 		{"requests, and the limit is 10000000", produce(isrsim.Produce{Count: 1e9, Batch: 1})},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -31,12 +32,15 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
   isrsim doctor describe.txt --throttle 50MB --write-rate 8MB --size 400GB`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			snapshot, err := flags.read(cmd, args)
+			var diagnosis doctor.Diagnosis
+			if err == nil {
+				diagnosis, err = console.UnlessDone(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(snapshot), nil })
+			}
 			if err != nil && asJSON {
 				return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
 			} else if err != nil {
 				return err
 			}
-			diagnosis := doctor.Diagnose(snapshot)
 			if asJSON {
 				err = writeJSON(cmd.OutOrStdout(), doctorJSON(snapshot, diagnosis))
 			} else {

@@ -39,7 +39,9 @@ assumed or could not be rebuilt. Add to it to ask "what if broker 2 dies now?".
 			if len(topics) > 0 {
 				snapshot.Partitions = slices.DeleteFunc(snapshot.Partitions, func(p *doctor.Partition) bool { return !slices.Contains(topics, p.ID.Topic) })
 			}
+			stop := screenOf(cmd).Progress(func() string { return "rebuilding the cluster" })
 			s, err := importer.Import(cmd.Context(), snapshot)
+			stop()
 			if err == nil {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(s.String()))
 			}

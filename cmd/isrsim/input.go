@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -35,9 +36,14 @@ func loadScenario(cmd *cobra.Command, name string, options scenario.Options) (*s
 	return s, err
 }
 
+// parseScenario gives up when the command is interrupted, since a terminal or a pipe may never end.
 func parseScenario(cmd *cobra.Command, name string) (*scenario.Scenario, error) {
+	return console.UnlessDone(cmd.Context(), func() (*scenario.Scenario, error) { return readScenario(name, cmd.InOrStdin()) })
+}
+
+func readScenario(name string, stdin io.Reader) (*scenario.Scenario, error) {
 	if name == "-" {
-		return scenario.Parse("stdin", cmd.InOrStdin())
+		return scenario.Parse("stdin", stdin)
 	}
 	info, err := os.Stat(name)
 	if entry, ok := scenarios.Find(name); ok && (err != nil || info.IsDir()) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/paste"
 	"github.com/isrsim/isrsim/internal/textfile"
@@ -82,12 +83,16 @@ func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*doctor.Snapshot,
 	if err != nil {
 		return nil, err
 	}
+	return console.UnlessDone(cmd.Context(), func() (*doctor.Snapshot, error) { return readPastes(names, cmd.InOrStdin(), options) })
+}
+
+func readPastes(names []string, stdin io.Reader, options paste.Options) (*doctor.Snapshot, error) {
 	var files []paste.File
 	for i, name := range names {
 		if slices.Contains(names[i+1:], name) {
 			continue // twice, it would pass for two runs of a tool between which nothing grew
 		}
-		file, err := readPaste(name, cmd.InOrStdin())
+		file, err := readPaste(name, stdin)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/console"
 	"github.com/isrsim/isrsim/internal/narrate"
 	"github.com/isrsim/isrsim/internal/scenario"
 	"github.com/isrsim/isrsim/internal/textfile"
@@ -142,41 +142,24 @@ func splitAfterCluster(s *scenario.Scenario) (start, rest *scenario.Scenario) {
 
 // prompt answers lines until it is told to end.
 func (s served) prompt(ctx context.Context, in io.Reader) error {
-	const maxLine = 16 << 20
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	if isDevNull(in) {
 		<-ctx.Done()
 		return nil
 	}
-	lines, scanner := make(chan string), bufio.NewScanner(in)
-	scanner.Buffer(nil, maxLine)
-	go func() {
-		defer close(lines)
-		for scanner.Scan() {
-			select {
-			case lines <- scanner.Text():
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	for {
-		select {
-		case <-ctx.Done():
+	for lines := console.NewLines(in); ; {
+		line, err := lines.ReadLine(ctx)
+		if errors.Is(err, io.EOF) || ctx.Err() != nil {
 			return nil
-		case line, more := <-lines:
-			if !more {
-				return scanner.Err()
-			}
-			quit, err := s.exec(ctx, line)
-			if err != nil {
-				fmt.Fprintln(s.out, "error:", strings.ReplaceAll(textfile.Printable(strings.TrimSpace(err.Error())), "\n", "; "))
-				continue
-			}
-			if fmt.Fprintln(s.out, "ok"); quit {
-				return nil
-			}
+		} else if err != nil {
+			return err
+		}
+		quit, err := s.exec(ctx, line)
+		if err != nil {
+			fmt.Fprintln(s.out, "error:", strings.ReplaceAll(textfile.Printable(strings.TrimSpace(err.Error())), "\n", "; "))
+			continue
+		}
+		if fmt.Fprintln(s.out, "ok"); quit {
+			return nil
 		}
 	}
 }

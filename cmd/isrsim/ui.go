@@ -131,7 +131,9 @@ func (f *runFlags) writeHTML(cmd *cobra.Command, s *scenario.Scenario, options s
 	if f.html == "" {
 		return nil
 	}
+	stop := screenOf(cmd).Progress(func() string { return "recording the run for the page" })
 	page, err := web.Replay(cmd.Context(), s, options)
+	stop()
 	if err == nil {
 		err = os.WriteFile(f.html, page, 0o666)
 	}

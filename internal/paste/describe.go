@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -227,7 +228,7 @@ func parseID(word string) (kafka.BrokerID, error) {
 	return kafka.BrokerID(n), nil
 }
 
-const maxIDs = 10_000
+var errTooManyBrokers = fmt.Errorf("there are more than the limit of %d brokers", limit.Brokers)
 
 // ParseIDs reads brokers' ids with commas between them. An empty text has none.
 func ParseIDs(text string) (ids []kafka.BrokerID, err error) {
@@ -237,7 +238,9 @@ func ParseIDs(text string) (ids []kafka.BrokerID, err error) {
 	for word := range strings.SplitSeq(text, ",") {
 		id, err := parseID(strings.TrimSpace(word))
 		switch {
-		case err != nil || len(ids) == maxIDs:
+		case len(ids) == limit.Brokers:
+			return nil, errTooManyBrokers
+		case err != nil:
 			return nil, fmt.Errorf("%.40q is not a list of brokers' ids, such as 1,2,3", text)
 		case slices.Contains(ids, id):
 			return nil, fmt.Errorf("%.40q has broker %v twice", text, id)

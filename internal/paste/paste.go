@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/textfile"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -89,7 +90,11 @@ func Read(files []File, options Options) (*doctor.Snapshot, error) {
 	if r.mistakes != nil {
 		return nil, errors.Join(r.mistakes...)
 	}
-	return r.finish(options), nil
+	s := r.finish(options)
+	if len(s.Brokers) > limit.Brokers {
+		return nil, fmt.Errorf("%s: %w", r.name, errTooManyBrokers)
+	}
+	return s, nil
 }
 
 // colours matches a terminal's escape sequences, which grep and script leave behind.
@@ -103,7 +108,11 @@ func (r *reader) read(file File) {
 	r.place = &place{name: file.Name, rest: text}
 	for r.rest != "" && len(r.mistakes) < maxMistakes {
 		from, number := r.rest, r.line+1
-		if err := r.readLine(r.next(), from); err != nil {
+		err := r.readLine(r.next(), from)
+		if len(r.partitions) > limit.Partitions || len(r.snapshot.Topics) > limit.Partitions {
+			err, r.rest = fmt.Errorf("there are more than the limit of %d partitions", limit.Partitions), ""
+		}
+		if err != nil {
 			r.mistakes = append(r.mistakes, fmt.Errorf("%s:%d: %w", r.name, number, err))
 		}
 	}

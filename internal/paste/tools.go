@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -118,6 +119,9 @@ func (r *reader) readLiveBroker(m []string) error {
 	}
 	if !r.listing {
 		r.listing, r.live, r.absent = true, nil, "is not among those that kafka-broker-api-versions lists"
+	}
+	if len(r.live) > limit.Brokers {
+		return errTooManyBrokers
 	}
 	if m[3] != "true" && !slices.Contains(r.live, id) {
 		r.live = append(r.live, id)

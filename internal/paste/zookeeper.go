@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -189,6 +190,9 @@ func (r *reader) numbered(topic, number string) (*partition, error) {
 
 func checkIDs(lists ...[]kafka.BrokerID) error {
 	for _, ids := range lists {
+		if len(ids) > limit.Brokers {
+			return errTooManyBrokers
+		}
 		if plan.Duplicates(ids) != nil || len(ids) > 0 && slices.Min(ids) < 0 {
 			return fmt.Errorf("%.60s is not a list of different brokers' ids", fmt.Sprintf("%d", ids))
 		}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/limit"
 	"github.com/isrsim/isrsim/internal/textfile"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -92,6 +93,9 @@ func (e entry) partition() (int32, error) {
 func (e entry) replicas() ([]kafka.BrokerID, error) {
 	var items []json.RawMessage
 	ok := json.Unmarshal(e["replicas"], &items) == nil && items != nil
+	if len(items) > limit.Brokers {
+		return nil, fmt.Errorf("%q has %d brokers, and the limit is %d", "replicas", len(items), limit.Brokers)
+	}
 	ids := make([]kafka.BrokerID, len(items))
 	for i := 0; ok && i < len(items); i++ {
 		var n int32
