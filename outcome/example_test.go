@@ -34,3 +34,24 @@ func Example() {
 	// true
 	// a is lost
 }
+
+// A loss prints as its story.
+func ExampleLoss() {
+	ctx := context.Background()
+	c, _ := isrsim.New(isrsim.Config{})
+	defer c.Close()
+	orders, _ := c.CreateTopic(ctx, "orders", isrsim.Topic{Replicas: [][]kafka.BrokerID{{1, 2, 3}}})
+
+	_ = c.Cut(1, 2, 3)
+	_, _ = orders.Partition(0).Produce(ctx, isrsim.Produce{Acks: ack.Leader, Records: isrsim.Values("a", "b")})
+	_ = c.Crash(1)
+	_ = c.Wait(ctx, time.Minute)
+
+	fmt.Println(c.Report().Losses[0])
+	// Output:
+	// orders-0 lost 2 acknowledged records: offsets 0 to 1 ("a", "b").
+	//   Broker 1 acknowledged them at 0.020s, with acks=1 and ISR 1,2,3.
+	//   They reached broker 1, and no leader committed them.
+	//   At 10.125s broker 2 became the leader without them (clean election: broker 1 is fenced).
+	//   A copy survives on broker 1, but not on the leader.
+}

@@ -58,7 +58,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 		Example: `  isrsim explore --kafka 0.10.2
   isrsim explore --kafka 3.9 --faults default,poweroff --out loss.isr
   isrsim explore --kafka 1.1 --fixed-by kip-279 --time 10m
-  isrsim explore my-cluster.isr --runs 200000 --shard 0/8`,
+  isrsim explore my.isr --runs 200000 --shard 0/8`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeScenario,
 		RunE:              f.run,

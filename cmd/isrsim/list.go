@@ -14,10 +14,9 @@ func init() { subcommands = append(subcommands, listCommand, showCommand) }
 
 func listCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "List the built-in scenarios",
-		Example: `  isrsim list
-  isrsim list | grep KIP-`,
+		Use:               "list",
+		Short:             "List the built-in scenarios",
+		Example:           "  isrsim list",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {

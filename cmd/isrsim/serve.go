@@ -46,7 +46,7 @@ the scenario language's commands on standard input, and ends each answer with a 
 
 The end of the input ends it too, unless the input is ` + os.DevNull + `. So does Ctrl-C.`,
 		Example: `  isrsim serve
-  isrsim serve setup.isr --listen 127.0.0.1:0 --narrate
+  isrsim serve my.isr --listen 127.0.0.1:0 --narrate
   isrsim serve --kafka 2.8 --set default.replication.factor=3 </dev/null &`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeScenario,

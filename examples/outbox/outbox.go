@@ -14,29 +14,29 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// Relay copies an outbox to a partition.
-type Relay struct {
-	Partition *isrsim.Partition
-	// Outbox is the rows that are still to be sent, oldest first.
-	Outbox []string
-	// TrustTimeouts is the bug. It is there so that the test can run with and without it.
-	TrustTimeouts bool
+// relay copies an outbox to a partition.
+type relay struct {
+	partition *isrsim.Partition
+	// outbox is the rows that are still to be sent, oldest first.
+	outbox []string
+	// trustTimeouts is the bug. It is there so that the test can run with and without it.
+	trustTimeouts bool
 }
 
-// Poll sends rows until the outbox is empty or one fails. That one is tried again at the next poll.
-func (r *Relay) Poll(ctx context.Context) error {
-	for len(r.Outbox) > 0 {
-		_, err := r.Partition.Produce(ctx, isrsim.Produce{Records: isrsim.Values(r.Outbox[0]), Timeout: time.Second})
+// poll sends rows until the outbox is empty or one fails. That one is tried again at the next poll.
+func (r *relay) poll(ctx context.Context) error {
+	for len(r.outbox) > 0 {
+		_, err := r.partition.Produce(ctx, isrsim.Produce{Records: isrsim.Values(r.outbox[0]), Timeout: time.Second})
 		// The tempting thought: the leader has the record and a follower is merely
 		// slow, so sending it again would only make a duplicate. But if that leader
 		// is replaced, the record is truncated away.
-		if r.TrustTimeouts && errors.Is(err, kafka.ErrRequestTimedOut) {
+		if r.trustTimeouts && errors.Is(err, kafka.ErrRequestTimedOut) {
 			err = nil
 		}
 		if err != nil {
 			return err
 		}
-		r.Outbox = r.Outbox[1:]
+		r.outbox = r.outbox[1:]
 	}
 	return nil
 }

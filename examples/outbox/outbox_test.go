@@ -1,4 +1,4 @@
-package outbox_test
+package outbox
 
 import (
 	"flag"
@@ -11,7 +11,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/examples/outbox"
 	"github.com/isrsim/isrsim/internal/seeded"
 	"github.com/isrsim/isrsim/isrtest"
 )
@@ -23,18 +22,18 @@ var bug = flag.Bool("bug", false, "put the bug in TestEveryOrderArrives, to see 
 func everyOrderArrives(trustTimeouts bool) func(*rapid.T) {
 	return func(t *rapid.T) {
 		h := isrtest.New(t, isrtest.Config{Partitions: 1, SkipKnown: true})
-		relay := &outbox.Relay{Partition: h.Partition, TrustTimeouts: trustTimeouts}
+		app := &relay{partition: h.Partition, trustTimeouts: trustTimeouts}
 		var orders []string
 		t.Repeat(h.Actions(map[string]func(*rapid.T){
 			"order": func(*rapid.T) {
 				orders = append(orders, fmt.Sprint("order-", len(orders)+1))
-				relay.Outbox = append(relay.Outbox, orders[len(orders)-1])
+				app.outbox = append(app.outbox, orders[len(orders)-1])
 			},
-			"poll": func(t *rapid.T) { _ = relay.Poll(t.Context()) }, // a poll may fail while Kafka is hurt
+			"poll": func(t *rapid.T) { _ = app.poll(t.Context()) }, // a poll may fail while Kafka is hurt
 		}))
 
 		h.Recover(t)
-		require.NoError(t, relay.Poll(t.Context()))
+		require.NoError(t, app.poll(t.Context()))
 		h.Invariant("every-order-arrives", func() error {
 			if arrived := firstArrivals(t, h.Partition); !slices.Equal(arrived, orders) {
 				return fmt.Errorf("the orders are %v, and the topic has %v", orders, arrived)
