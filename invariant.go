@@ -72,7 +72,12 @@ func (c *Cluster) unrecovered(w *driver.World, marks map[kafka.TopicPartition]in
 	for _, topic := range image.Topics() {
 		for n := range int32(topic.Partitions) {
 			tp := kafka.TopicPartition{Topic: topic.Name, Partition: n}
-			state := c.partitionState(tp, image.Partition(tp))
+			stored := image.Partition(tp)
+			if stored == nil { // under ZooKeeper a topic exists before the controller has heard of it
+				first = cmp.Or(first, fmt.Errorf("the controller has not started %v", tp))
+				continue
+			}
+			state := c.partitionState(tp, stored)
 			mark, marked := marks[tp]
 			if !marked || mark < 0 || mark > state.LEO {
 				mark = state.LEO

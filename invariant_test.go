@@ -1,6 +1,7 @@
 package isrsim_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -65,4 +66,19 @@ func TestAwaitRecovery(t *testing.T) {
 	require.NoError(t, c.AwaitRecovery(ctx, 0), "a broker that is down is excused")
 	require.NoError(t, errors.Join(c.Crash(2), c.Crash(3)))
 	require.NoError(t, c.AwaitRecovery(ctx, 0), "and so is a partition that nobody could lead")
+}
+
+func TestAPartitionThatTheControllerHasNotStartedHasNotRecovered(t *testing.T) {
+	r := newRig(t, isrsim.Config{Kafka: "2.8"})
+	r.must(r.Pause(3))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r.Listen(func(event.Event) {
+		if len(r.Topics()) == 2 {
+			cancel()
+		}
+	})
+	_, err := r.CreateTopic(ctx, "u", isrsim.Topic{})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.ErrorContains(t, r.AwaitRecovery(t.Context(), time.Millisecond), "the controller has not started u-0")
 }
