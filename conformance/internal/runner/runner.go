@@ -2,6 +2,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type Plan struct {
 // NewPlan checks a scenario. version and metadata may be empty, or override its cluster's. With short, what
 // it leaves at the default is set as [release.Release.Short] says.
 func NewPlan(s *scenario.Scenario, version string, metadata kafka.MetadataMode, short bool) (*Plan, error) {
+	s = onStore(s, metadata)
 	if _, err := s.Check(scenario.Options{Kafka: version}); err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ func NewPlan(s *scenario.Scenario, version string, metadata kafka.MetadataMode, 
 	p := &Plan{Name: strings.TrimSuffix(filepath.Base(s.Name), ".isr"), File: s.Name}
 	for _, line := range lines {
 		if c, ok := line.Command.(*scenario.Cluster); ok && p.cluster == nil {
-			if err := p.choose(*c, line.Guard, version, metadata, short); err != nil {
+			if err := p.choose(*c, line.Guard, version, short); err != nil {
 				return nil, &scenario.Error{File: s.Name, Line: line.Number, Err: err}
 			}
 			if p.cluster != nil {
@@ -66,10 +68,20 @@ func NewPlan(s *scenario.Scenario, version string, metadata kafka.MetadataMode, 
 	return p, nil
 }
 
-func (p *Plan) choose(c scenario.Cluster, guard scenario.Guard, version string, metadata kafka.MetadataMode, short bool) (err error) {
-	if metadata != "" {
-		c.Metadata = metadata
+// onStore returns a copy of a scenario whose cluster lines name a metadata store, if one is given.
+func onStore(s *scenario.Scenario, metadata kafka.MetadataMode) *scenario.Scenario {
+	changed := *s
+	changed.Lines = slices.Clone(s.Lines)
+	for i, line := range changed.Lines {
+		if c, ok := line.Command.(*scenario.Cluster); ok {
+			c = new(*c)
+			c.Metadata, changed.Lines[i].Command = cmp.Or(metadata, c.Metadata), c
+		}
 	}
+	return &changed
+}
+
+func (p *Plan) choose(c scenario.Cluster, guard scenario.Guard, version string, short bool) (err error) {
 	p.Profile, err = kafka.NewProfile(c.Config(scenario.Options{Kafka: version}).Kafka, c.Metadata, c.Settings)
 	if err != nil || !guard.Allows(p.Profile.Version()) {
 		return err
