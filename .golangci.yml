@@ -55,6 +55,7 @@ linters:
             - github.com/isrsim/isrsim/internal/fifo
             - github.com/isrsim/isrsim/internal/metadata
             - github.com/isrsim/isrsim/internal/node
+            - github.com/isrsim/isrsim/internal/partmap
             - github.com/isrsim/isrsim/internal/placement
             - github.com/isrsim/isrsim/internal/plan
             - github.com/isrsim/isrsim/internal/protocol

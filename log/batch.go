@@ -2,8 +2,8 @@ package log
 
 import (
 	"math"
-	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -26,16 +26,13 @@ type Batch struct {
 	first     kafka.RecordID
 	count     int32
 	size      int32
-	payload   payload // empty in a sized or an opaque batch
-	opaque    *opaque
 	producer  Producer
 	valueSize int32
-}
 
-// opaque is a batch as a real client sent it.
-type opaque struct {
-	wire   []byte
-	decode func([]byte) []Record
+	// An opaque batch's payload is as a real client sent it, and only decode can read it.
+	opaque  bool
+	payload payload // empty in a sized batch
+	decode  func([]byte) []Record
 }
 
 // NewBatch returns a batch that holds a copy of the records. Their ids count up from first.
@@ -71,17 +68,11 @@ func NewSizedBatch(first kafka.RecordID, count, valueSize int) *Batch {
 // count records, perhaps compressed. [Batch.Records] calls decode, which may be
 // nil and must not change the bytes.
 func NewOpaqueBatch(first kafka.RecordID, count int, wire []byte, decode func([]byte) []Record) *Batch {
-	both := &struct {
-		Batch
-		opaque
-	}{
-		Batch{first: first, count: saturate(int64(count)), size: saturate(int64(len(wire)))},
-		opaque{wire: slices.Clip(slices.Clone(wire)), decode: decode},
+	return &Batch{
+		first: first, count: saturate(int64(count)), size: saturate(int64(len(wire))),
+		valueSize: saturate(int64((len(wire)-batchHeaderSize)/max(count, 1)) - recordSize(0, 0, 0)),
+		opaque:    true, payload: payload(wire), decode: decode,
 	}
-	b := &both.Batch
-	b.opaque = &both.opaque
-	b.valueSize = saturate(int64((len(wire)-batchHeaderSize)/max(count, 1)) - recordSize(0, 0, 0))
-	return b
 }
 
 // saturate keeps a count or a size within what the format can hold.
@@ -113,20 +104,20 @@ func (b *Batch) ValueSize() int { return int(b.valueSize) }
 
 // Wire returns the bytes of an opaque batch, which must not be changed, and nil for any other.
 func (b *Batch) Wire() []byte {
-	if b.opaque == nil {
+	if !b.opaque {
 		return nil
 	}
-	return b.opaque.wire
+	return unsafe.Slice(unsafe.StringData(string(b.payload)), len(b.payload)) // every fetch asks, so it is no copy
 }
 
 // Records returns a copy of the records. It returns nil for a sized batch, and
 // for an opaque one with no decoder.
 func (b *Batch) Records() []Record {
-	if b.opaque != nil && b.opaque.decode != nil {
+	if b.decode != nil {
 		// A decoder may return parts of its input, and the caller may write to those.
-		return b.opaque.decode(slices.Clone(b.opaque.wire))
+		return b.decode([]byte(b.payload))
 	}
-	if b.payload == "" {
+	if b.opaque || b.payload == "" {
 		return nil
 	}
 	return b.payload.records(b.Count())
@@ -147,7 +138,7 @@ func (b *Batch) Values() [][]byte {
 
 // divisible returns the batch in a form that can be measured and cut record by record.
 func (b *Batch) divisible() *Batch {
-	if b.opaque == nil {
+	if !b.opaque {
 		return b
 	}
 	if records := b.Records(); len(records) == b.Count() {

@@ -75,12 +75,12 @@ func (l *Log) EndOffsetFor(epoch int32) EpochEnd {
 	if !l.profile.Has(rule.LeaderEpochs) || named && epoch == kafka.NoEpoch {
 		return answer
 	}
-	next := searchFromEnd(len(l.epochs), func(i int) bool { return l.epochs[i].Epoch > epoch })
-	switch {
-	case epoch == l.LatestEpoch():
+	switch latest := l.LatestEpoch(); {
+	case epoch == latest:
 		answer = EpochEnd{epoch, l.end}
-	case next == len(l.epochs): // newer than any that is known
-	case next > 0:
+	case epoch > latest || len(l.epochs) == 0:
+	case epoch >= l.epochs[0].Epoch:
+		next := searchFromEnd(len(l.epochs), func(i int) bool { return l.epochs[i].Epoch > epoch })
 		answer = EpochEnd{l.epochs[next-1].Epoch, l.epochs[next].Offset}
 	case epoch >= 0 && l.profile.Has(rule.EpochCachedAtElection):
 		answer = EpochEnd{epoch, l.epochs[0].Offset}

@@ -40,7 +40,7 @@ func (b *Broker) unlock(p *partition) {
 
 // alterISR takes a leader's proposal to the metadata store.
 func (b *Broker) alterISR(r *replica.Partition, proposal *replica.Proposal) {
-	p := b.partitions[r.Name()]
+	p := b.partitions.Get(r.Name())
 	if !b.profile.Has(rule.AlterISR) {
 		b.locks.held = append(b.locks.held, p)
 	}

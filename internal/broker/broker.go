@@ -10,6 +10,7 @@ import (
 	"github.com/isrsim/isrsim/internal/control"
 	"github.com/isrsim/isrsim/internal/metadata"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/partmap"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
@@ -42,7 +43,7 @@ type Broker struct {
 	previousEpoch int64
 
 	host       replica.Host
-	partitions map[kafka.TopicPartition]*partition
+	partitions partmap.Map[partition]
 	ordered    []*partition // as created; a deleted one stays until the next scan
 	topics     map[string]*topic
 	locks      locks
@@ -62,7 +63,7 @@ type Broker struct {
 func Start(env node.Env, config Config, disk *Disk) *Broker {
 	b := &Broker{
 		env: env, id: env.ID(), static: config, profile: config.Profile, image: &metadata.Image{}, disk: disk,
-		partitions: map[kafka.TopicPartition]*partition{}, topics: map[string]*topic{},
+		topics: map[string]*topic{},
 	}
 	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
 	b.host.BrokerEpoch = b.aliveEpoch

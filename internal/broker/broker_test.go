@@ -126,7 +126,7 @@ func TestConsumerLongPollEndsWhenTheHWMoves(t *testing.T) {
 	r.wait(time.Second)
 	require.True(t, c.done)
 	assert.Len(t, fetch.Partitions[0].Entries, 1)
-	assert.Empty(t, r.brokers[1].partitions[t0].consumers)
+	assert.Empty(t, r.brokers[1].partitions.Get(t0).consumers)
 }
 
 func TestALeaderWritingToUnreachableZooKeeperStopsTakingProduces(t *testing.T) {

@@ -17,7 +17,7 @@ type consumerFetch struct {
 }
 
 func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
-	locked := func(part protocol.FetchPartition) bool { return c.b.locks.holds(c.b.partitions[part.Partition]) }
+	locked := func(part protocol.FetchPartition) bool { return c.b.locks.holds(c.b.partitions.Get(part.Partition)) }
 	if len(c.b.locks.held) > 0 && c.b.profile.Has(rule.ConsumersTakePartitionLock) && slices.ContainsFunc(request.Partitions, locked) {
 		c.b.locks.wait(func() { c.serveConsumerFetch(request) })
 		return
@@ -32,7 +32,7 @@ func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 		return
 	}
 	for i := range request.Partitions {
-		if p := c.b.partitions[request.Partitions[i].Partition]; !slices.Contains(p.consumers, f) {
+		if p := c.b.partitions.Get(request.Partitions[i].Partition); !slices.Contains(p.consumers, f) {
 			p.consumers = append(p.consumers, f)
 			f.watching = append(f.watching, p)
 		}

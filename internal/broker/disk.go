@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -34,7 +36,7 @@ func (d *Disk) Log(tp kafka.TopicPartition) *log.Log { return d.logs[tp].log }
 
 // Partitions lists the logs in order.
 func (d *Disk) Partitions() []kafka.TopicPartition {
-	return sortedKeys(d.logs)
+	return slices.SortedFunc(maps.Keys(d.logs), kafka.TopicPartition.Compare)
 }
 
 // Failed reports whether the disk has failed and not been replaced. No broker starts on it.

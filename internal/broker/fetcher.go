@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/partmap"
 	"github.com/isrsim/isrsim/internal/protocol"
 	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
@@ -21,7 +22,7 @@ type fetcher struct {
 	thread node.Thread
 	alarm  node.Timer
 
-	slots    map[kafka.TopicPartition]*slot
+	slots    partmap.Map[slot]
 	assigned int // slots that have a partition
 	fetching int // slots that the leader's session has
 	// review has the slots whose part of the next request may differ from the last.
@@ -59,7 +60,7 @@ type delay struct {
 }
 
 func startFetcher(b *Broker, source kafka.BrokerID, number int) *fetcher {
-	f := &fetcher{b: b, source: source, number: number, slots: map[kafka.TopicPartition]*slot{}}
+	f := &fetcher{b: b, source: source, number: number}
 	f.thread = b.env.Go(source, f)
 	f.alarm = b.env.NewTimer(f.thread.Wake)
 	return f
@@ -74,10 +75,10 @@ func (f *fetcher) stop() {
 // add assigns a partition. If a fetch is parked at the leader, it joins the one after.
 func (f *fetcher) add(p *partition) {
 	f.stopRepeating()
-	s := f.slots[p.Name()]
+	s := f.slots.Get(p.Name())
 	if s == nil {
 		s = &slot{name: p.Name()}
-		f.slots[s.name] = s
+		f.slots.Set(s.name, s)
 	}
 	s.partition, s.added, s.retryAt, s.failure = p, true, 0, kafka.NoError
 	f.assigned++
@@ -88,7 +89,7 @@ func (f *fetcher) add(p *partition) {
 
 func (f *fetcher) remove(p *partition) {
 	f.stopRepeating()
-	s := f.slots[p.Name()]
+	s := f.slots.Get(p.Name())
 	s.partition = nil
 	f.assigned--
 	f.reconsider(s)
@@ -197,8 +198,8 @@ func (f *fetcher) exclude(s *slot) {
 		f.fetching--
 		f.fetch.forgotten = append(f.fetch.forgotten, s.name)
 	}
-	if s.partition == nil && f.slots[s.name] == s {
-		delete(f.slots, s.name)
+	if s.partition == nil && f.slots.Get(s.name) == s {
+		f.slots.Delete(s.name)
 	}
 }
 
@@ -234,7 +235,7 @@ func (f *fetcher) apply() (written int) {
 	b, now, request := f.b, f.b.env.Now(), f.fetch
 	for i := range request.answers {
 		answer := &request.answers[i]
-		s := f.slots[answer.name]
+		s := f.slots.Get(answer.name)
 		if s == nil || s.partition == nil {
 			continue
 		}

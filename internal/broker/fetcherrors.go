@@ -53,9 +53,9 @@ func (f *fetcher) disconnected(err kafka.Error) {
 // resetSession has the next fetch list every partition.
 func (f *fetcher) resetSession() {
 	f.fetch, f.fetching, f.repeat = nil, 0, repeat{}
-	for _, name := range sortedKeys(f.slots) {
-		f.slots[name].inSession = false
-		f.reconsider(f.slots[name])
+	for _, s := range f.slots.Sorted() {
+		s.inSession = false
+		f.reconsider(s)
 	}
 }
 

@@ -34,7 +34,7 @@ func (f *fetcher) buildQuestion(now time.Duration) node.Message {
 
 // asker returns the slot that asked a question in leaderEpoch, or nil if the answer is no longer wanted.
 func (f *fetcher) asker(name kafka.TopicPartition, leaderEpoch int32) *slot {
-	s := f.slots[name]
+	s := f.slots.Get(name)
 	if s == nil || s.partition == nil || f.b.profile.Has(rule.Fencing) && s.partition.State().LeaderEpoch != leaderEpoch {
 		return nil
 	}

@@ -17,8 +17,8 @@ type Gauges struct {
 
 // Gauges reads the gauges.
 func (b *Broker) Gauges() Gauges {
-	g := Gauges{PartitionCount: len(b.partitions), FetchPurgatorySize: b.parkedFetches}
-	for _, p := range b.partitions {
+	g := Gauges{PartitionCount: b.partitions.Len(), FetchPurgatorySize: b.parkedFetches}
+	for p := range b.partitions.Unordered() {
 		g.ProducePurgatorySize += p.Purgatory().Len()
 		g.MaxLag = max(g.MaxLag, p.Lag())
 		if !p.IsLeader() {

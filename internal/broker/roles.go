@@ -62,7 +62,7 @@ func (b *Broker) Follow(tp kafka.TopicPartition, topicID int64, state *kafka.Par
 
 // State implements [control.Broker].
 func (b *Broker) State(tp kafka.TopicPartition) *kafka.PartitionState {
-	if p := b.partitions[tp]; p != nil {
+	if p := b.partitions.Get(tp); p != nil {
 		return p.State()
 	}
 	return nil
@@ -70,7 +70,7 @@ func (b *Broker) State(tp kafka.TopicPartition) *kafka.PartitionState {
 
 // StopFetching implements [control.Broker].
 func (b *Broker) StopFetching(tp kafka.TopicPartition) {
-	if p := b.partitions[tp]; p != nil {
+	if p := b.partitions.Get(tp); p != nil {
 		p.StopFetching()
 		b.detachFetcher(p)
 		b.sweepFetchers()
@@ -83,7 +83,7 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 		return
 	}
 	b.disk.discard(tp, event.ReplicaDeleted, b.env.Emit)
-	p := b.partitions[tp]
+	p := b.partitions.Get(tp)
 	if p == nil {
 		return
 	}
@@ -92,7 +92,7 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 		b.sweepFetchers()
 	}
 	p.deleted = true
-	delete(b.partitions, tp)
+	b.partitions.Delete(tp)
 	b.topic(tp.Topic).remove(p)
 	b.touch(p)
 	if b.profile.Has(rule.DeletionAnswersParked) {
@@ -108,7 +108,7 @@ func (b *Broker) Logs() []kafka.TopicPartition { return b.disk.Partitions() }
 
 // Replica returns a replica that has been given a role, or nil.
 func (b *Broker) Replica(tp kafka.TopicPartition) *replica.Partition {
-	if p := b.partitions[tp]; p != nil {
+	if p := b.partitions.Get(tp); p != nil {
 		return p.Partition
 	}
 	return nil
@@ -122,7 +122,7 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 	if stored, ok := b.disk.logs[tp]; ok && stored.topicID != topicID {
 		b.Delete(tp)
 	}
-	if p := b.partitions[tp]; p != nil {
+	if p := b.partitions.Get(tp); p != nil {
 		return p
 	}
 	t := b.topic(tp.Topic)
@@ -133,7 +133,7 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 		b.disk.logs[tp] = stored
 	}
 	p := &partition{Partition: replica.New(&b.host, tp, stored.log, t.config), topicID: topicID, checkpointed: true}
-	b.partitions[tp] = p
+	b.partitions.Set(tp, p)
 	b.ordered = append(b.ordered, p)
 	t.add(p)
 	b.startCheckpoints()
@@ -142,7 +142,7 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 
 // lookup returns the replica that a request names, or the error for its absence.
 func (b *Broker) lookup(tp kafka.TopicPartition) (*partition, kafka.Error) {
-	if p := b.partitions[tp]; p != nil {
+	if p := b.partitions.Get(tp); p != nil {
 		return p, kafka.NoError
 	}
 	if b.profile.Has(rule.NonReplicaNotLeader) && b.image.Partition(tp) != nil {

@@ -3,6 +3,7 @@ package broker
 import (
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/partmap"
 	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -25,7 +26,7 @@ func (c *connection) serveFollowerFetch(request *followerFetch) {
 		return
 	}
 	if s.c == nil {
-		*s = session{c: c, follower: c.conn.Peer(), partitions: make(map[kafka.TopicPartition]*sessionPartition, len(request.changed)), brokerEpoch: request.brokerEpoch}
+		*s = session{c: c, follower: c.conn.Peer(), partitions: partmap.Sized[sessionPartition](len(request.changed)), brokerEpoch: request.brokerEpoch}
 	}
 	s.request = request
 	s.update(request)
@@ -66,7 +67,7 @@ func (s *session) afterLock() {
 
 func (s *session) locked() bool {
 	for _, p := range s.c.b.locks.held {
-		if s.partitions[p.Name()] != nil {
+		if s.partitions.Get(p.Name()) != nil {
 			return true
 		}
 	}

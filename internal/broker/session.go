@@ -1,9 +1,9 @@
 package broker
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/partmap"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/replica"
@@ -17,7 +17,7 @@ type session struct {
 	isr.Session
 	c          *connection // nil until a fetch starts the session
 	follower   kafka.BrokerID
-	partitions map[kafka.TopicPartition]*sessionPartition
+	partitions partmap.Map[sessionPartition]
 	// active is in the order of service: a partition that got records goes to the back.
 	active, served []*sessionPartition
 	brokerEpoch    int64
@@ -45,8 +45,8 @@ type sessionPartition struct {
 // update applies the differences that a fetch lists.
 func (s *session) update(request *followerFetch) {
 	for _, name := range request.forgotten {
-		if sp := s.partitions[name]; sp != nil {
-			delete(s.partitions, name)
+		if sp := s.partitions.Get(name); sp != nil {
+			s.partitions.Delete(name)
 			sp.removed = true
 			sp.watch(nil)
 		}
@@ -56,29 +56,28 @@ func (s *session) update(request *followerFetch) {
 	}
 	for i := range request.changed {
 		change := &request.changed[i]
-		sp := s.partitions[change.name]
+		sp := s.partitions.Get(change.name)
 		if sp == nil {
 			sp = &sessionPartition{session: s, hw: isr.Unknown}
-			s.partitions[change.name] = sp
+			s.partitions.Set(change.name, sp)
 		}
 		sp.fetchChange, sp.changed = *change, true
 		sp.activate()
 	}
 	if request.brokerEpoch != s.brokerEpoch {
 		s.brokerEpoch = request.brokerEpoch
-		for _, name := range sortedKeys(s.partitions) {
-			s.partitions[name].activate()
+		for _, sp := range s.partitions.Sorted() {
+			sp.activate()
 		}
 	}
 }
 
 // end forgets the session. A fetch that is in progress ends with no partitions.
 func (s *session) end() {
-	for _, sp := range s.partitions {
+	for sp := range s.partitions.Unordered() {
 		sp.watch(nil)
 	}
-	clear(s.partitions)
-	s.active = nil
+	s.partitions, s.active = partmap.Map[sessionPartition]{}, nil
 }
 
 // find returns the replica that the partition names, or the error for its absence.
@@ -137,8 +136,4 @@ func (sp *sessionPartition) quieten() bool {
 	tracker.Share(s.follower, &s.Session)
 	sp.active = false
 	return true
-}
-
-func sortedKeys[V any](m map[kafka.TopicPartition]V) []kafka.TopicPartition {
-	return slices.SortedFunc(maps.Keys(m), kafka.TopicPartition.Compare)
 }

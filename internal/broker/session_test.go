@@ -90,7 +90,7 @@ func TestIdlePartitionsAreNotVisited(t *testing.T) {
 	for _, c := range r.brokers[1].connections {
 		if c.session.c != nil {
 			sessions++
-			require.Len(t, c.session.partitions, 50)
+			require.Equal(t, 50, c.session.partitions.Len())
 			require.Empty(t, c.session.active)
 		}
 	}

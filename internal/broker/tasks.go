@@ -48,7 +48,7 @@ func (b *Broker) startCheckpoints() {
 
 // live returns the replicas in a fixed order.
 func (b *Broker) live() []*partition {
-	if len(b.ordered) > len(b.partitions) {
+	if len(b.ordered) > b.partitions.Len() {
 		b.ordered = slices.DeleteFunc(slices.Clone(b.ordered), func(p *partition) bool { return p.deleted })
 	}
 	return b.ordered

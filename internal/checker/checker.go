@@ -162,6 +162,9 @@ func (c *Checker) replica(r event.Replica) (*ledger, *mirror) {
 	if len(c.orphans) > 0 && c.orphans[r] {
 		return nil, nil
 	}
+	if p := c.last; p != nil && p.ledger != nil && p.name == r.Partition {
+		return p.ledger, p.ledger.mirror(r.Broker)
+	}
 	l := c.open(r.Partition)
 	if l == nil {
 		return nil, nil

@@ -38,11 +38,17 @@ func (l *ledger) compare(now time.Duration, m *mirror) {
 			continue
 		}
 		offsets.from, p.comparedTo = max(offsets.from, p.comparedTo), offsets.to
-		for a := range p.a.within(offsets) {
-			for b := range p.b.within(a.offsets()) {
-				if a := a.at(b.offsets()); a.First != b.First {
-					l.diverge(now, p, a)
-				}
+		if a, b := p.a.lastRunFrom(offsets.from), p.b.lastRunFrom(offsets.from); a == nil || b == nil || !a.inStep(b.Range) {
+			l.compareRuns(now, p, offsets)
+		}
+	}
+}
+
+func (l *ledger) compareRuns(now time.Duration, p *pair, offsets span) {
+	for a := range p.a.within(offsets) {
+		for b := range p.b.within(a.offsets()) {
+			if a := a.at(b.offsets()); a.First != b.First {
+				l.diverge(now, p, a)
 			}
 		}
 	}

@@ -45,6 +45,10 @@ type mirror struct {
 // append adds records at or beyond the end of the log.
 func (m *mirror) append(r Range) {
 	m.end = r.end()
+	if last := m.held.last(); last != nil && last.to <= int64(r.First) && r.Count > 0 {
+		m.push(run{r, sound}) // the log holds nothing that was sent later
+		return
+	}
 	for ids := r.ids(); ids.size() > 0; {
 		part, kind := ids, sound
 		held := set(m.held.covering(ids))
@@ -69,6 +73,14 @@ func (m *mirror) push(r run) {
 	} else {
 		m.runs = append(m.runs, r)
 	}
+}
+
+// lastRunFrom returns the last run if it is all that the log has from an offset on, and else nil.
+func (m *mirror) lastRunFrom(offset int64) *run {
+	if n := len(m.runs); n > 0 && m.runs[n-1].Offset <= offset {
+		return &m.runs[n-1]
+	}
+	return nil
 }
 
 // after returns the index of the first run that ends after an offset.

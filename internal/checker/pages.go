@@ -32,6 +32,9 @@ func (p pages[E]) from(id int64) int {
 
 // open returns the items of an id's page, for a change.
 func (p *pages[E]) open(id int64) *[]E {
+	if len(*p) == 1 && (*p)[0].number == pageOf(id) {
+		return &(*p)[0].items
+	}
 	i := p.from(id)
 	if i == len(*p) || (*p)[i].number != pageOf(id) {
 		*p = slices.Insert(*p, i, page[E]{number: pageOf(id)})
@@ -62,10 +65,33 @@ func (p *pages[E]) edit(change func([]E) []E) {
 // pagedSet is a [set] of record ids that grows with every batch. A span that it is given must be of one source.
 type pagedSet struct{ pages[span] }
 
-func (p *pagedSet) add(a span)    { (*set)(p.open(a.from)).add(a) }
+// last returns the set's last span, which is the one that nearly every batch concerns. It may return nil instead.
+func (p *pagedSet) last() *span {
+	if n := len(p.pages); n > 0 {
+		if spans := p.pages[n-1].items; len(spans) > 0 {
+			return &spans[len(spans)-1]
+		}
+	}
+	return nil
+}
+
+func (p *pagedSet) add(a span) {
+	if last := p.last(); last != nil && last.to == a.from && a.size() > 0 {
+		last.to = a.to
+		return
+	}
+	(*set)(p.open(a.from)).add(a)
+}
+
 func (p *pagedSet) remove(a span) { (*set)(p.open(a.from)).remove(a) }
 
-func (p *pagedSet) contains(a span) bool { return set(p.covering(a)).contains(a) }
+func (p *pagedSet) contains(a span) bool {
+	if last := p.last(); last != nil && last.from <= a.from && a.from < last.to {
+		return a.to <= last.to
+	}
+	return set(p.covering(a)).contains(a)
+}
+
 func (p *pagedSet) overlaps(a span) bool { return set(p.covering(a)).overlaps(a) }
 
 func (p *pagedSet) all() set { return p.covering(everything) }

@@ -30,6 +30,11 @@ func (r Range) precedes(next Range) bool {
 	return r.end() == next.Offset && r.ids().to == int64(next.First)
 }
 
+// inStep reports whether two ranges have the same records wherever their offsets overlap.
+func (r Range) inStep(other Range) bool {
+	return int64(r.First)-r.Offset == int64(other.First)-other.Offset
+}
+
 // joined appends r, as part of the last range if it carries on from it.
 func joined(ranges []Range, r Range) []Range {
 	if n := len(ranges); n > 0 && ranges[n-1].precedes(r) {

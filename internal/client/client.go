@@ -12,6 +12,7 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/partmap"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -22,8 +23,8 @@ type Node struct {
 	profile   *kafka.Profile
 	bootstrap []kafka.BrokerID
 
-	idle    map[kafka.BrokerID][]*connection // of single calls, last used last
-	singles map[kafka.TopicPartition]*sources
+	idle    map[kafka.BrokerID]*pool // of single calls
+	singles partmap.Map[sources]
 	offsets map[groupPartition]position // what each group has committed
 
 	lastSource     int32 // 0 is for single produces, unless they overlap
@@ -42,8 +43,7 @@ func New(env node.Env, profile *kafka.Profile) *Node {
 	return &Node{
 		env:     env,
 		profile: profile,
-		idle:    map[kafka.BrokerID][]*connection{},
-		singles: map[kafka.TopicPartition]*sources{},
+		idle:    map[kafka.BrokerID]*pool{},
 		offsets: map[groupPartition]position{},
 	}
 }

@@ -24,6 +24,7 @@ type connection struct {
 	env     node.Env
 	broker  kafka.BrokerID
 	conn    node.Conn
+	pool    *pool // that it was borrowed from, if any
 	timer   node.Timer
 	waiting queue[outstanding]
 	// dropped, if set, hears that the connection has ended, after the waiters.

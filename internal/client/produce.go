@@ -69,10 +69,10 @@ func (n *Node) Produce(call *ProduceCall, p Produce) {
 type sources struct{ idle []*source }
 
 func (n *Node) sourcesOf(tp kafka.TopicPartition) *sources {
-	s := n.singles[tp]
+	s := n.singles.Get(tp)
 	if s == nil {
 		s = &sources{idle: []*source{{}}}
-		n.singles[tp] = s
+		n.singles.Set(tp, s)
 	}
 	return s
 }
@@ -109,12 +109,10 @@ func (c *ProduceCall) send() {
 			return
 		}
 		if c.request == nil {
-			c.request = &protocol.Produce{}
+			c.request = &protocol.Produce{Partitions: make([]protocol.ProducePartition, 1)}
 		}
-		*c.request = protocol.Produce{
-			Acks: c.rest.Acks, Timeout: c.rest.Timeout,
-			Partitions: append(c.request.Partitions[:0], protocol.ProducePartition{Partition: c.rest.Partition, Batch: c.nextBatch()}),
-		}
+		c.request.Acks, c.request.Timeout, c.request.Answered = c.rest.Acks, c.rest.Timeout, false
+		c.request.Partitions[0] = protocol.ProducePartition{Partition: c.rest.Partition, Batch: c.nextBatch()}
 		if c.rest.Acks != ack.None {
 			c.conn.call(c.request, c.rest.Timeout+Grace, c)
 			return
@@ -152,7 +150,7 @@ func (c *ProduceCall) fail(err kafka.Error) {
 
 func (c *ProduceCall) end() {
 	if c.conn != nil {
-		c.node.giveBack(c.conn)
+		c.conn.giveBack()
 		c.conn = nil
 	}
 	c.sources.idle = append(c.sources.idle, c.source)

@@ -22,7 +22,11 @@ func (q *queue[T]) insert(at int, item T) { q.room = slices.Insert(q.room, q.hea
 func (q *queue[T]) pop() T {
 	item := q.room[q.head]
 	q.head++
-	if q.head*2 >= len(q.room) {
+	switch {
+	case len(q.room) == 1:
+		q.room[0] = *new(T)
+		q.room, q.head = q.room[:0], 0
+	case q.head*2 >= len(q.room):
 		q.room, q.head = slices.Delete(q.room, 0, q.head), 0
 	}
 	return item

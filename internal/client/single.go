@@ -18,21 +18,29 @@ const Grace = time.Second
 // last, so that a call never overtakes the unanswered produce that came before it.
 func (n *Node) borrow(broker kafka.BrokerID) *connection {
 	idle := n.idle[broker]
-	if len(idle) == 0 {
-		return newConnection(n.env, broker)
+	if idle == nil {
+		idle = new(pool)
+		n.idle[broker] = idle
 	}
-	n.idle[broker] = idle[:len(idle)-1]
-	return idle[len(idle)-1]
+	if len(*idle) > 0 {
+		return reuse((*[]*connection)(idle))
+	}
+	c := newConnection(n.env, broker)
+	c.pool = idle
+	return c
 }
 
-func (n *Node) giveBack(c *connection) { n.idle[c.broker] = append(n.idle[c.broker], c) }
+// pool has the connections to one broker that no single call is using, with the last used last.
+type pool []*connection
+
+func (c *connection) giveBack() { *c.pool = append(*c.pool, c) }
 
 // Request sends one request of package protocol. done gets [kafka.NoError] once the answer
 // is in it, or else [kafka.ErrRequestTimedOut] or [kafka.ErrNetworkException].
 func (n *Node) Request(broker kafka.BrokerID, request node.Message, timeout time.Duration, done func(kafka.Error)) {
 	c := n.borrow(broker)
 	c.call(request, timeout, waiterFunc(func(err kafka.Error) {
-		n.giveBack(c)
+		c.giveBack()
 		done(err)
 	}))
 }

@@ -201,20 +201,15 @@ func (d *Driver) lock() {
 
 func (d *Driver) unlock() {
 	if d.live != nil {
-		d.shared.Unlock()
+		d.live.unlock()
 	}
 }
 
-func (d *Driver) emit(e event.Event) {
-	d.lock()
-	defer d.unlock()
+func (d *Driver) publish(e event.Event) {
 	e.Stamp().Time = d.clock.Now()
 	d.emitted++
 	if d.observe != nil {
 		d.observe(e)
 	}
 	d.listeners.publish(e)
-	if d.live != nil {
-		d.live.announce()
-	}
 }

@@ -71,14 +71,16 @@ func (ls *listeners) edit(change func([]*listener) []*listener) {
 }
 
 func (ls *listeners) publish(e event.Event) {
-	all := ls.all.Load()
-	if all == nil {
-		return
+	if all := ls.all.Load(); all != nil {
+		ls.keep(e, *all)
 	}
+}
+
+func (ls *listeners) keep(e event.Event, audience []*listener) {
 	clone := event.Clone(e)
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	ls.pending.Push(notice{clone, *all})
+	ls.pending.Push(notice{clone, audience})
 	ls.published++
 	ls.behind.Store(true)
 }

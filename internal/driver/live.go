@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/timeline"
 )
 
@@ -43,6 +44,11 @@ func (l *live) lock() {
 	l.d.clock.Advance(l.now())
 }
 
+// unlock stays a call, so that [Driver.unlock] is small enough to be none in the simulated driver.
+//
+//go:noinline
+func (l *live) unlock() { l.d.shared.Unlock() }
+
 // ringDue moves what is due into mailboxes. It needs both world and Driver.shared.
 func (l *live) ringDue() (next time.Duration) {
 	clock := &l.d.clock
@@ -76,8 +82,11 @@ func (l *live) keepTime() error {
 	}
 }
 
-// announce follows each event.
-func (l *live) announce() {
+// emit publishes an event, and wakes those who wait for one.
+func (l *live) emit(e event.Event) {
+	l.lock()
+	defer l.unlock()
+	l.d.publish(e)
 	if l.d.listeners.behind.Load() {
 		l.news.ring()
 	}

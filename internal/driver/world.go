@@ -35,10 +35,21 @@ type machine struct {
 }
 
 // Now returns the time since the cluster started.
-func (w *World) Now() time.Duration { return w.d.now() }
+func (w *World) Now() time.Duration {
+	if w.d.live != nil {
+		return w.d.live.now()
+	}
+	return w.d.clock.Now()
+}
 
 // Emit stamps an event and publishes it.
-func (w *World) Emit(e event.Event) { w.d.emit(e) }
+func (w *World) Emit(e event.Event) {
+	if w.d.live != nil {
+		w.d.live.emit(e)
+	} else {
+		w.d.publish(e)
+	}
+}
 
 // Start calls boot to make a node's process, killing any that it has.
 func (w *World) Start(id kafka.BrokerID, boot func(node.Env) node.Process) {
@@ -128,12 +139,4 @@ func (w *World) Trace(f func(network.Delivery) event.Event) {
 			w.d.listeners.publish(e)
 		}
 	}
-}
-
-// now is the time as a process sees it.
-func (d *Driver) now() time.Duration {
-	if d.live != nil {
-		return d.live.now()
-	}
-	return d.clock.Now()
 }

@@ -25,12 +25,6 @@ type entry struct {
 	ticket ticket
 }
 
-// entry brings the alarm's entry up to date. The caller puts it in the heap.
-func (a *Alarm) entry() entry {
-	a.queued = a.due.at
-	return entry{a.due, a, a.ticket}
-}
-
 // ticket names an entry wherever it moves.
 type ticket int32
 
@@ -44,28 +38,38 @@ type heap struct {
 	spare   []ticket
 }
 
-func (h *heap) push(a *Alarm) {
+// push gives e a ticket.
+func (h *heap) push(e entry) {
 	if last := len(h.spare) - 1; last >= 0 {
-		a.ticket, h.spare = h.spare[last], h.spare[:last]
+		e.ticket, h.spare = h.spare[last], h.spare[:last]
 	} else {
-		a.ticket = ticket(len(h.entries) + 1)
-		for len(h.places) <= int(a.ticket) {
+		e.ticket = ticket(len(h.entries) + 1)
+		for len(h.places) <= int(e.ticket) {
 			h.places = append(h.places, 0)
 		}
 	}
+	e.alarm.ticket = e.ticket
 	h.entries = append(h.entries, entry{})
-	h.up(int32(len(h.entries)-1), a.entry())
+	h.up(int32(len(h.entries)-1), e)
 }
 
-func (h *heap) pop() {
+// pop removes the top. The caller takes the ticket from its alarm.
+func (h *heap) pop() entry {
 	top, last := h.entries[0], len(h.entries)-1
-	top.alarm.ticket, h.spare = 0, append(h.spare, top.ticket)
+	h.spare = append(h.spare, top.ticket)
 	e := h.entries[last]
 	h.entries[last].alarm = nil
 	h.entries = h.entries[:last]
 	if last > 0 {
 		h.down(e)
 	}
+	return top
+}
+
+func (h *heap) remove(a *Alarm) {
+	h.up(h.places[a.ticket], entry{alarm: a, ticket: a.ticket}) // no key is before the zero one
+	h.pop()
+	a.ticket = 0
 }
 
 // up puts e at a place or above.

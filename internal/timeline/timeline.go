@@ -17,7 +17,7 @@ func Add(t, d time.Duration) time.Duration { return min(t+min(max(d, 0), End), E
 // Alarm rings once for each time that it is set. It must not be copied once set.
 //
 // Nearly every timeout is stopped or put off before it is due, so neither
-// touches the heap: the alarm's entry stays, and is corrected if it reaches the top.
+// touches the queue: the alarm's entry stays, and is corrected when its turn comes.
 type Alarm struct {
 	Ringer Ringer
 	due    key           // order is 0 while the alarm is stopped
@@ -42,15 +42,16 @@ func (a *Alarm) stopped() bool { return a.due.order == 0 }
 // Queue is a clock that starts at zero. Only Now is safe for concurrent use.
 type Queue struct {
 	now   atomic.Int64
-	heap  heap
 	order uint64
+	heap  heap
+	front front
 }
 
 // Now returns the time.
 func (q *Queue) Now() time.Duration { return time.Duration(q.now.Load()) }
 
-// Len returns the size of the heap, which may include stopped alarms.
-func (q *Queue) Len() int { return len(q.heap.entries) }
+// Len returns the number of entries, which may include those of stopped alarms.
+func (q *Queue) Len() int { return q.front.n + len(q.heap.entries) }
 
 // Advance moves the clock forward to t, ringing nothing.
 func (q *Queue) Advance(t time.Duration) {
@@ -67,44 +68,79 @@ func (q *Queue) Set(a *Alarm, at time.Duration) {
 	}
 	q.order++
 	a.due = key{max(at, q.Now()), q.order}
-	switch h := &q.heap; {
-	case a.ticket != 0:
-		if a.due.at < a.queued {
-			h.up(h.places[a.ticket], a.entry())
-		}
-	case len(h.entries) > 0 && h.entries[0].alarm.stopped():
-		// As a rule that alarm has just rung. Taking over its entry spares a pop and a push.
-		top := h.entries[0].alarm
-		a.ticket, top.ticket = top.ticket, 0
-		h.down(a.entry())
+	switch {
+	case a.ticket == 0:
+		q.enqueue(a)
+	case a.due.at < a.queued:
+		q.dequeue(a)
+		q.enqueue(a)
+	}
+}
+
+// enqueue gives an entry to an alarm that has none.
+func (q *Queue) enqueue(a *Alarm) {
+	f, h := &q.front, &q.heap
+	switch {
+	case f.n < frontSize && (len(h.entries) == 0 || a.due.before(h.entries[0].key) == 1):
+		f.insert(a)
+	case f.n == frontSize && a.due.before(f.entries[0].key) == 1:
+		last := f.entries[0]
+		f.remove(last.alarm)
+		h.push(last)
+		f.insert(a)
 	default:
-		h.push(a)
+		a.queued = a.due.at
+		h.push(entry{key: a.due, alarm: a})
+	}
+}
+
+func (q *Queue) dequeue(a *Alarm) {
+	if a.ticket == inFront {
+		q.front.remove(a)
+	} else {
+		q.heap.remove(a)
 	}
 }
 
 // Remove stops an alarm that will not be used again, and frees its entry at once.
 func (q *Queue) Remove(a *Alarm) {
-	a.Stop()
-	if h := &q.heap; a.ticket != 0 {
-		h.up(h.places[a.ticket], entry{alarm: a, ticket: a.ticket}) // no key is before the zero one
-		h.pop()
+	if a.Stop(); a.ticket != 0 {
+		q.dequeue(a)
 	}
 }
 
-// Next returns when the next alarm rings, or [End].
+// Next returns when the next alarm rings, or [End]. That alarm is then the next in the front.
 func (q *Queue) Next() time.Duration {
-	for h := &q.heap; len(h.entries) > 0; {
-		switch top := &h.entries[0]; top.alarm.due.order {
-		case 0:
-			h.pop()
-		case top.order:
-			return top.at
-		default:
-			h.down(top.alarm.entry())
+	for f := &q.front; f.n > 0 || q.refill(); {
+		if e := &f.entries[f.n-1]; e.order == e.alarm.due.order {
+			return e.at
+		}
+		if a := f.pop(); !a.stopped() {
+			q.enqueue(a)
 		}
 	}
 	return End
 }
+
+// refill moves the top of the heap to the empty front, and reports whether there was any.
+func (q *Queue) refill() bool {
+	f, h := &q.front, &q.heap
+	f.n = min(len(h.entries), 1)
+	if len(h.entries) >= largeHeap {
+		f.n = frontSize
+	}
+	for i := f.n - 1; i >= 0; i-- {
+		f.entries[i] = h.pop()
+	}
+	for i := range f.n {
+		f.entries[i].alarm.ticket = inFront
+	}
+	return f.n > 0
+}
+
+// largeHeap is the size from which a refill fills the front. The alarms of so large a
+// cluster are out of the cache, and the processor fetches several at once in the last loop.
+const largeHeap = 1024
 
 // Step moves the clock to the next alarm and rings it, unless that is later than limit.
 func (q *Queue) Step(limit time.Duration) bool {
@@ -113,7 +149,7 @@ func (q *Queue) Step(limit time.Duration) bool {
 		return false
 	}
 	q.Advance(at)
-	a := q.heap.entries[0].alarm
+	a := q.front.pop()
 	a.Stop()
 	a.Ringer.Ring()
 	return true
