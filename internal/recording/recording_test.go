@@ -51,7 +51,7 @@ func TestARefusalDiffersOnlyByItsStackTrace(t *testing.T) {
 	at := slices.IndexFunc(r.Steps, func(s recording.Step) bool { return len(s.Output) > 1 })
 	require.GreaterOrEqual(t, at, 0)
 	output := r.Steps[at].Output
-	assert.Regexp(t, `^[\w.]+Exception: .*(\n\tat .*)+$`, strings.Join(output[1:], "\n"))
+	assert.Regexp(t, `^[\w.]+Exception: .*(\n\tat .*)+\n$`, strings.Join(output[1:], "\n"))
 	r.Steps[at].Output = output[:1]
 	result, err := r.Replay(t.Context(), 1)
 	require.NoError(t, err)

@@ -41,8 +41,11 @@ KRaft can be chosen from 2.8.
 
 The setting ´rule.NAME´ overrides one row. The KIP or ticket works as a name too.
 
-´´´
+´´´isr
 cluster kafka=0.10.2 rule.leader-epochs=on
+´´´
+
+´´´isr
 cluster kafka=4.4 rule.kip-101=off
 ´´´
 
