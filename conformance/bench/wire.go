@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -52,7 +51,7 @@ func serveIsrsim() ([]string, func(int) error, error) {
 		return nil, nil, err
 	}
 	return s.Addrs(), func(records int) error {
-		defer s.Close() //nolint:errcheck // it is always nil
+		defer s.Close()
 		for _, b := range s.Brokers() {
 			if r, err := s.Topic(topicName).Partition(0).Replica(b.ID); err != nil || r.LEO != int64(records) {
 				return cmp.Or(err, fmt.Errorf("broker %v has %d of %d records", b.ID, r.LEO, records))
@@ -63,7 +62,7 @@ func serveIsrsim() ([]string, func(int) error, error) {
 }
 
 // client is franz-go with its defaults, among them acks=all and idempotence, but for
-// compression, which would shrink the records to nothing, and lingering.
+// compression, which would shrink the records to nothing, lingering, and telemetry, which only kfake would be sent.
 type client struct {
 	*kgo.Client
 	value    []byte
@@ -78,7 +77,7 @@ func (serve server) session(ctx context.Context, work func(*client) error) error
 	}
 	c := &client{value: make([]byte, recordSize)}
 	c.Client, err = kgo.NewClient(kgo.SeedBrokers(addrs...), kgo.DefaultProduceTopic(topicName),
-		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0))
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0), kgo.DisableClientMetrics())
 	if err == nil {
 		if err = c.createTopic(ctx); err == nil {
 			err = work(c)
@@ -149,8 +148,6 @@ func shortLives(serve server) side {
 func stored(records int, produce func(*client, context.Context, int) error) func(server) side {
 	return func(serve server) side {
 		return func(ctx context.Context, scale Scale) (Sample, error) {
-			// The last goroutines of an earlier session keep its heap alive, and freeing that would count as a saving.
-			time.Sleep(scale.span(time.Second))
 			sample := Sample{Units: float64(scale.of(records))}
 			err := serve.session(ctx, func(c *client) error {
 				if err := c.oneByOne(ctx, 1); err != nil {

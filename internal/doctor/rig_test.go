@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -116,15 +115,6 @@ func (r rig) logDirs() string {
 	text, err := json.Marshal(object{"version": 1, "brokers": brokers})
 	require.NoError(r.t, err)
 	return string(text) + "\n"
-}
-
-// timeUntil returns how long a check takes to hold.
-func (r rig) timeUntil(checks ...string) time.Duration {
-	start := r.Cluster().Now()
-	for _, check := range checks {
-		r.do("wait until %s within=48h", check)
-	}
-	return r.Cluster().Now() - start
 }
 
 func list(ids ...int) string {

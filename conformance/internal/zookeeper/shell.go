@@ -10,8 +10,8 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
-	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // shell carries out a zk command, and lays its answer out as the ZooKeeper shell does.
