@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-const chunkSize = 256
+// chunkSize leaves the allocator room for its header in 8 KiB. One more would take 9.25.
+const chunkSize = 255
 
 // entries is a segment's batches, by slot. Readers share its memory, so a slot is
 // written once and never again. It grows by chunks, and so never copies a long log.
