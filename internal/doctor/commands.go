@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/plan"
 	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -144,10 +145,10 @@ func (e *exam) revive(ids []kafka.BrokerID, then string) string {
 		if len(stopped) > 1 {
 			where = "On each host:"
 		}
-		steps = append(steps, script(fmt.Sprintf("Start %s. %s %s", Brokers(stopped), then, where), e.startBroker()))
+		steps = append(steps, script(fmt.Sprintf("Start %s. %s %s", words.Brokers(stopped), then, where), e.startBroker()))
 	}
 	if running != nil {
-		steps = append(steps, script(fmt.Sprintf("Restore the network between %s and the metadata store. %s Its log says what fails:", Brokers(running), then),
+		steps = append(steps, script(fmt.Sprintf("Restore the network between %s and the metadata store. %s Its log says what fails:", words.Brokers(running), then),
 			"grep -iE 'zookeeper|heartbeat|regist' logs/server.log | tail"))
 	}
 	return strings.Join(steps, "\n")
@@ -158,7 +159,7 @@ func (e *exam) reconnect(ids []kafka.BrokerID, p *Partition) string {
 	if p.HasState {
 		leader = "broker " + p.Leader.String()
 	}
-	return script(fmt.Sprintf("Restore the network from %s to the inter-broker listener of %s: check firewalls, DNS and certificates.", Brokers(ids), leader),
+	return script(fmt.Sprintf("Restore the network from %s to the inter-broker listener of %s: check firewalls, DNS and certificates.", words.Brokers(ids), leader),
 		"# If a fetcher thread has died instead, restart the follower. On its host, this shows which, and tests the link:",
 		"grep ReplicaFetcher logs/server.log | tail",
 		e.command("kafka-broker-api-versions", `--bootstrap-server "$LEADER"`))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -26,12 +27,12 @@ func (e *exam) noLeader(p *Partition) {
 	}
 	switch {
 	case len(f.Brokers) > 0 && Without(p.Replicas, f.Brokers) == nil:
-		f.Evidence += fmt.Sprintf(" It is on %s alone.", Brokers(f.Brokers))
+		f.Evidence += fmt.Sprintf(" It is on %s alone.", words.Brokers(f.Brokers))
 	case len(f.Brokers) > 0:
-		f.Evidence += fmt.Sprintf(" Of its replicas, %s, only %s can lead without losing records.", list(p.Replicas), Brokers(f.Brokers))
+		f.Evidence += fmt.Sprintf(" Of its replicas, %s, only %s can lead without losing records.", list(p.Replicas), words.Brokers(f.Brokers))
 	case len(p.LastKnownELR) > 0:
 		f.Brokers = sorted(p.LastKnownELR)
-		f.Evidence += fmt.Sprintf(" No replica is known to have every record; the last that did: %s.", Brokers(f.Brokers))
+		f.Evidence += fmt.Sprintf(" No replica is known to have every record; the last that did: %s.", words.Brokers(f.Brokers))
 	default:
 		f.Brokers = sorted(Without(p.Replicas, p.Adding))
 		f.Evidence += " Its ISR is shown as empty, so any of its replicas may be the one with every record."
@@ -104,7 +105,7 @@ func explainEach(ids []kafka.BrokerID, why func(kafka.BrokerID) string) string {
 		parts[i], same = fmt.Sprintf("broker %v %s", id, why(id)), same && why(id) == why(ids[0])
 	}
 	if same {
-		return "each of " + Brokers(ids) + " " + why(ids[0])
+		return "each of " + words.Brokers(ids) + " " + why(ids[0])
 	}
 	return strings.Join(parts, ", and ")
 }
@@ -139,7 +140,7 @@ func (e *exam) restore(p *Partition, ids []kafka.BrokerID) string {
 		steps = append(steps, e.reconnect(stalled, p))
 	}
 	if behind := e.those(ids, Yes); behind != nil {
-		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", Brokers(behind)),
+		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", words.Brokers(behind)),
 			e.describeLogDirs()))
 	}
 	return strings.Join(steps, "\n")
@@ -162,11 +163,11 @@ func (e *exam) listGaps() {
 	case stateless == len(e.Partitions):
 		gap("Leaders and ISRs: no partition's state is shown.", e.describeTopics())
 	case stateless > 0:
-		gap(fmt.Sprintf("The leader and ISR of %s, such as %v.", plural(stateless, "partition"),
+		gap(fmt.Sprintf("The leader and ISR of %s, such as %v.", words.Count(stateless, "partition"),
 			e.Partitions[slices.IndexFunc(e.Partitions, func(p *Partition) bool { return !p.HasState })].ID), e.describeTopics())
 	}
 	if pending > 0 {
-		gap(fmt.Sprintf("How the plan would go: it changes %s, and has not begun. isrsim import makes a scenario to rehearse it.", plural(pending, "partition")))
+		gap(fmt.Sprintf("How the plan would go: it changes %s, and has not begun. isrsim import makes a scenario to rehearse it.", words.Count(pending, "partition")))
 	}
 	if hidden > 0 && e.PlanZNode == Unknown && !e.AllMovesListed {
 		gap("Whether a replica that is out of sync is being added by a move: this output may not show moves.", e.listMoves())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -30,7 +31,7 @@ func (d Diagnosis) Text(all bool) string {
 			untold[cause] += len(group)
 		}
 		if untold[cause] > 0 && (i == len(groups)-1 || groups[i+1][0].Cause != cause) {
-			fmt.Fprintf(&out, "\n%s: %s, with other brokers or fixes (--all shows them)\n", cause, plural(untold[cause], "more partition"))
+			fmt.Fprintf(&out, "\n%s: %s, with other brokers or fixes (--all shows them)\n", cause, words.Count(untold[cause], "more partition"))
 		}
 	}
 	if len(d.Gaps) > 0 {
@@ -70,7 +71,7 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 	first := group[0]
 	title := first.Cause
 	if len(group) > 1 {
-		title += ": " + plural(len(group), "partition")
+		title += ": " + words.Count(len(group), "partition")
 	} else if first.Partition.Topic != "" {
 		title += ": " + first.Partition.String()
 	}
@@ -79,7 +80,7 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 		ids = append(ids, Without(f.Brokers, ids)...)
 	}
 	if ids != nil {
-		title += " (" + Brokers(sorted(ids)) + ")"
+		title += " (" + words.Brokers(sorted(ids)) + ")"
 	}
 	fmt.Fprintf(out, "\n%s\n", title)
 
@@ -169,7 +170,7 @@ func (s *Snapshot) Summary() string {
 	for _, p := range s.Partitions {
 		topics[p.ID.Topic] = true
 	}
-	text := fmt.Sprintf("Read %s of %s.", plural(len(s.Partitions), "partition"), plural(len(topics), "topic"))
+	text := fmt.Sprintf("Read %s of %s.", words.Count(len(s.Partitions), "partition"), words.Count(len(topics), "topic"))
 	if moves := s.Moves(); moves != nil {
 		text += fmt.Sprintf(" Moving: %d.", len(moves))
 	}
@@ -182,7 +183,7 @@ func (s *Snapshot) Summary() string {
 		if those := s.those(ids, state.up); len(those) > most {
 			text += fmt.Sprintf(" %s: %d brokers.", state.name, len(those))
 		} else if those != nil {
-			text += fmt.Sprintf(" %s: %s.", state.name, Brokers(those))
+			text += fmt.Sprintf(" %s: %s.", state.name, words.Brokers(those))
 		}
 	}
 	var out strings.Builder

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -28,12 +29,12 @@ func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
 	fetching := !slices.Contains(f.Candidates, CannotFetch)
 	if !fetching && slowest.verdict() != ample && (!sized || slowest == nil && m.Logs[last].Bytes == 0) {
 		f.Candidates = append(f.Candidates, LargeBacklog)
-		f.Evidence = fmt.Sprintf("%v, and waits for %s. Nothing here shows whether it is getting anywhere.", m, Brokers(ids))
+		f.Evidence = fmt.Sprintf("%v, and waits for %s. Nothing here shows whether it is getting anywhere.", m, words.Brokers(ids))
 		e.undecided(f, f.Confirm)
 		return
 	}
 
-	f.Evidence = fmt.Sprintf("%v, and waits for %s.", m, Brokers(ids))
+	f.Evidence = fmt.Sprintf("%v, and waits for %s.", m, words.Brokers(ids))
 	if sized {
 		f.Evidence = fmt.Sprintf("%v, and broker %v has %s left to copy.", m, last, Size(backlog))
 	}
@@ -60,7 +61,7 @@ func (m *meter) explain() string {
 		text += fmt.Sprintf(", and new writes take %s/s", Size(m.load))
 	}
 	if others := m.replicas - 1; others > 0 {
-		text += "; it is shared with " + plural(others, "other replica")
+		text += "; it is shared with " + words.Count(others, "other replica")
 	}
 	return text + "."
 }
@@ -184,7 +185,7 @@ func (e *exam) checkLeftovers() {
 		return remove("brokers", id.String(), e.Brokers[id].Settings, LeaderRate, FollowerRate)
 	})
 	if f.Brokers != nil {
-		holders = append(holders, Brokers(f.Brokers))
+		holders = append(holders, words.Brokers(f.Brokers))
 	}
 	if remove("brokers", "", e.BrokerDefaults, LeaderRate, FollowerRate) {
 		holders = append(holders, "the brokers' default")

@@ -6,34 +6,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 func list(ids []kafka.BrokerID) string { return kafka.FormatBrokers(ids) }
 
-// Brokers returns "broker 1" or "brokers 1,2".
-func Brokers(ids []kafka.BrokerID) string {
-	if len(ids) == 1 {
-		return "broker " + list(ids)
-	}
-	return "brokers " + list(ids)
-}
-
 func brokersAre(ids []kafka.BrokerID) string {
-	if len(ids) == 1 {
-		return Brokers(ids) + " is"
-	}
-	return Brokers(ids) + " are"
+	return words.Brokers(ids) + words.Pick(len(ids), " is", " are")
 }
 
 func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // Some lists names, or the first few of many.
 func Some(names []string) string {
@@ -57,9 +40,9 @@ func Size(bytes int64) string {
 func span(d time.Duration) string {
 	switch {
 	case d < 2*time.Minute:
-		return plural(int(d/time.Second), "second")
+		return words.Count(int(d/time.Second), "second")
 	case d < 2*time.Hour:
-		return plural(int(d.Round(time.Minute)/time.Minute), "minute")
+		return words.Count(int(d.Round(time.Minute)/time.Minute), "minute")
 	case d < 48*time.Hour:
 		return fmt.Sprintf("%.1f hours", d.Hours())
 	}

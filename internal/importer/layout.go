@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/limit"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -95,10 +96,10 @@ func (b *builder) findBrokers(moves map[*doctor.Partition]*doctor.Move) {
 		}
 	}
 	if takenDown != nil {
-		b.caveat("Taken to be down, for being in no ISR: %s. Correct that with --live-brokers.", doctor.Brokers(takenDown))
+		b.caveat("Taken to be down, for being in no ISR: %s. Correct that with --live-brokers.", words.Brokers(takenDown))
 	}
 	if takenUp != nil {
-		b.caveat("Taken to be up, though nothing shows it: %s. Correct that with --live-brokers.", doctor.Brokers(takenUp))
+		b.caveat("Taken to be up, though nothing shows it: %s. Correct that with --live-brokers.", words.Brokers(takenUp))
 	}
 	if len(b.ids) > 0 && len(b.down) == len(b.ids) {
 		spare := kafka.BrokerID(0)

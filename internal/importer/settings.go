@@ -10,6 +10,7 @@ import (
 	"github.com/isrsim/isrsim/internal/doctor"
 	"github.com/isrsim/isrsim/internal/rule"
 	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -168,7 +169,7 @@ func (b *builder) throttle() {
 	}
 	if madeUp != nil {
 		b.caveat("Nothing shows what keeps replicas behind on %s, so a throttle of %s/s stands in for it. To lift it: config broker %v %s=",
-			doctor.Brokers(madeUp), doctor.Size(standInRate), madeUp[0], doctor.FollowerRate)
+			words.Brokers(madeUp), doctor.Size(standInRate), madeUp[0], doctor.FollowerRate)
 	}
 }
 
