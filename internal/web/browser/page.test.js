@@ -94,6 +94,21 @@ test('playing shows the messages that move the HW, and stops at each caption', (
   assert.match(await broker(page, 1), /LEO 0 HW 0/);
 }));
 
+test('a reload or Back keeps the work, and opening the entry again starts afresh', () => rig.visit(`${rig.address}#sandbox`, async page => {
+  await page.fill('#command', 'crash 2');
+  await served(page, () => page.keyboard.press('Enter'));
+  await served(page, () => page.reload());
+  assert.match(await scenario(page), /crash 2/);
+
+  await served(page, () => page.selectOption('#open', { index: 2 }));
+  assert.equal(await page.evaluate(() => history.state), null);
+  await served(page, () => page.goBack());
+  assert.match(await scenario(page), /crash 2/);
+
+  await served(page, () => page.click('#sandbox'));
+  assert.doesNotMatch(await scenario(page), /crash 2/);
+}));
+
 test('a fault becomes a line, and acting after a scrub forks the run', () => rig.visit(`${rig.address}#sandbox`, async page => {
   await page.selectOption('#speed', '16');
   await served(page, () => page.click('[data-acks=all]'));

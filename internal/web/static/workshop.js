@@ -89,14 +89,25 @@ export class Workshop {
 
   /** @param {string} fragment */
   #go(fragment) {
-    if (location.hash === `#${fragment}`) this.route();
+    if (location.hash === `#${fragment}`) this.route(null);
     else location.hash = fragment;
   }
 
-  /** Opens what the address names, or else the first entry. */
-  route() {
+  /**
+   * Opens the work that was left at this address, or what the address names, or else the first entry.
+   * @param {Entry | null} left
+   */
+  route(left = history.state) {
     const [[first]] = this.entries, named = location.hash.slice(1), fragment = this.entries.has(named) ? named : first;
-    return this.open(/** @type {Entry} */ (this.entries.get(fragment)));
+    return this.open(left ?? /** @type {Entry} */ (this.entries.get(fragment)));
+  }
+
+  /** Keeps what the catalog lacks in the tab's history, so that a reload or Back loses no work. */
+  #remember() {
+    const { show } = this.viewer, { entry } = this;
+    if (!show) return;
+    const untouched = [...this.entries.values()].includes(entry) && show.text === entry.text && String(show.variants) === String(entry.variants);
+    history.replaceState(untouched ? null : { ...entry, text: show.text, variants: show.variants }, '');
   }
 
   /** @param {Entry} entry */
@@ -157,6 +168,7 @@ export class Workshop {
   }
 
   #refresh() {
+    this.#remember();
     button('undo').disabled = this.#past.length === 0;
     button('compare').setAttribute('aria-pressed', String(this.viewer.films.length > 1));
   }
