@@ -117,6 +117,8 @@ func (c *Cluster) amiss(w *driver.World, p PartitionState, mark int64) error {
 		switch l, r := m.disk.Log(p.Partition), m.process.Replica(p.Partition); {
 		case !slices.Contains(p.ISR, id):
 			faults = append(faults, fmt.Sprintf("broker %v is out of the ISR", id))
+		case !m.process.Listening(): // after a quick restart, the store still has its last process
+			faults = append(faults, fmt.Sprintf("broker %v has not opened its port", id))
 		case l == nil || r == nil || r.State() == nil || r.State().Leader != p.Leader:
 			faults = append(faults, fmt.Sprintf("broker %v does not know who leads", id))
 		case l.End() < mark || l.End() > p.LEO:

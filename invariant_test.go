@@ -3,6 +3,7 @@ package isrsim_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -81,4 +82,16 @@ func TestAPartitionThatTheControllerHasNotStartedHasNotRecovered(t *testing.T) {
 	_, err := r.CreateTopic(ctx, "u", isrsim.Topic{})
 	require.ErrorIs(t, err, context.Canceled)
 	assert.ErrorContains(t, r.AwaitRecovery(t.Context(), time.Millisecond), "the controller has not started u-0")
+}
+
+func TestAwaitRecoveryOutlastsTheSessionOfARestartedBroker(t *testing.T) {
+	for _, id := range []kafka.BrokerID{1, 2} { // the leader, and a follower
+		c, p := threeReplicas(t)
+		ctx := t.Context()
+		require.NoError(t, errors.Join(c.Crash(id), c.Start(id), c.Wait(ctx, time.Second)))
+		assert.ErrorContains(t, c.AwaitRecovery(ctx, time.Second), fmt.Sprintf("broker %v has not opened its port", id))
+		require.NoError(t, c.AwaitRecovery(ctx, 0))
+		_, err := p.Produce(ctx, isrsim.Produce{Timeout: time.Second})
+		assert.NoError(t, err)
+	}
 }

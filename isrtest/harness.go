@@ -139,6 +139,7 @@ func (h *Harness) move(t *rapid.T) string {
 
 // Recover ends every fault, and waits until each partition has a leader, a full ISR and equal logs.
 // If that takes longer than [Config.Recovery], it breaks the invariant "no-recovery". It ends with [Harness.Check].
+// As after a real outage, the next request may still fail on a connection that lost packets.
 func (h *Harness) Recover(t *rapid.T) {
 	t.Helper()
 	h.run.Recover(!h.generator.Quiet)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,7 +34,10 @@ func everyOrderArrives(trustTimeouts bool) func(*rapid.T) {
 		}))
 
 		h.Recover(t)
-		require.NoError(t, app.poll(t.Context()))
+		// A connection may still be in TCP's backoff, so the relay gets two minutes.
+		for deadline := h.Cluster.Now() + 2*time.Minute; app.poll(t.Context()) != nil && h.Cluster.Now() < deadline; {
+			require.NoError(t, h.Cluster.Wait(t.Context(), time.Second))
+		}
 		h.Invariant("every-order-arrives", func() error {
 			if arrived := firstArrivals(t, h.Partition); !slices.Equal(arrived, orders) {
 				return fmt.Errorf("the orders are %v, and the topic has %v", orders, arrived)
