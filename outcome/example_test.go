@@ -50,7 +50,7 @@ func ExampleLoss() {
 	fmt.Println(c.Report().Losses[0])
 	// Output:
 	// orders-0 lost 2 acknowledged records: offsets 0 to 1 ("a", "b").
-	//   Broker 1 acknowledged them at 0.020s, with acks=1 and ISR 1,2,3.
+	//   Broker 1 acknowledged them at 0.022s, with acks=1 and ISR 1,2,3.
 	//   They reached broker 1, and no leader committed them.
 	//   At 10.125s broker 2 became the leader without them (clean election: broker 1 is fenced).
 	//   A copy survives on broker 1, but not on the leader.

@@ -35,6 +35,9 @@ func NewCaller(env Env, peer kafka.BrokerID) *Caller {
 // Peer returns whom the caller calls.
 func (c *Caller) Peer() kafka.BrokerID { return c.peer }
 
+// Connected reports whether the next request will go on a connection that is already open.
+func (c *Caller) Connected() bool { return c.conn != nil }
+
 // Busy reports whether a request is outstanding.
 func (c *Caller) Busy() bool { return len(c.calls) > 0 }
 

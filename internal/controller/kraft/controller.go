@@ -71,6 +71,10 @@ func (c *controller) Receive(conn node.Conn, m node.Message) {
 		c.log.fetch(conn, fetch.offset)
 		return
 	}
+	if _, ok := m.(*apiVersions); ok {
+		conn.Send(m)
+		return
+	}
 	if !c.active {
 		conn.Send(&notController{})
 		return

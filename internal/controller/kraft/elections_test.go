@@ -92,7 +92,7 @@ func TestLastKnownLeaderIsElectedWhileFencedIn40(t *testing.T) {
 		r.lose(2, 1)
 		for id := kafka.BrokerID(1); id <= 2; id++ { // each registers, and dies before it is unfenced
 			r.start(id)
-			r.wait(time.Millisecond)
+			r.wait(2 * time.Millisecond)
 			r.crash(id)
 		}
 		r.expect(want)

@@ -22,6 +22,9 @@ type registrationAnswer struct {
 	epoch int64
 }
 
+// apiVersions is its own answer.
+type apiVersions struct{}
+
 type heartbeat struct {
 	epoch        int64
 	offset       int64 // the broker has replayed the metadata log up to here
