@@ -30,6 +30,12 @@ var Flaws = []*Flaw{
 		explains: func(r *Run, v outcome.Violation) bool { return r.shows(v, passedNewcomer) },
 	},
 	{
+		Name: "skipped-epoch",
+		Text: "A leader that hears at once that it was replaced and elected again keeps what it knew of its followers' logs. " +
+			"It then commits records that one of them has truncated meanwhile.",
+		explains: func(r *Run, v outcome.Violation) bool { return r.shows(v, staleProgress) },
+	},
+	{
 		Name: "unregistered-fetch",
 		Text: "A starting broker fetches before it has registered, with broker epoch -1, which the checks of KIP-903 let pass. " +
 			"If that fetch is delayed, it earns a later process with less data its place in the ISR.",
@@ -55,16 +61,6 @@ var Flaws = []*Flaw{
 		explains: func(r *Run, v outcome.Violation) bool {
 			return v.Name == NoRecovery && r.anyPartition(func(p isrsim.PartitionState) bool {
 				return overlap(p.Adding, p.Removing) && len(p.ISR) == len(p.Replicas)
-			})
-		},
-	},
-	{
-		Name: "overtaken-registration",
-		Text: "A registration opens no session until the first heartbeat. If that of a process that has died arrives in between, " +
-			"it replaces the live one's, whose heartbeats are refused until it is restarted.",
-		explains: func(r *Run, v outcome.Violation) bool {
-			return v.Name == NoRecovery && slices.ContainsFunc(r.Cluster().Brokers(), func(b isrsim.BrokerState) bool {
-				return b.Fenced && r.symptoms.registrations[b.ID] > 1
 			})
 		},
 	},

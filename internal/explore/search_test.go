@@ -159,7 +159,7 @@ func TestInterruptedSearchReturnsWhatItHas(t *testing.T) {
 func TestStallIsFoundAndReplays(t *testing.T) {
 	// A restarted broker cannot register until its session has expired, which here is after the time to recover.
 	config := Config{Faults: faults(t, "crash"), Recovery: 2 * time.Second}
-	f := search(t, Search{Space: newSpace(t, config), Runs: 10}).Finding
+	f := search(t, Search{Space: newSpace(t, config), Runs: 100}).Finding
 	require.NotNil(t, f)
 	assert.Equal(t, NoRecovery, f.Name)
 	assert.Regexp(t, "^2s after the faults ended, .*t-0", f.Violations[0].Text)

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
@@ -11,10 +12,10 @@ import (
 
 // symptoms are what a run has seen of the [Flaws]. Each is narrow, lest a flaw be blamed for a new bug.
 type symptoms struct {
-	registrations map[kafka.BrokerID]int // since each broker last started
-	strays        []event.Replica        // in the ELR, and out of the assignment at some time since they entered it
-	expansions    []expansion            // that have had no answer
-	seen          map[kafka.TopicPartition]symptom
+	strays     []event.Replica // in the ELR, and out of the assignment at some time since they entered it
+	expansions []expansion     // that have had no answer
+	reigns     map[event.Replica]reign
+	seen       map[kafka.TopicPartition]symptom
 }
 
 // A symptom is something that has happened to a partition. They combine as bits.
@@ -26,6 +27,7 @@ const (
 	lossyStray                          // a stray has been elected without a committed record
 	lossyNewcomer                       // a fetch with no broker epoch has admitted a replica without a committed record
 	passedNewcomer                      // so has an expansion that its leader had forgotten
+	staleProgress                       // a leader that skipped an epoch has committed what a member lacks
 )
 
 func (s *symptoms) note(tp kafka.TopicPartition, what symptom, happened bool) {
@@ -42,16 +44,18 @@ type expansion struct {
 	passed    bool // the leader has forgotten it, and committed what the newcomer lacks
 }
 
+// A reign is the epoch in which a process believes that it leads.
+type reign struct {
+	epoch   int32
+	skipped bool // it went on leading from an epoch before the last
+}
+
 func (r *Run) noteSymptoms(e event.Event) {
 	s := &r.symptoms
 	switch e := e.(type) {
 	case *event.Fault:
 		if e.Kind == event.Start {
-			delete(s.registrations, e.Broker)
-		}
-	case *event.MembershipChanged:
-		if e.Membership == event.Registered {
-			s.registrations[e.Broker]++
+			maps.DeleteFunc(s.reigns, func(leader event.Replica, _ reign) bool { return leader.Broker == e.Broker })
 		}
 	case *event.SequenceRestarted:
 		s.seen[e.Partition] |= restarted
@@ -68,9 +72,34 @@ func (r *Run) noteSymptoms(e event.Event) {
 		}
 	case *event.RoleChanged:
 		s.answered(e.Replica)
+		s.noteRole(e)
 	case *event.HighWatermarkMoved:
 		r.noteCommit(e)
+		r.noteStaleProgress(e)
 	}
+}
+
+func (s *symptoms) noteRole(e *event.RoleChanged) {
+	last, led := s.reigns[e.Replica]
+	delete(s.reigns, e.Replica)
+	if e.Leader == e.Broker {
+		s.reigns[e.Replica] = reign{epoch: e.Epoch, skipped: led && e.Epoch > last.epoch+1}
+	}
+}
+
+func (r *Run) noteStaleProgress(e *event.HighWatermarkMoved) {
+	if !r.symptoms.reigns[e.Replica].skipped {
+		return
+	}
+	leader, _ := r.Cluster().Partition(e.Partition).Replica(e.Broker) // it has just acted
+	r.symptoms.note(e.Partition, staleProgress, slices.ContainsFunc(leader.Followers, func(f isr.Progress) bool {
+		return f.LEO >= leader.HW && r.lacksCommitted(e.Partition, f.Follower) && !r.hasLost(f.Follower)
+	}))
+}
+
+// hasLost reports whether a fault has taken data from a broker that has not yet caught up.
+func (r *Run) hasLost(id kafka.BrokerID) bool {
+	return slices.ContainsFunc(r.losers, func(l loser) bool { return l.id == id })
 }
 
 func (s *symptoms) answered(leader event.Replica) {
@@ -115,7 +144,7 @@ func (r *Run) noteElection(e *event.PartitionChanged) {
 	s, winner := &r.symptoms, event.Replica{Partition: e.Partition, Broker: e.New.Leader}
 	switch {
 	case e.Election == event.LastKnownElection && r.lacksCommitted(e.Partition, winner.Broker):
-		s.note(e.Partition, lossyLastLeader, slices.ContainsFunc(r.losers, func(l loser) bool { return l.id == winner.Broker }))
+		s.note(e.Partition, lossyLastLeader, r.hasLost(winner.Broker))
 	case e.Election == event.ELRElection && slices.Contains(s.strays, winner) && r.lacksCommitted(e.Partition, winner.Broker):
 		s.seen[e.Partition] |= lossyStray
 	}

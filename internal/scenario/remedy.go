@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/words"
 	"github.com/isrsim/isrsim/outcome"
 )
 
@@ -61,7 +62,7 @@ func (a Advice) String() string {
 	if a.Tried == 0 && a.Untried > 0 {
 		return "The scenario is too long to replay in search of what would have prevented this."
 	} else if len(a.Remedies) == 0 {
-		lines[0] = fmt.Sprintf("None of the %d changes with which the scenario was replayed prevents this.", a.Tried)
+		lines[0] = fmt.Sprintf("The scenario was replayed with %s, and nothing prevents this.", words.Count(a.Tried, "change"))
 	}
 	for _, remedy := range a.Remedies {
 		lines = append(lines, "  "+remedy.String())
