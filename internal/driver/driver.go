@@ -205,6 +205,22 @@ func (d *Driver) unlock() {
 	}
 }
 
+// now is the time as a process sees it.
+func (d *Driver) now() time.Duration {
+	if d.live != nil {
+		return d.live.now()
+	}
+	return d.clock.Now()
+}
+
+func (d *Driver) emit(e event.Event) {
+	if d.live != nil {
+		d.live.emit(e)
+	} else {
+		d.publish(e)
+	}
+}
+
 func (d *Driver) publish(e event.Event) {
 	e.Stamp().Time = d.clock.Now()
 	d.emitted++

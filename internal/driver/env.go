@@ -15,21 +15,8 @@ import (
 
 func (p *process) ID() kafka.BrokerID { return p.machine.id }
 func (p *process) Rand() *rand.Rand   { return p.machine.random }
-
-func (p *process) Now() time.Duration {
-	if p.live != nil {
-		return p.d.live.now()
-	}
-	return p.d.clock.Now()
-}
-
-func (p *process) Emit(e event.Event) {
-	if p.live != nil {
-		p.d.live.emit(e)
-	} else {
-		p.d.publish(e)
-	}
-}
+func (p *process) Now() time.Duration { return p.d.now() }
+func (p *process) Emit(e event.Event) { p.d.emit(e) }
 
 func (p *process) NewTimer(fire func()) node.Timer {
 	t := &timer{}

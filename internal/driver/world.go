@@ -35,21 +35,10 @@ type machine struct {
 }
 
 // Now returns the time since the cluster started.
-func (w *World) Now() time.Duration {
-	if w.d.live != nil {
-		return w.d.live.now()
-	}
-	return w.d.clock.Now()
-}
+func (w *World) Now() time.Duration { return w.d.now() }
 
 // Emit stamps an event and publishes it.
-func (w *World) Emit(e event.Event) {
-	if w.d.live != nil {
-		w.d.live.emit(e)
-	} else {
-		w.d.publish(e)
-	}
-}
+func (w *World) Emit(e event.Event) { w.d.emit(e) }
 
 // Start calls boot to make a node's process, killing any that it has.
 func (w *World) Start(id kafka.BrokerID, boot func(node.Env) node.Process) {
