@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/isrsim/isrsim/internal/bridge"
-	"github.com/isrsim/isrsim/internal/broker"
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/model/broker"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/broker"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/limit"
-	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/broker"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/rule"
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/limit"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
 )
 

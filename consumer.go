@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/client"
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/model/client"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

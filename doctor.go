@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/controller/zk"
-	"github.com/isrsim/isrsim/internal/doctor"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/zk"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )

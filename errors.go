@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 )
 
 // The simulator's own errors, for [errors.Is]. What Kafka itself would answer wraps a [kafka.Error] instead.

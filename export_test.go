@@ -1,6 +1,6 @@
 package isrsim
 
-import "github.com/isrsim/isrsim/internal/driver"
+import "github.com/isrsim/isrsim/internal/sim/driver"
 
 // SetMaxBatches lowers a limit that would take a test gigabytes to reach.
 func SetMaxBatches(c *Cluster, n int) {

@@ -6,9 +6,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/limit"
-	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )

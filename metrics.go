@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/broker"
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/model/broker"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )

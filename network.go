@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/network"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/sim/network"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

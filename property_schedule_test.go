@@ -14,7 +14,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/checker"
+	"github.com/isrsim/isrsim/internal/observe/checker"
 	"github.com/isrsim/isrsim/kafka"
 )
 

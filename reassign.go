@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/controller/zk"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/limit"
-	planjson "github.com/isrsim/isrsim/internal/plan"
-	"github.com/isrsim/isrsim/internal/reassign"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/lang/textfile"
+	"github.com/isrsim/isrsim/internal/model/control"
+	planjson "github.com/isrsim/isrsim/internal/model/plan"
+	"github.com/isrsim/isrsim/internal/model/tool/reassign"
+	"github.com/isrsim/isrsim/internal/model/zk"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

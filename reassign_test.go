@@ -13,7 +13,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/limit"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"

@@ -3,7 +3,7 @@ package isrsim
 import (
 	"time"
 
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )

@@ -9,10 +9,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/limit"
-	"github.com/isrsim/isrsim/internal/metadata"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 )

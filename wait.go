@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/limit"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

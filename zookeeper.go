@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/controller/zk"
-	"github.com/isrsim/isrsim/internal/driver"
-	planjson "github.com/isrsim/isrsim/internal/plan"
+	planjson "github.com/isrsim/isrsim/internal/model/plan"
+	"github.com/isrsim/isrsim/internal/model/zk"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

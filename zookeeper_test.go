@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim/ack"
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
 )
 

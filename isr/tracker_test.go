@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 )

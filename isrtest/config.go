@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
-	"github.com/isrsim/isrsim/internal/explore"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/explore"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"

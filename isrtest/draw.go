@@ -11,8 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/isrsim/isrsim/internal/explore"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/explore"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/scenario"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/explore"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/explore"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/isrtest"
 	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/scenario"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/isrsim/isrsim/internal/rule"
-	"github.com/isrsim/isrsim/internal/suggest"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/base/suggest"
 )
 
 var scopes = []Scope{BrokerScope, TopicScope, ProducerScope, ConsumerScope}

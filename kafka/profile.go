@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/isrsim/isrsim/internal/rule"
-	"github.com/isrsim/isrsim/internal/suggest"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/base/suggest"
 )
 
 // MetadataMode is where a cluster keeps its metadata.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 )
 
 // Settings whose defaults or limits depend on more than their own row.

@@ -1,6 +1,6 @@
 package kafka
 
-import "github.com/isrsim/isrsim/internal/rule"
+import "github.com/isrsim/isrsim/internal/base/rule"
 
 var replicationRules = []RuleInfo{
 	{

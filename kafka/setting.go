@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 )
 
 // Scope is what a setting belongs to.

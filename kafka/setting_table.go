@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 )
 
 const (

@@ -3,7 +3,7 @@ package log
 import (
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )

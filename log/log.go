@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -4,7 +4,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 )
 
 // Slice is what one read returns.

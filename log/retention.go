@@ -3,7 +3,7 @@ package log
 import (
 	"time"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 )
 
 // RaiseStart moves the log start offset up, as a follower does to match its

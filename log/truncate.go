@@ -3,7 +3,7 @@ package log
 import (
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 )
 
 // TruncateTo removes the records at and above offset, which becomes the LEO.

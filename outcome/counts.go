@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
-	"github.com/isrsim/isrsim/internal/words"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -46,7 +46,7 @@ type Consumer struct {
 // String returns the counts as a sentence.
 func (c Consumer) String() string {
 	return fmt.Sprintf("consumer %s processed %s of %v: %d skipped, %d repeated, %d read and then lost",
-		c.Group, words.Count(c.Processed, "record"), c.Partition, c.Skipped, c.Repeated, c.Lost)
+		c.Group, phrase.Count(c.Processed, "record"), c.Partition, c.Skipped, c.Repeated, c.Lost)
 }
 
 // Latency is the time from a producer accepting a batch to hearing of its success.

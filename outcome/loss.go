@@ -8,8 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/clock"
-	"github.com/isrsim/isrsim/internal/words"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -48,18 +47,18 @@ func (l Loss) Certain() bool { return len(l.Survivors) == 0 }
 
 // String tells the story, a sentence to a line.
 func (l Loss) String() string {
-	them := words.Pick(l.Count, "it", "them")
+	them := phrase.Pick(l.Count, "it", "them")
 	lines := []string{
-		fmt.Sprintf("%v lost %s: %v%s.", l.Partition, words.Count(l.Count, "acknowledged record"),
+		fmt.Sprintf("%v lost %s: %v%s.", l.Partition, phrase.Count(l.Count, "acknowledged record"),
 			l.Records, spellValues(l.Values, l.Count)),
 		l.Ack.sentence(them),
 	}
 	if len(l.Holders) > 0 {
 		committed := "no leader committed " + them
 		if l.Committed {
-			committed = words.Pick(l.Count, "it was", "they were") + " committed"
+			committed = phrase.Pick(l.Count, "it was", "they were") + " committed"
 		}
-		lines = append(lines, fmt.Sprintf("%s reached %s, and %s.", words.Pick(l.Count, "It", "They"), words.Brokers(l.Holders), committed))
+		lines = append(lines, fmt.Sprintf("%s reached %s, and %s.", phrase.Pick(l.Count, "It", "They"), phrase.Brokers(l.Holders), committed))
 	}
 	return strings.Join(append(lines, l.ending(them)...), "\n  ")
 }
@@ -72,25 +71,25 @@ func (l Loss) ending(them string) (lines []string) {
 			kind = string(e.Election) + " "
 		}
 		lines = append(lines, fmt.Sprintf("At %s broker %v became the leader without %s (%selection: %s).",
-			clock.Format(e.Time), e.New.Leader, them, kind, e.Reason))
+			phrase.Time(e.Time), e.New.Leader, them, kind, e.Reason))
 	}
 	switch {
 	case l.Destroyed != nil:
 		at := l.Destroyed.Stamp().Time
-		lines = append(lines, fmt.Sprintf("At %s the last copy went: %v.", clock.Format(at), l.Destroyed))
+		lines = append(lines, fmt.Sprintf("At %s the last copy went: %v.", phrase.Time(at), l.Destroyed))
 		if l.Election != nil && at < l.Election.Time {
 			slices.Reverse(lines)
 		}
 	case !l.Certain():
-		lines = append(lines, fmt.Sprintf("A copy survives on %s, but not on the leader.", words.Brokers(l.Survivors)))
+		lines = append(lines, fmt.Sprintf("A copy survives on %s, but not on the leader.", phrase.Brokers(l.Survivors)))
 	}
 	return lines
 }
 
 func (a Ack) sentence(them string) string {
-	when := "at " + clock.Format(a.From)
-	if clock.Format(a.From) != clock.Format(a.To) {
-		when = fmt.Sprintf("between %s and %s", clock.Format(a.From), clock.Format(a.To))
+	when := "at " + phrase.Time(a.From)
+	if phrase.Time(a.From) != phrase.Time(a.To) {
+		when = fmt.Sprintf("between %s and %s", phrase.Time(a.From), phrase.Time(a.To))
 	}
 	return fmt.Sprintf("Broker %v acknowledged %s %s, with acks=%v and ISR %s.", a.Broker, them, when, a.Acks, kafka.FormatBrokers(a.ISR))
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/isrsim/isrsim/internal/words"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -40,9 +40,9 @@ func (r Ranges) String() string {
 		for _, run := range r {
 			untold += run.Count
 		}
-		return words.Count(untold, "record")
+		return phrase.Count(untold, "record")
 	}
-	text := words.Pick(told, "offset ", "offsets ") + strings.Join(parts, ", ")
+	text := phrase.Pick(told, "offset ", "offsets ") + strings.Join(parts, ", ")
 	if untold > 0 {
 		text += fmt.Sprintf(" and %d more", untold)
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -70,7 +70,7 @@ func (s Story) String() string {
 			lines = append(lines, fmt.Sprintf("Broker %v has it at offset %d.", c.Broker, c.Offset))
 		} else {
 			lines = append(lines, fmt.Sprintf("Broker %v had it at offset %d until %s: %v.",
-				c.Broker, c.Offset, clock.Format(c.Removed.Stamp().Time), c.Removed))
+				c.Broker, c.Offset, phrase.Time(c.Removed.Stamp().Time), c.Removed))
 		}
 	}
 	return strings.Join(lines, "\n  ")

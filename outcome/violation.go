@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/clock"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -50,7 +50,7 @@ type Violation struct {
 
 // String returns the time, the name and the sentence.
 func (v Violation) String() string {
-	s := fmt.Sprintf("%v %s: %s", clock.Format(v.Time), v.Name, v.Text)
+	s := fmt.Sprintf("%v %s: %s", phrase.Time(v.Time), v.Name, v.Text)
 	switch {
 	case v.Warning:
 		s += " (a warning)"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )

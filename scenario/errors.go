@@ -3,7 +3,7 @@ package scenario
 import (
 	"errors"
 
-	language "github.com/isrsim/isrsim/internal/scenario"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 )
 
 // ErrFailed is wrapped by the error of an expect that does not hold, and of a wait until that never does.

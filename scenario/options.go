@@ -5,7 +5,7 @@ import (
 	"io/fs"
 
 	"github.com/isrsim/isrsim/event"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -19,7 +19,7 @@ import (
 	"io"
 
 	"github.com/isrsim/isrsim"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 )
 
 // Scenario is a scenario that has been read. Nothing changes it, so any number of

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/isrsim/isrsim"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	language "github.com/isrsim/isrsim/internal/lang/script"
 )
 
 // Session runs commands against one cluster, which its first command starts. Make one with

@@ -3,10 +3,10 @@ package wire
 import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/isrsim/isrsim/internal/fifo"
-	"github.com/isrsim/isrsim/internal/metadata"
-	"github.com/isrsim/isrsim/internal/node"
-	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/base/fifo"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/node"
 )
 
 // exchange is one request on its way through a broker.

@@ -7,10 +7,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/metadata"
-	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

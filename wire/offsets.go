@@ -4,9 +4,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/metadata"
-	"github.com/isrsim/isrsim/internal/node"
-	"github.com/isrsim/isrsim/internal/protocol"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/wire/internal/batch"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/socket"
 )

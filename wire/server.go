@@ -12,8 +12,8 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/bridge"
-	"github.com/isrsim/isrsim/internal/driver"
-	language "github.com/isrsim/isrsim/internal/scenario"
+	language "github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 	"github.com/isrsim/isrsim/wire/internal/group"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/compare"
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/compare"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -99,7 +99,7 @@ func twoVersions(flag string) (versions [2]string, err error) {
 }
 
 // checkOnEach prints each warning once, and returns the mistakes on the first version that has any.
-func checkOnEach(cmd *cobra.Command, s *scenario.Scenario, options scenario.Options, versions [2]string) error {
+func checkOnEach(cmd *cobra.Command, s *script.Scenario, options script.Options, versions [2]string) error {
 	printed := map[string]bool{}
 	for _, options.Kafka = range versions {
 		warnings, err := s.Check(options)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/doctor"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/ack"
-	"github.com/isrsim/isrsim/internal/explore"
-	"github.com/isrsim/isrsim/internal/scenario"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/app/explore"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -104,7 +104,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
 		defer debug.SetGCPercent(debug.SetGCPercent(800))
 	}
 	if !f.json {
-		fmt.Fprintln(cmd.OutOrStdout(), textfile.Printable(f.search.Space.String()))
+		fmt.Fprintln(cmd.OutOrStdout(), phrase.Printable(f.search.Space.String()))
 	}
 	progress := newProgress(cmd.ErrOrStderr())
 	f.search.Progress = progress.show
@@ -127,7 +127,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
 	if f.json {
 		return errors.Join(err, writeJSON(cmd.OutOrStdout(), report.json()))
 	}
-	fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(report.text()))
+	fmt.Fprint(cmd.OutOrStdout(), phrase.Printable(report.text()))
 	return err
 }
 
@@ -190,7 +190,7 @@ func (f *exploreFlags) readSpace(cmd *cobra.Command, args []string) (err error) 
 		return err
 	}
 	if len(args) > 0 {
-		if c.Base, err = loadScenario(cmd, args[0], scenario.Options{Kafka: c.Kafka}); err != nil {
+		if c.Base, err = loadScenario(cmd, args[0], script.Options{Kafka: c.Kafka}); err != nil {
 			return err
 		}
 		if base, err := os.Stat(args[0]); err == nil {
@@ -203,7 +203,7 @@ func (f *exploreFlags) readSpace(cmd *cobra.Command, args []string) (err error) 
 		return err
 	}
 	for _, warning := range f.search.Space.Warnings {
-		cmd.PrintErrln(textfile.Printable(warning))
+		cmd.PrintErrln(phrase.Printable(warning))
 	}
 	if f.search.FixedBy, err = f.search.Space.Fixes(f.fixedBy); err != nil {
 		return fmt.Errorf("--fixed-by: %w", err)

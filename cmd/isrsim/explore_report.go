@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/explore"
+	"github.com/isrsim/isrsim/internal/app/explore"
 	"github.com/isrsim/isrsim/outcome"
 )
 

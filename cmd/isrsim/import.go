@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/doctor"
-	"github.com/isrsim/isrsim/internal/importer"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/importer"
 )
 
 func init() { subcommands = append(subcommands, importCommand) }
@@ -43,7 +43,7 @@ assumed or could not be rebuilt. Add to it to ask "what if broker 2 dies now?".
 			s, err := importer.Import(cmd.Context(), snapshot)
 			stop()
 			if err == nil {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(s.String()))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), phrase.Printable(s.String()))
 			}
 			return err
 		},

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/scenario"
-	"github.com/isrsim/isrsim/internal/suggest"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/base/suggest"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // loadScenario reads a file, a built-in scenario or, for "-", standard input.
 // It checks the scenario under the options, and prints any warnings.
-func loadScenario(cmd *cobra.Command, name string, options scenario.Options) (*scenario.Scenario, error) {
+func loadScenario(cmd *cobra.Command, name string, options script.Options) (*script.Scenario, error) {
 	if options.Kafka != "" {
 		if _, err := kafka.ParseVersion(options.Kafka); err != nil {
 			return nil, fmt.Errorf("--kafka: %w", err)
@@ -37,17 +37,17 @@ func loadScenario(cmd *cobra.Command, name string, options scenario.Options) (*s
 }
 
 // parseScenario gives up when the command is interrupted, since a terminal or a pipe may never end.
-func parseScenario(cmd *cobra.Command, name string) (*scenario.Scenario, error) {
-	return console.UnlessDone(cmd.Context(), func() (*scenario.Scenario, error) { return readScenario(name, cmd.InOrStdin()) })
+func parseScenario(cmd *cobra.Command, name string) (*script.Scenario, error) {
+	return console.UnlessDone(cmd.Context(), func() (*script.Scenario, error) { return readScenario(name, cmd.InOrStdin()) })
 }
 
-func readScenario(name string, stdin io.Reader) (*scenario.Scenario, error) {
+func readScenario(name string, stdin io.Reader) (*script.Scenario, error) {
 	if name == "-" {
-		return scenario.Parse("stdin", stdin)
+		return script.Parse("stdin", stdin)
 	}
 	info, err := os.Stat(name)
 	if entry, ok := scenarios.Find(name); ok && (err != nil || info.IsDir()) {
-		return scenario.Parse(entry.Name, strings.NewReader(entry.Text))
+		return script.Parse(entry.Name, strings.NewReader(entry.Text))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		advice := `"isrsim list" names the built-in ones`
@@ -61,7 +61,7 @@ func readScenario(name string, stdin io.Reader) (*scenario.Scenario, error) {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // it is only read
-	return scenario.Parse(name, file)
+	return script.Parse(name, file)
 }
 
 func screenOf(cmd *cobra.Command) *console.Screen {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/narrate"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -44,11 +44,11 @@ type jsonError struct {
 }
 
 func verdictJSON(err error) jsonVerdict {
-	placed, ok := errors.AsType[scenario.Errors](err)
+	placed, ok := errors.AsType[script.Errors](err)
 	if !ok && err != nil {
-		placed = scenario.Errors{{Err: err}}
+		placed = script.Errors{{Err: err}}
 	}
-	return jsonVerdict{err == nil, each(placed, func(e *scenario.Error) jsonError { return jsonError{e.File, e.Line, e.Err.Error()} })}
+	return jsonVerdict{err == nil, each(placed, func(e *script.Error) jsonError { return jsonError{e.File, e.Line, e.Err.Error()} })}
 }
 
 type jsonRun struct {
@@ -159,7 +159,7 @@ type jsonReplays struct {
 	Remedies []jsonRemedy `json:"remedies"`
 }
 
-func replaysJSON(a *scenario.Advice) *jsonReplays {
+func replaysJSON(a *script.Advice) *jsonReplays {
 	if a == nil {
 		return nil
 	}
@@ -172,14 +172,14 @@ type jsonDivergence struct {
 }
 
 type jsonRemedy struct {
-	Changes []string        `json:"changes"`
-	Effect  scenario.Effect `json:"effect"`
-	Acked   int64           `json:"acked"`
-	Failed  int64           `json:"failed"`
-	Lost    int64           `json:"lost"`
+	Changes []string      `json:"changes"`
+	Effect  script.Effect `json:"effect"`
+	Acked   int64         `json:"acked"`
+	Failed  int64         `json:"failed"`
+	Lost    int64         `json:"lost"`
 }
 
-func remedyJSON(r scenario.Remedy) jsonRemedy {
+func remedyJSON(r script.Remedy) jsonRemedy {
 	return jsonRemedy{r.Changes, r.Effect, r.Acked, r.Failed, r.Lost}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 )
 
 func init() { subcommands = append(subcommands, listCommand, showCommand) }
@@ -39,7 +39,7 @@ func showCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := parseScenario(cmd, args[0])
 			if err == nil {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), textfile.Printable(s.String()))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), phrase.Printable(s.String()))
 			}
 			return err
 		},

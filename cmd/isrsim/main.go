@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/isrsim/isrsim/internal/scenario"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
 // The exit statuses.
@@ -49,7 +49,7 @@ func status(err error, stderr io.Writer) int {
 	if exit, ok := errors.AsType[exitWith](err); ok {
 		return int(exit)
 	}
-	switch _, placed := errors.AsType[scenario.Errors](err); {
+	switch _, placed := errors.AsType[script.Errors](err); {
 	case err == nil:
 		return exitOK
 	case errors.Is(err, errFound):
@@ -60,9 +60,9 @@ func status(err error, stderr io.Writer) int {
 	case placed:
 		fmt.Fprintln(stderr, err)
 	default:
-		fmt.Fprintln(stderr, "isrsim:", textfile.Printable(strings.TrimSpace(err.Error())))
+		fmt.Fprintln(stderr, "isrsim:", phrase.Printable(strings.TrimSpace(err.Error())))
 	}
-	if errors.Is(err, scenario.ErrFailed) {
+	if errors.Is(err, script.ErrFailed) {
 		return exitFound
 	}
 	return exitBadInput

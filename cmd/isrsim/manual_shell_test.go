@@ -17,9 +17,9 @@ import (
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/isrsim/isrsim/internal/manual"
-	"github.com/isrsim/isrsim/internal/repl"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/repl"
+	"github.com/isrsim/isrsim/internal/dev/manual"
+	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
 var repository, _ = filepath.Abs("../..")
@@ -111,7 +111,7 @@ func (sh shell) transcript(text string) error {
 // converse returns what a terminal would show of a session at the prompt, after its greeting.
 func (sh shell) converse(version string, lines [][]string) (string, error) {
 	var screen strings.Builder
-	session := repl.New(repl.Config{Scenario: scenario.Options{Kafka: version, Output: &screen}})
+	session := repl.New(repl.Config{Scenario: script.Options{Kafka: version, Output: &screen}})
 	defer session.Close() //nolint:errcheck // closing a simulated cluster does not fail
 	for _, line := range lines {
 		screen.WriteString(session.Prompt() + line[1] + "\n")

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim/internal/manual"
+	"github.com/isrsim/isrsim/internal/dev/manual"
 )
 
 var (

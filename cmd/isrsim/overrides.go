@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
 // overrides are the flags that stand in for parts of a scenario's cluster line.
@@ -25,9 +25,9 @@ func (o *overrides) register(cmd *cobra.Command, kafkaUsage string) {
 }
 
 // options returns those for the scenario of that name.
-func (o *overrides) options(cmd *cobra.Command, name string) (scenario.Options, error) {
+func (o *overrides) options(cmd *cobra.Command, name string) (script.Options, error) {
 	settings, err := parseSettings(o.set)
-	options := scenario.Options{Kafka: o.kafka, Settings: settings, ReadFile: scenario.FilesBeside(name)}
+	options := script.Options{Kafka: o.kafka, Settings: settings, ReadFile: script.FilesBeside(name)}
 	if cmd.Flags().Changed("seed") {
 		options.Seed = &o.seed
 	}

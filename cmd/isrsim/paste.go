@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/doctor"
-	"github.com/isrsim/isrsim/internal/paste"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/lang/textfile"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/paste"
 	"github.com/isrsim/isrsim/kafka"
 )
 

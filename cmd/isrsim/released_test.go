@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/isrsim/isrsim/internal/released"
+	"github.com/isrsim/isrsim/internal/dev/released"
 )
 
 func TestReleasedFlags(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/internal/repl"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/app/repl"
+	"github.com/isrsim/isrsim/internal/lang/narrate"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -54,7 +54,7 @@ Lines may also be piped in. Then the exit status tells of the worst: 1 a failed 
 }
 
 // opening returns the scenario to run before the first prompt, which may be empty.
-func (o *overrides) opening(cmd *cobra.Command, args []string) (scenario.Options, *scenario.Scenario, error) {
+func (o *overrides) opening(cmd *cobra.Command, args []string) (script.Options, *script.Scenario, error) {
 	name := append(args, "")[0]
 	options, err := o.options(cmd, name)
 	switch {
@@ -66,7 +66,7 @@ func (o *overrides) opening(cmd *cobra.Command, args []string) (scenario.Options
 		if _, err := kafka.NewProfile(options.Kafka, "", nil); err != nil {
 			return options, nil, fmt.Errorf("--kafka: %w", err)
 		}
-		return options, scenario.New(), nil
+		return options, script.New(), nil
 	}
 	s, err := loadScenario(cmd, name, options)
 	return options, s, err
@@ -85,7 +85,7 @@ func historyFile() string {
 }
 
 // converse runs a session at a terminal, where Ctrl-C ends only the command that is running.
-func converse(ctx context.Context, config repl.Config, editor *console.Editor, opening *scenario.Scenario) error {
+func converse(ctx context.Context, config repl.Config, editor *console.Editor, opening *script.Scenario) error {
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM)
 	defer stop()
 	between := make(chan os.Signal, 1) // so that a Ctrl-C between two commands does not end the process
@@ -103,7 +103,7 @@ func converse(ctx context.Context, config repl.Config, editor *console.Editor, o
 			return true
 		case errors.Is(err, context.Canceled):
 			fmt.Fprintln(out, "\r"+narrate.Paint(out, narrate.Trouble, "interrupted, and taken back: "+session.Where()))
-		case errors.Is(err, scenario.ErrFailed):
+		case errors.Is(err, script.ErrFailed):
 			fmt.Fprintln(out, narrate.Paint(out, narrate.Harm, "FAILED: "+err.Error()))
 		case err != nil:
 			fmt.Fprintln(out, narrate.Paint(out, narrate.Harm, "error: "+err.Error()))
@@ -125,7 +125,7 @@ func converse(ctx context.Context, config repl.Config, editor *console.Editor, o
 }
 
 // replPiped carries on after an error, as a person would, and exits with the status of the worst.
-func replPiped(cmd *cobra.Command, config repl.Config, opening *scenario.Scenario) error {
+func replPiped(cmd *cobra.Command, config repl.Config, opening *script.Scenario) error {
 	config.Echo = true
 	ctx, session, lines := cmd.Context(), repl.New(config), console.NewLines(cmd.InOrStdin())
 	defer session.Close() //nolint:errcheck // closing a simulated cluster does not fail
@@ -139,7 +139,7 @@ func replPiped(cmd *cobra.Command, config repl.Config, opening *scenario.Scenari
 		if errors.Is(readErr, io.EOF) || errors.Is(err, repl.ErrQuit) {
 			break
 		} else if err != nil {
-			worst = max(worst, status(scenario.Errors{{File: "stdin", Line: number, Err: err}}, cmd.ErrOrStderr()))
+			worst = max(worst, status(script.Errors{{File: "stdin", Line: number, Err: err}}, cmd.ErrOrStderr()))
 		}
 		if readErr != nil {
 			break

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/lang/narrate"
+	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
 func init() { subcommands = append(subcommands, runCommand) }
@@ -65,10 +65,10 @@ type runResult struct {
 	report   isrsim.Report
 	topics   []isrsim.TopicState
 	replicas string
-	advice   []scenario.Advice // for each loss, or nil
+	advice   []script.Advice // for each loss, or nil
 
 	divergences      []narrate.Divergence
-	divergenceAdvice *scenario.Advice
+	divergenceAdvice *script.Advice
 }
 
 func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) (*runResult, error) {
@@ -89,15 +89,15 @@ func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) 
 	}
 	result, err := play(cmd.Context(), screen, s, options)
 	// A live run does not repeat, so a replay would say nothing about it.
-	if result != nil && !f.live && !f.noReplay && (f.json || !f.quiet) && (err == nil || errors.Is(err, scenario.ErrFailed)) {
+	if result != nil && !f.live && !f.noReplay && (f.json || !f.quiet) && (err == nil || errors.Is(err, script.ErrFailed)) {
 		defer screen.Progress(func() string { return "replaying, to find what would have prevented the damage" })()
 		err = cmp.Or(result.replay(cmd.Context(), s, options), err)
 	}
 	return result, err
 }
 
-func play(ctx context.Context, screen *console.Screen, s *scenario.Scenario, options scenario.Options) (*runResult, error) {
-	session := scenario.NewSession(options)
+func play(ctx context.Context, screen *console.Screen, s *script.Scenario, options script.Options) (*runResult, error) {
+	session := script.NewSession(options)
 	stop := screen.Progress(func() string { return narrate.Progress(session.Cluster()) })
 	err := session.Run(ctx, s)
 	stop()
@@ -110,7 +110,7 @@ func play(ctx context.Context, screen *console.Screen, s *scenario.Scenario, opt
 	return result, errors.Join(err, session.Close())
 }
 
-func (r *runResult) replay(ctx context.Context, s *scenario.Scenario, options scenario.Options) (err error) {
+func (r *runResult) replay(ctx context.Context, s *script.Scenario, options script.Options) (err error) {
 	if r.advice, err = s.Remedies(ctx, options, r.report); err != nil || len(r.divergences) == 0 {
 		return err
 	}
@@ -125,7 +125,7 @@ func (r *runResult) text(screen *console.Screen, quiet bool) string {
 	if quiet {
 		return narrate.Totals(r.report)
 	}
-	closing := narrate.Closing{Report: r.report, Divergences: r.divergences, LossAdvice: each(r.advice, scenario.Advice.String)}
+	closing := narrate.Closing{Report: r.report, Divergences: r.divergences, LossAdvice: each(r.advice, script.Advice.String)}
 	if r.divergenceAdvice != nil {
 		closing.DivergenceAdvice = r.divergenceAdvice.String()
 	}

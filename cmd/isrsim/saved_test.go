@@ -89,7 +89,7 @@ func TestAPlanIsTheSameHoweverSaved(t *testing.T) {
 }
 
 func TestAPasteIsTheSameHoweverSaved(t *testing.T) {
-	samples, err := filepath.Glob("../../internal/paste/testdata/*.*")
+	samples, err := filepath.Glob("../../internal/ops/paste/testdata/*.*")
 	require.NoError(t, err)
 	require.NotEmpty(t, samples)
 	for _, sample := range samples {
@@ -97,7 +97,7 @@ func TestAPasteIsTheSameHoweverSaved(t *testing.T) {
 			text, err := os.ReadFile(sample)
 			require.NoError(t, err)
 			path := filepath.Join(t.TempDir(), "paste.txt")
-			args := []string{"doctor", "--json", "../../internal/paste/testdata/describe.txt", path}
+			args := []string{"doctor", "--json", "../../internal/ops/paste/testdata/describe.txt", path}
 			assert.Contains(t, sameHoweverSaved(t, path, string(text), "", args...), `"findings"`)
 		})
 	}

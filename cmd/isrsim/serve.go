@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/console"
-	"github.com/isrsim/isrsim/internal/narrate"
-	"github.com/isrsim/isrsim/internal/scenario"
-	"github.com/isrsim/isrsim/internal/textfile"
+	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/lang/narrate"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/wire"
 )
 
@@ -66,7 +66,7 @@ The end of the input ends it too, unless the input is ` + os.DevNull + `. So doe
 
 // served is a running "isrsim serve".
 type served struct {
-	session *scenario.Session
+	session *script.Session
 	server  *wire.Server
 	out     io.Writer
 }
@@ -89,21 +89,21 @@ func (f *serveFlags) serve(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	s := served{out: &sharedWriter{w: cmd.OutOrStdout()}}
-	options := scenario.Options{Kafka: f.kafka, Settings: settings, Paced: true, Quiet: !f.narrate, Output: s.out, ReadFile: scenario.FilesBeside("")}
+	options := script.Options{Kafka: f.kafka, Settings: settings, Paced: true, Quiet: !f.narrate, Output: s.out, ReadFile: script.FilesBeside("")}
 	if cmd.Flags().Changed("seed") {
 		options.Seed = &f.seed
 	}
-	setup := scenario.New()
+	setup := script.New()
 	if len(args) > 0 {
 		if args[0] == "-" {
 			return errors.New("serve reads its commands from standard input: give the scenario as a file")
 		}
-		options.ReadFile = scenario.FilesBeside(args[0])
+		options.ReadFile = script.FilesBeside(args[0])
 		if setup, err = loadScenario(cmd, args[0], options); err != nil {
 			return err
 		}
 	}
-	s.session = scenario.NewSession(options)
+	s.session = script.NewSession(options)
 	defer s.session.Close() //nolint:errcheck // it never fails
 
 	// The cluster is served before anything is done to it, so that all of the run can be saved.
@@ -127,17 +127,17 @@ func (f *serveFlags) serve(cmd *cobra.Command, args []string) error {
 }
 
 // splitAfterCluster cuts a scenario after its cluster line, of which guards may give it several.
-func splitAfterCluster(s *scenario.Scenario) (start, rest *scenario.Scenario) {
+func splitAfterCluster(s *script.Scenario) (start, rest *script.Scenario) {
 	at := 0
 	for i, line := range s.Lines {
-		if _, ok := line.Command.(*scenario.Cluster); ok {
+		if _, ok := line.Command.(*script.Cluster); ok {
 			at = i + 1
 		}
 	}
 	if at == 0 {
-		return scenario.New(&scenario.Cluster{}), s
+		return script.New(&script.Cluster{}), s
 	}
-	return &scenario.Scenario{Name: s.Name, Lines: s.Lines[:at]}, &scenario.Scenario{Name: s.Name, Lines: s.Lines[at:]}
+	return &script.Scenario{Name: s.Name, Lines: s.Lines[:at]}, &script.Scenario{Name: s.Name, Lines: s.Lines[at:]}
 }
 
 // prompt answers lines until it is told to end.
@@ -155,7 +155,7 @@ func (s served) prompt(ctx context.Context, in io.Reader) error {
 		}
 		quit, err := s.exec(ctx, line)
 		if err != nil {
-			fmt.Fprintln(s.out, "error:", strings.ReplaceAll(textfile.Printable(strings.TrimSpace(err.Error())), "\n", "; "))
+			fmt.Fprintln(s.out, "error:", strings.ReplaceAll(phrase.Printable(strings.TrimSpace(err.Error())), "\n", "; "))
 			continue
 		}
 		if fmt.Fprintln(s.out, "ok"); quit {

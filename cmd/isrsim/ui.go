@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/scenario"
-	"github.com/isrsim/isrsim/internal/web"
+	"github.com/isrsim/isrsim/internal/app/web"
+	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
 func init() { subcommands = append(subcommands, uiCommand) }
@@ -99,7 +99,7 @@ func (f *uiFlags) start(cmd *cobra.Command, args []string) (*web.Entry, error) {
 	if len(variants) == 0 {
 		variants = []string{""}
 	}
-	s, err := loadScenario(cmd, args[0], scenario.Options{Kafka: variants[0]})
+	s, err := loadScenario(cmd, args[0], script.Options{Kafka: variants[0]})
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (f *runFlags) checkHTML(scenarioName string) error {
 }
 
 // writeHTML records a run of its own, if --html is given. The run that is told repeats it exactly.
-func (f *runFlags) writeHTML(cmd *cobra.Command, s *scenario.Scenario, options scenario.Options) error {
+func (f *runFlags) writeHTML(cmd *cobra.Command, s *script.Scenario, options script.Options) error {
 	if f.html == "" {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim/internal/web"
+	"github.com/isrsim/isrsim/internal/app/web"
 )
 
 func TestUIServesUntilInterrupted(t *testing.T) {

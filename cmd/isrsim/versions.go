@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/ruletable"
+	"github.com/isrsim/isrsim/internal/app/ruletable"
 )
 
 func init() { subcommands = append(subcommands, versionsCommand) }

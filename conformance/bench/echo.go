@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/node"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 )
 

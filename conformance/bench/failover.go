@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -18,12 +18,12 @@ import (
 const failoverRelease, failoverName = "4.4.0-kraft", "acks-1-loses"
 
 // failoverRecording looks for the recordings from the working directory upwards.
-func failoverRecording() (*recording.Recording, error) {
+func failoverRecording() (*recorded.Recording, error) {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		var all []*recording.Recording
-		all, err = recording.LoadAll(filepath.Join(dir, "internal", "recording", "testdata"))
-		if i := slices.IndexFunc(all, func(r *recording.Recording) bool { return r.Release() == failoverRelease && r.Name == failoverName }); i >= 0 {
+		var all []*recorded.Recording
+		all, err = recorded.LoadAll(filepath.Join(dir, "internal", "dev", "recorded", "testdata"))
+		if i := slices.IndexFunc(all, func(r *recorded.Recording) bool { return r.Release() == failoverRelease && r.Name == failoverName }); i >= 0 {
 			return all[i], nil
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/explore"
+	"github.com/isrsim/isrsim/internal/app/explore"
 	"github.com/isrsim/isrsim/kafka"
 )
 

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/seeded"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/isrtest"
 )
 

@@ -4,10 +4,10 @@ package bridge
 import (
 	"context"
 
-	"github.com/isrsim/isrsim/internal/broker"
-	"github.com/isrsim/isrsim/internal/client"
-	"github.com/isrsim/isrsim/internal/control"
-	"github.com/isrsim/isrsim/internal/driver"
+	"github.com/isrsim/isrsim/internal/model/broker"
+	"github.com/isrsim/isrsim/internal/model/client"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 

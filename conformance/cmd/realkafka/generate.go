@@ -9,13 +9,13 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/runner"
 	"github.com/isrsim/isrsim/conformance/internal/schedule"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // bare returns the plan of a cluster that does nothing.
 func (o *options) bare(brokers int, short bool) (*runner.Plan, error) {
-	return runner.NewPlan(scenario.New(&scenario.Cluster{Brokers: brokers}), o.kafka, kafka.MetadataMode(o.metadata), short)
+	return runner.NewPlan(script.New(&script.Cluster{Brokers: brokers}), o.kafka, kafka.MetadataMode(o.metadata), short)
 }
 
 func newGenerate(o *options) *cobra.Command {
@@ -30,9 +30,9 @@ func newGenerate(o *options) *cobra.Command {
 			if err := os.MkdirAll(args[0], 0o755); err != nil {
 				return err
 			}
-			cluster, _ := plan.Lines[0].Command.(*scenario.Cluster)
+			cluster, _ := plan.Lines[0].Command.(*script.Cluster)
 			for seed := first; seed < first+count; seed++ {
-				text, err := schedule.Draw(cmd.Context(), seed, scenario.Options{Kafka: cluster.Kafka, Settings: cluster.Settings})
+				text, err := schedule.Draw(cmd.Context(), seed, script.Options{Kafka: cluster.Kafka, Settings: cluster.Settings})
 				if err != nil {
 					return err
 				}

@@ -19,8 +19,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/conformance/internal/runner"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -89,7 +89,7 @@ func (o *options) plan(file string) (*runner.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := scenario.Parse(file, bytes.NewReader(text))
+	s, err := script.Parse(file, bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (o *options) runOne(ctx context.Context, plan *runner.Plan, out io.Writer) 
 	return report(out, rec, result)
 }
 
-func report(out io.Writer, rec *recording.Recording, result recording.Result) error {
+func report(out io.Writer, rec *recorded.Recording, result recorded.Result) error {
 	var failed []string
 	for _, step := range rec.Steps {
 		if step.Failed != "" {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
 )
 
 // None of these starts a JVM.
@@ -35,7 +35,7 @@ func TestWhatCannotRun(t *testing.T) {
 }
 
 func TestRecordingsAreOfTodaysScenarios(t *testing.T) {
-	files, recorded := map[string]string{}, map[string]bool{}
+	files, kept := map[string]string{}, map[string]bool{}
 	require.NoError(t, filepath.WalkDir("../../scenarios", func(path string, file fs.DirEntry, err error) error {
 		if name, ok := strings.CutSuffix(file.Name(), ".isr"); ok {
 			assert.Empty(t, files[name], "two scenarios have one name")
@@ -43,7 +43,7 @@ func TestRecordingsAreOfTodaysScenarios(t *testing.T) {
 		}
 		return err
 	}))
-	recordings, err := recording.LoadAll("../../../internal/recording/testdata")
+	recordings, err := recorded.LoadAll("../../../internal/dev/recorded/testdata")
 	require.NoError(t, err)
 	for _, r := range recordings {
 		o := options{kafka: r.Kafka, metadata: string(r.Metadata), short: true}
@@ -58,10 +58,10 @@ func TestRecordingsAreOfTodaysScenarios(t *testing.T) {
 			assert.Empty(t, step.Failed, "%s/%s", r.Release(), r.Name)
 		}
 		assert.Equal(t, want, got, "record %s on %s again", r.Name, r.Release())
-		recorded[r.Name] = true
+		kept[r.Name] = true
 	}
 	for name := range files {
-		assert.True(t, recorded[name], "%s has no recording", name)
+		assert.True(t, kept[name], "%s has no recording", name)
 	}
 }
 
@@ -78,9 +78,9 @@ func TestSchedulesRepeatAndHoldInTheModel(t *testing.T) {
 
 		plan, err := (&options{short: true}).plan(file)
 		require.NoError(t, err)
-		var r recording.Recording
+		var r recorded.Recording
 		for _, line := range plan.Lines {
-			r.Steps = append(r.Steps, recording.Step{Line: line.String()})
+			r.Steps = append(r.Steps, recorded.Step{Line: line.String()})
 		}
 		result, err := r.Replay(t.Context(), 99)
 		require.NoError(t, err)

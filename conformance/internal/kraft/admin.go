@@ -8,33 +8,33 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 func (d *deployment) admin() rpc.Admin { return rpc.Admin(d.site.Quorum.Address()) }
 
-func (d *deployment) Administer(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+func (d *deployment) Administer(ctx context.Context, command script.Command) (answer release.Answer, err error) {
 	switch c := command.(type) {
-	case *scenario.Topic:
+	case *script.Topic:
 		answer.Error, err = d.admin().CreateTopic(ctx, c)
-	case *scenario.AddPartitions:
+	case *script.AddPartitions:
 		var counts map[string]int
 		if counts, err = d.partitionCounts(ctx); err == nil {
 			answer.Error, err = d.admin().AddPartitions(ctx, c, counts[c.Topic])
 		}
-	case *scenario.DeleteTopic:
+	case *script.DeleteTopic:
 		answer.Error, err = d.admin().DeleteTopic(ctx, c.Topic)
-	case *scenario.ConfigTopic:
+	case *script.ConfigTopic:
 		answer.Error, err = d.admin().Configure(ctx, kmsg.ConfigResourceTypeTopic, c.Topic, c.Settings)
-	case *scenario.ConfigBroker:
+	case *script.ConfigBroker:
 		for name := range c.Settings {
 			d.dynamic[name] = ""
 		}
 		answer.Error, err = d.admin().Configure(ctx, kmsg.ConfigResourceTypeBroker, c.Broker.String(), c.Settings)
-	case *scenario.Elect:
+	case *script.Elect:
 		answer.Error, err = d.admin().Elect(ctx, c)
-	case *scenario.Failover:
+	case *script.Failover:
 		err = release.Skip("the quorum has one controller")
 	default:
 		return d.tools.Run(ctx, command)

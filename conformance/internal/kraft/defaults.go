@@ -11,14 +11,14 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/jvm"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // Defaults implements [release.Reporter]. A broker describes its own and a topic's, and the clients' classes print theirs.
 func (d *deployment) Defaults(ctx context.Context) (all map[kafka.Scope]map[string]*string, err error) {
 	const topic = "defaults"
-	if err := refusal(d.admin().CreateTopic(ctx, &scenario.Topic{Name: topic})); err != nil {
+	if err := refusal(d.admin().CreateTopic(ctx, &script.Topic{Name: topic})); err != nil {
 		return nil, err
 	}
 	all = map[kafka.Scope]map[string]*string{}

@@ -16,7 +16,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/tools"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -100,7 +100,7 @@ func (r *Release) share(ctx context.Context) error {
 		}
 		node.Advertised = node.Port
 	}
-	d := &deployment{Release: r, site: &release.Site{Dir: dir, Quorum: quorum, Cluster: &scenario.Cluster{Settings: kafka.Settings{}}}}
+	d := &deployment{Release: r, site: &release.Site{Dir: dir, Quorum: quorum, Cluster: &script.Cluster{Settings: kafka.Settings{}}}}
 	args, err := d.launch(ctx, quorum, kafka.Settings{
 		"process.roles": "broker,controller", "listeners": "PLAINTEXT://" + broker.Direct() + ",CONTROLLER://" + quorum.Direct(),
 	})
@@ -122,7 +122,7 @@ func (r *Release) share(ctx context.Context) error {
 		return d.Serving(ctx, broker), nil
 	})
 	if err == nil {
-		_, err = d.Administer(ctx, &scenario.Topic{Name: "t", Partitions: 1, ReplicationFactor: 1})
+		_, err = d.Administer(ctx, &script.Topic{Name: "t", Partitions: 1, ReplicationFactor: 1})
 	}
 	if err = errors.Join(err, process.Signal(syscall.SIGTERM), process.Wait(ctx)); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -39,7 +39,7 @@ type Deployment interface {
 	Offsets(ctx context.Context, broker Node, tp kafka.TopicPartition, leo int64) (hw, start int64, err error)
 	// Administer carries out a command about topics, settings, elections or reassignment, or a show.
 	// It returns a [Skip] for one that it cannot.
-	Administer(ctx context.Context, command scenario.Command) (Answer, error)
+	Administer(ctx context.Context, command script.Command) (Answer, error)
 }
 
 // Reusable is a Deployment whose cluster can run one scenario after another.
@@ -58,7 +58,7 @@ type Reporter interface {
 type Site struct {
 	// Dir is for any files of the cluster's.
 	Dir     string
-	Cluster *scenario.Cluster
+	Cluster *script.Cluster
 	Profile *kafka.Profile
 	Quorum  Node
 	Brokers []Node

@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -16,7 +16,7 @@ const timeoutMillis = 20000
 type Admin string
 
 // CreateTopic creates a topic.
-func (a Admin) CreateTopic(ctx context.Context, c *scenario.Topic) (kafka.Error, error) {
+func (a Admin) CreateTopic(ctx context.Context, c *script.Topic) (kafka.Error, error) {
 	topic := kmsg.CreateTopicsRequestTopic{
 		Topic: c.Name, NumPartitions: int32(cmp.Or(c.Partitions, -1)), ReplicationFactor: int16(cmp.Or(c.ReplicationFactor, -1)),
 	}
@@ -36,7 +36,7 @@ func (a Admin) CreateTopic(ctx context.Context, c *scenario.Topic) (kafka.Error,
 }
 
 // AddPartitions adds to a topic that has so many partitions.
-func (a Admin) AddPartitions(ctx context.Context, c *scenario.AddPartitions, has int) (kafka.Error, error) {
+func (a Admin) AddPartitions(ctx context.Context, c *script.AddPartitions, has int) (kafka.Error, error) {
 	topic := kmsg.CreatePartitionsRequestTopic{Topic: c.Topic, Count: int32(has + cmp.Or(len(c.Replicas), c.Count, 1))}
 	for _, replicas := range c.Replicas {
 		topic.Assignment = append(topic.Assignment, kmsg.CreatePartitionsRequestTopicAssignment{Replicas: numbers(replicas)})
@@ -78,7 +78,7 @@ func (a Admin) Configure(ctx context.Context, kind kmsg.ConfigResourceType, name
 }
 
 // Elect asks for an election.
-func (a Admin) Elect(ctx context.Context, c *scenario.Elect) (kafka.Error, error) {
+func (a Admin) Elect(ctx context.Context, c *script.Elect) (kafka.Error, error) {
 	request := &kmsg.ElectLeadersRequest{Version: 2, TimeoutMillis: timeoutMillis, Topics: []kmsg.ElectLeadersRequestTopic{
 		{Topic: c.Partition.Topic, Partitions: []int32{c.Partition.Partition}},
 	}}

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // expect records the whole cluster. Reading it is not atomic, so it reads until two looks in a row agree.
-func (s *session) expect(ctx context.Context, check scenario.Check, step *recording.Step) error {
+func (s *session) expect(ctx context.Context, check script.Check, step *recorded.Step) error {
 	const looks, apart = 10, 100 * time.Millisecond
 	for n := 1; ; n++ {
 		v, err := s.look(ctx)
@@ -36,7 +36,7 @@ func (s *session) expect(ctx context.Context, check scenario.Check, step *record
 	}
 }
 
-func (s *session) waitUntil(ctx context.Context, w *scenario.WaitUntil) error {
+func (s *session) waitUntil(ctx context.Context, w *script.WaitUntil) error {
 	within := cmp.Or(w.Within, 10*time.Minute)
 	var failure error
 	err := release.Await(ctx, within, "the check", func() (bool, error) {
@@ -44,21 +44,21 @@ func (s *session) waitUntil(ctx context.Context, w *scenario.WaitUntil) error {
 		if err != nil {
 			return false, err
 		}
-		if failure = v.compare(w.Check); errors.Is(failure, scenario.ErrFailed) {
+		if failure = v.compare(w.Check); errors.Is(failure, script.ErrFailed) {
 			return false, nil
 		}
 		return true, failure
 	})
-	if errors.Is(err, context.DeadlineExceeded) && errors.Is(failure, scenario.ErrFailed) {
+	if errors.Is(err, context.DeadlineExceeded) && errors.Is(failure, script.ErrFailed) {
 		return fmt.Errorf("after %v, %w", within, failure)
 	}
 	return err
 }
 
-// compare is [scenario.Check.Compare], but a check with a key that cannot be read is skipped.
-func (v *view) compare(check scenario.Check) error {
+// compare is [script.Check.Compare], but a check with a key that cannot be read is skipped.
+func (v *view) compare(check script.Check) error {
 	var skipped error
-	err := check.Compare(func(key string) (scenario.Value, error) {
+	err := check.Compare(func(key string) (script.Value, error) {
 		value, err := v.actual(check.Subject, key)
 		if _, ok := errors.AsType[release.Skip](err); ok {
 			skipped = err
@@ -68,18 +68,18 @@ func (v *view) compare(check scenario.Check) error {
 	return cmp.Or(skipped, err)
 }
 
-func (v *view) actual(subject scenario.Subject, key string) (scenario.Value, error) {
-	var values map[string]scenario.Value
+func (v *view) actual(subject script.Subject, key string) (script.Value, error) {
+	var values map[string]script.Value
 	var err error
 	switch subject.Kind {
-	case scenario.OfRun:
+	case script.OfRun:
 		values, err = v.runValues()
-	case scenario.OfBroker:
+	case script.OfBroker:
 		b := v.brokerState(v.broker(subject.Broker))
-		values = map[string]scenario.Value{"state": {Texts: []string{string(b.Status)}}, "fetchers": number(b.Fetchers)}
-	case scenario.OfPartition:
+		values = map[string]script.Value{"state": {Texts: []string{string(b.Status)}}, "fetchers": number(b.Fetchers)}
+	case script.OfPartition:
 		values, err = v.partitionValues(subject.Partition, key)
-	case scenario.OfReplica:
+	case script.OfReplica:
 		values, err = v.replicaValues(subject.Partition, subject.Broker, false)
 	}
 	value, ok := values[key]
@@ -89,27 +89,27 @@ func (v *view) actual(subject scenario.Subject, key string) (scenario.Value, err
 	return value, err
 }
 
-func number[T ~int | ~int32 | ~int64](n T) scenario.Value {
-	return scenario.Value{Number: max(int64(n), 0), None: n < 0}
+func number[T ~int | ~int32 | ~int64](n T) script.Value {
+	return script.Value{Number: max(int64(n), 0), None: n < 0}
 }
 
-func (v *view) runValues() (map[string]scenario.Value, error) {
+func (v *view) runValues() (map[string]script.Value, error) {
 	state, err := v.state()
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return map[string]scenario.Value{
+	return map[string]script.Value{
 		"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
 		"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
 		"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest),
 	}, err
 }
 
-func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]scenario.Value, error) {
+func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]script.Value, error) {
 	p, known := v.store.Partitions[tp]
 	if !known {
 		return nil, kafka.ErrUnknownTopicOrPartition
 	}
-	values := map[string]scenario.Value{
+	values := map[string]script.Value{
 		"leader": number(p.Leader), "epoch": number(p.LeaderEpoch), "replicas": {Brokers: p.Replicas}, "isr": {Brokers: p.ISR},
 		"elr": {Brokers: p.ELR}, "adding": {Brokers: p.Adding}, "removing": {Brokers: p.Removing},
 	}
@@ -121,12 +121,12 @@ func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]
 	case key == "values":
 		return nil, errors.New("there is no leader")
 	}
-	return map[string]scenario.Value{"hw": {None: true}, "leo": {None: true}, "start": {None: true}}, nil
+	return map[string]script.Value{"hw": {None: true}, "leo": {None: true}, "start": {None: true}}, nil
 }
 
-func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW bool) (map[string]scenario.Value, error) {
+func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW bool) (map[string]script.Value, error) {
 	r, err := v.log(tp, id)
-	values := map[string]scenario.Value{"leo": number(r.LEO), "start": number(r.Start), "epochs": {Texts: r.EpochTexts()}}
+	values := map[string]script.Value{"leo": number(r.LEO), "start": number(r.Start), "epochs": {Texts: r.EpochTexts()}}
 	// A running broker that gives no HW is between roles, or its log has just changed: the next look will have it.
 	if r.HW >= 0 || !v.broker(id).paused && !v.broker(id).process.Ended() {
 		values["hw"] = number(r.HW)
@@ -139,6 +139,6 @@ func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW
 			texts = append(texts, record.Value)
 		}
 	}
-	values["values"] = scenario.Value{Texts: texts}
+	values["values"] = script.Value{Texts: texts}
 	return values, err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -167,7 +167,7 @@ func (c *cluster) reset(ctx context.Context) error {
 		return err
 	}
 	// A broker ends its idle fetchers only when it is next given a role, so each gets one for a moment.
-	sweep := &scenario.Topic{Name: "realkafka-sweep"}
+	sweep := &script.Topic{Name: "realkafka-sweep"}
 	for _, m := range c.brokers {
 		sweep.Replicas = append(sweep.Replicas, []kafka.BrokerID{m.ID})
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -25,7 +25,7 @@ var faultNeeds = map[event.FaultKind][]isrsim.Status{
 	event.Resume: {isrsim.Paused},
 }
 
-func (s *session) fault(ctx context.Context, f *scenario.Fault) error {
+func (s *session) fault(ctx context.Context, f *script.Fault) error {
 	m := s.broker(f.Broker)
 	if needs := faultNeeds[f.Kind]; needs != nil && !slices.Contains(needs, m.status()) {
 		return fmt.Errorf("cannot %s broker %v, which is %s", f.Kind, m.ID, m.status())
@@ -108,7 +108,7 @@ func (m *machine) powerOff() error {
 	return nil
 }
 
-func (c *cluster) disk(d *scenario.Disk) error {
+func (c *cluster) disk(d *script.Disk) error {
 	m := c.broker(d.Broker)
 	switch {
 	case !d.Fail && !d.Wipe:
@@ -132,14 +132,14 @@ func (c *cluster) peers(of kafka.BrokerID, named []kafka.BrokerID, others ...kaf
 	return slices.DeleteFunc(others, func(id kafka.BrokerID) bool { return id == of })
 }
 
-func (c *cluster) cut(cut *scenario.Cut) error {
+func (c *cluster) cut(cut *script.Cut) error {
 	for _, peer := range c.peers(cut.Broker, cut.From, kafka.Quorum) {
 		c.network.Cut(cut.Broker, peer)
 	}
 	return c.network.Tight()
 }
 
-func (c *cluster) link(l *scenario.Link) error {
+func (c *cluster) link(l *script.Link) error {
 	if l.Loss > 0 {
 		return release.Skip("a proxy cannot lose packets")
 	}

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -42,7 +42,7 @@ func identity(value []byte) string {
 }
 
 // issue returns so many of a command's records, from an index on.
-func (l *ledger) issue(p *scenario.Produce, from, count int) [][]byte {
+func (l *ledger) issue(p *script.Produce, from, count int) [][]byte {
 	if l.partitions[p.Partition] == nil {
 		l.partitions[p.Partition] = &account{sent: map[string]int{}}
 	}

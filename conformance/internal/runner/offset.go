@@ -9,13 +9,13 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/rule"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-func (s *session) offset(ctx context.Context, o *scenario.Offset, step *recording.Step) error {
+func (s *session) offset(ctx context.Context, o *script.Offset, step *recorded.Step) error {
 	if !s.site.Profile.Has(rule.OffsetNotAvailable) {
 		return release.Skip("the runner asks for offsets only as Kafka 2.2 and later are asked")
 	}

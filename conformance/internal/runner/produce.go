@@ -11,13 +11,13 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
-	"github.com/isrsim/isrsim/internal/client"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/client"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-func (s *session) produce(ctx context.Context, p *scenario.Produce, step *recording.Step) error {
+func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded.Step) error {
 	if len(p.Values) == 0 && cmp.Or(p.Size, 100) < serialBytes {
 		return release.Skip("records this small cannot be told apart")
 	}
@@ -40,7 +40,7 @@ func (s *session) produce(ctx context.Context, p *scenario.Produce, step *record
 }
 
 // send sends one request at a time, until the first failure.
-func (s *session) send(ctx context.Context, p *scenario.Produce, target kafka.BrokerID, answer *kafka.Error) {
+func (s *session) send(ctx context.Context, p *script.Produce, target kafka.BrokerID, answer *kafka.Error) {
 	total, batch := cmp.Or(len(p.Values), p.Count, 1), cmp.Or(p.Batch, 1)
 	for sent, code := 0, kafka.NoError; sent < total && code == kafka.NoError; sent += batch {
 		s.mu.Lock()
@@ -58,7 +58,7 @@ func (s *session) send(ctx context.Context, p *scenario.Produce, target kafka.Br
 	}
 }
 
-func (s *session) request(ctx context.Context, p *scenario.Produce, target kafka.BrokerID, values [][]byte) (int64, kafka.Error) {
+func (s *session) request(ctx context.Context, p *script.Produce, target kafka.BrokerID, values [][]byte) (int64, kafka.Error) {
 	timeout := cmp.Or(p.Timeout, 30*time.Second)
 	ctx, cancel := context.WithTimeout(ctx, timeout+client.Grace)
 	defer cancel()

@@ -16,12 +16,12 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/kraft"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/zookeeper"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// releases has the versions that can be run, by [recording.Recording.Release].
+// releases has the versions that can be run, by [recorded.Recording.Release].
 var releases = map[string]func(version string) release.Release{
 	"4.4.0-kraft":       kraft.New,
 	"3.9.2-kraft":       kraft.New,
@@ -35,31 +35,31 @@ type Plan struct {
 	Name, File string
 	Profile    *kafka.Profile
 	// Lines has the commands whose guards the version passes. The first is the cluster's, in full.
-	Lines []scenario.Line
+	Lines []script.Line
 
-	cluster *scenario.Cluster
+	cluster *script.Cluster
 	release release.Release
 }
 
 // NewPlan checks a scenario. version and metadata may be empty, or override its cluster's. With short, what
 // it leaves at the default is set as [release.Release.Short] says.
-func NewPlan(s *scenario.Scenario, version string, metadata kafka.MetadataMode, short bool) (*Plan, error) {
+func NewPlan(s *script.Scenario, version string, metadata kafka.MetadataMode, short bool) (*Plan, error) {
 	s = onStore(s, metadata)
-	if _, err := s.Check(scenario.Options{Kafka: version}); err != nil {
+	if _, err := s.Check(script.Options{Kafka: version}); err != nil {
 		return nil, err
 	}
-	lines := slices.DeleteFunc(slices.Clone(s.Lines), func(l scenario.Line) bool { return l.Command == nil })
+	lines := slices.DeleteFunc(slices.Clone(s.Lines), func(l script.Line) bool { return l.Command == nil })
 	p := &Plan{Name: strings.TrimSuffix(filepath.Base(s.Name), ".isr"), File: s.Name}
 	for _, line := range lines {
-		if c, ok := line.Command.(*scenario.Cluster); ok && p.cluster == nil {
+		if c, ok := line.Command.(*script.Cluster); ok && p.cluster == nil {
 			if err := p.choose(*c, line.Guard, version, short); err != nil {
-				return nil, &scenario.Error{File: s.Name, Line: line.Number, Err: err}
+				return nil, &script.Error{File: s.Name, Line: line.Number, Err: err}
 			}
 			if p.cluster != nil {
-				p.Lines = append(p.Lines, scenario.Line{Number: line.Number, Command: p.cluster})
+				p.Lines = append(p.Lines, script.Line{Number: line.Number, Command: p.cluster})
 			}
 		} else if p.cluster != nil && line.Guard.Allows(p.Profile.Version()) {
-			p.Lines = append(p.Lines, scenario.Line{Number: line.Number, Command: line.Command})
+			p.Lines = append(p.Lines, script.Line{Number: line.Number, Command: line.Command})
 		}
 	}
 	if p.cluster == nil {
@@ -69,11 +69,11 @@ func NewPlan(s *scenario.Scenario, version string, metadata kafka.MetadataMode, 
 }
 
 // onStore returns a copy of a scenario whose cluster lines name a metadata store, if one is given.
-func onStore(s *scenario.Scenario, metadata kafka.MetadataMode) *scenario.Scenario {
+func onStore(s *script.Scenario, metadata kafka.MetadataMode) *script.Scenario {
 	changed := *s
 	changed.Lines = slices.Clone(s.Lines)
 	for i, line := range changed.Lines {
-		if c, ok := line.Command.(*scenario.Cluster); ok {
+		if c, ok := line.Command.(*script.Cluster); ok {
 			c = new(*c)
 			c.Metadata, changed.Lines[i].Command = cmp.Or(metadata, c.Metadata), c
 		}
@@ -81,8 +81,8 @@ func onStore(s *scenario.Scenario, metadata kafka.MetadataMode) *scenario.Scenar
 	return &changed
 }
 
-func (p *Plan) choose(c scenario.Cluster, guard scenario.Guard, version string, short bool) (err error) {
-	p.Profile, err = kafka.NewProfile(c.Config(scenario.Options{Kafka: version}).Kafka, c.Metadata, c.Settings)
+func (p *Plan) choose(c script.Cluster, guard script.Guard, version string, short bool) (err error) {
+	p.Profile, err = kafka.NewProfile(c.Config(script.Options{Kafka: version}).Kafka, c.Metadata, c.Settings)
 	if err != nil || !guard.Allows(p.Profile.Version()) {
 		return err
 	}
@@ -129,12 +129,12 @@ func (r *Runner) Close() {
 
 // Run runs a plan. A check that fails and a command that is skipped are part of the recording, and no error.
 // It carries on only after an expect, or a show.
-func (r *Runner) Run(ctx context.Context, plan *Plan) (*recording.Recording, error) {
-	rec := &recording.Recording{Name: plan.Name, Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata}
+func (r *Runner) Run(ctx context.Context, plan *Plan) (*recorded.Recording, error) {
+	rec := &recorded.Recording{Name: plan.Name, Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata}
 	var s *session
 	for _, line := range plan.Lines {
 		fmt.Fprintln(r.Output, ">", line)
-		began, step := time.Now(), recording.Step{Line: line.String()}
+		began, step := time.Now(), recorded.Step{Line: line.String()}
 		var err error
 		if s == nil {
 			if rec.Reused, err = r.provide(ctx, plan); err == nil {
@@ -148,11 +148,11 @@ func (r *Runner) Run(ctx context.Context, plan *Plan) (*recording.Recording, err
 		switch {
 		case skipped:
 			step.Skipped = string(skip)
-		case errors.Is(err, scenario.ErrFailed):
+		case errors.Is(err, script.ErrFailed):
 			step.Failed = err.Error()
 		case err != nil:
 			r.Close()
-			return nil, &scenario.Error{File: plan.File, Line: line.Number, Err: err}
+			return nil, &script.Error{File: plan.File, Line: line.Number, Err: err}
 		}
 		step.Millis = time.Since(began).Milliseconds()
 		rec.Steps = append(rec.Steps, step)
@@ -165,7 +165,7 @@ func (r *Runner) Run(ctx context.Context, plan *Plan) (*recording.Recording, err
 }
 
 // Defaults starts a plan's cluster, and asks it for the defaults of its settings.
-func (r *Runner) Defaults(ctx context.Context, plan *Plan) (*recording.Defaults, error) {
+func (r *Runner) Defaults(ctx context.Context, plan *Plan) (*recorded.Defaults, error) {
 	if _, err := r.provide(ctx, plan); err != nil {
 		return nil, err
 	}
@@ -174,18 +174,18 @@ func (r *Runner) Defaults(ctx context.Context, plan *Plan) (*recording.Defaults,
 		return nil, fmt.Errorf("the runner cannot ask Kafka %s for its defaults", plan.cluster.Kafka)
 	}
 	values, err := reporter.Defaults(ctx)
-	return &recording.Defaults{Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata, Values: values}, err
+	return &recorded.Defaults{Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata, Values: values}, err
 }
 
-func observes(command scenario.Command) bool {
+func observes(command script.Command) bool {
 	switch command.(type) {
-	case *scenario.Expect, *scenario.Show:
+	case *script.Expect, *script.Show:
 		return true
 	}
 	return false
 }
 
-func (r *Runner) report(step recording.Step) {
+func (r *Runner) report(step recorded.Step) {
 	for _, line := range step.Output {
 		fmt.Fprintln(r.Output, line)
 	}
@@ -227,7 +227,7 @@ func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err erro
 	return false, r.cluster.boot(ctx)
 }
 
-func unsupported(c *scenario.Cluster) error {
+func unsupported(c *script.Cluster) error {
 	if c.Latency != nil || c.Bandwidth != 0 {
 		return release.Skip("the network is loopback, whose latency and bandwidth cannot be set: use link")
 	}

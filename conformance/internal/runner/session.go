@@ -9,8 +9,8 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -57,52 +57,52 @@ func (s *session) note(settings kafka.Settings) {
 }
 
 // exec carries out a command, and writes what came of it in step.
-func (s *session) exec(ctx context.Context, command scenario.Command, step *recording.Step) error {
+func (s *session) exec(ctx context.Context, command script.Command, step *recorded.Step) error {
 	switch c := command.(type) {
-	case *scenario.Wait:
+	case *script.Wait:
 		return release.Sleep(ctx, c.Duration)
-	case *scenario.WaitUntil:
+	case *script.WaitUntil:
 		return s.waitUntil(ctx, c)
-	case *scenario.Expect:
+	case *script.Expect:
 		return s.expect(ctx, c.Check, step)
-	case *scenario.Produce:
+	case *script.Produce:
 		return s.produce(ctx, c, step)
-	case *scenario.Offset:
+	case *script.Offset:
 		return s.offset(ctx, c, step)
-	case *scenario.Fault:
+	case *script.Fault:
 		return s.fault(ctx, c)
-	case *scenario.Disk:
+	case *script.Disk:
 		return s.disk(c)
-	case *scenario.Cut:
+	case *script.Cut:
 		return s.cut(c)
-	case *scenario.Link:
+	case *script.Link:
 		return s.link(c)
-	case *scenario.Heal:
+	case *script.Heal:
 		s.network.Heal()
 		return nil
-	case *scenario.AddBroker:
+	case *script.AddBroker:
 		s.line = "" // it is no longer the cluster of that line
 		m, err := s.add(c.Broker, c.Rack)
 		if err != nil {
 			return err
 		}
 		return s.bringUp(ctx, m)
-	case *scenario.Topic:
+	case *script.Topic:
 		s.note(c.Settings)
-	case *scenario.ConfigTopic:
+	case *script.ConfigTopic:
 		s.note(c.Settings)
-	case *scenario.ConfigBroker:
+	case *script.ConfigBroker:
 		s.note(c.Settings)
 	}
 	return s.administer(ctx, command, step)
 }
 
-func (s *session) administer(ctx context.Context, command scenario.Command, step *recording.Step) error {
+func (s *session) administer(ctx context.Context, command script.Command, step *recorded.Step) error {
 	answer, err := s.kafka.Administer(ctx, command)
 	if err != nil {
 		return err
 	}
-	if step.Output = recording.Lines(answer.Output); observes(command) {
+	if step.Output = recorded.Lines(answer.Output); observes(command) {
 		return nil
 	}
 	step.Error, s.answer = answer.Error.Error(), &answer.Error
@@ -110,11 +110,11 @@ func (s *session) administer(ctx context.Context, command scenario.Command, step
 		return nil
 	}
 	switch c := command.(type) {
-	case *scenario.Topic:
+	case *script.Topic:
 		return s.replicating(ctx, c.Name)
-	case *scenario.AddPartitions:
+	case *script.AddPartitions:
 		return s.replicating(ctx, c.Topic)
-	case *scenario.DeleteTopic:
+	case *script.DeleteTopic:
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		maps.DeleteFunc(s.ledger.partitions, func(tp kafka.TopicPartition, _ *account) bool { return tp.Topic == c.Topic })

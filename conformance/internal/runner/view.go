@@ -10,7 +10,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
 	"github.com/isrsim/isrsim/conformance/internal/release"
-	"github.com/isrsim/isrsim/internal/recording"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -28,7 +28,7 @@ type replicaID struct {
 }
 
 type replica struct {
-	recording.Log
+	recorded.Log
 	files logdir.Log
 }
 
@@ -47,7 +47,7 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 	if err != nil {
 		return replica{}, err
 	}
-	r := replica{recording.Log{Broker: id, Start: files.Start, LEO: files.LEO, HW: -1, Epochs: files.Epochs}, files}
+	r := replica{recorded.Log{Broker: id, Start: files.Start, LEO: files.LEO, HW: -1, Epochs: files.Epochs}, files}
 	if m.status() == isrsim.Running && v.kafka.Serving(v.ctx, m.Node) {
 		var start int64
 		if r.HW, start, err = v.kafka.Offsets(v.ctx, m.Node, tp, files.LEO); err != nil {
@@ -57,7 +57,7 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 	}
 	for _, batch := range files.Batches {
 		for i, value := range batch.Values {
-			record := recording.Record{Offset: batch.Offset + int64(i), Epoch: batch.Epoch, Value: recording.Counted}
+			record := recorded.Record{Offset: batch.Offset + int64(i), Epoch: batch.Epoch, Value: recorded.Counted}
 			if !counted(value) {
 				record.Value = string(value)
 			}
@@ -70,20 +70,20 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 	return r, nil
 }
 
-func (v *view) brokerState(m *machine) recording.Broker {
-	b := recording.Broker{ID: m.ID, Status: m.status(), Live: v.store.Live[m.ID]}
+func (v *view) brokerState(m *machine) recorded.Broker {
+	b := recorded.Broker{ID: m.ID, Status: m.status(), Live: v.store.Live[m.ID]}
 	if b.Status != isrsim.Down {
 		b.Fetchers = m.fetchers()
 	}
 	return b
 }
 
-func (v *view) state() (state recording.State, err error) {
+func (v *view) state() (state recorded.State, err error) {
 	for _, m := range v.brokers {
 		state.Brokers = append(state.Brokers, v.brokerState(m))
 	}
 	for _, tp := range slices.SortedFunc(maps.Keys(v.store.Partitions), kafka.TopicPartition.Compare) {
-		p := recording.Partition{ID: tp, PartitionState: v.store.Partitions[tp]}
+		p := recorded.Partition{ID: tp, PartitionState: v.store.Partitions[tp]}
 		for _, m := range v.brokers {
 			if r, err := v.log(tp, m.ID); err == nil {
 				p.Logs = append(p.Logs, r.Log)
@@ -105,7 +105,7 @@ func (v *view) state() (state recording.State, err error) {
 }
 
 // audit adds a partition's damage to the totals, as the scenario language defines it.
-func (v *view) audit(state *recording.State, p recording.Partition, account *account) {
+func (v *view) audit(state *recorded.State, p recorded.Partition, account *account) {
 	var keepers, inSync []logdir.Log
 	var hws []int64
 	for _, l := range p.Logs {

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/recording"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/dev/recorded"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -34,9 +34,9 @@ var pauses = []string{"wait 1500ms", "wait 4s", "wait 8s"}
 
 type schedule struct {
 	random  *rand.Rand
-	options scenario.Options
+	options script.Options
 	lines   []string
-	state   recording.State
+	state   recorded.State
 	// cuts counts those since the last heal, and isolated says that one is from the quorum.
 	cuts     int
 	isolated bool
@@ -44,7 +44,7 @@ type schedule struct {
 }
 
 // Draw returns the schedule of a seed, as a scenario. The options give the version and its short timeouts.
-func Draw(ctx context.Context, seed uint64, options scenario.Options) (string, error) {
+func Draw(ctx context.Context, seed uint64, options script.Options) (string, error) {
 	s := &schedule{random: rand.New(rand.NewPCG(seed, 0)), options: options}
 	s.lines = []string{fmt.Sprintf("cluster brokers=%d", brokers), s.topic("t", 2), s.topic("u", 1), "produce t-0 values=a", "produce u-0 values=b"}
 	var err error
@@ -155,16 +155,16 @@ func (s *schedule) pace(ctx context.Context, step string) (kept bool, err error)
 	return kept, err
 }
 
-func roles(p recording.Partition) string {
+func roles(p recorded.Partition) string {
 	set := func(ids []kafka.BrokerID) string { return kafka.FormatBrokers(slices.Sorted(slices.Values(ids))) }
 	return fmt.Sprintf("%v leader=%v isr=%s elr=%s", p.ID, p.Leader, set(p.ISR), set(p.ELR))
 }
 
 // repeats reports whether every trial ends in that state, and stays in it.
-func (s *schedule) repeats(ctx context.Context, lines []string, want recording.State) (bool, error) {
+func (s *schedule) repeats(ctx context.Context, lines []string, want recorded.State) (bool, error) {
 	for trial := range uint64(trials) {
 		atEnd, later, err := s.try(ctx, lines, trial)
-		if errors.Is(err, scenario.ErrFailed) {
+		if errors.Is(err, script.ErrFailed) {
 			return false, nil
 		}
 		if err != nil || !maps.Equal(atEnd.Facts(), want.Facts()) || !maps.Equal(later.Facts(), want.Facts()) {
@@ -175,10 +175,10 @@ func (s *schedule) repeats(ctx context.Context, lines []string, want recording.S
 }
 
 // try runs lines on the model, and returns its state at their end and after a rest. Every trial but 0 dawdles between steps.
-func (s *schedule) try(ctx context.Context, lines []string, trial uint64) (atEnd, later recording.State, err error) {
+func (s *schedule) try(ctx context.Context, lines []string, trial uint64) (atEnd, later recorded.State, err error) {
 	options, delays := s.options, rand.New(rand.NewPCG(trial, 1))
 	options.Seed = new(trial + 1)
-	session := scenario.NewSession(options)
+	session := script.NewSession(options)
 	defer session.Close() //nolint:errcheck // a simulated cluster holds nothing
 	for _, line := range lines {
 		if trial > 0 && session.Cluster() != nil && !strings.HasPrefix(line, "wait") && !strings.HasPrefix(line, "expect") {
@@ -188,12 +188,12 @@ func (s *schedule) try(ctx context.Context, lines []string, trial uint64) (atEnd
 			return atEnd, later, err
 		}
 	}
-	if atEnd, err = recording.Observe(session.Cluster()); err != nil {
+	if atEnd, err = recorded.Observe(session.Cluster()); err != nil {
 		return atEnd, later, err
 	}
 	if err = session.Cluster().Wait(ctx, rest); err != nil {
 		return atEnd, later, err
 	}
-	later, err = recording.Observe(session.Cluster())
+	later, err = recorded.Observe(session.Cluster())
 	return atEnd, later, err
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
-	"github.com/isrsim/isrsim/internal/plan"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/plan"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -77,27 +77,27 @@ func (t *Tools) tool(ctx context.Context, class string, args ...string) (output 
 }
 
 // Run carries out show describe or a reassign command.
-func (t *Tools) Run(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+func (t *Tools) Run(ctx context.Context, command script.Command) (answer release.Answer, err error) {
 	switch c := command.(type) {
-	case *scenario.Show:
+	case *script.Show:
 		if c.What != "describe" {
 			return answer, release.Skip("only show describe has a counterpart among Kafka's tools")
 		}
 		answer.Output, err = t.tool(ctx, t.Topics+".TopicCommand", "--describe")
 		return answer, err
-	case *scenario.Reassign:
+	case *script.Reassign:
 		return t.execute(ctx, c)
-	case *scenario.ReassignVerify:
+	case *script.ReassignVerify:
 		return t.revisit(ctx, "--verify", c)
-	case *scenario.ReassignCancel:
-		return t.revisit(ctx, "--cancel", (*scenario.ReassignVerify)(c))
-	case *scenario.ReassignList:
+	case *script.ReassignCancel:
+		return t.revisit(ctx, "--cancel", (*script.ReassignVerify)(c))
+	case *script.ReassignList:
 		return t.reassign(ctx, "", "--list")
 	}
 	return answer, release.Skip("the runner cannot do this to a real cluster")
 }
 
-func (t *Tools) execute(ctx context.Context, c *scenario.Reassign) (release.Answer, error) {
+func (t *Tools) execute(ctx context.Context, c *script.Reassign) (release.Answer, error) {
 	if c.Moves == nil {
 		return release.Answer{}, release.Skip("a recording must hold its plan: give it with replicas=")
 	}
@@ -116,7 +116,7 @@ func (t *Tools) execute(ctx context.Context, c *scenario.Reassign) (release.Answ
 	return answer, err
 }
 
-func (t *Tools) revisit(ctx context.Context, action string, c *scenario.ReassignVerify) (release.Answer, error) {
+func (t *Tools) revisit(ctx context.Context, action string, c *script.ReassignVerify) (release.Answer, error) {
 	switch {
 	case c.Plan != "" || t.Plan == "":
 		return release.Answer{}, release.Skip("the runner has only the last plan that was accepted")

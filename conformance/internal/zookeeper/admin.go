@@ -13,17 +13,17 @@ import (
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 const cannot = release.Skip("the runner cannot do this to a real cluster of this version")
 
-func (d *deployment) Administer(ctx context.Context, command scenario.Command) (release.Answer, error) {
+func (d *deployment) Administer(ctx context.Context, command script.Command) (release.Answer, error) {
 	switch c := command.(type) {
-	case *scenario.Failover:
+	case *script.Failover:
 		return release.Answer{}, d.failover(ctx, c)
-	case *scenario.ZK:
+	case *script.ZK:
 		return d.shell(ctx, c)
 	}
 	if d.ancient {
@@ -36,15 +36,15 @@ func (d *deployment) Administer(ctx context.Context, command scenario.Command) (
 	var answer release.Answer
 	controller := d.admin(store.Controller)
 	switch c := command.(type) {
-	case *scenario.Topic:
+	case *script.Topic:
 		answer.Error, err = controller.CreateTopic(ctx, c)
-	case *scenario.DeleteTopic:
+	case *script.DeleteTopic:
 		answer.Error, err = controller.DeleteTopic(ctx, c.Topic)
-	case *scenario.ConfigTopic:
+	case *script.ConfigTopic:
 		answer.Error, err = controller.Configure(ctx, kmsg.ConfigResourceTypeTopic, c.Topic, c.Settings)
-	case *scenario.ConfigBroker:
+	case *script.ConfigBroker:
 		answer.Error, err = d.admin(c.Broker).Configure(ctx, kmsg.ConfigResourceTypeBroker, c.Broker.String(), c.Settings)
-	case *scenario.Elect:
+	case *script.Elect:
 		answer.Error, err = controller.Elect(ctx, c)
 	default:
 		return d.tools.Run(ctx, command)
@@ -62,7 +62,7 @@ func (d *deployment) admin(id kafka.BrokerID) rpc.Admin {
 }
 
 // failover deletes /controller. Who wins the election that follows is up to the brokers.
-func (d *deployment) failover(ctx context.Context, c *scenario.Failover) error {
+func (d *deployment) failover(ctx context.Context, c *script.Failover) error {
 	if c.To != nil {
 		return release.Skip("the runner cannot choose who wins an election")
 	}
@@ -70,7 +70,7 @@ func (d *deployment) failover(ctx context.Context, c *scenario.Failover) error {
 }
 
 // administerAncient uses 0.8.2's tools, which print a refusal and exit with 0 all the same.
-func (d *deployment) administerAncient(ctx context.Context, command scenario.Command) (answer release.Answer, err error) {
+func (d *deployment) administerAncient(ctx context.Context, command script.Command) (answer release.Answer, err error) {
 	d.tools.ZooKeeper = d.connectString() // its port is not known when the deployment is made
 	topics := func(success string, args ...string) (string, error) {
 		args = append([]string{"--zookeeper", d.tools.ZooKeeper}, args...)
@@ -81,7 +81,7 @@ func (d *deployment) administerAncient(ctx context.Context, command scenario.Com
 		return stdout, nil
 	}
 	switch c := command.(type) {
-	case *scenario.Topic:
+	case *script.Topic:
 		if len(c.Replicas) == 0 {
 			return answer, release.Skip("placement is random: give replicas=")
 		}
@@ -90,19 +90,19 @@ func (d *deployment) administerAncient(ctx context.Context, command scenario.Com
 			lists = append(lists, strings.ReplaceAll(kafka.FormatBrokers(replicas), ",", ":"))
 		}
 		_, err = topics("Created topic", append(configFlags(c.Settings), "--create", "--topic", c.Name, "--replica-assignment", strings.Join(lists, ","))...)
-	case *scenario.ConfigTopic:
+	case *script.ConfigTopic:
 		_, err = topics("Updated config", append(configFlags(c.Settings), "--alter", "--topic", c.Topic)...)
-	case *scenario.Show:
+	case *script.Show:
 		if c.What != "describe" {
 			return answer, cannot
 		}
 		answer.Output, err = topics("", "--describe")
-	case *scenario.Reassign:
+	case *script.Reassign:
 		if c.Throttle > 0 || c.Additional {
 			return answer, cannot
 		}
 		return d.tools.Run(ctx, c)
-	case *scenario.ReassignVerify:
+	case *script.ReassignVerify:
 		if c.PreserveThrottles {
 			return answer, cannot
 		}

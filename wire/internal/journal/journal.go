@@ -14,10 +14,10 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/bridge"
-	"github.com/isrsim/isrsim/internal/driver"
-	"github.com/isrsim/isrsim/internal/node"
-	"github.com/isrsim/isrsim/internal/protocol"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -43,7 +43,7 @@ type Journal struct {
 
 // Run is a journal up to some moment.
 type Run struct {
-	cluster scenario.Cluster
+	cluster script.Cluster
 	steps   []step
 	err     error // why there is no scenario
 }
@@ -51,7 +51,7 @@ type Run struct {
 // step is a command, or else a produce.
 type step struct {
 	at      time.Duration
-	command scenario.Command
+	command script.Command
 
 	batchID
 	sending
@@ -72,7 +72,7 @@ type sending struct {
 func Start(w *driver.World, inside *bridge.Cluster, seed uint64, brokers []isrsim.BrokerState) *Journal {
 	j := &Journal{inside: inside, env: inside.Clients.Env(), flight: w.Latency() + w.Latency()/10, sent: map[batchID]sending{}}
 	config, c := inside.Config, &j.run.cluster
-	*c = scenario.Cluster{
+	*c = script.Cluster{
 		Kafka: config.Profile.Version().String(), Metadata: config.Profile.Metadata(), Seed: &seed, Latency: new(w.Latency()),
 		Bandwidth: inside.Bandwidth, Chroot: config.Chroot, Settings: config.Settings,
 	}
@@ -160,22 +160,22 @@ func (j *Journal) Answered(broker kafka.BrokerID, acks ack.Level, p *protocol.Pr
 }
 
 func (j *Journal) fault(e *event.Fault) {
-	var command scenario.Command
+	var command script.Command
 	switch id := e.Broker; {
 	case e.Kind == event.Cut:
-		command = &scenario.Cut{Broker: id, From: e.Peers}
+		command = &script.Cut{Broker: id, From: e.Peers}
 	case e.Kind == event.Link:
-		command = &scenario.Link{Broker: id, To: e.Peers, Loss: e.Loss, Delay: e.Delay, Rate: e.Rate, OneWay: e.OneWay}
+		command = &script.Link{Broker: id, To: e.Peers, Loss: e.Loss, Delay: e.Delay, Rate: e.Rate, OneWay: e.OneWay}
 	case e.Kind == event.Heal:
-		command = &scenario.Heal{}
+		command = &script.Heal{}
 	case e.Kind == event.Disk:
-		command = &scenario.Disk{Broker: id, Rate: e.Rate, Fail: e.Failed, Wipe: e.Wiped, OK: e.Rate == 0 && !e.Failed && !e.Wiped}
+		command = &script.Disk{Broker: id, Rate: e.Rate, Fail: e.Failed, Wipe: e.Wiped, OK: e.Rate == 0 && !e.Failed && !e.Wiped}
 	case !slices.Contains(j.brokers, id):
-		added := &scenario.AddBroker{Broker: id}
+		added := &script.AddBroker{Broker: id}
 		node.After(j.env, 0, func() { added.Rack = j.inside.Broker(id).Rack() }) // the event comes before the process
 		command, j.brokers = added, append(j.brokers, id)
 	default:
-		command = &scenario.Fault{Kind: e.Kind, Broker: id}
+		command = &script.Fault{Kind: e.Kind, Broker: id}
 	}
 	j.add(step{at: e.Time, command: command})
 }

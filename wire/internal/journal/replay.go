@@ -11,7 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/scenario"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // Scenario returns a scenario that loses the records that the report has as lost. If none is found it returns the closest, and an error.
-func (r Run) Scenario(ctx context.Context, report isrsim.Report) (*scenario.Scenario, error) {
+func (r Run) Scenario(ctx context.Context, report isrsim.Report) (*script.Scenario, error) {
 	if r.err != nil {
 		return nil, fmt.Errorf("the run cannot be saved: %w", r.err)
 	}
@@ -35,7 +35,7 @@ func (r Run) Scenario(ctx context.Context, report isrsim.Report) (*scenario.Scen
 		original[i] = s.first
 	}
 	want := r.lost(report, original)
-	var closest *scenario.Scenario
+	var closest *script.Scenario
 	var closestLost int64
 	for attempt := range uint64(attempts) {
 		s, got, ids, err := r.replay(ctx, *r.cluster.Seed+attempt, report)
@@ -73,17 +73,17 @@ func (r Run) lost(report isrsim.Report, ids []kafka.RecordID) map[batchID]int64 
 }
 
 // replay writes the scenario as it runs it, because only then is it known how long each command takes.
-func (r Run) replay(ctx context.Context, seed uint64, run isrsim.Report) (_ *scenario.Scenario, _ isrsim.Report, ids []kafka.RecordID, err error) {
+func (r Run) replay(ctx context.Context, seed uint64, run isrsim.Report) (_ *script.Scenario, _ isrsim.Report, ids []kafka.RecordID, err error) {
 	var lastSent kafka.RecordID
-	session := scenario.NewSession(scenario.Options{Listener: func(e event.Event) {
+	session := script.NewSession(script.Options{Listener: func(e event.Event) {
 		if sent, ok := e.(*event.Sent); ok {
 			lastSent = sent.First
 		}
 	}})
 	defer session.Close() //nolint:errcheck // it never fails
-	do := func(command scenario.Command) {
+	do := func(command script.Command) {
 		if err == nil {
-			err = session.Run(ctx, scenario.New(command))
+			err = session.Run(ctx, script.New(command))
 		}
 	}
 	var last, lastBegan time.Duration // the last step's time in the run, and in the replay
@@ -92,7 +92,7 @@ func (r Run) replay(ctx context.Context, seed uint64, run isrsim.Report) (_ *sce
 			return
 		}
 		if d := (max(at, lastBegan+min(at-last, slack)) - session.Cluster().Now()).Round(time.Microsecond); d > 0 {
-			do(&scenario.Wait{Duration: d})
+			do(&script.Wait{Duration: d})
 		}
 		last, lastBegan = at, session.Cluster().Now()
 	}
@@ -109,16 +109,16 @@ func (r Run) replay(ctx context.Context, seed uint64, run isrsim.Report) (_ *sce
 		return nil, isrsim.Report{}, nil, err
 	}
 	report, written := session.Cluster().Report(), session.Scenario()
-	expect := &scenario.Expect{Check: scenario.Check{Conditions: []scenario.Condition{{Key: "lost", Want: scenario.Value{Number: run.Lost}}}}}
-	written.Lines = append(written.Lines, scenario.Line{Command: expect})
+	expect := &script.Expect{Check: script.Check{Conditions: []script.Condition{{Key: "lost", Want: script.Value{Number: run.Lost}}}}}
+	written.Lines = append(written.Lines, script.Line{Command: expect})
 	return written, report, ids, nil
 }
 
-func (s step) asCommand() scenario.Command {
+func (s step) asCommand() script.Command {
 	if s.command != nil {
 		return s.command
 	}
-	p := &scenario.Produce{Partition: s.partition, Acks: s.acks, Via: new(s.via), Async: true}
+	p := &script.Produce{Partition: s.partition, Acks: s.acks, Via: new(s.via), Async: true}
 	if s.batch.Count() > 1 {
 		p.Batch = s.batch.Count()
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/client"
-	"github.com/isrsim/isrsim/internal/node"
-	"github.com/isrsim/isrsim/internal/rule"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/client"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/wire/internal/batch"

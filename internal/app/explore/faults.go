@@ -1,0 +1,154 @@
+package explore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// disable takes a broker out of service by one of the run's faults, and reports whether it could.
+func (g *Generator) disable(id kafka.BrokerID) bool {
+	process := func(kind event.FaultKind) bool { return g.run.Do(&script.Fault{Kind: kind, Broker: id}) }
+	among := []Fault{Crash, Pause, Cut, Link}
+	if !g.cutFromZooKeeper(id) {
+		among = append(among, Stop)
+	}
+	if g.run.mayLoseData(id) {
+		among = append(among, PowerOff, Wipe)
+	}
+	switch g.fault(among...) {
+	case Crash:
+		return process(event.Crash)
+	case Stop:
+		return process(event.Stop)
+	case Pause:
+		return process(event.Pause)
+	case Cut:
+		return g.run.Do(&script.Cut{Broker: id, From: pick(g.source, nil, nil, []kafka.BrokerID{kafka.Quorum})})
+	case Link:
+		return g.run.Do(pick(g.source,
+			&script.Link{Broker: id, Delay: 20 * time.Second, OneWay: true},
+			&script.Link{Broker: id, Delay: 5 * time.Second},
+			&script.Link{Broker: id, Loss: 0.8}))
+	case PowerOff:
+		if chance(g.source, 30) && process(event.Flush) {
+			g.mayWrite()
+		}
+		return process(event.PowerOff)
+	case Wipe:
+		if g.run.status(id) != isrsim.Down {
+			if stopped := slices.Contains(among, Stop) && chance(g.source, 50) && process(event.Stop); !stopped {
+				process(event.Crash)
+			}
+		}
+		return g.run.Do(&script.Disk{Broker: id, Wipe: true})
+	}
+	return false
+}
+
+// cutFromZooKeeper reports whether stopping a broker might wait for ever: nothing can heal while a stop is waiting.
+func (g *Generator) cutFromZooKeeper(id kafka.BrokerID) bool {
+	return g.run.space.Profile.Metadata() == kafka.ZooKeeper && slices.ContainsFunc(g.run.network, func(command script.Command) bool {
+		cut, ok := command.(*script.Cut)
+		return ok && cut.Broker == id && (len(cut.From) == 0 || slices.Contains(cut.From, kafka.Quorum))
+	})
+}
+
+// hinder stops or slows what a broker sends to some others, and perhaps what they send to it.
+func (g *Generator) hinder(id kafka.BrokerID, others ...kafka.BrokerID) bool {
+	others = slices.Compact(slices.Sorted(slices.Values(without(others, id))))
+	if len(others) == 0 {
+		return false
+	}
+	switch g.fault(Cut, Cut, Link) {
+	case Cut:
+		return g.run.Do(&script.Cut{Broker: id, From: others})
+	case Link:
+		link := &script.Link{Broker: id, To: others, OneWay: chance(g.source, 60)}
+		if chance(g.source, 20) {
+			link.Loss = pick(g.source, 0.5, 0.2, 0.9)
+		} else {
+			link.Delay = pick(g.source, time.Second, 200*time.Millisecond, 4*time.Second, 8*time.Second, 25*time.Second)
+		}
+		return g.run.Do(link)
+	}
+	return false
+}
+
+// mend ends the faults that were done to one broker, and mostly those between it and others as well.
+func (g *Generator) mend(id kafka.BrokerID) {
+	thorough := chance(g.source, 60)
+	g.mendLinks(func(a kafka.BrokerID, others []kafka.BrokerID) bool {
+		return a == id || thorough && slices.Contains(others, id)
+	})
+	g.run.revive(id)
+}
+
+// mendOne ends one fault, whichever.
+func (g *Generator) mendOne() {
+	halted := slices.DeleteFunc(slices.Clone(g.brokers), func(id kafka.BrokerID) bool { return g.run.status(id) == isrsim.Running })
+	faults := len(halted) + len(g.run.network)
+	if faults == 0 {
+		g.write()
+		return
+	}
+	if n := g.source.Choose(faults) - len(halted); n < 0 {
+		g.run.revive(halted[n+len(halted)])
+	} else {
+		g.mendLinks(func(kafka.BrokerID, []kafka.BrokerID) bool { n--; return n == -1 })
+	}
+	g.beat()
+}
+
+// mendLinks ends some faults of the network. A heal ends them all, and the rest are back before any time has passed.
+func (g *Generator) mendLinks(ends func(id kafka.BrokerID, others []kafka.BrokerID) bool) {
+	rest := slices.DeleteFunc(slices.Clone(g.run.network), func(command script.Command) bool {
+		if cut, ok := command.(*script.Cut); ok {
+			return ends(cut.Broker, cut.From)
+		}
+		link := command.(*script.Link)
+		return ends(link.Broker, link.To)
+	})
+	if len(rest) < len(g.run.network) {
+		g.run.Do(&script.Heal{})
+		for _, command := range rest {
+			g.run.Do(command)
+		}
+	}
+}
+
+// administer is what an operator does.
+func (g *Generator) administer() {
+	switch g.fault(Elect, Reassign, Reassign, Failover) {
+	case Elect:
+		g.run.Do(&script.Elect{Partition: g.partition, Unclean: g.run.space.allows(Unclean) && g.state().Leader == kafka.NoBroker})
+	case Reassign:
+		g.reassign()
+	case Failover:
+		g.run.Do(&script.Failover{})
+	}
+	g.beat()
+}
+
+// reassign reorders the replicas, replaces some, or cancels the move that is running.
+func (g *Generator) reassign() {
+	state := g.state()
+	moving := len(state.Adding)+len(state.Removing) > 0
+	if moving && chance(g.source, 40) {
+		g.run.Do(&script.ReassignCancel{})
+		return
+	}
+	size := g.factors[g.partition]
+	if g.run.space.allows(Resize) {
+		size = 1 + g.source.Choose(len(g.brokers))
+	}
+	var target []kafka.BrokerID
+	for range size {
+		target = append(target, pick(g.source, without(g.brokers, target...)...))
+	}
+	g.run.Do(&script.Reassign{Moves: []kafka.Move{{Partition: g.partition, Replicas: target}}, Additional: moving})
+}

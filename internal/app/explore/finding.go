@@ -1,0 +1,146 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/outcome"
+)
+
+// Finding is a run that broke an invariant.
+type Finding struct {
+	// Name is the invariant: the loss of an acknowledged record or a divergence if there is one, or else the first.
+	Name outcome.Invariant
+	// Violations has that one first.
+	Violations []outcome.Violation
+	Totals     outcome.Totals
+	// Story tells what became of the records, and is empty if the invariant is about none.
+	Story string
+	// Flaw is the known flaw of Kafka that explains it, or nil.
+	Flaw *Flaw
+
+	space  *Space
+	setup  []script.Command
+	faults []script.Command
+	ending []script.Command // a recovery that failed, and the expectations
+}
+
+// Finding returns what the run has broken so far, or nil.
+func (r *Run) Finding() *Finding { return r.FindingOf("") }
+
+// FindingOf is of the named invariant, or of the gravest if the name is empty.
+func (r *Run) FindingOf(name outcome.Invariant) *Finding {
+	r.catchUp()
+	violations := r.Violations()
+	if name == "" && len(violations) > 0 {
+		if name = r.damage(); name == "" {
+			name = violations[0].Name
+		}
+	}
+	at := slices.IndexFunc(violations, func(v outcome.Violation) bool { return v.Name == name })
+	if at < 0 {
+		return nil
+	}
+	first := violations[at]
+	f := &Finding{
+		Name: name, Violations: slices.Insert(slices.Delete(violations, at, at+1), 0, first), Totals: r.Cluster().Totals(),
+		Story: r.story(first), Flaw: r.flaw(first), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
+	}
+	if name == NoRecovery {
+		f.faults, f.ending = r.script[r.setup:r.mending], mergeWaits(r.script[r.mending:])
+	}
+	f.ending = append(f.ending, r.expectations(f)...)
+	return f
+}
+
+// grave reports whether the totals show the damage.
+func (f *Finding) grave() bool {
+	return f.Name == outcome.AckedRecordLost && f.Totals.Lost > 0 || f.Name == outcome.LogsDiverge && f.Totals.Diverged > 0
+}
+
+func (r *Run) story(v outcome.Violation) string {
+	if losses := r.Cluster().Report().Losses; v.Name == outcome.AckedRecordLost && len(losses) > 0 {
+		return losses[0].String()
+	}
+	if len(v.Records) > 0 {
+		if story, ok := r.Cluster().Partition(v.Partition).Story(v.Records[0].First); ok {
+			return story.String()
+		}
+	}
+	return ""
+}
+
+// expectations returns the checks that hold because of the damage.
+func (r *Run) expectations(f *Finding) (commands []script.Command) {
+	expect := func(subject script.Subject, keys ...string) {
+		check := script.Check{Subject: subject}
+		for _, key := range keys {
+			if value, err := r.session.Actual(subject, key); err == nil {
+				check.Conditions = append(check.Conditions, script.Condition{Key: key, Want: value})
+			}
+		}
+		commands = append(commands, &script.Expect{Check: check})
+	}
+	switch {
+	case f.Name == NoRecovery:
+		for _, p := range r.partitions() {
+			expect(script.Subject{Kind: script.OfPartition, Partition: p}, "leader", "isr", "hw", "leo")
+		}
+	case f.grave() && f.Name == outcome.AckedRecordLost:
+		expect(script.Subject{}, "lost")
+	case f.grave():
+		expect(script.Subject{}, "diverged")
+	default:
+		// The language knows only the checker's own invariants.
+		if line, err := script.ParseLine("expect violation=" + string(f.Name)); err == nil {
+			commands = append(commands, line.Command)
+		}
+	}
+	return commands
+}
+
+// Scenario returns the commands that lead to the violation, and ends by expecting it.
+func (f *Finding) Scenario() *script.Scenario {
+	s := script.New(slices.Concat(f.setup, f.faults, f.ending)...)
+	s.Lines = slices.Insert(s.Lines, 0, script.Line{Comment: fmt.Sprintf("%s: %s", f.Name, f.Violations[0].Text)})
+	return s
+}
+
+// Commands counts those of the scenario.
+func (f *Finding) Commands() int { return len(f.setup) + len(f.faults) + len(f.ending) }
+
+// String gives the broken invariant, the story of the records and the scenario.
+func (f *Finding) String() string {
+	flaw := ""
+	if f.Flaw != nil {
+		flaw = fmt.Sprintf("This is a known flaw of Kafka, %s. %s", f.Flaw.Name, f.Flaw.Text)
+	}
+	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), flaw, f.Scenario().String()}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// replay runs other commands, and returns their finding if they break the same invariant as badly.
+// It stops as soon as they have.
+func (f *Finding) replay(ctx context.Context, setup, faults []script.Command) *Finding {
+	r := f.space.Start(ctx, setup)
+	defer r.Close()
+	if r.until = func(r *Run) bool { return r.broke(f.Name) }; f.grave() {
+		r.until = func(r *Run) bool { return r.damage() == f.Name }
+	}
+	for _, command := range faults {
+		r.Do(command)
+	}
+	if f.Name == NoRecovery {
+		r.Recover(true)
+	}
+	if r.err != nil || !r.until(r) {
+		return nil
+	}
+	return r.FindingOf(f.Name)
+}
+
+// Replays reports whether the scenario alone breaks the invariant. It may not if something besides the run used the cluster.
+func (f *Finding) Replays(ctx context.Context) bool { return f.replay(ctx, f.setup, f.faults) != nil }

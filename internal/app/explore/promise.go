@@ -1,0 +1,73 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// A loser is a broker that has lost data, and may not have caught up since.
+type loser struct {
+	id         kafka.BrokerID
+	registered bool // since the loss; until then its place in an ISR is that of its last process
+}
+
+// losesData returns the broker whose data a command destroys.
+func losesData(command script.Command) (kafka.BrokerID, bool) {
+	switch c := command.(type) {
+	case *script.Fault:
+		return c.Broker, c.Kind == event.PowerOff
+	case *script.Disk:
+		return c.Broker, c.Wipe || c.Fail
+	}
+	return kafka.NoBroker, false
+}
+
+// withinPromises holds that one broker at a time loses data. The run enforces
+// this and not the generator, lest shrinking take out the wait that kept to it.
+func (r *Run) withinPromises(command script.Command) bool {
+	id, loses := losesData(command)
+	return !loses || r.mayLoseData(id)
+}
+
+func (r *Run) mayLoseData(id kafka.BrokerID) bool {
+	r.losers = slices.DeleteFunc(r.losers, r.caughtUp)
+	return r.space.allows(Overlap) || !slices.ContainsFunc(r.losers, func(l loser) bool { return l.id != id })
+}
+
+func (r *Run) noteLoss(command script.Command) {
+	if id, loses := losesData(command); loses {
+		r.losers = append(slices.DeleteFunc(r.losers, func(l loser) bool { return l.id == id }), loser{id: id})
+	}
+}
+
+func (r *Run) noteMembership(e *event.MembershipChanged) {
+	for i := range r.losers {
+		if r.losers[i].id == e.Broker && e.Membership == event.Registered {
+			r.losers[i].registered = true
+		}
+	}
+}
+
+// caughtUp reports whether a broker is back in each of its ISRs, with all that has been committed.
+func (r *Run) caughtUp(l loser) bool {
+	if !l.registered || r.status(l.id) != isrsim.Running {
+		return false
+	}
+	for _, topic := range r.Cluster().Topics() {
+		for _, p := range topic.Partitions {
+			if slices.Contains(p.Replicas, l.id) && (!slices.Contains(p.ISR, l.id) || r.lacksCommitted(p.Partition, l.id)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r *Run) lacksCommitted(tp kafka.TopicPartition, id kafka.BrokerID) bool {
+	replica, _ := r.Cluster().Partition(tp).Replica(id) // no replica is an empty one
+	return replica.LEO < r.committed[tp]
+}

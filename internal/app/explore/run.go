@@ -1,0 +1,246 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
+)
+
+// Run is a cluster with the record of what has been done to it. The record
+// always replays without an error: it holds only what applied, as it applied.
+type Run struct {
+	Counts Counts
+
+	ctx     context.Context
+	space   *Space
+	session *script.Session
+	script  []script.Command
+	setup   int   // how many of those came before the faults
+	mending int   // where the recovery begins among them, or 0
+	err     error // that ended the run
+	stall   error // what was amiss when the time to recover ran out
+
+	// until ends the run as soon as it has a violation that it accepts.
+	until func(*Run) bool
+	over  bool
+
+	network   []script.Command               // the cuts and link faults in force
+	committed map[kafka.TopicPartition]int64 // the highest HW so far
+	losers    []loser
+	outside   outside
+	symptoms  symptoms
+}
+
+// Start begins a run with a cluster line and what follows it. Close the run when it is done.
+func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
+	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}}
+	r.symptoms = symptoms{reigns: map[event.Replica]reign{}, seen: map[kafka.TopicPartition]symptom{}}
+	r.session = script.NewSession(script.Options{Listener: r.observe})
+	for _, command := range setup {
+		if r.err == nil {
+			r.err = r.exec(command)
+			r.record(command)
+		}
+	}
+	r.setup, r.Counts = len(r.script), Counts{}
+	return r
+}
+
+// Cluster is nil if the run could not start.
+func (r *Run) Cluster() *isrsim.Cluster { return r.session.Cluster() }
+
+// Close ends the cluster.
+func (r *Run) Close() { _ = r.session.Close() } // a cluster's Close cannot fail
+
+// Err returns the error that ended the run, if one did.
+func (r *Run) Err() error { return r.err }
+
+// Script returns the commands so far.
+func (r *Run) Script() []script.Command {
+	r.catchUp()
+	return slices.Clip(r.script)
+}
+
+func (r *Run) ended() bool { return r.over || r.err != nil }
+
+func (r *Run) observe(e event.Event) {
+	r.Counts.observe(e)
+	r.noteOutside(e)
+	switch e := e.(type) {
+	case *event.HighWatermarkMoved:
+		if e.Leader {
+			r.committed[e.Partition] = max(r.committed[e.Partition], e.To)
+		}
+	case *event.MembershipChanged:
+		r.noteMembership(e)
+	}
+	r.noteSymptoms(e)
+}
+
+func (r *Run) exec(command script.Command) error {
+	r.outside.muted = true
+	defer func() { r.outside.muted = false }()
+	return r.session.Run(r.ctx, script.New(command))
+}
+
+// Do runs a command, and reports whether it had its effect. One that does not
+// apply, or that would go beyond the space's promises, is left out.
+func (r *Run) Do(command script.Command) bool {
+	if r.ended() || !r.withinPromises(command) {
+		return false
+	}
+	r.catchUp()
+	err := r.exec(command)
+	switch wait, waited := command.(*script.WaitUntil); {
+	case err == nil:
+		r.record(command)
+	case waited && errors.Is(err, script.ErrFailed):
+		r.record(&script.Wait{Duration: cmp.Or(wait.Within, 10*time.Minute)})
+	case errors.Is(err, isrsim.ErrTimeout) || r.ctx.Err() != nil:
+		r.err = err
+		return false
+	default:
+		return false
+	}
+	r.over = r.until != nil && r.until(r)
+	return err == nil
+}
+
+func (r *Run) record(command script.Command) {
+	if c := r.Cluster(); c != nil {
+		r.outside.recordedTo = c.Now()
+	}
+	r.append(command)
+}
+
+func (r *Run) append(command script.Command) {
+	r.script = append(r.script, command)
+	switch command.(type) {
+	case *script.Cut, *script.Link:
+		r.network = append(r.network, command)
+	case *script.Heal:
+		r.network = nil
+	case *script.Load:
+		r.outside.loaded = true
+	}
+	r.noteLoss(command)
+}
+
+func (r *Run) status(id kafka.BrokerID) isrsim.Status {
+	broker, _ := r.Cluster().Broker(id)
+	return broker.Status
+}
+
+// revive starts or resumes a broker, if it needs either.
+func (r *Run) revive(id kafka.BrokerID) {
+	switch r.status(id) {
+	case isrsim.Down:
+		r.Do(&script.Fault{Kind: event.Start, Broker: id})
+	case isrsim.Paused:
+		r.Do(&script.Fault{Kind: event.Resume, Broker: id})
+	}
+}
+
+// mendAll ends every fault of the network and of the processes.
+func (r *Run) mendAll() {
+	if len(r.network) > 0 {
+		r.Do(&script.Heal{})
+	}
+	for _, broker := range r.Cluster().Brokers() {
+		r.revive(broker.ID)
+	}
+}
+
+// Recover ends the faults and checks liveness. If probe is set it then writes to each partition
+// and checks again, because some damage shows only once the HW has passed it.
+func (r *Run) Recover(probe bool) {
+	if r.ended() {
+		return
+	}
+	r.mending = len(r.Script())
+	r.mendAll()
+	r.Do(&script.Wait{Duration: time.Second}) // for what was held up to arrive
+	r.awaitRecovery()
+	if !probe || r.stall != nil || r.ended() {
+		return
+	}
+	for _, p := range r.partitions() {
+		r.Do(&script.Produce{Partition: p, Acks: r.space.Acks})
+	}
+	r.awaitRecovery()
+}
+
+// supervision is how often brokers that have exited by themselves are started again.
+const supervision = 30 * time.Second
+
+func (r *Run) awaitRecovery() {
+	c := r.Cluster()
+	allRunning := func() bool {
+		return !slices.ContainsFunc(c.Brokers(), func(b isrsim.BrokerState) bool { return b.Status != isrsim.Running })
+	}
+	for deadline := c.Now() + r.space.Recovery; !r.ended(); {
+		r.mendAll()
+		began := c.Now()
+		err := c.AwaitRecovery(r.ctx, min(supervision, deadline-began))
+		r.catchUp()
+		r.over = r.over || r.until != nil && r.until(r)
+		switch {
+		case err != nil && !errors.Is(err, isrsim.ErrTimeout):
+			r.err = err
+		case err == nil && allRunning():
+			return
+		case c.Now() >= deadline:
+			r.stall = cmp.Or(err, errors.New("a broker exits each time that it is started"))
+			return
+		case c.Now() == began:
+			r.Do(&script.Wait{Duration: min(time.Second, deadline-began)})
+		}
+	}
+}
+
+func (r *Run) partitions() (all []kafka.TopicPartition) {
+	for _, topic := range r.Cluster().Topics() {
+		for _, p := range topic.Partitions {
+			all = append(all, p.Partition)
+		}
+	}
+	return all
+}
+
+// NoRecovery is the invariant of liveness.
+const NoRecovery outcome.Invariant = "no-recovery"
+
+// Violations returns the broken invariants, without warnings.
+func (r *Run) Violations() []outcome.Violation {
+	c := r.Cluster()
+	found := slices.DeleteFunc(c.Report().Violations, func(v outcome.Violation) bool { return v.Warning })
+	if r.stall != nil {
+		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
+		found = append(found, outcome.Violation{Name: NoRecovery, Time: c.Now(), Text: text})
+	}
+	return found
+}
+
+// damage returns the invariant that an acknowledged record's loss or a divergence has broken, if it still shows in the totals.
+func (r *Run) damage() outcome.Invariant {
+	if totals := r.Cluster().Totals(); totals.Lost > 0 && r.broke(outcome.AckedRecordLost) {
+		return outcome.AckedRecordLost
+	} else if totals.Diverged > 0 {
+		return outcome.LogsDiverge
+	}
+	return ""
+}
+
+func (r *Run) damaged() bool { return r.damage() != "" }
+
+func (r *Run) broke(name outcome.Invariant) bool {
+	return slices.ContainsFunc(r.Violations(), func(v outcome.Violation) bool { return v.Name == name })
+}

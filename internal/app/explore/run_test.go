@@ -1,0 +1,180 @@
+package explore
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func commands(t *testing.T, text string) (commands []script.Command) {
+	t.Helper()
+	for _, line := range parse(t, text).Lines {
+		if line.Command != nil {
+			commands = append(commands, line.Command)
+		}
+	}
+	return commands
+}
+
+// play runs a scenario whose first two commands are the setup.
+func play(t *testing.T, space *Space, commands []script.Command) *Run {
+	t.Helper()
+	r := space.Start(t.Context(), commands[:2])
+	t.Cleanup(r.Close)
+	require.NoError(t, r.Err())
+	for _, command := range commands[2:] {
+		r.Do(command)
+	}
+	return r
+}
+
+func generated(t *testing.T, space *Space, run int) *Run {
+	t.Helper()
+	source := NewSource(1, run)
+	r := play(t, space, space.DrawSetup(source))
+	NewGenerator(r, source).Play()
+	return r
+}
+
+func TestEveryRunReplaysExactlyFromItsText(t *testing.T) {
+	for _, version := range kafka.ReferenceVersions() {
+		t.Run(version.String(), func(t *testing.T) {
+			t.Parallel()
+			space := newSpace(t, Config{Kafka: version.String(), Faults: allFaults, Allow: allExcesses})
+			for run := range 6 {
+				if r := generated(t, space, run); r.Err() == nil {
+					report, err := parse(t, script.New(r.Script()...).String()).Run(t.Context(), script.Options{})
+					require.NoError(t, err)
+					assert.Equal(t, r.Cluster().Report().Digest, report.Digest, "run %d", run)
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyTheChosenFaultsAreUsed(t *testing.T) {
+	for _, fault := range allFaults {
+		space, used := newSpace(t, Config{Faults: []Fault{fault}}), map[Fault]bool{}
+		for run := range 12 {
+			for _, command := range generated(t, space, run).Script() {
+				switch c := command.(type) {
+				case *script.Fault:
+					used[Fault(c.Kind)] = true
+				case *script.Disk:
+					used[Wipe] = true
+				case *script.Cut:
+					used[Cut] = true
+				case *script.Link:
+					used[Link] = true
+				case *script.Failover:
+					used[Failover] = true
+				case *script.Elect:
+					used[Elect] = true
+					assert.False(t, c.Unclean)
+				case *script.Reassign:
+					used[Reassign] = true
+					assert.Len(t, c.Moves[0].Replicas, 3)
+				}
+			}
+		}
+		for _, other := range allFaults {
+			if halts := other == Crash || other == Stop; fault != Wipe || !halts {
+				assert.Equal(t, other == fault, used[other], "%s with only %s", other, fault)
+			}
+		}
+	}
+}
+
+func TestOneBrokerAtATimeLosesData(t *testing.T) {
+	const start = "cluster\ntopic t replicas=1,2,3\nproduce t-0\npoweroff 1\n"
+	for _, c := range []struct {
+		then  string
+		allow []Excess
+		may   bool
+	}{
+		{"", nil, false},
+		{"start 1", nil, false},
+		{"wait 1m\ncut 1 from=2,3\nstart 1\nwait 1m", nil, false},
+		{"start 1\nwait 1m", nil, true},
+		{"", []Excess{Overlap}, true},
+	} {
+		r := play(t, newSpace(t, Config{Allow: c.allow}), commands(t, start+c.then))
+		assert.Equal(t, c.may, r.Do(&script.Fault{Kind: event.PowerOff, Broker: 2}), "%+v", c)
+	}
+}
+
+func TestMinimiseDropsWhatDoesNotMatter(t *testing.T) {
+	r := play(t, newSpace(t, Config{}), commands(t, `cluster brokers=5 seed=4
+		topic t replicas=1,2,3/2,3,4
+		pause 3
+		wait 3s
+		resume 3
+		produce t-1 count=3
+		link 1 to=2,3,4 delay=25s oneway
+		produce t-0 count=3 acks=1
+		crash 5
+		pause 1
+		wait 17.5s`))
+	assert.Equal(t, `cluster brokers=3
+topic t replicas=1,2,3
+cut 1
+produce t-0 acks=1
+wait 17s
+expect lost=1
+`, (&script.Scenario{Lines: Minimise(t.Context(), r.Finding(), nil).Scenario().Lines[1:]}).String())
+}
+
+func TestEachKnownFlawHasAScenarioThatItExplains(t *testing.T) {
+	for _, flaw := range Flaws {
+		t.Run(flaw.Name, func(t *testing.T) {
+			text, err := os.ReadFile("testdata/" + flaw.Name + ".isr")
+			require.NoError(t, err)
+			_, err = parse(t, string(text)).Run(t.Context(), script.Options{})
+			require.NoError(t, err)
+
+			r := play(t, newSpace(t, Config{}), slices.DeleteFunc(commands(t, string(text)), func(c script.Command) bool {
+				_, expects := c.(*script.Expect)
+				return expects
+			}))
+			if r.Finding() == nil {
+				r.Recover(false)
+			}
+			require.NotNil(t, r.Finding())
+			assert.Same(t, flaw, r.Finding().Flaw)
+
+			if elsewhere := r.Finding().Violations[0]; elsewhere.Name != NoRecovery {
+				elsewhere.Partition.Partition++
+				assert.Nil(t, r.flaw(elsewhere), "it explains nothing in another partition")
+			}
+		})
+	}
+}
+
+func TestBadConfigsAreRefused(t *testing.T) {
+	for want, config := range map[string]Config{
+		"not 51":                 {Brokers: 51},
+		"from 1 to 2, not 3":     {Brokers: 2, ReplicationFactor: 3},
+		"partitions must":        {Partitions: -1},
+		"time to recover":        {Recovery: -1},
+		"acks must be":           {Acks: 2},
+		"min.insync.replicas":    {Settings: kafka.Settings{"min.insync.replicas": "many"}},
+		"did you mean":           {Settings: kafka.Settings{"min.insync.replica": "2"}},
+		"9.9":                    {Kafka: "9.9"},
+		"makes no topic":         {Base: parse(t, "cluster")},
+		"give it or them, not b": {Base: parse(t, "cluster\ntopic t"), Brokers: 3},
+	} {
+		_, err := NewSpace(config)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := ParseFaults("crash,powerof")
+	assert.ErrorContains(t, err, "did you mean poweroff?")
+	_, err = newSpace(t, Config{}).Fixes([]string{"kip-101"})
+	assert.ErrorContains(t, err, "has kip-101 already")
+}

@@ -1,0 +1,131 @@
+package film
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// lives is what has happened to some of a partition's records: the first, and those that come to harm.
+type lives struct {
+	records map[kafka.RecordID]*Life
+	ids     []kafka.RecordID // sorted
+}
+
+func (l *lives) keep(id kafka.RecordID) {
+	if at, known := slices.BinarySearch(l.ids, id); !known {
+		l.ids, l.records[id] = slices.Insert(l.ids, at, id), &Life{}
+	}
+}
+
+// keepSome keeps the first records of each run, while there are fewer than most.
+func (l *lives) keepSome(runs []Run, most int) {
+	for _, run := range runs {
+		for n := int64(0); n < min(run.Count, maxRuns) && len(l.ids) < most; n++ {
+			l.keep(run.First + kafka.RecordID(n))
+		}
+	}
+}
+
+// each calls f with the records that are kept, among count from first.
+func (l *lives) each(first kafka.RecordID, count int64, f func(r *Life, n int64)) {
+	at, _ := slices.BinarySearch(l.ids, first)
+	for ; at < len(l.ids) && int64(l.ids[at]-first) < count; at++ {
+		f(l.records[l.ids[at]], int64(l.ids[at]-first))
+	}
+}
+
+func (r *Life) note(at time.Duration, format string, args ...any) {
+	if len(r.Moments) < maxMoments {
+		r.Moments = append(r.Moments, Moment{at, fmt.Sprintf(format, args...)})
+	}
+}
+
+// witness adds an event to the lives that it touches. It comes before the mirrors change.
+func (f *followed) witness(e event.Event) {
+	switch e := e.(type) {
+	case *event.Sent:
+		f.sent(e)
+	case *event.Appended:
+		f.each(e.First, int64(e.Count), func(r *Life, n int64) {
+			if e.Leader {
+				r.note(e.Time, "leader %v appends it at offset %d, in epoch %d", e.Broker, e.Offset+n, e.Epoch)
+			} else {
+				r.note(e.Time, "broker %v copies it", e.Broker)
+			}
+		})
+	case *event.HighWatermarkMoved:
+		f.between(e.Broker, e.From, e.To, func(r *Life) {
+			if e.Leader {
+				r.note(e.Time, "the HW of leader %v passes it: it is committed", e.Broker)
+			} else {
+				r.note(e.Time, "broker %v learns that it is committed", e.Broker)
+			}
+		})
+	case *event.Acked:
+		f.each(e.First, int64(e.Count), func(r *Life, _ int64) {
+			r.note(e.Time, "its producer hears from broker %v that it is written", e.Broker)
+		})
+	case *event.Failed:
+		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "its producer gives up: %v", e.Err) })
+	case *event.Retried:
+		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "its producer will try again: %v", e.Err) })
+	case *event.Read:
+		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "a consumer reads it") })
+	case *event.Processed:
+		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "consumer %.40s processes it", e.Consumer) })
+	case *event.Truncated:
+		f.removed(e.Time, e.Broker, e.To, e.From, e.Cause.Reason())
+	case *event.LogDiscarded:
+		f.removed(e.Time, e.Broker, e.Start, e.End, e.Cause.Reason())
+	}
+}
+
+func (f *followed) sent(e *event.Sent) {
+	for n := 0; n < e.Count && len(f.ids) < maxRecords; n++ {
+		f.keep(e.First + kafka.RecordID(n))
+	}
+	var values [][]byte
+	f.each(e.First, int64(e.Count), func(r *Life, n int64) {
+		if values == nil && e.Payload != nil {
+			values = e.Payload.Values()
+		}
+		if n < int64(len(values)) {
+			r.Value = clip(string(values[n]), maxValue)
+		}
+		level := e.Acks
+		r.note(e.Time, "a producer sends it with acks=%v", level)
+	})
+}
+
+func (f *followed) removed(at time.Duration, broker kafka.BrokerID, from, to int64, why string) {
+	_, above := split(slices.Clone(f.mirror(broker).runs), from)
+	f.keepSome(above, 2*maxRecords)
+	f.between(broker, from, to, func(r *Life) { r.note(at, "broker %v drops it: %s", broker, why) })
+}
+
+// between calls visit with the records that are kept, among a replica's offsets [from, to).
+func (f *followed) between(broker kafka.BrokerID, from, to int64, visit func(*Life)) {
+	runs := f.mirror(broker).runs
+	for at := sort.Search(len(runs), func(i int) bool { return runs[i].end() > from }); at < len(runs) && runs[at].Offset < to; at++ {
+		run := runs[at]
+		skip := max(0, from-run.Offset)
+		f.each(run.First+kafka.RecordID(skip), min(to, run.end())-run.Offset-skip, func(r *Life, _ int64) { visit(r) })
+	}
+}
+
+// stories adds the checker's account to each record that is kept.
+func (l *lives) stories(p *isrsim.Partition) map[kafka.RecordID]*Life {
+	for _, id := range l.ids {
+		if story, ok := p.Story(id); ok {
+			story.Value = story.Value[:min(len(story.Value), maxValue)]
+			l.records[id].Story = clip(story.String(), 4*maxNote)
+		}
+	}
+	return l.records
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/app/web/film"
+	"github.com/isrsim/isrsim/internal/lang/script"
+)
+
+// The lines of index.html that load other files.
+const (
+	styleLink = `<link rel="stylesheet" href="page.css">`
+	mainLink  = `<script type="module" src="main.js"></script>`
+)
+
+// Replay runs a scenario, and returns one HTML file that plays it with no server and no network.
+// A check that fails is shown in the replay, and is no error.
+func Replay(ctx context.Context, s *script.Scenario, options script.Options) ([]byte, error) {
+	// A scenario that a program built has no line numbers, and the page goes by them.
+	numbered := &script.Scenario{Name: s.Name}
+	var text strings.Builder
+	for i, line := range s.Lines {
+		line.Number = i + 1
+		numbered.Lines = append(numbered.Lines, line)
+		text.WriteString(strings.ReplaceAll(line.String(), "\n", " ") + "\n")
+	}
+	show, err := record(ctx, numbered, text.String(), film.Options{Scenario: options})
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	show.Title = cmp.Or(show.Title, s.Name)
+	return inline(show)
+}
+
+// inline puts the style, the modules and a show into index.html. The modules stay
+// modules: an import map gives each as a data URL, under a name that the others can import.
+func inline(show *Show) ([]byte, error) {
+	read := func(name string) string {
+		data, _ := fs.ReadFile(static, name) // it is embedded
+		return string(data)
+	}
+	modules := map[string]string{}
+	names, _ := fs.Glob(static, "*.js") // the pattern is well formed
+	for _, name := range names {
+		source := strings.ReplaceAll(read(name), ` from './`, ` from 'isrsim/`)
+		modules["isrsim/"+name] = "data:text/javascript;charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(source))
+	}
+	imports, err := json.Marshal(map[string]any{"imports": modules})
+	if err != nil {
+		return nil, err
+	}
+	// Marshal escapes <, so no text of the scenario can end the element.
+	data, err := json.Marshal(show)
+	if err != nil {
+		return nil, err
+	}
+	const start = `import 'isrsim/main.js';`
+	// A browser hashes the text with its line ends made \n, which a checkout on Windows may not have left them.
+	style := strings.ReplaceAll(read("page.css"), "\r\n", "\n")
+	policy := fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src data: %s %s; base-uri 'none'; form-action 'none'",
+		hash(style), hash(string(imports)), hash(start))
+	page := strings.NewReplacer(
+		styleLink, fmt.Sprintf("<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n<style>%s</style>", policy, style),
+		mainLink, fmt.Sprintf("<script type=\"application/json\" id=\"replay\">%s</script>\n<script type=\"importmap\">%s</script>\n<script type=\"module\">%s</script>",
+			data, imports, start),
+	).Replace(read("index.html"))
+	return []byte(page), nil
+}
+
+func hash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

@@ -1,0 +1,168 @@
+package web
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"mime"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/app/web/film"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+//go:embed static
+var embedded embed.FS
+
+var static, _ = fs.Sub(embedded, "static") // the name is valid
+
+const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+// Config is what a server needs.
+type Config struct {
+	// Hosts are the names by which it may be reached, besides localhost and any IP address.
+	Hosts []string
+	// Start is what the page opens in place of the tour, or nil.
+	Start *Entry
+}
+
+// request is what the page asks to see.
+type request struct {
+	Text     string   `json:"text"`
+	Variants []string `json:"variants"`
+	Action   *Action  `json:"action"`
+	// Focus and Story are as in [film.Options].
+	Focus string          `json:"focus"`
+	Story *kafka.RecordID `json:"story"`
+}
+
+type server struct {
+	Config
+	running chan struct{}
+}
+
+// NewHandler returns the page and its API. It reads no file, and keeps nothing between requests.
+func NewHandler(config Config) http.Handler {
+	s := &server{Config: config, running: make(chan struct{}, maxRunning)}
+	catalog := newCatalog(config.Start)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /", serveStatic)
+	mux.HandleFunc("GET /api/catalog", func(w http.ResponseWriter, _ *http.Request) { reply(w, catalog) })
+	mux.HandleFunc("POST /api/show", s.show)
+	return s.guard(mux)
+}
+
+// guard keeps out other sites' pages: by Origin those that call it, and by Host those whose name was pointed at it.
+func (s *server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", pagePolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-cache")
+		switch origin := r.Header.Get("Origin"); {
+		case !s.knows(r.Host):
+			http.Error(w, "isrsim ui does not answer to this host name: use localhost or an IP address, or name it with --host", http.StatusForbidden)
+		case origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host):
+			http.Error(w, "isrsim ui answers only its own page", http.StatusForbidden)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (s *server) knows(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	_, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return err == nil || slices.ContainsFunc(append([]string{"localhost"}, s.Hosts...), func(name string) bool { return strings.EqualFold(name, host) })
+}
+
+func serveStatic(w http.ResponseWriter, r *http.Request) {
+	// The system's table of types may call a script text/plain, which a browser refuses as a module.
+	if strings.HasSuffix(r.URL.Path, ".js") {
+		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+	}
+	http.FileServerFS(static).ServeHTTP(w, r)
+}
+
+// refusal is the answer to a scenario that cannot run. It is no failure of the request, so its status is 200.
+type refusal struct {
+	Mistakes []film.Problem `json:"mistakes"`
+}
+
+func (s *server) show(w http.ResponseWriter, r *http.Request) {
+	var asked request
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		http.Error(w, "the request must be application/json", http.StatusUnsupportedMediaType)
+		return
+	}
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(&asked); err != nil {
+		if _, large := errors.AsType[*http.MaxBytesError](err); large {
+			http.Error(w, fmt.Sprintf("the page takes a scenario of up to %d KiB", maxBodyBytes>>10), http.StatusRequestEntityTooLarge)
+		} else {
+			http.Error(w, "the request is not what the page sends: "+err.Error(), http.StatusBadRequest)
+		}
+		return
+	}
+	select {
+	case s.running <- struct{}{}:
+		defer func() { <-s.running }()
+	case <-r.Context().Done():
+		return
+	}
+	ctx, cancel := context.WithTimeoutCause(r.Context(), maxRunTime,
+		fmt.Errorf("it has taken %v. isrsim run --html has no such limit", maxRunTime))
+	defer cancel()
+	if show, err := asked.answer(ctx); err != nil {
+		reply(w, refusal{film.Problems(err)})
+	} else {
+		reply(w, show)
+	}
+}
+
+func (r request) answer(ctx context.Context) (show *Show, err error) {
+	if len(r.Variants) == 0 || len(r.Variants) > maxVariants {
+		return nil, fmt.Errorf("the page shows 1 to %d variants, not %d", maxVariants, len(r.Variants))
+	}
+	actedAt := 0
+	if r.Action != nil {
+		if r.Text, actedAt, err = r.Action.fork(r.Text); err != nil {
+			return nil, err
+		}
+	}
+	s, err := script.Parse("", strings.NewReader(r.Text))
+	if s == nil { // otherwise the check repeats its mistakes
+		return nil, err
+	}
+	var options []film.Options
+	for _, variant := range r.Variants {
+		// These options have no ReadFile, which is what forbids files.
+		run, err := ParseVariant(variant)
+		if err == nil {
+			err = checkSize(s, run)
+		}
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, film.Options{Scenario: run, Focus: r.Focus, Story: r.Story, MaxWork: maxWork})
+	}
+	if show, err = record(ctx, s, r.Text, options...); err == nil {
+		show.Variants, show.ActedAt = r.Variants, actedAt
+	}
+	return show, err
+}
+
+func reply(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the browser has gone
+}

@@ -1,0 +1,50 @@
+package partmap_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/isrsim/isrsim/internal/base/partmap"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func init() { seeded.Rapid() }
+
+func TestAnswersAsAPlainMapDoes(t *testing.T) {
+	names := rapid.SampledFrom([]kafka.TopicPartition{{}, {Topic: "a"}, {Topic: "a", Partition: 1}, {Topic: "b"}})
+	rapid.Check(t, func(t *rapid.T) {
+		var m partmap.Map[int]
+		model, sets := map[kafka.TopicPartition]*int{}, 0
+		t.Repeat(map[string]func(*rapid.T){
+			"set": func(t *rapid.T) {
+				name := names.Draw(t, "name")
+				sets++
+				model[name] = new(sets)
+				m.Set(name, model[name])
+			},
+			"delete": func(t *rapid.T) {
+				name := names.Draw(t, "name")
+				delete(model, name)
+				m.Delete(name)
+			},
+			"get": func(t *rapid.T) {
+				name := names.Draw(t, "name")
+				require.Equal(t, model[name], m.Get(name))
+			},
+			"": func(t *rapid.T) {
+				sorted := []*int{}
+				for _, name := range slices.SortedFunc(maps.Keys(model), kafka.TopicPartition.Compare) {
+					sorted = append(sorted, model[name])
+				}
+				require.Equal(t, sorted, m.Sorted())
+				require.ElementsMatch(t, sorted, slices.Collect(m.Unordered()))
+				require.Equal(t, len(model), m.Len())
+			},
+		})
+	})
+}

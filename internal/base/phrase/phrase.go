@@ -1,0 +1,26 @@
+// Package phrase has the words, times and sizes that every story, finding and message spells the same way.
+package phrase
+
+import (
+	"fmt"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Pick returns one if n is 1, and many otherwise.
+func Pick[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// Count returns "1 record" or "3 records".
+func Count[N int | int64](n N, noun string) string {
+	return fmt.Sprintf("%d %s", n, Pick(n, noun, noun+"s"))
+}
+
+// Brokers returns "broker 1" or "brokers 2,3".
+func Brokers(ids []kafka.BrokerID) string {
+	return Pick(len(ids), "broker ", "brokers ") + kafka.FormatBrokers(ids)
+}

@@ -1,0 +1,230 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/outcome"
+)
+
+func init() {
+	subjects = append(subjects,
+		subjectRow{kind: OfRun, noun: "the whole run, which has no subject", keys: slices.Concat(totalKeys(runTotals), runKeys(), consumerKeys())},
+		subjectRow{
+			kind: OfPartition, noun: "a partition, such as orders-0", keys: append(partitionKeys(), totalKeys(partitionTotals)...),
+			check: func(sc *scope, s Subject) { sc.needPartition(s.Partition) },
+		},
+		subjectRow{
+			kind: OfReplica, noun: "a replica, such as orders-0@2", keys: replicaKeys(),
+			check: func(sc *scope, s Subject) { sc.needPartition(s.Partition); sc.needBrokers(s.Broker) },
+		},
+		subjectRow{
+			kind: OfBroker, noun: "a broker, such as broker 2", named: true, keys: brokerKeys(),
+			arg:   func(s *Subject) part { return brokerArg(&s.Broker) },
+			check: func(sc *scope, s Subject) { sc.needBrokers(s.Broker) },
+		},
+		subjectRow{
+			kind: OfConsumer, noun: "a consumer", named: true, keys: consumerKeys(),
+			arg:   func(s *Subject) part { return arg(aGroup, value(&s.Group, anyText)) },
+			check: func(sc *scope, s Subject) { sc.needGroup(s.Group) },
+		},
+	)
+}
+
+// count makes a negative number, which the library uses for what does not exist, none.
+func count[T ~int | ~int32 | ~int64](n T) Value {
+	if n < 0 {
+		return Value{None: true}
+	}
+	return Value{Number: int64(n)}
+}
+
+// keysOf returns a maker of keys that each pick from one kind of state.
+func keysOf[State any](load func(*Session, Subject) (State, error)) func(string, *valueKind, func(State) Value) key {
+	return func(name string, kind *valueKind, pick func(State) Value) key {
+		return key{name, kind, func(s *Session, subject Subject) (Value, error) {
+			state, err := load(s, subject)
+			if err != nil {
+				return Value{}, err
+			}
+			return pick(state), nil
+		}}
+	}
+}
+
+func partitionKeys() []key {
+	type state = isrsim.PartitionState
+	of := keysOf(func(s *Session, subject Subject) (state, error) {
+		return s.cluster.Partition(subject.Partition).State()
+	})
+	return []key{
+		of("leader", oneBroker, func(p state) Value { return count(p.Leader) }),
+		of("epoch", number, func(p state) Value { return count(p.LeaderEpoch) }),
+		of("replicas", brokerList, func(p state) Value { return Value{Brokers: p.Replicas} }),
+		of("isr", brokerSet, func(p state) Value { return Value{Brokers: p.ISR} }),
+		of("elr", brokerSet, func(p state) Value { return Value{Brokers: p.ELR} }),
+		of("adding", brokerSet, func(p state) Value { return Value{Brokers: p.Adding} }),
+		of("removing", brokerSet, func(p state) Value { return Value{Brokers: p.Removing} }),
+		of("hw", number, func(p state) Value { return count(p.HW) }),
+		of("leo", number, func(p state) Value { return count(p.LEO) }),
+		of("start", number, func(p state) Value { return count(p.LogStart) }),
+		{"values", textList, func(s *Session, subject Subject) (Value, error) {
+			partition := s.cluster.Partition(subject.Partition)
+			p, err := partition.State()
+			if err == nil && p.Leader == kafka.NoBroker {
+				err = errors.New("there is no leader")
+			}
+			if err != nil {
+				return Value{}, err
+			}
+			return values(partition, p.Leader, p.LEO-p.LogStart, p.HW)
+		}},
+	}
+}
+
+func replicaKeys() []key {
+	type state = isrsim.ReplicaState
+	load := func(s *Session, subject Subject) (state, error) {
+		return s.cluster.Partition(subject.Partition).Replica(subject.Broker)
+	}
+	of := keysOf(load)
+	return []key{
+		of("leo", number, func(r state) Value { return count(r.LEO) }),
+		of("hw", number, func(r state) Value { return count(r.HW) }),
+		of("start", number, func(r state) Value { return count(r.LogStart) }),
+		of("flushed", number, func(r state) Value { return count(r.Flushed) }),
+		of("epochs", epochList, func(r state) (v Value) {
+			for _, e := range r.Epochs {
+				v.Texts = append(v.Texts, fmt.Sprintf("%d:%d", e.Epoch, e.Offset))
+			}
+			return v
+		}),
+		{"values", textList, func(s *Session, subject Subject) (Value, error) {
+			r, err := load(s, subject)
+			if err != nil {
+				return Value{}, err
+			}
+			return values(s.cluster.Partition(subject.Partition), subject.Broker, r.LEO-r.LogStart, r.LEO)
+		}},
+	}
+}
+
+// values returns those below end in a log of that length. A record that is only a count and a size reads as "?".
+func values(partition *isrsim.Partition, id kafka.BrokerID, length, end int64) (v Value, err error) {
+	if length > maxValues {
+		return v, fmt.Errorf("the log has %d records, and at most %d are compared", length, maxValues)
+	}
+	records, err := partition.Records(id)
+	for _, record := range records {
+		switch {
+		case record.Offset >= end:
+		case record.Value == nil:
+			v.Texts = append(v.Texts, "?")
+		default:
+			v.Texts = append(v.Texts, string(record.Value))
+		}
+	}
+	return v, err
+}
+
+func brokerKeys() []key {
+	type state = isrsim.BrokerState
+	of := keysOf(func(s *Session, subject Subject) (state, error) { return s.cluster.Broker(subject.Broker) })
+	states := oneWord(oneOf(string(isrsim.Running), string(isrsim.Paused), string(isrsim.Down)))
+	return []key{
+		of("state", states, func(b state) Value { return Value{Texts: []string{string(b.Status)}} }),
+		of("fetchers", number, func(b state) Value { return count(b.Fetchers) }),
+	}
+}
+
+func totalKeys(load func(*Session, Subject) (outcome.Totals, error)) []key {
+	type totals = outcome.Totals
+	of := keysOf(load)
+	return []key{
+		of("acked", number, func(t totals) Value { return count(t.Acked) }),
+		of("failed", number, func(t totals) Value { return count(t.Failed) }),
+		of("lost", number, func(t totals) Value { return count(t.Lost) }),
+		of("duplicated", number, func(t totals) Value { return count(t.Duplicated) }),
+		of("reordered", number, func(t totals) Value { return count(t.Reordered) }),
+		of("diverged", number, func(t totals) Value { return count(t.Diverged) }),
+	}
+}
+
+func runTotals(s *Session, _ Subject) (outcome.Totals, error) { return s.cluster.Totals(), nil }
+
+func partitionTotals(s *Session, subject Subject) (outcome.Totals, error) {
+	return s.cluster.Partition(subject.Partition).Totals()
+}
+
+func metricKey(name, metric string) key {
+	return key{name, number, func(s *Session, _ Subject) (Value, error) {
+		return count(int64(s.cluster.Metrics().Value(metric))), nil
+	}}
+}
+
+func runKeys() []key {
+	return []key{
+		metricKey("shrinks", "IsrShrinksPerSec"),
+		metricKey("expands", "IsrExpandsPerSec"),
+		metricKey("elections", "LeaderElectionRateAndTimeMs"),
+		{"error", errorName, func(s *Session, _ Subject) (Value, error) {
+			if s.pending != nil && s.pending.Done() {
+				_, err := s.pending.Wait(context.Background())
+				s.lastError, s.pending = kafka.CodeOf(err), nil
+			}
+			return Value{Texts: []string{s.lastError.Error()}}, nil
+		}},
+		{"latency", span, func(s *Session, _ Subject) (Value, error) { return s.latency, nil }},
+		{"offset", number, func(s *Session, _ Subject) (Value, error) { return s.latest, nil }},
+		{"controller", oneBroker, func(s *Session, _ Subject) (Value, error) {
+			id, _ := s.cluster.Controller()
+			return count(id), nil
+		}},
+		violationKey("violation", false, outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.LogsDiverge,
+			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead),
+		violationKey("warning", true, outcome.ISRLacksCommitted),
+	}
+}
+
+func violationKey(name string, warnings bool, invariants ...outcome.Invariant) key {
+	var names []string
+	for _, invariant := range invariants {
+		names = append(names, string(invariant))
+	}
+	return key{name, among(oneOf(names...)), func(s *Session, _ Subject) (v Value, _ error) {
+		for _, violation := range s.cluster.Report().Violations {
+			if name := string(violation.Name); violation.Warning == warnings && !slices.Contains(v.Texts, name) {
+				v.Texts = append(v.Texts, name)
+			}
+		}
+		return v, nil
+	}}
+}
+
+// consumerKeys add up over the partitions of one consumer or, for the whole run, of all.
+func consumerKeys() []key {
+	type state = outcome.Consumer
+	of := keysOf(func(s *Session, subject Subject) (sum state, _ error) {
+		for _, c := range s.cluster.Report().Consumers {
+			if subject.Kind == OfRun || c.Group == subject.Group {
+				sum.Read += c.Read
+				sum.Processed += c.Processed
+				sum.Skipped += c.Skipped
+				sum.Repeated += c.Repeated
+				sum.Lost += c.Lost
+			}
+		}
+		return sum, nil
+	})
+	return []key{
+		of("read", number, func(c state) Value { return count(c.Read) }),
+		of("processed", number, func(c state) Value { return count(c.Processed) }),
+		of("skipped", number, func(c state) Value { return count(c.Skipped) }),
+		of("repeated", number, func(c state) Value { return count(c.Repeated) }),
+		of("read-lost", number, func(c state) Value { return count(c.Lost) }),
+	}
+}

@@ -1,0 +1,172 @@
+package script
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func init() {
+	addVerb(func() Command { return &Produce{} },
+		"P [count=1 | values=a,b] [size=100] [batch=1] [acks=all] [timeout=30s] [via=ID] [async]",
+		"Sends records, one request at a time and without retries.")
+	addVerb(func() Command { return &Load{} },
+		"P|TOPIC rate=N [size=100] [batch=1] [acks=A] [retries=N] [idempotent=true|false] [SETTING=V...]",
+		"Starts a producer that sends N records a second and retries as a real one does. rate=0 stops it.")
+}
+
+const defaultSize = 100
+
+// Produce sends Count records of Size bytes, or the Values, in requests of Batch
+// records. Zero is the default: one record, 100 bytes, one a request, 30 seconds.
+type Produce struct {
+	Partition kafka.TopicPartition
+	Count     int
+	Values    []string
+	Size      int
+	Batch     int
+	Acks      ack.Level
+	Timeout   time.Duration
+	// Via is the broker to ask, in place of the leader that the metadata store names.
+	Via *kafka.BrokerID
+	// Async returns without waiting for the answers.
+	Async bool
+}
+
+func (c *Produce) form() form {
+	return form{verb: "produce", args: []part{partitionArg(&c.Partition)}, flags: []flag{{"async", &c.Async}}, options: []part{
+		option("count", value(&c.Count, whole(1, limit.Records))),
+		option("values", list(&c.Values, someTexts)),
+		option("size", value(&c.Size, recordSize)),
+		option("batch", value(&c.Batch, whole(1, limit.Records))),
+		option("acks", acksLevel.bind(&c.Acks, false)), // printed even as all: it is what a reader looks for
+		option("timeout", value(&c.Timeout, duration(time.Millisecond, limit.Timeout))),
+		option("via", optional(&c.Via, brokerID)),
+	}}
+}
+
+func (c *Produce) check(sc *scope) {
+	sc.needPartition(c.Partition)
+	sc.needOptionalBroker(c.Via)
+	if len(c.Values) > 0 && (c.Count != 0 || c.Size != 0) {
+		sc.failf("give values, or count and size, not both")
+	}
+	count := cmp.Or(len(c.Values), c.Count, 1)
+	batch := min(cmp.Or(c.Batch, 1), count)
+	if len(c.Values) == 0 && sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
+		sc.ok(limit.CheckProduce(count, batch))
+	}
+}
+
+func (c *Produce) run(ctx context.Context, s *Session) error {
+	request := isrsim.Produce{Count: c.Count, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Acks: c.Acks, Timeout: c.Timeout}
+	if len(c.Values) > 0 {
+		request.Records = isrsim.Values(c.Values...)
+	}
+	partition := s.partition(c.Partition, c.Via)
+	if !c.Async {
+		result, err := partition.Produce(ctx, request)
+		s.latency = Value{Number: int64(result.Latency)}
+		return s.outcome(err)
+	}
+	pending, err := partition.ProduceAsync(request)
+	if err = s.outcome(err); err == nil {
+		s.pending = pending
+	}
+	return err
+}
+
+func (s *Session) partition(tp kafka.TopicPartition, via *kafka.BrokerID) *isrsim.Partition {
+	if via != nil {
+		return s.cluster.Partition(tp).Via(*via)
+	}
+	return s.cluster.Partition(tp)
+}
+
+// Load starts a background producer in place of any with the same Target. A Rate of 0 only stops that one.
+type Load struct {
+	// Target is a topic's name or else a partition's.
+	Target      string
+	Rate        float64 // records a second
+	Size, Batch int
+	// Settings are the producer's, such as acks, retries and enable.idempotence. The others have the version's defaults.
+	Settings kafka.Settings
+}
+
+func (c *Load) form() form {
+	return form{verb: "load", args: []part{arg(aTarget, value(&c.Target, topicName))}, settings: &c.Settings, options: []part{
+		required("rate", value(&c.Rate, perSecond)),
+		option("size", value(&c.Size, recordSize)),
+		option("batch", value(&c.Batch, whole(1, limit.Records))),
+		option("acks", setting(&c.Settings, "acks", acksLevel)),
+		option("retries", setting(&c.Settings, "retries", whole(0, 1<<31-1))),
+		option("idempotent", setting(&c.Settings, "enable.idempotence", either("false", "true"))),
+	}}
+}
+
+// setting binds an option that stands for a Kafka setting, and is printed with the others.
+func setting[T any](p *kafka.Settings, name string, s spelling[T]) field {
+	return field{unset: true, choices: s.choices, read: func(word string) error {
+		v, err := s.parse(word)
+		*p = merged(*p, kafka.Settings{name: s.format(v)})
+		return err
+	}}
+}
+
+func (c *Load) requestRate() float64 { return c.Rate / float64(cmp.Or(c.Batch, 1)) }
+
+func (c *Load) check(sc *scope) {
+	sc.needTarget(c.Target)
+	if batch := cmp.Or(c.Batch, 1); sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
+		sc.ok(limit.CheckRate(c.Rate, batch))
+	}
+	if sc.settings(kafka.ProducerScope, c.Settings, false) {
+		_, err := sc.profile.ProducerConfig(c.Settings)
+		sc.ok(err)
+	}
+	if _, running := sc.loads[c.Target]; c.Rate == 0 && !running && !sc.muted {
+		sc.warn("no load on " + c.Target + " is running, so this stops nothing")
+	}
+	sc.loads[c.Target] = c.requestRate()
+}
+
+type runningLoad struct {
+	command  *Load
+	producer *isrsim.Producer
+}
+
+func (c *Load) run(_ context.Context, s *Session) error {
+	if at := slices.IndexFunc(s.loads, func(l runningLoad) bool { return l.command.Target == c.Target }); at >= 0 {
+		if err := s.loads[at].producer.Stop(); err != nil {
+			return err
+		}
+		s.loads = slices.Delete(s.loads, at, at+1)
+	}
+	if c.Rate == 0 {
+		return nil
+	}
+	topic, partitions := s.target(c.Target)
+	producer, err := s.cluster.StartProducer(isrsim.Load{
+		Topic: topic, Partitions: partitions, Rate: c.Rate, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Settings: c.Settings,
+	})
+	if err != nil {
+		return s.adminOutcome(err)
+	}
+	s.loads = append(s.loads, runningLoad{c, producer})
+	return nil
+}
+
+// target reads a name as a whole topic if there is one of that name, and otherwise as a partition.
+func (s *Session) target(name string) (topic string, partitions []int) {
+	tp, err := kafka.ParseTopicPartition(name)
+	if _, unknown := s.cluster.Topic(name).State(); err != nil || unknown == nil {
+		return name, nil
+	}
+	return tp.Topic, []int{int(tp.Partition)}
+}

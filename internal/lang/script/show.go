@@ -1,0 +1,80 @@
+package script
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/lang/narrate"
+	"github.com/isrsim/isrsim/internal/model/tool/describe"
+)
+
+func init() {
+	addVerb(func() Command { return &Show{} }, strings.Join(viewNames(), "|")+"|P|P@ID",
+		"Prints a table. describe prints as this version's kafka-topics --describe.")
+}
+
+// views has what show prints of a whole cluster.
+var views = map[string]func(*isrsim.Cluster) string{
+	"topics":   narrate.Topics,
+	"brokers":  narrate.Brokers,
+	"moves":    narrate.Moves,
+	"metrics":  narrate.Metrics,
+	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Settings(), c.Topics()) },
+	"doctor":   showDoctor,
+	"report":   narrate.Report,
+}
+
+func viewNames() []string { return slices.Sorted(maps.Keys(views)) }
+
+// Show prints a table.
+type Show struct {
+	// What is a word such as "topics", a partition such as "orders-0", or a replica such as "orders-0@2".
+	What string
+}
+
+func (c *Show) form() form {
+	return form{verb: "show", args: []part{arg(aView, value(&c.What, spelling[string]{
+		parse:   readView,
+		format:  func(what string) string { return what },
+		choices: viewNames(),
+	}))}}
+}
+
+func readView(word string) (string, error) {
+	if name := strings.ToLower(word); views[name] != nil {
+		return name, nil
+	}
+	place, err := readPlace(word)
+	if err != nil && !strings.ContainsAny(word, "-@") {
+		err = fmt.Errorf("%s is unknown: %s", shown(word), hint(word, append(viewNames(), "a partition", "a replica")))
+	}
+	return place.String(), err
+}
+
+func (c *Show) check(sc *scope) {
+	if views[c.What] != nil {
+		return
+	}
+	if place, err := readPlace(c.What); sc.ok(err) {
+		findSubject(place.Kind).check(sc, place)
+	}
+}
+
+func (c *Show) run(_ context.Context, s *Session) error {
+	if s.options.Output == nil {
+		return nil
+	}
+	switch place, _ := readPlace(c.What); {
+	case views[c.What] != nil:
+		s.print(views[c.What](s.cluster))
+	case place.Kind == OfReplica:
+		s.print(narrate.Replica(s.cluster, place.Partition, place.Broker))
+	default:
+		s.print(narrate.Partition(s.cluster, place.Partition))
+	}
+	return nil
+}

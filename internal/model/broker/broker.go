@@ -1,0 +1,170 @@
+// Package broker is the data path of one Kafka broker: its replicas, the requests
+// that it serves, its fetchers and its periodic tasks. Who leads what comes from a
+// [control.Agent], so nothing here knows ZooKeeper from KRaft.
+package broker
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/partmap"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/isr"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/replica"
+)
+
+// Config is what a broker is started with.
+type Config struct {
+	Rack    string
+	Profile *kafka.Profile
+	// Settings are the static ones, and must be valid.
+	Settings kafka.Settings
+	Plane    control.Plane
+
+	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions and repeats to.
+	plainFetches bool
+}
+
+// Broker is one run of a broker's process. Only its [Disk] outlives it.
+type Broker struct {
+	env     node.Env
+	id      kafka.BrokerID
+	static  Config
+	profile *kafka.Profile
+	config  *kafka.BrokerConfig
+	agent   control.Agent
+	image   *metadata.Image
+
+	disk          *Disk
+	io            diskQueue
+	previousEpoch int64
+
+	host       replica.Host
+	partitions partmap.Map[partition]
+	ordered    []*partition // as created; a deleted one stays until the next scan
+	topics     map[string]*topic
+	locks      locks
+	tasks      tasks
+
+	listening, closed bool
+	portChanged       func(open bool) // may be nil
+	connections       []*connection
+	parkedFetches     int
+
+	fetchers                   []*fetcher
+	idleFetchers               node.Timer
+	leaderQuota, followerQuota quota
+}
+
+// Start starts a broker on a disk, and recovers the logs that it finds there.
+func Start(env node.Env, config Config, disk *Disk) *Broker {
+	b := &Broker{
+		env: env, id: env.ID(), static: config, profile: config.Profile, image: &metadata.Image{}, disk: disk,
+		topics: map[string]*topic{},
+	}
+	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
+	b.host.BrokerEpoch = b.aliveEpoch
+	b.idleFetchers = env.NewTimer(b.stopIdleFetchers)
+	b.io.start(env, disk)
+	if err := b.configure(nil); err != nil {
+		b.Exit(err.Error())
+		return b
+	}
+	if disk.failed {
+		b.Exit("its only log directory has failed")
+		return b
+	}
+	b.previousEpoch = disk.recover(env.Emit)
+	b.startTasks()
+	b.agent = config.Plane.NewAgent(env, b)
+	return b
+}
+
+// Agent returns the broker's part of the control plane.
+func (b *Broker) Agent() control.Agent { return b.agent }
+
+// Rack implements [control.Broker].
+func (b *Broker) Rack() string { return b.static.Rack }
+
+// Config implements [control.Broker].
+func (b *Broker) Config() *kafka.BrokerConfig { return b.config }
+
+// PreviousEpoch implements [control.Broker].
+func (b *Broker) PreviousEpoch() int64 { return b.previousEpoch }
+
+// Listen implements [control.Broker].
+func (b *Broker) Listen() { b.setPort(!b.closed) }
+
+func (b *Broker) setPort(open bool) {
+	b.listening = open
+	if b.portChanged != nil {
+		b.portChanged(open)
+	}
+}
+
+// WatchPort tells f whether the port is open, now and whenever the broker itself opens or closes it.
+func (b *Broker) WatchPort(f func(open bool)) {
+	b.portChanged = f
+	f(b.listening)
+}
+
+// Listening reports whether the broker's port is open.
+func (b *Broker) Listening() bool { return b.listening }
+
+// SetImage implements [control.Broker].
+func (b *Broker) SetImage(image *metadata.Image) { b.image = image }
+
+// Image returns what the broker believes about the cluster.
+func (b *Broker) Image() *metadata.Image { return b.image }
+
+// Shutdown begins a controlled shutdown, at whose end the process exits.
+func (b *Broker) Shutdown(reason string) { b.agent.Shutdown(reason) }
+
+// Close implements [control.Broker].
+func (b *Broker) Close() {
+	if b.closed {
+		return
+	}
+	b.closed = true
+	b.setPort(false)
+	for _, c := range slices.Clone(b.connections) {
+		c.close()
+	}
+	for _, f := range b.fetchers {
+		f.stop()
+	}
+	b.fetchers = nil
+	b.io.stop()
+	b.tasks.stop()
+	b.checkpointHighWatermarks()
+	b.disk.Flush(b.env.Now(), b.env.Emit)
+	b.disk.cleanEpoch = b.agent.BrokerEpoch()
+}
+
+// Exit implements [control.Broker]. Without [Broker.Close] first, it is a halt.
+func (b *Broker) Exit(reason string) {
+	b.closed = true
+	b.setPort(false)
+	b.env.Emit(&event.BrokerExited{Broker: b.id, Reason: reason})
+	b.env.Exit()
+}
+
+// aliveEpoch returns the run of another broker that this one's metadata has as unfenced.
+func (b *Broker) aliveEpoch(id kafka.BrokerID) int64 {
+	if known, ok := b.image.Broker(id); ok && !known.Fenced {
+		return known.Epoch
+	}
+	return kafka.NoEpoch
+}
+
+// eligible says whether, by this broker's possibly stale metadata, that run of another may join an ISR.
+func (b *Broker) eligible(id kafka.BrokerID, epoch int64) bool {
+	known, ok := b.image.Broker(id)
+	if b.profile.Metadata() == kafka.ZooKeeper {
+		return ok
+	}
+	return ok && known.Active() && (epoch == kafka.NoEpoch || epoch == known.Epoch)
+}

@@ -1,0 +1,124 @@
+package broker
+
+import (
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// produce is a connection's current produce request. It is answered when every partition has settled.
+type produce struct {
+	c       *connection
+	request *protocol.Produce
+	// unsettled counts the partitions in the purgatory, and the appending itself.
+	unsettled int
+	waits     []*produceWait // one for each partition of the request, kept for reuse
+}
+
+type produceWait struct {
+	ack.Delayed
+	partition *partition // nil unless it is in the purgatory
+}
+
+func (c *connection) serveProduce(request *protocol.Produce) {
+	if c.produce == nil {
+		c.produce = &produce{c: c}
+	}
+	c.produce.request, c.produce.unsettled = request, 1
+	c.produce.start()
+}
+
+func (r *produce) start() {
+	b := r.c.b
+	switch {
+	case r.locked():
+		b.locks.wait(r.start)
+	case b.io.slow():
+		b.io.add(r.append, r.settle)
+	default:
+		r.append()
+		r.settle()
+	}
+}
+
+func (r *produce) locked() bool {
+	for _, p := range r.c.b.locks.held {
+		for i := range r.request.Partitions {
+			if r.request.Partitions[i].Partition == p.Name() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *produce) append() (bytes int) {
+	b, now := r.c.b, r.c.b.env.Now()
+	for i := range r.request.Partitions {
+		part := &r.request.Partitions[i]
+		part.Offset, part.LogStart = -1, -1
+		var p *partition
+		if p, part.Err = b.lookup(part.Partition); p == nil {
+			continue
+		}
+		entry, err := p.Append(now, part.Batch, r.request.Acks)
+		if part.Err = err; err != kafka.NoError {
+			continue
+		}
+		part.Offset, part.LogStart = entry.Offset, p.Log().Start()
+		bytes += part.Batch.Size()
+		if level := r.request.Acks; level != ack.None && level != ack.Leader {
+			w := r.wait(i)
+			w.partition, w.Level, w.Required, w.Deadline = p, level, entry.End(), now+min(r.request.Timeout, kafka.Never)
+			r.unsettled++
+			p.Await(&w.Delayed)
+		}
+		b.changed(p)
+	}
+	if r.unsettled > 1 {
+		r.c.parked = r
+		r.c.timer.Reset(max(r.request.Timeout, 0))
+	}
+	return bytes
+}
+
+func (r *produce) wait(i int) *produceWait {
+	for len(r.waits) <= i {
+		w, index := &produceWait{}, len(r.waits)
+		w.Done = func(err kafka.Error) {
+			w.partition, r.request.Partitions[index].Err = nil, err
+			r.settle()
+		}
+		r.waits = append(r.waits, w)
+	}
+	return r.waits[i]
+}
+
+func (r *produce) expire() {
+	for _, w := range r.waits {
+		if w.partition != nil {
+			w.partition.Purgatory().Expire(r.c.b.env.Now())
+		}
+	}
+}
+
+func (r *produce) settle() {
+	if r.unsettled--; r.unsettled > 0 {
+		return
+	}
+	request := r.request
+	r.request = nil
+	if request.Acks != ack.None {
+		request.Answered = true
+		r.c.answer(request)
+		return
+	}
+	// Closing the connection is the only way to tell a producer that waits for no answer.
+	for i := range request.Partitions {
+		if request.Partitions[i].Err != kafka.NoError {
+			r.c.close()
+			break
+		}
+	}
+	r.c.next()
+}

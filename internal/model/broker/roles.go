@@ -1,0 +1,180 @@
+package broker
+
+import (
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/replica"
+)
+
+// partition is a replica with all that the broker attaches to it.
+type partition struct {
+	*replica.Partition
+	topicID int64
+	place   int // in its topic's list
+	// fetcher is the one that fetches for this follower, or nil.
+	fetcher *fetcher
+	// sessions and consumers are the fetches that a change here may answer.
+	sessions  []*sessionPartition
+	consumers []*consumerFetch
+
+	deleted      bool
+	checkpointed bool // the HW on disk is current
+}
+
+// Lead implements [control.Broker].
+func (b *Broker) Lead(tp kafka.TopicPartition, topicID int64, state *kafka.PartitionState) {
+	if p := b.open(tp, topicID); p != nil {
+		b.detachFetcher(p)
+		b.sweepFetchers()
+		hw := p.Log().HighWatermark()
+		p.MakeLeader(b.env.Now(), state)
+		b.touch(p)
+		// A new epoch alone answers no parked fetch. It is fenced later, and its fetcher then backs off.
+		if p.Log().HighWatermark() > hw {
+			b.recheckFetches(p)
+		}
+		b.unlock(p)
+	}
+}
+
+// Follow implements [control.Broker].
+func (b *Broker) Follow(tp kafka.TopicPartition, topicID int64, state *kafka.PartitionState, fetch bool) {
+	p := b.open(tp, topicID)
+	if p == nil {
+		return
+	}
+	if p.MakeFollower(b.env.Now(), state) {
+		b.detachFetcher(p)
+		if fetch && state.Leader != kafka.NoBroker {
+			p.StartFetching()
+			b.attachFetcher(p)
+		}
+	}
+	b.sweepFetchers()
+	b.touch(p)
+	if b.profile.Has(rule.DemotionAnswersParked) {
+		b.recheckFetches(p)
+	}
+	b.unlock(p)
+}
+
+// State implements [control.Broker].
+func (b *Broker) State(tp kafka.TopicPartition) *kafka.PartitionState {
+	if p := b.partitions.Get(tp); p != nil {
+		return p.State()
+	}
+	return nil
+}
+
+// StopFetching implements [control.Broker].
+func (b *Broker) StopFetching(tp kafka.TopicPartition) {
+	if p := b.partitions.Get(tp); p != nil {
+		p.StopFetching()
+		b.detachFetcher(p)
+		b.sweepFetchers()
+	}
+}
+
+// Delete implements [control.Broker].
+func (b *Broker) Delete(tp kafka.TopicPartition) {
+	if b.closed {
+		return
+	}
+	b.disk.discard(tp, event.ReplicaDeleted, b.env.Emit)
+	p := b.partitions.Get(tp)
+	if p == nil {
+		return
+	}
+	p.StopFetching()
+	if b.detachFetcher(p); !b.profile.Has(rule.IdleFetchersOutliveDeletion) {
+		b.sweepFetchers()
+	}
+	p.deleted = true
+	b.partitions.Delete(tp)
+	b.topic(tp.Topic).remove(p)
+	b.touch(p)
+	if b.profile.Has(rule.DeletionAnswersParked) {
+		_, err := b.lookup(tp)
+		p.Purgatory().Fail(err)
+		b.recheckFetches(p)
+	}
+	b.unlock(p)
+}
+
+// Logs implements [control.Broker].
+func (b *Broker) Logs() []kafka.TopicPartition { return b.disk.Partitions() }
+
+// Replica returns a replica that has been given a role, or nil.
+func (b *Broker) Replica(tp kafka.TopicPartition) *replica.Partition {
+	if p := b.partitions.Get(tp); p != nil {
+		return p.Partition
+	}
+	return nil
+}
+
+// open returns a replica, creating it on the log that the disk has or on a new one. A closed broker returns nil.
+func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
+	if b.closed {
+		return nil
+	}
+	if stored, ok := b.disk.logs[tp]; ok && stored.topicID != topicID {
+		b.Delete(tp)
+	}
+	if p := b.partitions.Get(tp); p != nil {
+		return p
+	}
+	t := b.topic(tp.Topic)
+	stored, ok := b.disk.logs[tp]
+	if !ok {
+		stored = storedLog{log.New(b.profile, t.config), topicID}
+		stored.log.Flush(b.env.Now())
+		b.disk.logs[tp] = stored
+	}
+	p := &partition{Partition: replica.New(&b.host, tp, stored.log, t.config), topicID: topicID, checkpointed: true}
+	b.partitions.Set(tp, p)
+	b.ordered = append(b.ordered, p)
+	t.add(p)
+	b.startCheckpoints()
+	return p
+}
+
+// lookup returns the replica that a request names, or the error for its absence.
+func (b *Broker) lookup(tp kafka.TopicPartition) (*partition, kafka.Error) {
+	if p := b.partitions.Get(tp); p != nil {
+		return p, kafka.NoError
+	}
+	if b.profile.Has(rule.NonReplicaNotLeader) && b.image.Partition(tp) != nil {
+		return nil, kafka.ErrNotLeaderOrFollower
+	}
+	return nil, kafka.ErrUnknownTopicOrPartition
+}
+
+// changed must follow whatever may have changed a replica's log, HW, ISR or role.
+func (b *Broker) changed(p *partition) {
+	b.touch(p)
+	b.recheckFetches(p)
+}
+
+// touch has the next checkpoint and each follower's next fetch look at the replica again.
+func (b *Broker) touch(p *partition) {
+	if p.checkpointed {
+		p.checkpointed = false
+		b.tasks.uncheckpointed = append(b.tasks.uncheckpointed, p)
+	}
+	for _, sp := range p.sessions {
+		sp.activate()
+	}
+}
+
+// recheckFetches answers the parked fetches that the replica now satisfies.
+func (b *Broker) recheckFetches(p *partition) {
+	// Backwards, because a fetch that is answered may leave its list.
+	for i := len(p.sessions) - 1; i >= 0; i-- {
+		p.sessions[i].recheck()
+	}
+	for i := len(p.consumers) - 1; i >= 0; i-- {
+		p.consumers[i].recheck()
+	}
+}

@@ -1,0 +1,106 @@
+package broker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/sim/node"
+)
+
+// tasks is the broker's scheduler.
+type tasks struct {
+	timers        []node.Timer
+	checkpointing bool
+	shrinking     bool // a pass is waiting for ZooKeeper
+	// uncheckpointed has the replicas whose HW may have moved since the last checkpoint.
+	uncheckpointed []*partition
+}
+
+func (t *tasks) stop() {
+	for _, timer := range t.timers {
+		timer.Stop()
+	}
+}
+
+func (b *Broker) schedule(first time.Duration, interval func() time.Duration, task func()) {
+	b.tasks.timers = append(b.tasks.timers, node.Every(b.env, first, interval, task))
+}
+
+func (b *Broker) startTasks() {
+	b.schedule(b.host.ShrinkInterval(), b.host.ShrinkInterval, func() {
+		if !b.tasks.shrinking {
+			b.shrinkISRs(b.live())
+		}
+	})
+	b.schedule(b.config.InitialTaskDelay, func() time.Duration { return b.config.RetentionCheckInterval }, b.applyRetention)
+	b.schedule(b.config.InitialTaskDelay, func() time.Duration { return b.config.FlushSchedulerInterval }, b.flushDueLogs)
+}
+
+// startCheckpoints starts that task with the broker's first replica, as Kafka does.
+func (b *Broker) startCheckpoints() {
+	if !b.tasks.checkpointing {
+		b.tasks.checkpointing = true
+		interval := func() time.Duration { return b.config.HighWatermarkCheckpointInterval }
+		b.schedule(interval(), interval, b.checkpointHighWatermarks)
+	}
+}
+
+// live returns the replicas in a fixed order.
+func (b *Broker) live() []*partition {
+	if len(b.ordered) > b.partitions.Len() {
+		b.ordered = slices.DeleteFunc(slices.Clone(b.ordered), func(p *partition) bool { return p.deleted })
+	}
+	return b.ordered
+}
+
+// shrinkISRs is the only thing that drops a lagging follower. It is one thread,
+// so a write to ZooKeeper holds up the partitions after it.
+func (b *Broker) shrinkISRs(partitions []*partition) {
+	b.tasks.shrinking = true
+	for i, p := range partitions {
+		if !p.deleted {
+			p.ShrinkISR(b.env.Now())
+		}
+		if b.locks.holds(p) {
+			b.resumeShrinking(p, partitions[i+1:])
+			return
+		}
+	}
+	b.tasks.shrinking = false
+}
+
+func (b *Broker) resumeShrinking(after *partition, rest []*partition) {
+	if b.locks.holds(after) {
+		b.locks.wait(func() { b.resumeShrinking(after, rest) })
+	} else {
+		b.shrinkISRs(rest)
+	}
+}
+
+func (b *Broker) checkpointHighWatermarks() {
+	for _, p := range b.tasks.uncheckpointed {
+		p.Log().CheckpointHighWatermark()
+		p.checkpointed = true
+	}
+	clear(b.tasks.uncheckpointed)
+	b.tasks.uncheckpointed = b.tasks.uncheckpointed[:0]
+}
+
+func (b *Broker) applyRetention() {
+	for _, p := range b.live() {
+		start := p.Log().Start()
+		if p.ApplyRetention(b.env.Now()); p.Log().Start() != start {
+			b.changed(p)
+		}
+	}
+}
+
+func (b *Broker) flushDueLogs() {
+	for _, p := range b.live() {
+		flushed := p.Log().RecoveryPoint()
+		if p.Log().FlushIfDue(b.env.Now()); p.Log().RecoveryPoint() > flushed {
+			b.env.Emit(&event.Flushed{Replica: event.Replica{Partition: p.Name(), Broker: b.id}, To: p.Log().RecoveryPoint()})
+		}
+	}
+}

@@ -1,0 +1,142 @@
+// Package client is everything that runs in the node [kafka.Clients]: single
+// requests to a named broker, and producers and consumers that find their own way
+// as Kafka's Java clients do.
+//
+// All of them are state machines, and report what they do as events.
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/partmap"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+// Node is the process of the node [kafka.Clients].
+type Node struct {
+	env       node.Env
+	profile   *kafka.Profile
+	bootstrap []kafka.BrokerID
+
+	idle    map[kafka.BrokerID]*pool // of single calls
+	singles partmap.Map[sources]
+	offsets map[groupPartition]position // what each group has committed
+
+	lastSource     int32 // 0 is for single produces, unless they overlap
+	lastProducerID int64
+
+	// The frequent events are reused.
+	sent      event.Sent
+	acked     event.Acked
+	read      event.Read
+	processed event.Processed
+	committed event.OffsetCommitted
+}
+
+// New returns the clients' process.
+func New(env node.Env, profile *kafka.Profile) *Node {
+	return &Node{
+		env:     env,
+		profile: profile,
+		idle:    map[kafka.BrokerID]*pool{},
+		offsets: map[groupPartition]position{},
+	}
+}
+
+// Accept implements [node.Process]. Nobody calls a client.
+func (*Node) Accept(node.Conn) node.Handler { return nil }
+
+// AddBootstrap adds a broker to every client's bootstrap.servers.
+func (n *Node) AddBootstrap(id kafka.BrokerID) { n.bootstrap = append(n.bootstrap, id) }
+
+// NewProducerID returns an id that no idempotent producer has had.
+func (n *Node) NewProducerID() int64 {
+	n.lastProducerID++
+	return n.lastProducerID
+}
+
+// source numbers the records that one producer sends to one partition.
+type source struct {
+	id   int32
+	next int64
+}
+
+// take returns the first of count new ids.
+func (s *source) take(count int) kafka.RecordID {
+	first := kafka.NewRecordID(s.id, s.next)
+	s.next += int64(count)
+	return first
+}
+
+// Payload is some records: real ones, or only a count and the size of each value.
+type Payload struct {
+	Records     []log.Record
+	Count, Size int // used if Records is nil
+}
+
+// Len returns the number of records.
+func (p Payload) Len() int {
+	if p.Records != nil {
+		return len(p.Records)
+	}
+	return p.Count
+}
+
+// Clone returns a payload that shares no memory with p.
+func (p Payload) Clone() Payload {
+	p.Records = slices.Clone(p.Records)
+	for i, r := range p.Records {
+		p.Records[i] = log.Record{Key: slices.Clone(r.Key), Value: slices.Clone(r.Value)}
+	}
+	return p
+}
+
+// Bytes returns the size of the keys and values.
+func (p Payload) Bytes() int64 {
+	if p.Records == nil {
+		return int64(p.Count) * int64(p.Size)
+	}
+	var bytes int64
+	for i := range p.Records {
+		bytes += int64(len(p.Records[i].Key) + len(p.Records[i].Value))
+	}
+	return bytes
+}
+
+// split returns the first count records, and the rest.
+func (p Payload) split(count int) (head, rest Payload) {
+	if p.Records != nil {
+		return Payload{Records: p.Records[:count]}, Payload{Records: p.Records[count:]}
+	}
+	return Payload{Count: count, Size: p.Size}, Payload{Count: p.Count - count, Size: p.Size}
+}
+
+func (n *Node) emitSent(b event.Batch, payload *log.Batch) {
+	n.sent = event.Sent{Batch: b, Payload: payload}
+	n.env.Emit(&n.sent)
+}
+
+func (n *Node) emitAcked(b event.Batch, broker kafka.BrokerID, offset int64, since time.Duration) {
+	n.acked = event.Acked{Batch: b, Broker: broker, Offset: offset, Latency: n.env.Now() - since}
+	n.env.Emit(&n.acked)
+}
+
+// emitFailed says nothing about acks=0, whose producer expects no outcome.
+func (n *Node) emitFailed(b event.Batch, broker kafka.BrokerID, err kafka.Error) {
+	if b.Acks != ack.None {
+		n.env.Emit(&event.Failed{Batch: b, Broker: broker, Err: err})
+	}
+}
+
+// batch returns the records as a batch, whose ids count up from first.
+func (p Payload) batch(first kafka.RecordID) *log.Batch {
+	if p.Records != nil {
+		return log.NewBatch(first, p.Records)
+	}
+	return log.NewSizedBatch(first, p.Count, p.Size)
+}

@@ -1,0 +1,147 @@
+package kraft
+
+import (
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+const (
+	fetchMaxWait = 500 * time.Millisecond // fixed in Kafka's Raft client
+	minRetained  = 1000                   // records
+)
+
+// record says what one entry of the log changed. The new value is in the image.
+type record struct {
+	kind      recordKind
+	partition kafka.TopicPartition // only its Topic, in a topicRecord
+	brokers   []kafka.BrokerID     // the partition's replicas, before and after
+}
+
+type recordKind uint8
+
+const (
+	brokerRecord recordKind = iota
+	topicRecord
+	partitionRecord
+)
+
+// metadataLog is the topic __cluster_metadata: its latest records, and the result of them all.
+type metadataLog struct {
+	env            node.Env
+	image          *metadata.Image
+	brokerSettings map[kafka.BrokerID]kafka.Settings
+
+	start     int64    // the offset of records[0]; offset 0 is a broker that has nothing
+	records   []record // only ever appended to or replaced, so answers can share it
+	committed int64
+
+	parked []parkedFetch // oldest first
+	timer  node.Timer
+}
+
+type parkedFetch struct {
+	conn     node.Conn
+	deadline time.Duration
+}
+
+func newMetadataLog(env node.Env) *metadataLog {
+	l := &metadataLog{
+		env: env, image: &metadata.Image{}, brokerSettings: map[kafka.BrokerID]kafka.Settings{},
+		start: 1, committed: 1,
+	}
+	l.timer = env.NewTimer(l.expireFetches)
+	return l
+}
+
+// end returns the offset that the next record gets.
+func (l *metadataLog) end() int64 { return l.start + int64(len(l.records)) }
+
+func (l *metadataLog) append(r record, image *metadata.Image) {
+	l.records, l.image = append(l.records, r), image
+}
+
+func (l *metadataLog) setBroker(b metadata.Broker) {
+	l.append(record{kind: brokerRecord}, l.image.WithBroker(b))
+}
+
+func (l *metadataLog) setBrokerSettings(id kafka.BrokerID, settings kafka.Settings) {
+	l.brokerSettings[id] = settings
+	l.append(record{kind: brokerRecord}, l.image)
+}
+
+func (l *metadataLog) setTopic(t *metadata.Topic) {
+	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}}, l.image.WithTopic(t))
+}
+
+func (l *metadataLog) removeTopic(t *metadata.Topic) {
+	for tp, state := range partitionsOf(l.image, t) {
+		l.append(record{partitionRecord, tp, state.Replicas}, l.image)
+	}
+	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}}, l.image.WithoutTopic(t.Name))
+}
+
+func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.PartitionState) {
+	brokers := state.Replicas
+	if old != nil {
+		brokers = union(brokers, old.Replicas)
+	}
+	l.append(record{partitionRecord, tp, brokers}, l.image.WithPartition(tp, state))
+}
+
+// commit wakes the parked fetches if there is anything new. It then drops old
+// records, keeping about as many as would cost a broker more than a snapshot.
+func (l *metadataLog) commit(partitions int) {
+	if l.committed == l.end() {
+		return
+	}
+	// In Raft a parked fetch gets the records before they are committed, and only the
+	// next fetch says that they are. So the answer to a request normally comes first.
+	for _, f := range l.parked {
+		f.conn.Send(nothingNew)
+	}
+	l.parked = l.parked[:0]
+	l.timer.Stop()
+	l.committed = l.end()
+
+	if keep := minRetained + partitions; len(l.records) > 2*keep {
+		l.records = slices.Clone(l.records[len(l.records)-keep:])
+		l.start = l.committed - int64(keep)
+	}
+}
+
+// fetch is a broker's long poll.
+func (l *metadataLog) fetch(conn node.Conn, offset int64) {
+	if offset < l.committed {
+		conn.Send(l.delta(conn.Peer(), offset))
+		return
+	}
+	l.parked = append(l.parked, parkedFetch{conn, l.env.Now() + fetchMaxWait})
+	if len(l.parked) == 1 {
+		l.timer.Reset(fetchMaxWait)
+	}
+}
+
+// nothingNew gives the broker nothing to act on, and it fetches again at once.
+var nothingNew = &metadataDelta{}
+
+func (l *metadataLog) expireFetches() {
+	due := 0
+	for ; due < len(l.parked) && l.parked[due].deadline <= l.env.Now(); due++ {
+		l.parked[due].conn.Send(nothingNew)
+	}
+	if l.parked = slices.Delete(l.parked, 0, due); len(l.parked) > 0 {
+		l.timer.Reset(l.parked[0].deadline - l.env.Now())
+	}
+}
+
+func (l *metadataLog) delta(id kafka.BrokerID, offset int64) *metadataDelta {
+	delta := &metadataDelta{end: l.end(), image: l.image, settings: l.brokerSettings[id], snapshot: offset < l.start}
+	if !delta.snapshot {
+		delta.records = l.records[offset-l.start:]
+	}
+	return delta
+}

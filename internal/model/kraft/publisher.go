@@ -1,0 +1,171 @@
+package kraft
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+const fetchBackoff = 20 * time.Millisecond // controller.quorum.retry.backoff.ms
+
+// publisher fetches the metadata log and makes the broker follow it: Kafka's
+// BrokerMetadataPublisher. It acts on the difference between two images, so a
+// broker that was away never sees the states in between.
+type publisher struct {
+	env     node.Env
+	profile *kafka.Profile
+	broker  control.Broker
+	caller  *node.Caller
+	retry   node.Timer
+	answer  func(node.Message, kafka.Error) // receive, bound once
+
+	request *metadataFetch
+	offset  int64
+	held    *metadataDelta // the latest, until start
+
+	started      bool
+	shuttingDown bool
+	image        *metadata.Image // as last published
+	settings     kafka.Settings
+}
+
+func newPublisher(env node.Env, profile *kafka.Profile, broker control.Broker) *publisher {
+	p := &publisher{
+		env: env, profile: profile, broker: broker, caller: node.NewCaller(env, kafka.Quorum),
+		request: &metadataFetch{}, image: &metadata.Image{}, started: profile.Has(rule.RolesBeforeRegistration),
+	}
+	p.retry, p.answer = env.NewTimer(p.fetch), p.receive
+	p.fetch()
+	return p
+}
+
+func (p *publisher) fetch() {
+	p.caller.Call(p.request, p.broker.Config().QuorumRequestTimeout, p.answer)
+}
+
+func (p *publisher) receive(m node.Message, _ kafka.Error) {
+	delta, ok := m.(*metadataDelta)
+	if !ok {
+		p.retry.Reset(fetchBackoff)
+		return
+	}
+	if delta.end > p.offset {
+		p.offset, p.request = delta.end, &metadataFetch{delta.end}
+		if p.started {
+			p.publish(delta)
+		} else {
+			p.held = &metadataDelta{image: delta.image, settings: delta.settings, snapshot: true}
+		}
+	}
+	p.fetch()
+}
+
+// start ends the wait of a broker that takes no role until it has caught up with its own registration.
+func (p *publisher) start() {
+	p.started = true
+	if p.held != nil {
+		p.publish(p.held)
+		p.held = nil
+	}
+}
+
+func (p *publisher) stop() {
+	p.caller.Close()
+	p.retry.Stop()
+}
+
+func (p *publisher) publish(delta *metadataDelta) {
+	old := p.image
+	p.image = delta.image
+	p.broker.SetImage(p.image)
+	if !maps.Equal(p.settings, delta.settings) {
+		p.settings = delta.settings
+		p.broker.SetBrokerSettings(p.settings)
+	}
+	topics, partitions := p.changed(old, delta)
+	// A new log is made with its topic's settings, but one that exists hears of a change only after its
+	// role. So lowering min.insync.replicas does not free the HW, even as it clears the ELR.
+	p.publishSettings(old, topics, false)
+	for _, tp := range partitions {
+		p.publishPartition(old, tp)
+	}
+	p.publishSettings(old, topics, true)
+}
+
+func (p *publisher) publishSettings(old *metadata.Image, topics []string, existing bool) {
+	for _, name := range topics {
+		was, is := old.Topic(name), p.image.Topic(name)
+		if same := was != nil && is != nil && was.ID == is.ID; same == existing && !maps.Equal(settingsOf(was), settingsOf(is)) {
+			p.broker.SetTopicSettings(name, settingsOf(is))
+		}
+	}
+}
+
+// changed lists, in order, the topics and this broker's partitions that may differ from old.
+func (p *publisher) changed(old *metadata.Image, delta *metadataDelta) (topics []string, partitions []kafka.TopicPartition) {
+	self := p.env.ID()
+	for i := range delta.records {
+		switch r := &delta.records[i]; {
+		case r.kind == topicRecord:
+			topics = append(topics, r.partition.Topic)
+		case r.kind == partitionRecord && slices.Contains(r.brokers, self):
+			partitions = append(partitions, r.partition)
+		}
+	}
+	if delta.snapshot {
+		for _, t := range slices.Concat(old.Topics(), p.image.Topics()) {
+			topics = append(topics, t.Name)
+		}
+		partitions = slices.Clone(p.broker.Logs()) // some may be strays, deleted or moved while it was away
+		for tp, state := range p.image.Partitions() {
+			if slices.Contains(state.Replicas, self) {
+				partitions = append(partitions, tp)
+			}
+		}
+	}
+	slices.Sort(topics)
+	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
+	return slices.Compact(topics), slices.Compact(partitions)
+}
+
+func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartition) {
+	self, state := p.env.ID(), p.image.Partition(tp)
+	if state == nil || !slices.Contains(state.Replicas, self) {
+		p.broker.Delete(tp)
+		return
+	}
+	if state == old.Partition(tp) {
+		return
+	}
+	topicID := p.image.Topic(tp.Topic).ID
+	if was := old.Topic(tp.Topic); was != nil && was.ID != topicID {
+		p.broker.Delete(tp) // another topic, with the same name
+	}
+	if current := p.broker.State(tp); current != nil && current.PartitionEpoch > state.PartitionEpoch {
+		return // an answer to AlterPartition has overtaken the log
+	}
+
+	switch {
+	case state.Leader == self:
+		p.broker.Lead(tp, topicID, state)
+	case p.shuttingDown && p.profile.Has(rule.ISREligibility) && !slices.Contains(state.ISR, self):
+		// It could not rejoin, and its fetches would only hold the HW back.
+		p.broker.Follow(tp, topicID, state, false)
+		p.broker.StopFetching(tp)
+	default:
+		p.broker.Follow(tp, topicID, state, state.Leader != kafka.NoBroker)
+	}
+}
+
+func settingsOf(t *metadata.Topic) kafka.Settings {
+	if t == nil {
+		return nil
+	}
+	return t.Settings
+}

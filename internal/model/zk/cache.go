@@ -1,0 +1,152 @@
+package zk
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// cache is what a controller has read from ZooKeeper, and what only it remembers.
+type cache struct {
+	// image has the registered brokers, and the partitions as brokers are to be told of them.
+	image        *metadata.Image
+	shuttingDown map[kafka.BrokerID]bool
+	topics       map[string]*topic
+	moving       map[kafka.TopicPartition]*partition
+}
+
+type topic struct {
+	name       string
+	id         int64
+	partitions []*partition
+
+	doomed   bool                    // it is listed for deletion
+	deleting map[kafka.BrokerID]bool // once that has begun, the brokers that have yet to confirm it
+}
+
+type partition struct {
+	id    kafka.TopicPartition
+	topic *topic
+	assignment
+	target []kafka.BrokerID // of a running reassignment
+
+	stateNode
+	version int32
+	offline bool                  // it needs an election, even if the leader that its state names is back
+	state   *kafka.PartitionState // joins the above; nil until the partition has had a leader
+}
+
+func newCache() cache {
+	return cache{
+		image: &metadata.Image{}, shuttingDown: map[kafka.BrokerID]bool{},
+		topics: map[string]*topic{}, moving: map[kafka.TopicPartition]*partition{},
+	}
+}
+
+func (c *cache) registered(id kafka.BrokerID) bool {
+	_, ok := c.image.Broker(id)
+	return ok
+}
+
+// online reports whether a broker may be given leadership.
+func (c *cache) online(id kafka.BrokerID) bool { return c.registered(id) && !c.shuttingDown[id] }
+
+func (c *cache) onlineReplicas(p *partition) []kafka.BrokerID { return filter(p.replicas, c.online) }
+
+func allReplicas(p *partition) []kafka.BrokerID { return p.replicas }
+
+// partition returns a partition, or nil.
+func (c *cache) partition(tp kafka.TopicPartition) *partition {
+	t := c.topics[tp.Topic]
+	if t == nil || tp.Partition < 0 || int(tp.Partition) >= len(t.partitions) {
+		return nil
+	}
+	return t.partitions[tp.Partition]
+}
+
+// find returns a partition that an operator may act on, or else an error.
+func (c *cache) find(tp kafka.TopicPartition) (*partition, error) {
+	switch p := c.partition(tp); {
+	case p == nil:
+		return nil, fmt.Errorf("%w: there is no partition %v", kafka.ErrUnknownTopicOrPartition, tp)
+	case p.topic.doomed:
+		return nil, fmt.Errorf("%w: topic %s is being deleted", kafka.ErrUnknownTopicOrPartition, tp.Topic)
+	case p.state == nil:
+		return nil, fmt.Errorf("%w: %v has never had a leader", kafka.ErrLeaderNotAvailable, tp)
+	default:
+		return p, nil
+	}
+}
+
+func (c *cache) sortedTopics() []*topic {
+	topics := make([]*topic, 0, len(c.topics))
+	for _, name := range slices.Sorted(maps.Keys(c.topics)) {
+		topics = append(topics, c.topics[name])
+	}
+	return topics
+}
+
+// partitions returns, in order, the partitions of the topics whose deletion has not begun.
+func (c *cache) partitions() []*partition {
+	var all []*partition
+	for _, t := range c.sortedTopics() {
+		if t.deleting == nil {
+			all = append(all, t.partitions...)
+		}
+	}
+	return all
+}
+
+func (c *cache) partitionsOn(ids ...kafka.BrokerID) []*partition {
+	return filter(c.partitions(), func(p *partition) bool { return len(within(p.replicas, ids)) > 0 })
+}
+
+func (c *cache) movingPartitions() []*partition {
+	return slices.SortedFunc(maps.Values(c.moving), func(a, b *partition) int { return a.id.Compare(b.id) })
+}
+
+// hosts returns the brokers that have a replica of any of some partitions, by id.
+func hosts(partitions []*partition) []kafka.BrokerID {
+	seen := map[kafka.BrokerID]bool{}
+	for _, p := range partitions {
+		for _, id := range p.replicas {
+			seen[id] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+func (c *cache) offlineHosts() []kafka.BrokerID {
+	return without(hosts(c.partitions()), brokerIDs(c.image.Brokers())...)
+}
+
+func (c *cache) setState(p *partition, s stateNode, version int32) {
+	p.stateNode, p.version = s, version
+	p.state = join(p.assignment, s, version)
+	if p.topic.deleting == nil {
+		c.image = c.image.WithPartition(p.id, p.state)
+	}
+}
+
+func (c *cache) setAssignment(p *partition, a assignment) {
+	if p.assignment = a; p.state != nil {
+		c.setState(p, p.stateNode, p.version)
+	}
+}
+
+// grow adds the partitions that a topic's znode has and the cache lacks, and returns them.
+func (c *cache) grow(t *topic, assignments topicNode, settings kafka.Settings) []*partition {
+	known := len(t.partitions)
+	for n := known; n < len(assignments); n++ {
+		p := &partition{id: kafka.TopicPartition{Topic: t.name, Partition: int32(n)}, topic: t, assignment: assignments[n]}
+		if p.moving() {
+			p.target, c.moving[p.id] = p.assignment.target(), p
+		}
+		t.partitions = append(t.partitions, p)
+	}
+	c.image = c.image.WithTopic(&metadata.Topic{Name: t.name, ID: t.id, Partitions: len(t.partitions), Settings: settings})
+	return t.partitions[known:]
+}

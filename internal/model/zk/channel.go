@@ -1,0 +1,116 @@
+package zk
+
+import (
+	"time"
+
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+const channelBackoff = 100 * time.Millisecond
+
+// channel is a controller's queue of requests for one broker. It sends the oldest
+// until that is answered, however stale it grows, and ends with the broker's registration.
+type channel struct {
+	sender
+	caller  *node.Caller
+	timeout time.Duration
+	backoff node.Timer
+	queue   []queued
+	closed  bool
+}
+
+type queued struct {
+	request  node.Message
+	answered func(kafka.Error) // may be nil
+}
+
+func newChannel(c *controller, to metadata.Broker) *channel {
+	ch := &channel{
+		sender:  sender{controller: c.agent.id, controllerEpoch: c.epoch, brokerEpoch: to.Epoch},
+		caller:  node.NewCaller(c.agent.env, to.ID),
+		timeout: c.agent.broker.Config().ControllerSocketTimeout,
+	}
+	ch.backoff = c.agent.env.NewTimer(ch.sendOldest)
+	return ch
+}
+
+func (ch *channel) send(request node.Message, answered func(kafka.Error)) {
+	if ch.closed {
+		return
+	}
+	if ch.queue = append(ch.queue, queued{request, answered}); len(ch.queue) == 1 {
+		ch.sendOldest()
+	}
+}
+
+func (ch *channel) sendOldest() {
+	oldest := ch.queue[0]
+	ch.caller.Call(oldest.request, ch.timeout, func(answer node.Message, err kafka.Error) {
+		if err != kafka.NoError {
+			ch.backoff.Reset(channelBackoff)
+			return
+		}
+		if ch.queue = ch.queue[1:]; len(ch.queue) > 0 {
+			ch.sendOldest()
+		}
+		if oldest.answered != nil {
+			oldest.answered(*answer.(*kafka.Error))
+		}
+	})
+}
+
+func (ch *channel) close() {
+	ch.caller.Close()
+	ch.backoff.Stop()
+	ch.queue, ch.closed = nil, true
+}
+
+// sendMetadata sends every registered broker the cache.
+func (c *controller) sendMetadata() {
+	for _, b := range c.image.Brokers() {
+		ch := c.channels[b.ID]
+		ch.send(&updateMetadata{ch.sender, c.image}, nil)
+	}
+}
+
+// sendRoles sends partitions' states to some of their replicas, and then the metadata to all brokers.
+func (c *controller) sendRoles(partitions []*partition, to func(*partition) []kafka.BrokerID) {
+	roles := map[kafka.BrokerID][]role{}
+	for _, p := range partitions {
+		if p.state == nil || p.topic.deleting != nil {
+			continue
+		}
+		for _, id := range to(p) {
+			roles[id] = append(roles[id], role{p.id, p.topic.id, p.state, p.controllerEpoch})
+		}
+	}
+	for _, b := range c.image.Brokers() {
+		if ch := c.channels[b.ID]; roles[b.ID] != nil {
+			ch.send(&leaderAndISR{ch.sender, roles[b.ID]}, nil)
+		}
+	}
+	if len(partitions) > 0 {
+		c.sendMetadata()
+	}
+}
+
+// stoppable names replicas for a stopReplica, with the leader epochs that the cache has now.
+func stoppable(partitions []*partition) []stoppedReplica {
+	replicas := make([]stoppedReplica, len(partitions))
+	for i, p := range partitions {
+		replicas[i] = stoppedReplica{p.id, kafka.NoEpoch}
+		if p.state != nil && !p.topic.doomed {
+			replicas[i].leaderEpoch = p.leaderEpoch
+		}
+	}
+	return replicas
+}
+
+// sendStop sends a stopReplica, unless the broker is dead.
+func (c *controller) sendStop(to kafka.BrokerID, replicas []stoppedReplica, andDelete bool, answered func(kafka.Error)) {
+	if ch := c.channels[to]; ch != nil && len(replicas) > 0 {
+		ch.send(&stopReplica{ch.sender, andDelete, replicas}, answered)
+	}
+}

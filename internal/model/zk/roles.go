@@ -1,0 +1,87 @@
+package zk
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// obey handles a controller's request in its turn, unless it is stale. A deposed
+// controller is obeyed until this broker has heard from a later one.
+func (a *agent) obey(conn node.Conn, from sender, handle func()) {
+	a.handler.put(func() {
+		err := kafka.NoError
+		switch {
+		case from.brokerEpoch < a.epoch && a.has(rule.ControlRequestBrokerEpoch):
+			err = kafka.ErrStaleBrokerEpoch
+		case from.controllerEpoch < a.controllerEpoch:
+			err = kafka.ErrStaleControllerEpoch
+		}
+		if err == kafka.NoError {
+			a.controllerEpoch = from.controllerEpoch
+			handle()
+		} else {
+			a.env.Emit(&event.ControllerRefused{Broker: a.id, Controller: from.controller, Err: err})
+		}
+		a.handler.then(func() { conn.Send(&err) })
+	}, func(error) { conn.Close() })
+}
+
+func (a *agent) onUpdateMetadata(request *updateMetadata) {
+	a.controller, a.image = request.controller, request.image
+	a.broker.SetImage(a.image)
+}
+
+// onLeaderAndISR takes each role that comes with a newer leader epoch.
+func (a *agent) onLeaderAndISR(request *leaderAndISR) {
+	a.settings.load(&a.handler, request.roles)
+	a.handler.then(func() {
+		for _, r := range request.roles {
+			old := a.broker.State(r.partition)
+			if slices.Contains(r.state.Replicas, a.id) && (old == nil || r.state.LeaderEpoch > old.LeaderEpoch) {
+				a.take(r, old)
+			}
+		}
+	})
+}
+
+// take applies a role. Nobody can follow a leader that is not alive, so then the replica
+// stays as it was: a follower keeps fetching from its old leader, and a leader keeps leading.
+func (a *agent) take(r role, old *kafka.PartitionState) {
+	_, alive := a.image.Broker(r.state.Leader)
+	switch {
+	case r.state.Leader == a.id:
+		a.decidedIn[r.partition] = r.controllerEpoch
+		a.broker.Lead(r.partition, r.topicID, r.state)
+	case alive:
+		a.broker.Follow(r.partition, r.topicID, r.state, !a.stopping)
+	case old == nil:
+		idle := &kafka.PartitionState{Leader: kafka.NoBroker, LeaderEpoch: kafka.NoEpoch, Replicas: r.state.Replicas}
+		a.broker.Follow(r.partition, r.topicID, idle, false)
+	}
+}
+
+func (a *agent) onStopReplica(request *stopReplica) {
+	for _, r := range request.replicas {
+		switch {
+		case a.outdates(r):
+		case request.delete:
+			delete(a.decidedIn, r.partition)
+			a.broker.Delete(r.partition)
+		default:
+			a.broker.StopFetching(r.partition)
+		}
+	}
+}
+
+// outdates reports whether a replica's leader epoch is too new for it to be stopped.
+func (a *agent) outdates(r stoppedReplica) bool {
+	state := a.broker.State(r.partition)
+	if state == nil || r.leaderEpoch == kafka.NoEpoch || !a.has(rule.StopReplicaLeaderEpoch) {
+		return false
+	}
+	return r.leaderEpoch < state.LeaderEpoch || r.leaderEpoch == state.LeaderEpoch && !a.has(rule.StopReplicaInSameEpoch)
+}

@@ -1,0 +1,225 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// checkCopying judges the replicas of a move that are not known to be down or cut off.
+// If others are, the move has its cause, and only a throttle that would stall it again is worth a finding.
+func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
+	starving := filter(ids, func(id kafka.BrokerID) bool { return e.hopeless(m.Partition, id) })
+	if starving != nil {
+		e.throttleTooLow(m, starving)
+	}
+	if starving != nil || blocked {
+		return
+	}
+	last := slices.MaxFunc(ids, func(a, b kafka.BrokerID) int { return cmp.Compare(m.Logs[b].Bytes, m.Logs[a].Bytes) })
+	slowest := e.tightest(m.Partition, last)
+	backlog, sized := m.backlog(last)
+	f := Finding{Cause: LargeBacklog, Partition: m.ID, Brokers: ids}
+	e.doubts(&f, m, slowest)
+	fetching := !slices.Contains(f.Candidates, CannotFetch)
+	if !fetching && slowest.verdict() != ample && (!sized || slowest == nil && m.Logs[last].Bytes == 0) {
+		f.Candidates = append(f.Candidates, LargeBacklog)
+		f.Evidence = fmt.Sprintf("%v, and waits for %s. Nothing here shows whether it is getting anywhere.", m, phrase.Brokers(ids))
+		e.undecided(f, f.Confirm)
+		return
+	}
+
+	f.Evidence = fmt.Sprintf("%v, and waits for %s.", m, phrase.Brokers(ids))
+	if sized {
+		f.Evidence = fmt.Sprintf("%v, and broker %v has %s left to copy.", m, last, Size(backlog))
+	}
+	f.Fix = script("Wait. This shows how far it has come:", e.describeLogDirs())
+	if slowest != nil {
+		f.Evidence += " " + slowest.explain()
+		if left, ok := e.forecasts[m.Partition]; ok {
+			left.tell(&f, slowest)
+			f.Evidence += m.discards(last)
+		}
+		if slowest.setting != "" {
+			f.Fix = script("Wait or, if the network and disks have room, double the throttle:", e.raise(m.Partition, ids, 2*min(slowest.rate, 1<<60))...)
+		}
+	}
+	e.report(f)
+}
+
+func (m *meter) explain() string {
+	text := fmt.Sprintf("Broker %v has %s=%d (%s/s)", m.broker, m.setting, m.rate, Size(m.rate))
+	if m.setting == "" {
+		text = fmt.Sprintf("No throttle holds it below the link of broker %v, %s/s", m.broker, Size(m.rate))
+	}
+	if m.load > 0 {
+		text += fmt.Sprintf(", and new writes take %s/s", Size(m.load))
+	}
+	if others := m.replicas - 1; others > 0 {
+		text += "; it is shared with " + phrase.Count(others, "other replica")
+	}
+	return text + "."
+}
+
+// doubts gives a finding the causes that the snapshot leaves open, and the commands that would close them.
+func (e *exam) doubts(f *Finding, m *Move, slowest *meter) {
+	var steps []string
+	if !m.HasState {
+		f.Candidates = append(f.Candidates, NoLeader)
+		steps = append(steps, script("Its leader and ISR:", e.describeTopics()))
+	}
+	if unknown := e.those(f.Brokers, Unknown); unknown != nil {
+		if within(unknown, m.New) != nil {
+			f.Candidates = append(f.Candidates, TargetDown)
+		}
+		if Without(unknown, m.New) != nil {
+			f.Candidates = append(f.Candidates, ReplicaDown)
+		}
+		steps = append(steps, script("Which brokers are up (or give --live-brokers):", e.listBrokers()))
+	}
+	ratesUnknown := e.rateUnknown(m.Partition, f.Brokers[0])
+	if ratesUnknown {
+		steps = append(steps, script("The throttle (or give --throttle):", e.describeConfigs("brokers")))
+	}
+	if ratesUnknown || slowest.verdict() == doubtful {
+		f.Candidates = append(f.Candidates, ThrottleTooLow)
+		steps = append(steps, script("For the write rate, see how much the leader's log grows in a minute below, and give --write-rate."))
+	}
+	unseen := slices.ContainsFunc(f.Brokers, func(id kafka.BrokerID) bool { return m.Logs[id].Fetching == Unknown })
+	if unseen {
+		f.Candidates = append(f.Candidates, CannotFetch)
+	}
+	if unseen || steps != nil {
+		steps = append(steps, script("The sizes, twice, to see whether the new replica grows:", e.describeLogDirs(), "sleep 60", e.describeLogDirs()))
+	}
+	f.Confirm = strings.Join(steps, "\n")
+}
+
+// rateUnknown reports whether a follower may be held back by a throttle whose rate is not shown.
+func (e *exam) rateUnknown(p *Partition, follower kafka.BrokerID) bool {
+	if t := e.Topics[p.ID.Topic]; e.throttles == No || e.tightest(p, follower) != nil || t != nil && t.Settings != nil && !hasLists(t.Settings) {
+		return false
+	}
+	// A rate that is set and cannot be read is one that the tool hid.
+	b := e.Brokers[follower]
+	return !e.anyBrokerSettings() || b != nil && b.Settings[FollowerRate] != ""
+}
+
+func (e *exam) anyBrokerSettings() bool {
+	for _, b := range e.Brokers {
+		if b.Settings != nil {
+			return true
+		}
+	}
+	return e.BrokerDefaults != nil
+}
+
+func (e *exam) throttleTooLow(m *Move, ids []kafka.BrokerID) {
+	var load int64
+	for _, id := range ids {
+		for _, meter := range e.metersOf(m.Partition, id) {
+			load = max(load, (meter.load+meter.discarded)*int64(count(meter.setting != "")))
+		}
+	}
+	tightest := e.tightest(m.Partition, ids[0])
+	verdict := "That leaves nothing to catch up with."
+	switch {
+	case tightest.rate <= framing:
+		verdict = "Even empty fetches use up more than that."
+	case tightest.rate > tightest.load && tightest.discarded > tightest.load/10:
+		verdict = fmt.Sprintf("Each fetch ends in part of a batch, which is discarded, so they count as %s/s. That leaves nothing to catch up with.",
+			Size(tightest.load+tightest.discarded))
+	case tightest.rate > tightest.load:
+		verdict = "A throttle lets through about a tenth less than its rate, which leaves nothing to catch up with."
+	}
+	if tightest.steady > 0 {
+		verdict += " Writes count once for each follower, even one that is in sync."
+	}
+	const megabyte = 1_000_000
+	rate := (max(2*load, load+10*megabyte) + megabyte - 1) / megabyte * megabyte
+	f := Finding{
+		Cause: ThrottleTooLow, Partition: m.ID, Brokers: ids,
+		Evidence: fmt.Sprintf("%v. %s %s", m, tightest.explain(), verdict),
+		Fix:      script(fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", Size(rate)), e.raise(m.Partition, ids, rate)...),
+	}
+	if unknown := e.those(ids, Unknown); unknown != nil {
+		f.Candidates, f.Confirm = []string{TargetDown}, script("Which brokers are up (or give --live-brokers):", e.listBrokers())
+	}
+	e.report(f)
+}
+
+// raise returns the commands that lift to a rate every throttle between a leader and some followers. It lowers none.
+func (e *exam) raise(p *Partition, followers []kafka.BrokerID, rate int64) (commands []string) {
+	for _, id := range followers {
+		for _, m := range e.metersOf(p, id) {
+			command := e.alterConfigs("brokers", m.broker.String(), "--add-config", fmt.Sprintf("%s=%d", m.setting, rate))
+			if m.setting != "" && m.rate < rate && !slices.Contains(commands, command) {
+				commands = append(commands, command)
+			}
+		}
+	}
+	return commands
+}
+
+// checkLeftovers looks for a throttle that no move needs.
+func (e *exam) checkLeftovers() {
+	if len(e.moves) > 0 || e.PlanZNode == Yes || e.Busy {
+		return
+	}
+	var f Finding
+	var holders, commands []string
+	remove := func(entity, name string, settings kafka.Settings, keys ...string) bool {
+		// Kafka refuses to delete a setting that is not there.
+		set := filter(keys, func(key string) bool { return settings[key] != "" && settings[key] != fmt.Sprint(kafka.Unlimited) })
+		if set != nil {
+			commands = append(commands, e.alterConfigs(entity, name, "--delete-config", strings.Join(set, ",")))
+		}
+		return set != nil
+	}
+	f.Brokers = filter(slices.Sorted(maps.Keys(e.Brokers)), func(id kafka.BrokerID) bool {
+		return remove("brokers", id.String(), e.Brokers[id].Settings, LeaderRate, FollowerRate)
+	})
+	if f.Brokers != nil {
+		holders = append(holders, phrase.Brokers(f.Brokers))
+	}
+	if remove("brokers", "", e.BrokerDefaults, LeaderRate, FollowerRate) {
+		holders = append(holders, "the brokers' default")
+	}
+	topics := filter(slices.Sorted(maps.Keys(e.Topics)), func(name string) bool {
+		return remove("topics", name, e.Topics[name].Settings, LeaderReplicas, FollowerReplicas)
+	})
+	if topics != nil {
+		holders = append(holders, map[bool]string{true: "topic ", false: "topics "}[len(topics) == 1]+Some(topics))
+	}
+	if holders == nil {
+		return
+	}
+
+	f.Evidence = "A throttle is set on " + strings.Join(holders, " and on ")
+	f.Fix = script("Run kafka-reassign-partitions --verify with the plan that set it, or remove it by hand:", commands...)
+	confirm := script("Whether anything is moving:", e.listMoves())
+	switch {
+	case e.AllMovesListed || e.PlanZNode == No:
+		f.Evidence += ", and nothing is moving."
+	case len(e.Partitions) > 0 && !slices.ContainsFunc(e.Partitions, mayBeMoving):
+		f.Evidence += ", and none of the partitions shown is moving."
+		f.Confirm = confirm
+	default:
+		f.Evidence += ". Nothing here shows whether a move still needs it."
+		f.Candidates, f.LastResort, f.Fix = []string{LeftoverThrottle}, script("Only if nothing is moving, remove it:", commands...), ""
+		e.undecided(f, confirm)
+		return
+	}
+	f.Cause = LeftoverThrottle
+	f.Evidence += " Kafka never removes one by itself, and it slows any listed replica that has to catch up."
+	e.report(f)
+}
+
+func mayBeMoving(p *Partition) bool {
+	return !p.MoveShown && (!p.HasState || len(p.ISR) < len(p.Replicas))
+}

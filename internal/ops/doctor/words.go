@@ -1,0 +1,50 @@
+package doctor
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func list(ids []kafka.BrokerID) string { return kafka.FormatBrokers(ids) }
+
+func brokersAre(ids []kafka.BrokerID) string {
+	return phrase.Brokers(ids) + phrase.Pick(len(ids), " is", " are")
+}
+
+func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+// Some lists names, or the first few of many.
+func Some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Size returns bytes to three digits, in the decimal units in which throttles are given.
+func Size(bytes int64) string {
+	n, units := float64(bytes), []string{"B", "KB", "MB", "GB", "TB", "PB", "EB"}
+	for ; n >= 999.5; units = units[1:] {
+		n /= 1000
+	}
+	return strconv.FormatFloat(n, 'g', 3, 64) + " " + units[0]
+}
+
+// span returns a duration no more exactly than an estimate deserves.
+func span(d time.Duration) string {
+	switch {
+	case d < 2*time.Minute:
+		return phrase.Count(int(d/time.Second), "second")
+	case d < 2*time.Hour:
+		return phrase.Count(int(d.Round(time.Minute)/time.Minute), "minute")
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.1f hours", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}

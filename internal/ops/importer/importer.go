@@ -1,0 +1,147 @@
+// Package importer turns a snapshot of a real cluster into a scenario that rebuilds it.
+//
+// A simulated cluster cannot be put into a state, only led there. So the scenario creates the
+// topics whole, lets replicas fall behind, starts the moves, and crashes the brokers that are down.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// builder writes one scenario.
+type builder struct {
+	snapshot *doctor.Snapshot
+	profile  *kafka.Profile
+	// static has the settings of the cluster's line, and config is what they resolve to.
+	static kafka.Settings
+	config *kafka.BrokerConfig
+
+	ids, down  []kafka.BrokerID
+	controller kafka.BrokerID
+	topics     []*topic
+	partitions []*partition
+	// crashes has the brokers that are down, in the groups and the order in which they must fail.
+	crashes [][]kafka.BrokerID
+
+	// stages counts the long waits, heldOn the replicas that each broker must keep behind, and scale shrinks their backlogs.
+	stages int
+	heldOn map[kafka.BrokerID]int64
+	scale  float64
+	// mustHeal is set while brokers that are going to crash are cut off.
+	mustHeal bool
+
+	lines []script.Line
+	// heading waits for its section's first command, so that an empty section leaves no trace.
+	heading string
+	// caveats is what was assumed, or could not be rebuilt.
+	caveats []string
+}
+
+// Import returns a scenario that ends in the snapshot's state. It runs the scenario,
+// and turns each expectation that does not hold into a comment that says so.
+func Import(ctx context.Context, s *doctor.Snapshot) (*script.Scenario, error) {
+	b := &builder{snapshot: s, profile: chooseRelease(s)}
+	var err error
+	if b.config, err = b.profile.BrokerConfig(); err != nil {
+		return nil, err
+	}
+	if err = b.layOut(); err != nil {
+		return nil, err
+	}
+	if len(b.partitions) == 0 {
+		return nil, errors.New(`the files show no partition's replicas: add the output of "kafka-topics.sh --describe"`)
+	}
+	b.createCluster()
+	b.createTopics()
+	b.fill()
+	b.fallBehind()
+	b.startMoves()
+	b.configure()
+	b.crash()
+	b.write()
+	b.throttle()
+	if err = b.expect(ctx); err != nil {
+		return nil, err
+	}
+	b.suggest()
+	return &script.Scenario{Name: "imported", Lines: slices.Concat(b.preface(), b.lines)}, nil
+}
+
+// chooseRelease returns the newest that fits, with the tool that writes the plan's znode if there is one.
+func chooseRelease(s *doctor.Snapshot) *kafka.Profile {
+	fitting := s.Releases
+	if older := fitting.Where(func(p *kafka.Profile) bool { return !p.Has(rule.ReassignToolUsesAPI) }); s.PlanZNode == doctor.Yes && len(older) > 0 {
+		fitting = older
+	}
+	// A move that only a plan shows is one of a release that does not record moves.
+	hidden := slices.ContainsFunc(s.Moves(), func(m *doctor.Move) bool { return len(m.Adding)+len(m.Removing) == 0 })
+	if zk := fitting.Where(doctor.OnZooKeeper); hidden && len(zk) > 0 {
+		fitting = zk
+	}
+	return fitting[len(fitting)-1]
+}
+
+func (b *builder) section(heading string) { b.heading = heading }
+
+func (b *builder) addLines(lines ...script.Line) {
+	if b.heading != "" {
+		b.lines = append(append(b.lines, script.Line{}), comment("", b.heading)...)
+		b.heading = ""
+	}
+	b.lines = append(b.lines, lines...)
+}
+
+func (b *builder) add(commands ...script.Command) {
+	for _, command := range commands {
+		b.addLines(script.Line{Command: command})
+	}
+}
+
+func (b *builder) wait(d time.Duration) { b.add(&script.Wait{Duration: d}) }
+
+func (b *builder) caveat(format string, args ...any) {
+	b.caveats = append(b.caveats, fmt.Sprintf(format, args...))
+}
+
+// caveatFor names the partitions of which something holds, if there are any.
+func (b *builder) caveatFor(format string, holds func(*partition) bool) {
+	var names []string
+	for _, p := range b.partitions {
+		if holds(p) {
+			names = append(names, p.id.String())
+		}
+	}
+	if names != nil {
+		b.caveat(format, doctor.Some(names))
+	}
+}
+
+func (b *builder) preface() []script.Line {
+	lines := comment("", "A cluster rebuilt from pasted output. Add to the end to see what would happen next.")
+	lines = append(lines, comment("", "Records, offsets, epochs and clients are not the real ones. Also:")...)
+	for _, caveat := range b.caveats {
+		lines = append(lines, comment("- ", caveat)...)
+	}
+	return lines
+}
+
+// comment wraps text, after a bullet if there is one.
+func comment(bullet, text string) (lines []script.Line) {
+	for i, line := range doctor.Wrap(text, 96) {
+		if i > 0 {
+			bullet = strings.Repeat(" ", len(bullet))
+		}
+		lines = append(lines, script.Line{Comment: "# " + bullet + line})
+	}
+	return lines
+}

@@ -1,0 +1,150 @@
+package paste
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// finish draws the conclusions that need all the files.
+func (r *reader) finish(options Options) *doctor.Snapshot {
+	s := r.snapshot
+	s.Releases, s.Throttle = r.releases(options.Kafka), options.Throttle
+	for _, move := range r.planned {
+		if len(move.Replicas) > 0 {
+			r.partition(move.Partition).Planned = move.Replicas
+		}
+	}
+	// Through 2.8 the tool may have been run with --zookeeper, and then shows no move. A plan's znode suggests that it was.
+	showsMoves := s.Releases.Has(rule.DescribeReassignments) == doctor.Yes && (r.planned == nil || slices.Contains(r.clues, &moveColumns))
+	s.Partitions = make([]*doctor.Partition, 0, len(r.partitions))
+	for _, p := range r.partitions {
+		p.MoveShown = p.moveListed || p.described && showsMoves || s.AllMovesListed
+		if p.Replicas == nil && p.Planned == nil {
+			p.Replicas = p.Original
+		}
+		s.Partitions = append(s.Partitions, &p.Partition)
+	}
+	slices.SortFunc(s.Partitions, func(a, b *doctor.Partition) int { return a.ID.Compare(b.ID) })
+
+	if options.Live != nil {
+		r.live, r.absent = options.Live, "is not among --live-brokers"
+	}
+	r.findBrokers()
+	for _, p := range s.Partitions {
+		p.MinISR = r.minISR(r.partitions[p.ID], showsMoves)
+		forgetIdleLogs(p)
+	}
+	r.findOriginals()
+	r.applyFigures(options)
+	return s
+}
+
+// findBrokers says who is up: by a full list if there is one, and otherwise by what the partitions imply.
+func (r *reader) findBrokers() {
+	s := r.snapshot
+	infer := func(ids []kafka.BrokerID, up doctor.Answer, why func() string) {
+		for _, id := range ids {
+			if b := r.broker(id); b.Up == doctor.Unknown && up != doctor.Unknown {
+				b.Up, b.Why = up, why()
+			}
+		}
+	}
+	for id, why := range r.answered {
+		infer([]kafka.BrokerID{id}, doctor.Yes, func() string { return why })
+	}
+	for _, p := range s.Partitions {
+		if p.Leader != kafka.NoBroker {
+			infer([]kafka.BrokerID{p.Leader}, doctor.Yes, func() string { return "leads " + p.ID.String() })
+			infer(p.ISR, doctor.Yes, func() string { return "is in the ISR of " + p.ID.String() })
+		}
+		for _, ids := range [][]kafka.BrokerID{p.Replicas, p.Planned, p.Wanted, p.Adding} {
+			infer(ids, doctor.Unknown, nil)
+		}
+	}
+	for _, p := range s.Partitions {
+		if p.Leader == kafka.NoBroker {
+			infer(slices.Concat(p.ISR, p.ELR), doctor.No, func() string { return "must be down, or it would lead " + p.ID.String() })
+		}
+	}
+	if s.AllLiveListed = r.absent != ""; !s.AllLiveListed {
+		return
+	}
+	for _, b := range s.Brokers {
+		b.Up, b.Why = doctor.No, r.absent
+	}
+	for _, id := range r.live {
+		r.broker(id).Up, r.broker(id).Why = doctor.Yes, "is listed as live"
+	}
+}
+
+// minISR returns 0 if it is unknown. Through --bootstrap-server, a topic's line has the brokers' value too unless that is Kafka's own.
+func (r *reader) minISR(p *partition, viaBrokers bool) int {
+	s := r.snapshot
+	var topic, leader kafka.Settings
+	if t := s.Topics[p.ID.Topic]; t != nil {
+		topic = t.Settings
+	}
+	if b := s.Brokers[p.Leader]; b != nil {
+		leader = b.Settings
+	}
+	if n, err := strconv.Atoi(cmp.Or(topic[doctor.MinISRSetting], leader[doctor.MinISRSetting], s.BrokerDefaults[doctor.MinISRSetting], "0")); err == nil && n > 0 {
+		return n
+	}
+	if s.DefaultMinISR == 0 && topic != nil && p.described && viaBrokers {
+		return 1
+	}
+	return s.DefaultMinISR
+}
+
+// forgetIdleLogs takes back the suspicion of a replica that did not grow because it has nothing to fetch.
+func forgetIdleLogs(p *doctor.Partition) {
+	size, known := p.Bytes()
+	for id, l := range p.Logs {
+		if l.Fetching == doctor.No && (!known || l.Bytes >= size) {
+			p.Logs[id] = doctor.Log{Bytes: l.Bytes}
+		}
+	}
+}
+
+// findOriginals reads off a throttle which replicas a move adds, where nothing else records that.
+func (r *reader) findOriginals() {
+	listed := map[kafka.TopicPartition][]kafka.BrokerID{}
+	for name, t := range r.snapshot.Topics {
+		for pair := range strings.SplitSeq(t.Settings[doctor.FollowerReplicas], ",") {
+			id, broker := kafka.TopicPartition{Topic: name}, kafka.NoBroker
+			if _, err := fmt.Sscanf(pair, "%d:%d", &id.Partition, &broker); err == nil {
+				listed[id] = append(listed[id], broker)
+			}
+		}
+	}
+	for _, move := range r.snapshot.Moves() {
+		// A list that an earlier plan left would name other brokers.
+		if added := listed[move.ID]; move.Guessed && added != nil && doctor.Without(added, move.Target) == nil {
+			move.Original = doctor.Without(move.Replicas, added)
+		}
+	}
+}
+
+func (r *reader) applyFigures(options Options) {
+	if options.Size == nil && options.WriteRate == nil {
+		return
+	}
+	s := r.snapshot
+	concerned := slices.DeleteFunc(slices.Clone(s.Partitions), func(p *doctor.Partition) bool { return !s.Pending(p) })
+	for _, move := range s.Moves() {
+		concerned = append(concerned, move.Partition)
+	}
+	if len(concerned) == 0 {
+		concerned = s.Partitions
+	}
+	for _, p := range concerned {
+		p.Size, p.WriteRate = options.Size, options.WriteRate
+	}
+}

@@ -1,0 +1,190 @@
+// Package paste reads what operators copy out of a terminal: the output of Kafka's
+// tools and of the ZooKeeper shell, in any order, among prompts and log lines.
+package paste
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// File is one paste, already decoded.
+type File struct{ Name, Text string }
+
+// Options are what the user knows and the pastes may not show. They stand above the pastes.
+type Options struct {
+	Kafka *kafka.Version
+	// Live lists all the brokers that are up.
+	Live []kafka.BrokerID
+	// Throttle is each broker's. WriteRate and Size are those of each partition that
+	// moves or is planned to or, if there is none, of every partition.
+	Throttle, WriteRate, Size *int64
+}
+
+const maxMistakes = 20
+
+// reader gathers the facts of all files. Where two disagree, the later stands.
+type reader struct {
+	snapshot   *doctor.Snapshot
+	partitions map[kafka.TopicPartition]*partition
+	clues      []*clue
+	mistakes   []error
+
+	// live is the last full list of live brokers, and absent what it says of the others.
+	live   []kafka.BrokerID
+	absent string
+	// answered has the brokers that answered a tool themselves.
+	answered map[kafka.BrokerID]string
+	planned  []kafka.Move
+
+	*place
+}
+
+// place is where the reader is in one file.
+type place struct {
+	name string
+	rest string // the text after this line
+	line int
+	// recognised is set once the file has told something.
+	recognised bool
+
+	// afterPartition is set if the line above was one of kafka-topics --describe.
+	afterPartition bool
+	// viaZooKeeper is set if the last command had --zookeeper, whose --describe never shows a move.
+	viaZooKeeper bool
+	// heading is what the next plan is, and section takes the settings on the next lines.
+	heading heading
+	section kafka.Settings
+	// asked has the ZooKeeper commands that await their answers.
+	asked []znode
+	// connectedAt is the chroot to which the ZooKeeper shell is connected.
+	connectedAt string
+	// listing is set within one run of kafka-broker-api-versions.
+	listing bool
+	// unclosed is set once a brace has been seen that nothing closes.
+	unclosed bool
+}
+
+// partition is a partition, with where its facts came from.
+type partition struct {
+	doctor.Partition
+	// moveListed is set if Adding and Removing came from a znode or --list, and described if a describe line might have shown them.
+	moveListed, described bool
+}
+
+// Read returns what some pastes say of one cluster. Its error has a line for each mistake.
+func Read(files []File, options Options) (*doctor.Snapshot, error) {
+	r := &reader{
+		snapshot:   &doctor.Snapshot{Brokers: map[kafka.BrokerID]*doctor.Broker{}, Topics: map[string]*doctor.Topic{}},
+		partitions: map[kafka.TopicPartition]*partition{}, answered: map[kafka.BrokerID]string{},
+	}
+	for _, file := range files {
+		r.read(file)
+	}
+	if r.mistakes != nil {
+		return nil, errors.Join(r.mistakes...)
+	}
+	s := r.finish(options)
+	if len(s.Brokers) > limit.Brokers {
+		return nil, fmt.Errorf("%s: %w", r.name, errTooManyBrokers)
+	}
+	return s, nil
+}
+
+// colours matches a terminal's escape sequences, which grep and script leave behind.
+var colours = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+
+func (r *reader) read(file File) {
+	text, before := phrase.Plain(file.Text), len(r.mistakes)
+	if strings.Contains(text, "\x1b") {
+		text = colours.ReplaceAllString(text, "")
+	}
+	r.place = &place{name: file.Name, rest: text}
+	for r.rest != "" && len(r.mistakes) < maxMistakes {
+		from, number := r.rest, r.line+1
+		err := r.readLine(r.next(), from)
+		if len(r.partitions) > limit.Partitions || len(r.snapshot.Topics) > limit.Partitions {
+			err, r.rest = fmt.Errorf("there are more than the limit of %d partitions", limit.Partitions), ""
+		}
+		if err != nil {
+			r.mistakes = append(r.mistakes, fmt.Errorf("%s:%d: %w", r.name, number, err))
+		}
+	}
+	switch {
+	case r.recognised, len(r.mistakes) > before, before >= maxMistakes:
+	case strings.TrimSpace(text) == "":
+		r.mistakes = append(r.mistakes, fmt.Errorf("%s: the file is empty", r.name))
+	default:
+		r.mistakes = append(r.mistakes, fmt.Errorf("%s: nothing in it is output of kafka-topics --describe, kafka-configs --describe, kafka-log-dirs, "+
+			"kafka-reassign-partitions, kafka-broker-api-versions or the ZooKeeper shell, or a plan in JSON", r.name))
+	}
+}
+
+func (r *reader) next() (line string) {
+	line, r.rest, _ = strings.Cut(r.rest, "\n")
+	r.line++
+	return line
+}
+
+var logLine = regexp.MustCompile(`^(\S+ +\| +)?[>\s]*(\[?(\d{4}-\d\d-\d\d|\d\d/\d\d/\d\d|\d\d:\d\d:\d\d)\b.*?|\[[\w .-]+\] |\[)?\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b`)
+
+var wrappedIDs = regexp.MustCompile(`^[> ]*[\d,]+( +(Isr|Adding|Removing|Elr|LastKnownElr)\b.*| *)$`)
+
+// readLine reads a line and any that continue it. from is the text from its start on.
+func (r *reader) readLine(line, from string) error {
+	described, err := r.readDescribe(line)
+	follows := r.afterPartition
+	if r.afterPartition = described; follows && !described && wrappedIDs.MatchString(line) {
+		return errors.New("this looks like the end of a wrapped line: join it to the one above")
+	}
+	if described && err == nil || logLine.MatchString(line) {
+		return nil
+	}
+	if described {
+		return err
+	}
+	r.readCommand(line)
+	if at := jsonStart(line, from); at >= 0 && !r.inSection(line) {
+		return r.readJSON(from[at:], len(line)-at)
+	}
+	for _, read := range []func(string) (bool, error){r.readConfigs, r.readShell, r.readTool} {
+		if known, err := read(strings.Trim(line, decoration)); known {
+			r.recognised = true
+			return err
+		}
+	}
+	return nil
+}
+
+// decoration is what mail, chat and Markdown put around a line.
+const decoration = " >`|"
+
+func (r *reader) partition(id kafka.TopicPartition) *partition {
+	p := r.partitions[id]
+	if p == nil {
+		p = &partition{Partition: doctor.Partition{ID: id}}
+		p.Leader = kafka.NoBroker
+		r.partitions[id] = p
+	}
+	return p
+}
+
+func (r *reader) topic(name string) *doctor.Topic {
+	if r.snapshot.Topics[name] == nil {
+		r.snapshot.Topics[name] = &doctor.Topic{}
+	}
+	return r.snapshot.Topics[name]
+}
+
+func (r *reader) broker(id kafka.BrokerID) *doctor.Broker {
+	if r.snapshot.Brokers[id] == nil {
+		r.snapshot.Brokers[id] = &doctor.Broker{}
+	}
+	return r.snapshot.Brokers[id]
+}

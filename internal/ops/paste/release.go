@@ -1,0 +1,57 @@
+package paste
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// A clue is something in a paste that only some releases print. It takes the tools to be of the brokers' release.
+type clue func(*kafka.Profile) bool
+
+func with(rule kafka.Rule) clue    { return func(p *kafka.Profile) bool { return p.Has(rule) } }
+func without(rule kafka.Rule) clue { return func(p *kafka.Profile) bool { return !p.Has(rule) } }
+
+var (
+	zooKeeper      clue = doctor.OnZooKeeper
+	znodeWithID         = with(rule.TopicIDZNode)
+	znodeWithMoves clue = func(p *kafka.Profile) bool { return p.Has(rule.ReassignmentAPI) && !p.Has(rule.TopicIDZNode) }
+	elrInUse            = with(rule.EligibleLeaderReplicas)
+	elrColumn      clue = func(p *kafka.Profile) bool { return p.Has(rule.DescribeELR) && !doctor.OnZooKeeper(p) }
+	elrUnavailable clue = func(p *kafka.Profile) bool {
+		return p.Has(rule.DescribeTopicID) && (doctor.OnZooKeeper(p) || !p.Has(rule.DescribeELR))
+	}
+	moveColumns = with(rule.DescribeReassignments)
+	topicIDs    = with(rule.DescribeTopicID)
+	olderTool   = without(rule.ReassignToolUsesAPI)
+	tightHeader = without(rule.DescribeSpacedHeader)
+	noELRColumn = without(rule.DescribeELR)
+
+	// byStrength has what the cluster itself says before how a tool prints.
+	byStrength = []*clue{
+		&zooKeeper, &znodeWithID, &znodeWithMoves, &elrInUse, &elrColumn, &elrUnavailable, &moveColumns, &topicIDs, &olderTool, &tightHeader, &noELRColumn,
+	}
+)
+
+func (r *reader) note(c *clue) {
+	if !slices.Contains(r.clues, c) {
+		r.clues = append(r.clues, c)
+	}
+}
+
+// releases returns those that fit the clues. One that contradicts stronger ones, or the user, is passed over.
+func (r *reader) releases(version *kafka.Version) (fitting doctor.Releases) {
+	if version != nil {
+		fitting = doctor.Modes(*version)
+	} else {
+		fitting = doctor.AllReleases()
+	}
+	for _, c := range byStrength {
+		if fewer := fitting.Where(*c); slices.Contains(r.clues, c) && len(fewer) > 0 {
+			fitting = fewer
+		}
+	}
+	return fitting
+}

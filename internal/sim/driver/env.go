@@ -1,0 +1,148 @@
+package driver
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/sim/network"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/internal/sim/timeline"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// A process is its node's [node.Env].
+
+func (p *process) ID() kafka.BrokerID { return p.machine.id }
+func (p *process) Rand() *rand.Rand   { return p.machine.random }
+func (p *process) Now() time.Duration { return p.d.now() }
+func (p *process) Emit(e event.Event) { p.d.emit(e) }
+
+func (p *process) NewTimer(fire func()) node.Timer {
+	t := &timer{}
+	t.init(p, fire)
+	return t
+}
+
+func (p *process) Dial(to kafka.BrokerID, h node.Handler) node.Conn {
+	return p.dial(to, h)
+}
+
+func (p *process) dial(to kafka.BrokerID, h node.Handler) *conn {
+	p.d.lock()
+	defer p.d.unlock()
+	both := new(struct {
+		near conn
+		ends [2]network.End
+		far  conn
+	})
+	both.ends[0].Owner, both.ends[1].Owner = &both.near, &both.far
+	both.near = conn{p: p, end: p.host.Dial(to, &both.ends), handler: h}
+	return &both.near
+}
+
+func (p *process) Go(peer kafka.BrokerID, w node.Worker) node.Thread {
+	if p.d.live != nil {
+		return p.d.live.startThread(p, peer, w)
+	}
+	return startSteppedThread(p, peer, w)
+}
+
+func (p *process) Exit() {
+	if p.state == Down {
+		return
+	}
+	p.d.lock()
+	defer p.d.unlock()
+	p.state = Down
+	p.mailbox.Clear()
+	p.host.Close()
+	if p.d.live != nil {
+		p.live.cancel()
+	}
+}
+
+type timer struct {
+	p       *process
+	fire    func()
+	alarm   timeline.Alarm
+	overdue bool // it has rung, and waits in the mailbox
+}
+
+func (t *timer) init(p *process, fire func()) { t.p, t.fire, t.alarm.Ringer = p, fire, t }
+
+func (t *timer) Reset(after time.Duration) {
+	d := t.p.d
+	d.lock()
+	t.overdue = false
+	if t.p.state != Down {
+		d.clock.Set(&t.alarm, timeline.Add(d.clock.Now(), after))
+	}
+	d.unlock()
+}
+
+func (t *timer) Stop() {
+	t.p.d.lock()
+	t.overdue = false
+	t.alarm.Stop()
+	t.p.d.unlock()
+}
+
+// Ring implements [timeline.Ringer].
+func (t *timer) Ring() {
+	if p := t.p; p.ready() {
+		p.d.delivered++
+		t.fire()
+	} else {
+		t.overdue = true
+		p.enqueue(input{timer: t})
+	}
+}
+
+type conn struct {
+	p       *process
+	end     *network.End
+	handler node.Handler // nil until accepted
+	closed  bool         // as far as the process knows
+}
+
+func (c *conn) Peer() kafka.BrokerID { return c.end.Peer() }
+
+func (c *conn) Send(m node.Message) {
+	c.p.d.lock()
+	c.end.Send(m)
+	c.p.d.unlock()
+}
+
+func (c *conn) Close() {
+	c.p.d.lock()
+	c.closed = true
+	c.end.Close()
+	c.p.d.unlock()
+}
+
+// receive hands the process a message, or for nil the news that the peer has closed.
+func (c *conn) receive(m node.Message) {
+	switch {
+	case m == nil:
+		if c.closed = true; c.handler != nil {
+			c.handler.Closed(c)
+		}
+	case c.handler != nil || c.accept():
+		c.handler.Receive(c, m)
+	}
+}
+
+func (c *conn) accept() bool {
+	p := c.p
+	if p.node != nil {
+		c.handler = p.node.Accept(c)
+	}
+	if c.handler == nil {
+		p.d.lock()
+		c.closed = true
+		c.end.Refuse()
+		p.d.unlock()
+	}
+	return !c.closed && p.state != Down
+}

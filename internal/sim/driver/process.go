@@ -1,0 +1,155 @@
+package driver
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/base/fifo"
+	"github.com/isrsim/isrsim/internal/sim/network"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/internal/sim/timeline"
+)
+
+// process is one life of a node.
+type process struct {
+	d       *Driver
+	machine *machine
+	node    node.Process
+	host    *network.Host
+	state   State
+
+	// mailbox holds what the process has yet to see. The live driver passes everything
+	// through it; the simulated driver only what came during a pause, or behind that.
+	mailbox fifo.Queue[input]
+	posts   int            // how many of its inputs are posts
+	backlog timeline.Alarm // in the simulated driver, takes one input a step
+	live    *liveProcess
+}
+
+// input is a timer, a post, or what arrived on a connection.
+type input struct {
+	timer   *timer
+	post    func()
+	conn    *conn
+	message node.Message
+}
+
+func newProcess(d *Driver, m *machine) *process {
+	p := &process{d: d, machine: m, state: Running}
+	p.host = d.net.Listen(m.id, p)
+	p.backlog.Ringer = timeline.Func(func() {
+		if in, ok := p.take(); ok {
+			p.notify()
+			in.handle()
+		}
+	})
+	if d.live != nil {
+		d.live.startProcess(p)
+	}
+	return p
+}
+
+// ready reports whether an input can skip the mailbox.
+func (p *process) ready() bool { return p.live == nil && p.state == Running && p.mailbox.Len() == 0 }
+
+// Arrive implements [network.Receiver].
+func (p *process) Arrive(end *network.End, m node.Message) {
+	c := end.Owner.(*conn)
+	if c.p == nil {
+		c.p, c.end = p, end
+	}
+	if p.ready() {
+		p.d.delivered++
+		c.receive(m)
+	} else {
+		p.enqueue(input{conn: c, message: m})
+	}
+}
+
+func (p *process) post(f func()) {
+	if p.state == Running && p.posts == 0 {
+		f()
+		return
+	}
+	p.posts++
+	p.enqueue(input{post: f})
+}
+
+func (p *process) enqueue(in input) {
+	if p.state != Down {
+		p.mailbox.Push(in)
+		p.notify()
+	}
+}
+
+// notify has the mailbox read, if it can be.
+func (p *process) notify() {
+	switch {
+	case p.state != Running || p.mailbox.Len() == 0:
+	case p.live != nil:
+		p.live.mail.ring()
+	default:
+		p.d.clock.Set(&p.backlog, 0)
+	}
+}
+
+// take returns the next input, passing over those that the process has since cancelled.
+func (p *process) take() (input, bool) {
+	p.d.lock()
+	defer p.d.unlock()
+	for p.state == Running && p.mailbox.Len() > 0 {
+		in := p.mailbox.Pop()
+		switch {
+		case in.post != nil:
+			p.posts--
+			return in, true
+		case in.timer != nil && in.timer.overdue:
+			in.timer.overdue = false
+		case in.timer != nil || in.conn.closed:
+			continue
+		}
+		p.d.delivered++
+		return in, true
+	}
+	return input{}, false
+}
+
+func (in input) handle() {
+	switch {
+	case in.post != nil:
+		in.post()
+	case in.timer != nil:
+		in.timer.fire()
+	default:
+		in.conn.receive(in.message)
+	}
+}
+
+func (p *process) pause() {
+	p.state = Paused
+	if p.live != nil {
+		p.live.resumed = make(chan struct{})
+	}
+}
+
+func (p *process) resume() {
+	var timers, others []input
+	for p.mailbox.Len() > 0 {
+		if in := p.mailbox.Pop(); in.timer != nil {
+			timers = append(timers, in)
+		} else {
+			others = append(others, in)
+		}
+	}
+	first, second := timers, others
+	if p.machine.coin.Uint64()&1 == 0 {
+		first, second = others, timers
+	}
+	for _, in := range slices.Concat(first, second) {
+		p.mailbox.Push(in)
+	}
+	p.state = Running
+	p.notify()
+	if p.live != nil {
+		close(p.live.resumed)
+	}
+}

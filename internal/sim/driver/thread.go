@@ -1,0 +1,88 @@
+package driver
+
+import (
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// steppedThread is the simulated driver's thread: the loop of [liveThread.run], cut
+// into callbacks at the places where that one blocks. It does the job of a [node.Caller]
+// itself, in one piece of memory, because a large cluster has ten thousand of them.
+type steppedThread struct {
+	p      *process
+	worker node.Worker
+	conn   *conn // nil until there is something to send
+	peer   kafka.BrokerID
+
+	waiting, asleep, stopped bool
+	timeout, wake            timer
+}
+
+func startSteppedThread(p *process, peer kafka.BrokerID, w node.Worker) *steppedThread {
+	t := &steppedThread{p: p, worker: w, peer: peer}
+	t.timeout.init(p, func() {
+		t.disconnect()
+		t.done(nil, kafka.ErrRequestTimedOut)
+	})
+	t.wake.init(p, t.next)
+	t.wake.Reset(0)
+	return t
+}
+
+func (t *steppedThread) next() {
+	request, timeout := t.worker.Next()
+	switch {
+	case t.stopped:
+	case request == nil:
+		t.asleep = true
+	default:
+		if t.conn == nil {
+			t.conn = t.p.dial(t.peer, t)
+		}
+		t.waiting = true
+		t.timeout.Reset(timeout)
+		t.conn.Send(request)
+	}
+}
+
+// Receive implements [node.Handler].
+func (t *steppedThread) Receive(_ node.Conn, answer node.Message) { t.done(answer, kafka.NoError) }
+
+// Closed implements [node.Handler].
+func (t *steppedThread) Closed(node.Conn) {
+	t.conn = nil
+	t.done(nil, kafka.ErrNetworkException)
+}
+
+func (t *steppedThread) done(answer node.Message, err kafka.Error) {
+	if !t.waiting {
+		return
+	}
+	t.waiting = false
+	t.timeout.Stop()
+	t.worker.Done(answer, err)
+	if !t.stopped && t.p.state != Down {
+		t.next()
+	}
+}
+
+func (t *steppedThread) disconnect() {
+	if t.conn != nil {
+		t.conn.Close()
+		t.conn = nil
+	}
+}
+
+func (t *steppedThread) Wake() {
+	if t.asleep {
+		t.asleep = false
+		t.wake.Reset(0)
+	}
+}
+
+func (t *steppedThread) Stop() {
+	t.waiting, t.asleep, t.stopped = false, false, true
+	t.wake.Stop()
+	t.disconnect()
+	t.timeout.Stop()
+}
