@@ -116,7 +116,7 @@ func TestTheHammerHasEveryMethod(t *testing.T) {
 	}
 }
 
-// documented reports whether an error is of a kind that docs/library.md lists.
+// documented reports whether an error is of a kind that docs/reference/library.md lists.
 func documented(err error) bool {
 	_, refused := errors.AsType[kafka.Error](err)
 	return err == nil || refused || slices.ContainsFunc(

@@ -11,7 +11,7 @@
 //
 // [Parse] gives a [Scenario], and [Scenario.Run] runs all of it. A [Session] runs a
 // part at a time, and lets Go code use the cluster in between. To make a scenario
-// in a program, write its text. docs/scenarios.md describes the language.
+// in a program, write its text. docs/reference/scenarios.md describes the language.
 package scenario
 
 import (

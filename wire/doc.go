@@ -15,5 +15,5 @@
 // answers all come from the model: this package only translates.
 //
 // Producing, consuming, classic consumer groups and administration work.
-// Transactions, SASL, TLS and the newer group protocols are refused. docs/wire.md has the details.
+// Transactions, SASL, TLS and the newer group protocols are refused. docs/reference/wire.md has the details.
 package wire

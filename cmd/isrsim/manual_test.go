@@ -91,7 +91,7 @@ func TestAWrongCommandFails(t *testing.T) {
 
 // The page has a section for each subcommand, whose tables of flags name all that it has and no others.
 func TestTheCommandsPageCoversEveryFlag(t *testing.T) {
-	text, err := os.ReadFile(repository + "/docs/command.md")
+	text, err := os.ReadFile(repository + "/docs/reference/command.md")
 	require.NoError(t, err)
 	sections := map[string]string{}
 	for _, section := range strings.Split(manual.Parse("", text).Text, "\n## ")[1:] {
@@ -103,8 +103,8 @@ func TestTheCommandsPageCoversEveryFlag(t *testing.T) {
 	for _, cmd := range commandTree().Commands() {
 		if !cmd.Runnable() {
 			assert.Contains(t, string(text), "`isrsim help "+cmd.Name()+"`")
-		} else if assert.Contains(t, sections, cmd.Name(), "docs/command.md has no section for it") {
-			assert.ElementsMatch(t, flagsOf(cmd), flagsInTables(sections[cmd.Name()]), "the flags of %s, and those in docs/command.md", cmd.Name())
+		} else if assert.Contains(t, sections, cmd.Name(), "docs/reference/command.md has no section for it") {
+			assert.ElementsMatch(t, flagsOf(cmd), flagsInTables(sections[cmd.Name()]), "the flags of %s, and those in docs/reference/command.md", cmd.Name())
 		}
 	}
 }

@@ -34,7 +34,7 @@ var Text = Format{Result: func(w io.Writer, r Result) {
 	fmt.Fprintf(w, "  %s\n\n", strings.TrimSpace(r.target()+" "+r.Verdict()))
 }}
 
-// Markdown is the table in docs/performance.md.
+// Markdown is the table in docs/evidence/performance.md.
 var Markdown = Format{
 	Head: "| Row | Work | isrsim | Peer | Ratio | By CPU time | Target | Verdict |\n|---|---|---|---|---|---|---|---|\n",
 	Foot: "\n",

@@ -1,4 +1,4 @@
-// Command bench measures isrsim against its peers and its targets: see docs/performance.md.
+// Command bench measures isrsim against its peers and its targets: see docs/evidence/performance.md.
 //
 // It exits with 0 once every row has run, whether or not its target was met, with
 // 1 if some work failed, and with 2 for bad input.

@@ -1,5 +1,5 @@
 // Command realkafka runs scenarios on real Kafka brokers, and compares the model with what they did.
-// docs/conformance.md describes it.
+// docs/evidence/conformance.md describes it.
 package main
 
 import (

@@ -1,8 +1,8 @@
 // Package ruletable presents the rules and settings of Kafka's versions: as
-// terminal text, as data for JSON, and as the pages docs/rules.md and docs/settings.md.
+// terminal text, as data for JSON, and as the pages docs/reference/rules.md and docs/reference/settings.md.
 package ruletable
 
-//go:generate go run ./gendocs ../../../docs
+//go:generate go run ./gendocs ../../../docs/reference
 
 import (
 	"fmt"

@@ -31,9 +31,9 @@ func names(rules []ruletable.Rule) []string {
 
 func TestPagesAreCurrent(t *testing.T) {
 	for name, want := range ruletable.Pages() {
-		got, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", name))
+		got, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "reference", name))
 		require.NoError(t, err)
-		assert.Equal(t, want, strings.ReplaceAll(string(got), "\r\n", "\n"), "docs/%s is stale: run go generate ./internal/app/ruletable", name)
+		assert.Equal(t, want, strings.ReplaceAll(string(got), "\r\n", "\n"), "docs/reference/%s is stale: run go generate ./internal/app/ruletable", name)
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package limit has the limits that every way into a cluster shares. They lie well above real
-// use, and refuse what would never end, exhaust memory or overflow. docs/limits.md lists them.
+// use, and refuse what would never end, exhaust memory or overflow. docs/reference/limits.md lists them.
 package limit
 
 import (

@@ -44,9 +44,9 @@ func TestLinksResolve(t *testing.T) {
 }
 
 func TestABrokenLinkFails(t *testing.T) {
-	assert.NoError(t, follow("docs/command.md", "../README.md#limits"))
-	for _, link := range []string{"README.md", "#no-such-heading", "../README.md#no-such-heading", "../../outside.md"} {
-		assert.Error(t, follow("docs/command.md", link), link)
+	assert.NoError(t, follow("docs/reference/command.md", "../../README.md#limits"))
+	for _, link := range []string{"README.md", "#no-such-heading", "../../README.md#no-such-heading", "../../../outside.md"} {
+		assert.Error(t, follow("docs/reference/command.md", link), link)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package manual reads README.md and docs/, for the tests that hold them to the product.
+// Package manual reads README.md, CONTRIBUTING.md and docs/, for the tests that hold them to the product.
 //
 // A block's language says what covers it, and a block of any other language fails:
 //
@@ -45,14 +45,20 @@ type Page struct {
 	Anchors              map[string]bool
 }
 
-// Read returns the pages of the repository at root.
+// Read returns the pages of the repository at root: README.md, then CONTRIBUTING.md, then those at any depth in docs/.
 func Read(root fs.FS) ([]Page, error) {
-	paths, err := fs.Glob(root, "docs/*.md")
+	paths := []string{"README.md", "CONTRIBUTING.md"}
+	err := fs.WalkDir(root, "docs", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".md") {
+			paths = append(paths, path)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	var pages []Page
-	for _, path := range append([]string{"README.md"}, paths...) {
+	for _, path := range paths {
 		source, err := fs.ReadFile(root, path)
 		if err != nil {
 			return nil, err

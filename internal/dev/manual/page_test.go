@@ -1,12 +1,40 @@
 package manual_test
 
 import (
+	"io/fs"
+	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/internal/dev/manual"
 )
+
+func TestReadFindsPagesAtAnyDepth(t *testing.T) {
+	want := []string{"README.md", "CONTRIBUTING.md", "docs/a.md", "docs/guides/b.md", "docs/guides/more/c.md"}
+	files := fstest.MapFS{"docs/guides/picture.png": {}}
+	for _, path := range want {
+		files[path] = &fstest.MapFile{}
+	}
+	all, err := manual.Read(files)
+	require.NoError(t, err)
+	var got []string
+	for _, page := range all {
+		got = append(got, page.Path)
+	}
+	assert.Equal(t, want, got)
+}
+
+// A page that is put anywhere else at the top would escape every test of the manual.
+func TestNoPageAtTheTopIsSkipped(t *testing.T) {
+	top, err := fs.Glob(root, "*.md")
+	require.NoError(t, err)
+	for _, path := range top {
+		assert.True(t, slices.ContainsFunc(pages(t), func(page manual.Page) bool { return page.Path == path }), "Read skips %s", path)
+	}
+}
 
 func TestParse(t *testing.T) {
 	page := manual.Parse("a.md", []byte("# The `HW`, again?\r\n\n```sh\nls\n```\n\n    indented\n\n"+

@@ -116,7 +116,7 @@ func TestDefaultsAreKafkas(t *testing.T) {
 func TestResultsPageIsCurrent(t *testing.T) {
 	want, err := recorded.Page(t.Context(), load(t))
 	require.NoError(t, err)
-	got, err := os.ReadFile("../../../docs/conformance-results.md")
+	got, err := os.ReadFile("../../../docs/evidence/conformance-results.md")
 	require.NoError(t, err)
 	modelTime := regexp.MustCompile(`[\d.]+ ms \|`)
 	assert.Equal(t, modelTime.ReplaceAllString(want, ""), modelTime.ReplaceAllString(string(got), ""), "run go generate ./internal/dev/recorded")

@@ -1,4 +1,4 @@
-// Package released has tests hold the project to what it has released. docs/compatibility.md says what that is.
+// Package released has tests hold the project to what it has released. docs/reference/compatibility.md says what that is.
 package released
 
 import (

@@ -153,7 +153,7 @@ func TestCheckingFollowsTheGuards(t *testing.T) {
 }
 
 func TestTheManualHasEveryVerb(t *testing.T) {
-	manual := readFile(t, "../../../docs/scenarios.md")
+	manual := readFile(t, "../../../docs/reference/scenarios.md")
 	for _, verb := range script.Verbs() {
 		assert.Contains(t, manual, "`"+verb.Name)
 		assert.Contains(t, script.Help(verb.Name), verb.Summary)

@@ -123,7 +123,7 @@ func TestVerifyAndCancelApplyToTheLastAcceptedPlan(t *testing.T) {
 }
 
 func TestTheManualOfReassignmentRuns(t *testing.T) {
-	blocks := strings.Split(readFile(t, "../../../docs/reassignment.md"), "```isr\n")[1:]
+	blocks := strings.Split(readFile(t, "../../../docs/reference/reassignment.md"), "```isr\n")[1:]
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
 		text, _, _ := strings.Cut(block, "```")

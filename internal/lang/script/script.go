@@ -1,7 +1,7 @@
 // Package script is the scenario language. The public package of the same name shows
 // users a small part of it: here the commands are plain structs, which the explorer, the
 // importer and others build and edit, and [Scenario.Remedies] replays a run to find what
-// would have saved the records that it lost. docs/scenarios.md describes the language.
+// would have saved the records that it lost. docs/reference/scenarios.md describes the language.
 package script
 
 import (
