@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/zk"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -35,20 +36,20 @@ type Finding struct {
 
 // Diagnose says why reassignments have not ended and which partitions are unhealthy, the most urgent first. It takes no time.
 func (c *Cluster) Diagnose() (findings []Finding) {
-	var snapshot *doctor.Snapshot
-	c.inspect(func(w *driver.World) { snapshot = c.snapshot(w) })
-	for _, f := range doctor.Diagnose(snapshot).Findings {
+	var known *snapshot.Snapshot
+	c.inspect(func(w *driver.World) { known = c.snapshot(w) })
+	for _, f := range doctor.Diagnose(known).Findings {
 		findings = append(findings, Finding{f.Cause, f.Partition, slices.Clone(f.Brokers), f.Evidence, f.Fix, f.LastResort, f.TimeLeft, f.Soonest, f.Latest})
 	}
 	return findings
 }
 
 // snapshot leaves nothing unknown. It shares only what never changes.
-func (c *Cluster) snapshot(w *driver.World) *doctor.Snapshot {
-	s := &doctor.Snapshot{
-		Releases: doctor.Releases{c.config.Profile}, Address: doctor.Address{Chroot: c.config.Chroot},
-		Brokers: map[kafka.BrokerID]*doctor.Broker{}, Topics: map[string]*doctor.Topic{},
-		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: doctor.No, PlanRead: doctor.Yes, Latency: c.latency,
+func (c *Cluster) snapshot(w *driver.World) *snapshot.Snapshot {
+	s := &snapshot.Snapshot{
+		Releases: snapshot.Releases{c.config.Profile}, Address: snapshot.Address{Chroot: c.config.Chroot},
+		Brokers: map[kafka.BrokerID]*snapshot.Broker{}, Topics: map[string]*snapshot.Topic{},
+		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: snapshot.No, PlanRead: snapshot.Yes, Latency: c.latency,
 	}
 	if c.bandwidth > 0 {
 		s.Bandwidth = new(c.bandwidth)
@@ -60,7 +61,7 @@ func (c *Cluster) snapshot(w *driver.World) *doctor.Snapshot {
 		}
 	}
 	for _, topic := range c.store.Image().Topics() {
-		s.Topics[topic.Name] = &doctor.Topic{Settings: kafka.Settings{}, Partitions: topic.Partitions}
+		s.Topics[topic.Name] = &snapshot.Topic{Settings: kafka.Settings{}, Partitions: topic.Partitions}
 		maps.Copy(s.Topics[topic.Name].Settings, topic.Settings)
 	}
 	for tp, state := range c.store.Image().Partitions() {
@@ -68,7 +69,7 @@ func (c *Cluster) snapshot(w *driver.World) *doctor.Snapshot {
 	}
 	if store, ok := c.store.(*zk.Store); ok {
 		moves, read := store.Plan()
-		s.PlanZNode, s.PlanRead = doctor.Known(moves != nil), doctor.Known(read)
+		s.PlanZNode, s.PlanRead = snapshot.Known(moves != nil), snapshot.Known(read)
 		for _, move := range moves {
 			if p := s.Find(move.Partition); p != nil {
 				p.Planned, p.Original = move.Replicas, store.Original(move.Partition)
@@ -78,8 +79,8 @@ func (c *Cluster) snapshot(w *driver.World) *doctor.Snapshot {
 	return s
 }
 
-func examine(state BrokerState) *doctor.Broker {
-	b := &doctor.Broker{Up: doctor.No, Running: state.Status == Running, Settings: state.Settings}
+func examine(state BrokerState) *snapshot.Broker {
+	b := &snapshot.Broker{Up: snapshot.No, Running: state.Status == Running, Settings: state.Settings}
 	switch {
 	case state.Status == Down:
 		b.Why = "is down"
@@ -90,15 +91,15 @@ func examine(state BrokerState) *doctor.Broker {
 	case state.Fenced:
 		b.Why = "is running but fenced"
 	default:
-		b.Up = doctor.Yes
+		b.Up = snapshot.Yes
 	}
 	return b
 }
 
-func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, state *kafka.PartitionState) *doctor.Partition {
-	p := &doctor.Partition{
+func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, state *kafka.PartitionState) *snapshot.Partition {
+	p := &snapshot.Partition{
 		ID: tp, PartitionState: *state, HasState: true, MoveShown: c.config.Profile.Has(rule.ReassignmentAPI),
-		WriteRate: new(int64), Logs: map[kafka.BrokerID]doctor.Log{},
+		WriteRate: new(int64), Logs: map[kafka.BrokerID]snapshot.Log{},
 	}
 	var leader *log.Log
 	if at, ok := c.findMachine(state.Leader); ok {
@@ -118,7 +119,7 @@ func (c *Cluster) examinePartition(w *driver.World, tp kafka.TopicPartition, sta
 		}
 		m := c.machines[at]
 		cut := id != state.Leader && state.Leader != kafka.NoBroker && !w.Reachable(id, state.Leader)
-		seen := doctor.Log{Fetching: doctor.Known(!cut), Cut: cut}
+		seen := snapshot.Log{Fetching: snapshot.Known(!cut), Cut: cut}
 		if l := m.disk.Log(tp); l != nil {
 			if seen.Bytes = l.Size(); leader != nil && !slices.Contains(state.ISR, id) {
 				seen.ToSend = toSend(leader, l.End(), m.process.Config().ReplicaFetchMaxBytes)

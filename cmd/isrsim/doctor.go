@@ -9,6 +9,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/app/console"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -31,10 +32,10 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
   isrsim doctor describe.txt plan.json --live-brokers 1,2,4
   isrsim doctor describe.txt --throttle 50MB --write-rate 8MB --size 400GB`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			snapshot, err := flags.read(cmd, args)
+			known, err := flags.read(cmd, args)
 			var diagnosis doctor.Diagnosis
 			if err == nil {
-				diagnosis, err = console.UnlessDone(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(snapshot), nil })
+				diagnosis, err = console.UnlessDone(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(known), nil })
 			}
 			if err != nil && asJSON {
 				return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
@@ -42,9 +43,9 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 				return err
 			}
 			if asJSON {
-				err = writeJSON(cmd.OutOrStdout(), doctorJSON(snapshot, diagnosis))
+				err = writeJSON(cmd.OutOrStdout(), doctorJSON(known, diagnosis))
 			} else {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), snapshot.Summary(), "\n", diagnosis.Text(all))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), doctor.Summary(known), "\n", diagnosis.Text(all))
 			}
 			if err == nil && len(diagnosis.Findings) > 0 {
 				return errFound
@@ -91,7 +92,7 @@ type jsonGap struct {
 	Commands string `json:"commands"`
 }
 
-func doctorJSON(s *doctor.Snapshot, d doctor.Diagnosis) any {
+func doctorJSON(s *snapshot.Snapshot, d doctor.Diagnosis) any {
 	return struct {
 		OK         bool          `json:"ok"`
 		Kafka      string        `json:"kafka"`
@@ -100,7 +101,7 @@ func doctorJSON(s *doctor.Snapshot, d doctor.Diagnosis) any {
 		NotChecked []jsonGap     `json:"not_checked"`
 	}{
 		len(d.Findings) == 0, strings.TrimPrefix(s.Releases.String(), "Kafka "),
-		each(s.Partitions, func(p *doctor.Partition) jsonPasted {
+		each(s.Partitions, func(p *snapshot.Partition) jsonPasted {
 			planned := p.Planned
 			if planned == nil {
 				planned = p.Wanted

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/importer"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 )
 
 func init() { subcommands = append(subcommands, importCommand) }
@@ -27,20 +27,20 @@ assumed or could not be rebuilt. Add to it to ask "what if broker 2 dies now?".
 		Example: `  isrsim import describe.txt --kafka 3.6 > prod.isr
   (isrsim import describe.txt; echo 'crash 2'; echo 'wait 1m'; echo 'show doctor') | isrsim run - -q`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			snapshot, err := flags.read(cmd, args)
+			known, err := flags.read(cmd, args)
 			if err != nil {
 				return err
 			}
 			for _, topic := range topics {
-				if !slices.ContainsFunc(snapshot.Partitions, func(p *doctor.Partition) bool { return p.ID.Topic == topic }) {
+				if !slices.ContainsFunc(known.Partitions, func(p *snapshot.Partition) bool { return p.ID.Topic == topic }) {
 					return fmt.Errorf("--topic: the files show no partition of a topic %q", topic)
 				}
 			}
 			if len(topics) > 0 {
-				snapshot.Partitions = slices.DeleteFunc(snapshot.Partitions, func(p *doctor.Partition) bool { return !slices.Contains(topics, p.ID.Topic) })
+				known.Partitions = slices.DeleteFunc(known.Partitions, func(p *snapshot.Partition) bool { return !slices.Contains(topics, p.ID.Topic) })
 			}
 			stop := screenOf(cmd).Progress(func() string { return "rebuilding the cluster" })
-			s, err := importer.Import(cmd.Context(), snapshot)
+			s, err := importer.Import(cmd.Context(), known)
 			stop()
 			if err == nil {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), phrase.Printable(s.String()))

@@ -12,8 +12,8 @@ import (
 
 	"github.com/isrsim/isrsim/internal/app/console"
 	"github.com/isrsim/isrsim/internal/lang/textfile"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/paste"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -75,7 +75,7 @@ func (f *pasteFlags) options(cmd *cobra.Command) (options paste.Options, err err
 	return options, nil
 }
 
-func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*doctor.Snapshot, error) {
+func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*snapshot.Snapshot, error) {
 	if len(names) == 0 {
 		return nil, fmt.Errorf(`%s needs a file, or - for standard input: start with the output of "kafka-topics.sh --describe"`, cmd.Name())
 	}
@@ -83,10 +83,10 @@ func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*doctor.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	return console.UnlessDone(cmd.Context(), func() (*doctor.Snapshot, error) { return readPastes(names, cmd.InOrStdin(), options) })
+	return console.UnlessDone(cmd.Context(), func() (*snapshot.Snapshot, error) { return readPastes(names, cmd.InOrStdin(), options) })
 }
 
-func readPastes(names []string, stdin io.Reader, options paste.Options) (*doctor.Snapshot, error) {
+func readPastes(names []string, stdin io.Reader, options paste.Options) (*snapshot.Snapshot, error) {
 	var files []paste.File
 	for i, name := range names {
 		if slices.Contains(names[i+1:], name) {

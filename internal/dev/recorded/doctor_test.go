@@ -11,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/internal/dev/recorded"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/paste"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -21,7 +22,7 @@ func printed(t *testing.T, name, line string) paste.File {
 	return paste.File{Name: line, Text: strings.Join(steps[at].Output, "\n") + "\n"}
 }
 
-func causes(s *doctor.Snapshot) (all []string) {
+func causes(s *snapshot.Snapshot) (all []string) {
 	for _, f := range doctor.Diagnose(s).Findings {
 		all = append(all, f.Cause)
 	}
@@ -30,7 +31,7 @@ func causes(s *doctor.Snapshot) (all []string) {
 
 func TestDoctorReadsWhatTheRealToolsPrint(t *testing.T) {
 	type ids = []kafka.BrokerID
-	read := func(options paste.Options, files ...paste.File) *doctor.Snapshot {
+	read := func(options paste.Options, files ...paste.File) *snapshot.Snapshot {
 		s, err := paste.Read(files, options)
 		require.NoError(t, err)
 		return s

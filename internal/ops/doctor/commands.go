@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/plan"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -16,20 +18,20 @@ const planPath = "/admin/reassign_partitions"
 
 // tools spells Kafka's commands for one cluster. An address that is unknown is left to a shell variable.
 type tools struct {
-	address Address
+	address snapshot.Address
 	// byAPI is set if the tools take --bootstrap-server, and not --zookeeper.
 	byAPI                  bool
-	throttles, electsByAPI Answer
-	hasLogDirs             Answer
+	throttles, electsByAPI snapshot.Answer
+	hasLogDirs             snapshot.Answer
 }
 
-func newTools(s *Snapshot) tools {
+func newTools(s *snapshot.Snapshot) tools {
 	t := tools{
 		address: s.Address, throttles: s.Releases.Has(rule.ReplicationThrottles), hasLogDirs: s.Releases.Has(rule.ReassignToolLogDirs),
-		electsByAPI: s.Releases.Ask(func(p *kafka.Profile) bool { return !OnZooKeeper(p) || p.Has(rule.UncleanElectionRequest) }),
+		electsByAPI: s.Releases.Ask(func(p *kafka.Profile) bool { return !snapshot.OnZooKeeper(p) || p.Has(rule.UncleanElectionRequest) }),
 	}
 	api := s.Releases.Has(rule.ReassignToolUsesAPI)
-	t.byAPI = api == Yes || api == Unknown && (s.Address.ZooKeeper == "" || s.Address.Bootstrap != "")
+	t.byAPI = api == snapshot.Yes || api == snapshot.Unknown && (s.Address.ZooKeeper == "" || s.Address.Bootstrap != "")
 	return t
 }
 
@@ -95,7 +97,7 @@ func (t tools) describeConfigs(entity string) string {
 }
 
 func (t tools) describeLogDirs() string {
-	if t.hasLogDirs == No {
+	if t.hasLogDirs == snapshot.No {
 		return `du -sb "$LOG_DIR"/*`
 	}
 	return t.command("kafka-log-dirs", t.bootstrap(), "--describe")
@@ -140,7 +142,7 @@ func (t tools) submit(id kafka.TopicPartition, replicas []kafka.BrokerID, file, 
 func (e *exam) revive(ids []kafka.BrokerID, then string) string {
 	var steps []string
 	running := filter(ids, e.running)
-	if stopped := Without(ids, running); stopped != nil {
+	if stopped := brokers.Without(ids, running...); stopped != nil {
 		where := "On its host:"
 		if len(stopped) > 1 {
 			where = "On each host:"
@@ -154,7 +156,7 @@ func (e *exam) revive(ids []kafka.BrokerID, then string) string {
 	return strings.Join(steps, "\n")
 }
 
-func (e *exam) reconnect(ids []kafka.BrokerID, p *Partition) string {
+func (e *exam) reconnect(ids []kafka.BrokerID, p *snapshot.Partition) string {
 	leader := "the leader"
 	if p.HasState {
 		leader = "broker " + p.Leader.String()
@@ -168,15 +170,15 @@ func (e *exam) reconnect(ids []kafka.BrokerID, p *Partition) string {
 // wakeController is for replicas that could lead and are up, and yet do not lead.
 func (e *exam) wakeController(ids []kafka.BrokerID) string {
 	steps := script(sentence(brokersAre(ids))+" up, so a disk may have failed. If this shows an error, mend the disk and restart the broker:", e.describeLogDirs())
-	if e.controls.zooKeeper != No {
+	if e.controls.zooKeeper != snapshot.No {
 		steps += "\n" + script("If not, and under ZooKeeper, elect a new controller:", e.zk("delete", "/controller"))
 	}
 	return steps
 }
 
-func (e *exam) electUnclean(p *Partition, gone []kafka.BrokerID) string {
+func (e *exam) electUnclean(p *snapshot.Partition, gone []kafka.BrokerID) string {
 	warning := fmt.Sprintf("Only if %s gone for good. This LOSES the records that no other replica has:", brokersAre(gone))
-	if e.electsByAPI == Yes || e.electsByAPI == Unknown && e.byAPI {
+	if e.electsByAPI == snapshot.Yes || e.electsByAPI == snapshot.Unknown && e.byAPI {
 		connect := strings.Replace(e.bootstrap(), " --command-config ", " --admin.config ", 1)
 		return script(warning, e.command("kafka-leader-election", connect, "--election-type unclean --topic", Quote(p.ID.Topic), "--partition", fmt.Sprint(p.ID.Partition)))
 	}
@@ -186,17 +188,17 @@ func (e *exam) electUnclean(p *Partition, gone []kafka.BrokerID) string {
 }
 
 // abandon returns how to end a move without some of its brokers.
-func (e *exam) abandon(m *Move, gone []kafka.BrokerID) string {
+func (e *exam) abandon(m *snapshot.Move, gone []kafka.BrokerID) string {
 	if e.Unnoticed(m.Partition) {
 		return "" // the plan that is waiting to be read replaces this move
 	}
 	// Under KRaft a new target that adds nothing would go on waiting for the old one's replicas.
-	if e.byAPI && within(gone, m.Adding) != nil {
-		why := fmt.Sprintf("If %s gone for good, cancel the move. That leaves %v on %s:", brokersAre(gone), m.ID, list(Without(m.Replicas, m.Adding)))
+	if e.byAPI && brokers.Within(gone, m.Adding) != nil {
+		why := fmt.Sprintf("If %s gone for good, cancel the move. That leaves %v on %s:", brokersAre(gone), m.ID, list(brokers.Without(m.Replicas, m.Adding...)))
 		return script(why, e.submit(m.ID, m.Target, "cancel.json", "--cancel --preserve-throttles")...)
 	}
-	target := Without(m.Target, gone)
-	for _, id := range Without(m.ISR, m.Target) {
+	target := brokers.Without(m.Target, gone...)
+	for _, id := range brokers.Without(m.ISR, m.Target...) {
 		if len(target) < len(m.Target) {
 			target = append(target, id)
 		}

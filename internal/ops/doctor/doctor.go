@@ -1,3 +1,5 @@
+// Package doctor says why a reassignment is stuck, or a partition unhealthy. One set of
+// rules reads a [snapshot.Snapshot], which may come from a simulated cluster or from pasted text.
 package doctor
 
 import (
@@ -5,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -60,25 +63,25 @@ type Diagnosis struct {
 
 // exam is one reading of a snapshot.
 type exam struct {
-	*Snapshot
+	*snapshot.Snapshot
 	tools
 	Diagnosis
 
-	moves    map[*Partition]*Move
+	moves    map[*snapshot.Partition]*snapshot.Move
 	meters   map[meterID]*meter
 	lists    map[string]*kafka.TopicConfig
 	controls controls
 	// copying has the followers that are catching up.
-	copying   map[*Partition][]kafka.BrokerID
-	forecasts map[*Partition]forecast
+	copying   map[*snapshot.Partition][]kafka.BrokerID
+	forecasts map[*snapshot.Partition]forecast
 }
 
 // Diagnose applies every rule to a snapshot.
-func Diagnose(s *Snapshot) Diagnosis {
+func Diagnose(s *snapshot.Snapshot) Diagnosis {
 	e := &exam{
 		Snapshot: s, tools: newTools(s), controls: newControls(s.Releases),
-		moves: map[*Partition]*Move{}, meters: map[meterID]*meter{}, lists: map[string]*kafka.TopicConfig{},
-		copying: map[*Partition][]kafka.BrokerID{}, forecasts: map[*Partition]forecast{},
+		moves: map[*snapshot.Partition]*snapshot.Move{}, meters: map[meterID]*meter{}, lists: map[string]*kafka.TopicConfig{},
+		copying: map[*snapshot.Partition][]kafka.BrokerID{}, forecasts: map[*snapshot.Partition]forecast{},
 	}
 	for _, move := range s.Moves() {
 		e.moves[move.Partition] = move
@@ -109,7 +112,7 @@ func Diagnose(s *Snapshot) Diagnosis {
 func (e *exam) report(f Finding) { e.Findings = append(e.Findings, f) }
 
 // those returns the brokers that are up, down, or not known to be either.
-func (s *Snapshot) those(ids []kafka.BrokerID, up Answer) []kafka.BrokerID {
+func those(s *snapshot.Snapshot, ids []kafka.BrokerID, up snapshot.Answer) []kafka.BrokerID {
 	return filter(ids, func(id kafka.BrokerID) bool {
 		is, _ := s.Up(id)
 		return is == up
@@ -123,21 +126,4 @@ func filter[T any](items []T, keep func(T) bool) (kept []T) {
 		}
 	}
 	return kept
-}
-
-// Without returns the ids that are not among the others.
-func Without(ids, others []kafka.BrokerID) []kafka.BrokerID {
-	return filter(ids, func(id kafka.BrokerID) bool { return !slices.Contains(others, id) })
-}
-
-func within(ids, others []kafka.BrokerID) []kafka.BrokerID {
-	return filter(ids, func(id kafka.BrokerID) bool { return slices.Contains(others, id) })
-}
-
-func sameSet(a, b []kafka.BrokerID) bool { return Without(a, b) == nil && Without(b, a) == nil }
-
-func sorted(lists ...[]kafka.BrokerID) []kafka.BrokerID {
-	ids := slices.Concat(lists...)
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }

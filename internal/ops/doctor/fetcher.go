@@ -32,7 +32,7 @@ func (c *follower) take(now, limit float64) {
 	case c.old > 0:
 		c.old, c.copied = max(c.old-limit, 0), c.copied+max(limit-c.old, 0)
 	default:
-		c.copied += c.whole(limit)
+		c.copied += wholeBatches(c.Partition, limit)
 	}
 }
 

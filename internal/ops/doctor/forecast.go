@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -30,9 +31,9 @@ var (
 // group is moves that compete, since they share brokers. Which of them goes first is
 // chance, but not when the last one ends, so that is what a forecast tells.
 type group struct {
-	moves []*Partition
+	moves []*snapshot.Partition
 	// partitions are all whose traffic they meet, themselves included.
-	partitions []*Partition
+	partitions []*snapshot.Partition
 	// Roughly how long they take, and how much they send.
 	seconds, bytes float64
 	// floods is set if a link that they fill also carries writes.
@@ -56,7 +57,7 @@ func (e *exam) groups() (groups []*group) {
 		}
 		return id
 	}
-	moves := filter(e.Partitions, func(p *Partition) bool {
+	moves := filter(e.Partitions, func(p *snapshot.Partition) bool {
 		if len(e.copying[p]) == 0 || e.moves[p] == nil {
 			return false
 		}
@@ -65,19 +66,19 @@ func (e *exam) groups() (groups []*group) {
 	})
 	for _, p := range moves {
 		for _, id := range e.copying[p] {
-			joined[root(id)] = root(p.leader())
+			joined[root(id)] = root(leaderOf(p))
 		}
 	}
 	byRoot := map[kafka.BrokerID]*group{}
 	for _, p := range moves {
-		g := byRoot[root(p.leader())]
+		g := byRoot[root(leaderOf(p))]
 		if g == nil {
 			g = &group{}
-			byRoot[root(p.leader())], groups = g, append(groups, g)
+			byRoot[root(leaderOf(p))], groups = g, append(groups, g)
 		}
 		g.moves = append(g.moves, p)
 		for _, id := range e.copying[p] {
-			bytes, _ := p.toSend(id)
+			bytes, _ := toSend(p, id)
 			m := e.tightest(p, id)
 			g.seconds, g.bytes, g.floods = max(g.seconds, m.seconds()), g.bytes+float64(bytes), g.floods || m.setting == "" && m.load > 0
 		}
@@ -86,7 +87,7 @@ func (e *exam) groups() (groups []*group) {
 		return nil
 	}
 	for _, p := range e.Partitions {
-		for _, id := range append(e.followers(p), p.leader()) {
+		for _, id := range append(e.followers(p), leaderOf(p)) {
 			if g := byRoot[root(id)]; g != nil && (g.partitions == nil || g.partitions[len(g.partitions)-1] != p) {
 				g.partitions = append(g.partitions, p)
 			}
@@ -97,7 +98,7 @@ func (e *exam) groups() (groups []*group) {
 
 func (e *exam) forecastMoves() {
 	for _, g := range e.groups() {
-		var runs []map[*Partition]float64
+		var runs []map[*snapshot.Partition]float64
 		lucks := lucks
 		if g.floods {
 			lucks = floodLucks
@@ -111,10 +112,10 @@ func (e *exam) forecastMoves() {
 		}
 		left, moves := forecast{least: g.seconds / 2, likely: g.seconds, most: g.seconds * 2}, g.moves
 		if len(runs) == len(lucks) {
-			moves = filter(moves, func(p *Partition) bool {
+			moves = filter(moves, func(p *snapshot.Partition) bool {
 				never := math.Inf(1)
 				e.forecasts[p] = forecast{never, never, never, 1}
-				return slices.ContainsFunc(runs, func(ends map[*Partition]float64) bool { return ends[p] < never })
+				return slices.ContainsFunc(runs, func(ends map[*snapshot.Partition]float64) bool { return ends[p] < never })
 			})
 			left = sum(moves, runs)
 		}
@@ -126,7 +127,7 @@ func (e *exam) forecastMoves() {
 }
 
 // sum makes a forecast of when the last of some moves ended in each rehearsal.
-func sum(moves []*Partition, runs []map[*Partition]float64) forecast {
+func sum(moves []*snapshot.Partition, runs []map[*snapshot.Partition]float64) forecast {
 	lasts := make([]float64, len(runs))
 	for i, ends := range runs {
 		for _, p := range moves {
@@ -138,7 +139,7 @@ func sum(moves []*Partition, runs []map[*Partition]float64) forecast {
 }
 
 // hopeless reports whether a replica falls behind at least as fast as its throttle lets it catch up.
-func (e *exam) hopeless(p *Partition, id kafka.BrokerID) bool {
+func (e *exam) hopeless(p *snapshot.Partition, id kafka.BrokerID) bool {
 	m := e.tightest(p, id)
 	return m.verdict() == starved || m.verdict() == ample && m.setting != "" && math.IsInf(e.forecasts[p].least, 1)
 }
@@ -172,8 +173,8 @@ func (left forecast) tell(f *Finding, slowest *meter) {
 	}
 }
 
-func (p *Partition) discards(follower kafka.BrokerID) string {
-	bytes, _ := p.backlog(follower)
+func discards(p *snapshot.Partition, follower kafka.BrokerID) string {
+	bytes, _ := backlogOf(p, follower)
 	switch sent := p.Logs[follower].ToSend; {
 	case sent == 0 && bytes > 0:
 		return " That assumes Kafka's default fetch settings and small batches; batches of hundreds of KB can double it."

@@ -5,43 +5,45 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // leaderless reports whether a partition has no leader, or a dead one.
-func (e *exam) leaderless(p *Partition) bool {
+func (e *exam) leaderless(p *snapshot.Partition) bool {
 	if !p.HasState {
 		return false
 	}
 	up, _ := e.Up(p.Leader)
-	return p.Leader == kafka.NoBroker || up == No
+	return p.Leader == kafka.NoBroker || up == snapshot.No
 }
 
-func (e *exam) noLeader(p *Partition) {
-	f := Finding{Cause: NoLeader, Partition: p.ID, Brokers: sorted(p.ISR, p.ELR)}
+func (e *exam) noLeader(p *snapshot.Partition) {
+	f := Finding{Cause: NoLeader, Partition: p.ID, Brokers: brokers.Sorted(p.ISR, p.ELR)}
 	f.Evidence = fmt.Sprintf("%v has no leader, so it takes no reads or writes.", p.ID)
 	if p.Leader != kafka.NoBroker {
 		f.Evidence = fmt.Sprintf("%v is led by broker %v, but %s.", p.ID, p.Leader, e.whyDown([]kafka.BrokerID{p.Leader}))
 	}
 	switch {
-	case len(f.Brokers) > 0 && Without(p.Replicas, f.Brokers) == nil:
+	case len(f.Brokers) > 0 && brokers.Without(p.Replicas, f.Brokers...) == nil:
 		f.Evidence += fmt.Sprintf(" It is on %s alone.", phrase.Brokers(f.Brokers))
 	case len(f.Brokers) > 0:
 		f.Evidence += fmt.Sprintf(" Of its replicas, %s, only %s can lead without losing records.", list(p.Replicas), phrase.Brokers(f.Brokers))
 	case len(p.LastKnownELR) > 0:
-		f.Brokers = sorted(p.LastKnownELR)
+		f.Brokers = brokers.Sorted(p.LastKnownELR)
 		f.Evidence += fmt.Sprintf(" No replica is known to have every record; the last that did: %s.", phrase.Brokers(f.Brokers))
 	default:
-		f.Brokers = sorted(Without(p.Replicas, p.Adding))
+		f.Brokers = brokers.Sorted(brokers.Without(p.Replicas, p.Adding...))
 		f.Evidence += " Its ISR is shown as empty, so any of its replicas may be the one with every record."
 	}
 	if e.moves[p] != nil {
 		f.Evidence += fmt.Sprintf(" Its move to %s has nothing to copy from.", list(e.moves[p].Target))
 	}
-	absent := Without(f.Brokers, e.those(f.Brokers, Yes))
-	if others := Without(p.Replicas, f.Brokers); len(e.those(others, No)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
+	absent := brokers.Without(f.Brokers, those(e.Snapshot, f.Brokers, snapshot.Yes)...)
+	if others := brokers.Without(p.Replicas, f.Brokers...); len(those(e.Snapshot, others, snapshot.No)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
 		f.LastResort = e.electUnclean(p, f.Brokers)
 	}
 	if absent != nil {
@@ -54,17 +56,17 @@ func (e *exam) noLeader(p *Partition) {
 }
 
 // checkISR looks at the replicas that are out of sync, but for those that a move's findings explain.
-func (e *exam) checkISR(p *Partition, explained []kafka.BrokerID) {
+func (e *exam) checkISR(p *snapshot.Partition, explained []kafka.BrokerID) {
 	if !p.HasState {
 		return
 	}
-	out := Without(p.Replicas, p.ISR)
+	out := brokers.Without(p.Replicas, p.ISR...)
 	if move := e.moves[p]; move != nil {
-		out = Without(out, move.New)
+		out = brokers.Without(out, move.New...)
 	}
 	if least := e.minISR(p); len(p.ISR) < least {
 		f := Finding{
-			Cause: UnderMinISR, Partition: p.ID, Brokers: sorted(out),
+			Cause: UnderMinISR, Partition: p.ID, Brokers: brokers.Sorted(out),
 			Evidence: fmt.Sprintf("%v has ISR %s, fewer than min.insync.replicas=%d, so writes with acks=all fail with NOT_ENOUGH_REPLICAS.", p.ID, list(p.ISR), least),
 		}
 		lower := e.alterConfigs("topics", p.ID.Topic, "--add-config", fmt.Sprintf("min.insync.replicas=%d", max(len(p.ISR), 1)))
@@ -75,7 +77,7 @@ func (e *exam) checkISR(p *Partition, explained []kafka.BrokerID) {
 		}
 		e.report(f)
 	}
-	if out = sorted(Without(out, explained)); len(out) > 0 {
+	if out = brokers.Sorted(brokers.Without(out, explained...)); len(out) > 0 {
 		e.report(Finding{
 			Cause: UnderReplicated, Partition: p.ID, Brokers: out, Fix: e.restore(p, out),
 			Evidence: fmt.Sprintf("%v has replicas %s but ISR %s: %s.", p.ID, list(p.Replicas), list(p.ISR), e.whyOut(p, out)),
@@ -84,8 +86,8 @@ func (e *exam) checkISR(p *Partition, explained []kafka.BrokerID) {
 }
 
 // minISR returns how many replicas acks=all needs, or 0 if that is unknown.
-func (e *exam) minISR(p *Partition) int {
-	if e.controls.capsMinISR == Yes && p.Replicas != nil {
+func (e *exam) minISR(p *snapshot.Partition) int {
+	if e.controls.capsMinISR == snapshot.Yes && p.Replicas != nil {
 		return min(p.MinISR, len(p.Replicas))
 	}
 	return p.MinISR
@@ -110,15 +112,15 @@ func explainEach(ids []kafka.BrokerID, why func(kafka.BrokerID) string) string {
 	return strings.Join(parts, ", and ")
 }
 
-func (e *exam) whyOut(p *Partition, ids []kafka.BrokerID) string {
+func (e *exam) whyOut(p *snapshot.Partition, ids []kafka.BrokerID) string {
 	return explainEach(ids, func(id kafka.BrokerID) string {
 		up, why := e.Up(id)
 		switch {
 		case e.stalled(p, id):
 			why = "is running, but gets nothing from the leader"
-		case up == Yes:
+		case up == snapshot.Yes:
 			why = "is up, but behind"
-		case up == Unknown:
+		case up == snapshot.Unknown:
 			why = "is down or behind (nothing here shows which)"
 		}
 		return why
@@ -126,20 +128,20 @@ func (e *exam) whyOut(p *Partition, ids []kafka.BrokerID) string {
 }
 
 // restore returns how to get replicas back into the ISR.
-func (e *exam) restore(p *Partition, ids []kafka.BrokerID) string {
+func (e *exam) restore(p *snapshot.Partition, ids []kafka.BrokerID) string {
 	var steps []string
 	stalled := filter(ids, func(id kafka.BrokerID) bool { return e.stalled(p, id) })
-	ids = Without(ids, stalled)
-	if unknown := e.those(ids, Unknown); unknown != nil {
+	ids = brokers.Without(ids, stalled...)
+	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
 		steps = append(steps, script("See whether "+brokersAre(unknown)+" up:", e.listBrokers()), script("If not, on its host:", e.startBroker()))
 	}
-	if down := e.those(ids, No); down != nil {
+	if down := those(e.Snapshot, ids, snapshot.No); down != nil {
 		steps = append(steps, e.revive(down, "It rejoins the ISR once it has caught up."))
 	}
 	if stalled != nil {
 		steps = append(steps, e.reconnect(stalled, p))
 	}
-	if behind := e.those(ids, Yes); behind != nil {
+	if behind := those(e.Snapshot, ids, snapshot.Yes); behind != nil {
 		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", phrase.Brokers(behind)),
 			e.describeLogDirs()))
 	}
@@ -164,18 +166,18 @@ func (e *exam) listGaps() {
 		gap("Leaders and ISRs: no partition's state is shown.", e.describeTopics())
 	case stateless > 0:
 		gap(fmt.Sprintf("The leader and ISR of %s, such as %v.", phrase.Count(stateless, "partition"),
-			e.Partitions[slices.IndexFunc(e.Partitions, func(p *Partition) bool { return !p.HasState })].ID), e.describeTopics())
+			e.Partitions[slices.IndexFunc(e.Partitions, func(p *snapshot.Partition) bool { return !p.HasState })].ID), e.describeTopics())
 	}
 	if pending > 0 {
 		gap(fmt.Sprintf("How the plan would go: it changes %s, and has not begun. isrsim import makes a scenario to rehearse it.", phrase.Count(pending, "partition")))
 	}
-	if hidden > 0 && e.PlanZNode == Unknown && !e.AllMovesListed {
+	if hidden > 0 && e.PlanZNode == snapshot.Unknown && !e.AllMovesListed {
 		gap("Whether a replica that is out of sync is being added by a move: this output may not show moves.", e.listMoves())
 	}
 	if noMinISR > 0 {
 		gap("under-min-isr: min.insync.replicas is not shown, and the brokers may have a default for it.", "grep min.insync.replicas config/server.properties")
 	}
-	if len(e.moves) == 0 && e.Throttle == nil && !e.anyBrokerSettings() && e.Releases.Has(rule.ReplicationThrottles) != No {
+	if len(e.moves) == 0 && e.Throttle == nil && !e.anyBrokerSettings() && e.Releases.Has(rule.ReplicationThrottles) != snapshot.No {
 		gap("leftover-throttle: the brokers' settings are not shown.", e.describeConfigs("brokers"))
 	}
 }

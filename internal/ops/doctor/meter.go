@@ -4,21 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
-
-// The four settings of a throttle.
-const (
-	LeaderRate       = "leader.replication.throttled.rate"
-	FollowerRate     = "follower.replication.throttled.rate"
-	LeaderReplicas   = "leader.replication.throttled.replicas"
-	FollowerReplicas = "follower.replication.throttled.replicas"
-)
-
-// MinISRSetting is the other setting that the rules read.
-const MinISRSetting = "min.insync.replicas"
 
 // framing is the bytes a second that a leader counts for answering one idle follower. A rate below it stays shut.
 const framing = 36
@@ -80,7 +70,7 @@ func (e *exam) loadMeters() {
 	if len(e.moves) == 0 {
 		return
 	}
-	fetchBytes := e.tuning().fetchBytes
+	fetchBytes := tuningOf(e.Snapshot).fetchBytes
 	for _, p := range e.Partitions {
 		for _, id := range e.followers(p) {
 			for _, m := range e.metersOf(p, id) {
@@ -94,37 +84,37 @@ func (e *exam) loadMeters() {
 }
 
 // followers returns those that may be fetching a partition.
-func (e *exam) followers(p *Partition) []kafka.BrokerID {
+func (e *exam) followers(p *snapshot.Partition) []kafka.BrokerID {
 	if e.leaderless(p) {
 		return nil
 	}
 	ids := p.Replicas
 	if m := e.moves[p]; m != nil {
-		ids = sorted(ids, m.Target)
+		ids = brokers.Sorted(ids, m.Target)
 	}
 	return filter(ids, func(id kafka.BrokerID) bool {
 		up, _ := e.Up(id)
-		return up != No && id != p.leader() && !p.Logs[id].Cut
+		return up != snapshot.No && id != leaderOf(p) && !p.Logs[id].Cut
 	})
 }
 
-// leader returns no broker if the state is unknown.
-func (p *Partition) leader() kafka.BrokerID {
+// leaderOf returns no broker if the state is unknown.
+func leaderOf(p *snapshot.Partition) kafka.BrokerID {
 	if !p.HasState {
 		return kafka.NoBroker
 	}
 	return p.Leader
 }
 
-func (m *meter) add(p *Partition, follower kafka.BrokerID, fetchBytes float64) {
-	writes := p.writes()
+func (m *meter) add(p *snapshot.Partition, follower kafka.BrokerID, fetchBytes float64) {
+	writes := writeRate(p)
 	if m.load = saturate(m.load, writes); slices.Contains(p.ISR, follower) {
 		m.steady = saturate(m.steady, writes)
 		return
 	}
 	m.loadUnknown = m.loadUnknown || p.WriteRate == nil
-	m.discarded = saturate(m.discarded, int64(float64(writes)*max(fetchBytes/p.whole(fetchBytes)-1, 0)))
-	if backlog, known := p.toSend(follower); known {
+	m.discarded = saturate(m.discarded, int64(float64(writes)*max(fetchBytes/wholeBatches(p, fetchBytes)-1, 0)))
+	if backlog, known := toSend(p, follower); known {
 		m.backlog, m.replicas = saturate(m.backlog, backlog), m.replicas+1
 	}
 }
@@ -135,36 +125,36 @@ func saturate(a, b int64) int64 {
 	return min(min(a, most)+min(b, most), most)
 }
 
-func (p *Partition) writes() int64 {
+func writeRate(p *snapshot.Partition) int64 {
 	if p.WriteRate == nil {
 		return 0
 	}
 	return *p.WriteRate
 }
 
-func (p *Partition) backlog(follower kafka.BrokerID) (bytes int64, known bool) {
+func backlogOf(p *snapshot.Partition, follower kafka.BrokerID) (bytes int64, known bool) {
 	bytes, known = p.Bytes()
 	return max(bytes-p.Logs[follower].Bytes, 0), known
 }
 
 // toSend returns a follower's backlog as throttles and links count it.
-func (p *Partition) toSend(follower kafka.BrokerID) (bytes int64, known bool) {
-	bytes, known = p.backlog(follower)
+func toSend(p *snapshot.Partition, follower kafka.BrokerID) (bytes int64, known bool) {
+	bytes, known = backlogOf(p, follower)
 	return cmp.Or(p.Logs[follower].ToSend, bytes), known
 }
 
-// whole returns what a follower keeps of a fetch that is cut off after so many bytes of new writes.
-func (p *Partition) whole(bytes float64) float64 {
+// wholeBatches returns what a follower keeps of a fetch that is cut off after so many bytes of new writes.
+func wholeBatches(p *snapshot.Partition, bytes float64) float64 {
 	unit := float64(max(p.WriteUnit, 1))
 	return max(math.Floor(bytes/unit), 1) * unit
 }
 
 // metersOf returns what limits the traffic from a partition's leader to one follower.
-func (e *exam) metersOf(p *Partition, follower kafka.BrokerID) []*meter {
-	return e.metersBetween(p, p.leader(), follower)
+func (e *exam) metersOf(p *snapshot.Partition, follower kafka.BrokerID) []*meter {
+	return e.metersBetween(p, leaderOf(p), follower)
 }
 
-func (e *exam) metersBetween(p *Partition, leader, follower kafka.BrokerID) (meters []*meter) {
+func (e *exam) metersBetween(p *snapshot.Partition, leader, follower kafka.BrokerID) (meters []*meter) {
 	add := func(applies bool, id meterID) {
 		if !applies {
 			return
@@ -180,8 +170,8 @@ func (e *exam) metersBetween(p *Partition, leader, follower kafka.BrokerID) (met
 		leaderListed = lists.LeaderThrottled.Contains(p.ID.Partition, leader)
 		followerListed = lists.FollowerThrottled.Contains(p.ID.Partition, follower)
 	}
-	add(p.HasState && leaderListed, meterID{leader, LeaderRate, false})
-	add(followerListed, meterID{follower, FollowerRate, true})
+	add(p.HasState && leaderListed, meterID{leader, snapshot.LeaderRate, false})
+	add(followerListed, meterID{follower, snapshot.FollowerRate, true})
 	add(p.HasState, meterID{leader, "", false})
 	add(true, meterID{follower, "", true})
 	return meters
@@ -203,21 +193,6 @@ func (e *exam) meter(id meterID) *meter {
 	return m
 }
 
-// Rate returns one of a broker's two throttled rates, or nil if it has none or none is known.
-func (s *Snapshot) Rate(id kafka.BrokerID, setting string) *int64 {
-	if s.Throttle != nil {
-		return s.Throttle
-	}
-	value := s.BrokerDefaults[setting]
-	if b := s.Brokers[id]; b != nil {
-		value = cmp.Or(b.Settings[setting], value)
-	}
-	if rate, err := strconv.ParseInt(value, 10, 64); err == nil && rate >= 0 && rate != kafka.Unlimited {
-		return &rate
-	}
-	return nil
-}
-
 // throttledReplicas returns a topic's two lists, or nil if they are unknown. A throttle that the user states binds even without them.
 func (e *exam) throttledReplicas(topic string) *kafka.TopicConfig {
 	lists, seen := e.lists[topic]
@@ -228,7 +203,9 @@ func (e *exam) throttledReplicas(topic string) *kafka.TopicConfig {
 	return lists
 }
 
-func hasLists(s kafka.Settings) bool { return s[LeaderReplicas]+s[FollowerReplicas] != "" }
+func hasLists(s kafka.Settings) bool {
+	return s[snapshot.LeaderReplicas]+s[snapshot.FollowerReplicas] != ""
+}
 
 func parseLists(s kafka.Settings) *kafka.TopicConfig {
 	profile, err := kafka.NewProfile("", "", nil)
@@ -239,12 +216,12 @@ func parseLists(s kafka.Settings) *kafka.TopicConfig {
 	if err != nil {
 		return nil
 	}
-	lists, _ := profile.TopicConfig(broker, kafka.Settings{LeaderReplicas: s[LeaderReplicas], FollowerReplicas: s[FollowerReplicas]})
+	lists, _ := profile.TopicConfig(broker, kafka.Settings{snapshot.LeaderReplicas: s[snapshot.LeaderReplicas], snapshot.FollowerReplicas: s[snapshot.FollowerReplicas]})
 	return lists
 }
 
 // tightest returns the meter that lets a follower catch up last, or nil.
-func (e *exam) tightest(p *Partition, follower kafka.BrokerID) *meter {
+func (e *exam) tightest(p *snapshot.Partition, follower kafka.BrokerID) *meter {
 	meters := e.metersOf(p, follower)
 	if meters == nil {
 		return nil

@@ -4,123 +4,76 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// Move is a reassignment that has begun.
-type Move struct {
-	*Partition
-	Target []kafka.BrokerID
-	// New are the replicas that it adds. Before Kafka 2.4 nothing records them: then
-	// Guessed is set, and New is all of the target that is out of the ISR.
-	New     []kafka.BrokerID
-	Guessed bool
-}
-
-// Moves returns the reassignments that have begun, in order.
-func (s *Snapshot) Moves() (moves []*Move) {
-	for _, p := range s.Partitions {
-		if move := s.move(p); move != nil {
-			moves = append(moves, move)
-		}
-	}
-	return moves
-}
-
-func (s *Snapshot) move(p *Partition) *Move {
-	if len(p.Adding)+len(p.Removing) > 0 {
-		return &Move{Partition: p, Target: Without(p.Replicas, p.Removing), New: p.Adding}
-	}
-	target := p.Planned
-	if target == nil && s.PlanZNode == Unknown && !s.AllMovesListed {
-		target = p.Wanted
-	}
-	switch {
-	case target == nil, p.MoveShown, s.Unnoticed(p):
-		return nil
-	case p.Replicas == nil && p.Planned == nil, p.Replicas != nil && Without(target, p.Replicas) != nil:
-		return nil
-	case p.Planned == nil && (!p.HasState || Without(target, p.ISR) == nil):
-		return nil // a plan that is over, or that only drops replicas and has not been submitted
-	}
-	if p.Original != nil {
-		return &Move{Partition: p, Target: target, New: Without(target, p.Original)}
-	}
-	return &Move{Partition: p, Target: target, New: Without(target, p.ISR), Guessed: true}
-}
-
-func (m *Move) String() string {
-	if from := Without(m.Replicas, m.New); from != nil && !m.Guessed {
-		return fmt.Sprintf("%v is moving from %s to %s", m.ID, list(from), list(m.Target))
-	}
-	return fmt.Sprintf("%v is moving to %s", m.ID, list(m.Target))
-}
-
 // controls is what the possible releases agree on.
 type controls struct {
-	zooKeeper Answer
+	zooKeeper snapshot.Answer
 	// staysBlock says whether a move waits for a replica that stays, and staysBlockShrink the same of one that lowers the replication factor.
-	staysBlock, staysBlockShrink Answer
-	capsMinISR                   Answer
+	staysBlock, staysBlockShrink snapshot.Answer
+	capsMinISR                   snapshot.Answer
 }
 
-func newControls(r Releases) controls {
-	waits := func(lowersFactor bool) Answer {
+func newControls(r snapshot.Releases) controls {
+	waits := func(lowersFactor bool) snapshot.Answer {
 		return r.Ask(func(p *kafka.Profile) bool {
-			return OnZooKeeper(p) || p.Has(rule.ReassignmentNeedsFullISR) && (lowersFactor || !p.Has(rule.ReassignmentIgnoresStayers))
+			return snapshot.OnZooKeeper(p) || p.Has(rule.ReassignmentNeedsFullISR) && (lowersFactor || !p.Has(rule.ReassignmentIgnoresStayers))
 		})
 	}
-	return controls{zooKeeper: r.Ask(OnZooKeeper), staysBlock: waits(false), staysBlockShrink: waits(true), capsMinISR: r.Has(rule.MinISRCapped)}
+	return controls{zooKeeper: r.Ask(snapshot.OnZooKeeper), staysBlock: waits(false), staysBlockShrink: waits(true), capsMinISR: r.Has(rule.MinISRCapped)}
 }
 
 // waitsFor returns the replicas whose absence from the ISR keeps a move open, and whether those that stay are surely among them.
-func (e *exam) waitsFor(m *Move) (ids []kafka.BrokerID, staysBlock Answer) {
+func (e *exam) waitsFor(m *snapshot.Move) (ids []kafka.BrokerID, staysBlock snapshot.Answer) {
 	if !m.HasState {
-		return m.New, Unknown
+		return m.New, snapshot.Unknown
 	}
-	out := Without(m.Target, m.ISR)
-	added := within(out, m.New)
+	out := brokers.Without(m.Target, m.ISR...)
+	added := brokers.Within(out, m.New)
 	switch staysBlock = e.controls.staysBlock; {
 	case added == nil:
-		staysBlock = Yes // nothing else can be holding it up
+		staysBlock = snapshot.Yes // nothing else can be holding it up
 	case len(m.Adding) < len(m.Removing):
 		staysBlock = e.controls.staysBlockShrink
 	}
-	if staysBlock == No {
-		return added, No
+	if staysBlock == snapshot.No {
+		return added, snapshot.No
 	}
 	return out, staysBlock
 }
 
 // checkMove gives each replica that a move waits for its cause, and returns those replicas.
-func (e *exam) checkMove(m *Move) []kafka.BrokerID {
+func (e *exam) checkMove(m *snapshot.Move) []kafka.BrokerID {
 	waiting, staysBlock := e.waitsFor(m)
 	if waiting == nil {
 		e.nothingToWaitFor(m)
 		return nil
 	}
 	stalled := filter(waiting, func(id kafka.BrokerID) bool { return e.stalled(m.Partition, id) })
-	down := e.those(Without(waiting, stalled), No)
-	if targets := within(down, m.New); targets != nil {
+	down := those(e.Snapshot, brokers.Without(waiting, stalled...), snapshot.No)
+	if targets := brokers.Within(down, m.New); targets != nil {
 		e.targetDown(m, targets)
 	}
-	if stayers := Without(down, m.New); stayers != nil {
+	if stayers := brokers.Without(down, m.New...); stayers != nil {
 		e.replicaDown(m, stayers, staysBlock)
 	}
 	if stalled != nil {
 		e.cannotFetch(m, stalled)
 	}
-	if copying := Without(Without(waiting, stalled), down); copying != nil {
+	if copying := brokers.Without(brokers.Without(waiting, stalled...), down...); copying != nil {
 		e.checkCopying(m, copying, down != nil || stalled != nil)
 	}
 	return waiting
 }
 
 // stalled reports whether a replica's broker runs and yet gets nothing from the leader.
-func (e *exam) stalled(p *Partition, id kafka.BrokerID) bool {
+func (e *exam) stalled(p *snapshot.Partition, id kafka.BrokerID) bool {
 	up, _ := e.Up(id)
-	if p.Logs[id].Fetching != No || up != Yes && !e.running(id) {
+	if p.Logs[id].Fetching != snapshot.No || up != snapshot.Yes && !e.running(id) {
 		return false
 	}
 	return p.Logs[id].Cut || e.tightest(p, id).verdict() != starved
@@ -128,7 +81,7 @@ func (e *exam) stalled(p *Partition, id kafka.BrokerID) bool {
 
 func (e *exam) running(id kafka.BrokerID) bool { return e.Brokers[id] != nil && e.Brokers[id].Running }
 
-func (e *exam) targetDown(m *Move, ids []kafka.BrokerID) {
+func (e *exam) targetDown(m *snapshot.Move, ids []kafka.BrokerID) {
 	f := Finding{
 		Cause: TargetDown, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v, and %s. A move waits for its new replicas, and never times out.", m, e.whyDown(ids)),
@@ -142,13 +95,13 @@ func (e *exam) targetDown(m *Move, ids []kafka.BrokerID) {
 	e.report(f)
 }
 
-func (e *exam) replicaDown(m *Move, ids []kafka.BrokerID, blocks Answer) {
+func (e *exam) replicaDown(m *snapshot.Move, ids []kafka.BrokerID, blocks snapshot.Answer) {
 	f := Finding{
 		Cause: ReplicaDown, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v, and %s. That replica is not moving, but the move ends only when all of %s are in the ISR.", m, e.whyDown(ids), list(m.Target)),
 		Fix:      e.revive(ids, "The move ends once it has caught up."), LastResort: e.abandon(m, ids),
 	}
-	if blocks == Unknown {
+	if blocks == snapshot.Unknown {
 		f.Evidence += " That is so under ZooKeeper, but only in some releases of KRaft."
 		f.Candidates = []string{UnderReplicated}
 		f.Confirm = script("On a broker's host, to give to --kafka:", e.command("kafka-topics", "--version"))
@@ -156,7 +109,7 @@ func (e *exam) replicaDown(m *Move, ids []kafka.BrokerID, blocks Answer) {
 	e.report(f)
 }
 
-func (e *exam) cannotFetch(m *Move, ids []kafka.BrokerID) {
+func (e *exam) cannotFetch(m *snapshot.Move, ids []kafka.BrokerID) {
 	seen := "its log did not grow between two runs of kafka-log-dirs"
 	if m.Logs[ids[0]].Cut {
 		seen = fmt.Sprintf("the network does not carry its fetches to the leader, broker %v", m.Leader)
@@ -173,15 +126,15 @@ func (e *exam) cannotFetch(m *Move, ids []kafka.BrokerID) {
 }
 
 // nothingToWaitFor is a move that should end in a moment. A simulated one is left to do so.
-func (e *exam) nothingToWaitFor(m *Move) {
-	if e.PlanRead != Unknown {
+func (e *exam) nothingToWaitFor(m *snapshot.Move) {
+	if e.PlanRead != snapshot.Unknown {
 		return
 	}
 	f := Finding{Partition: m.ID, Evidence: fmt.Sprintf("%v, and none of those is known to be out of the ISR.", m)}
 	if m.HasState {
 		f.Evidence = fmt.Sprintf("%v, and all of those are in the ISR: it is about to end, or the controller has missed that.", m)
 	}
-	if e.controls.zooKeeper != No {
+	if e.controls.zooKeeper != snapshot.No {
 		f.Candidates, f.LastResort = []string{PlanUnnoticed}, script("If it stays so, elect a new controller:", e.zk("delete", "/controller"))
 	}
 	e.undecided(f, script("Look again in a minute:", e.describeTopics()))
@@ -193,24 +146,8 @@ func (e *exam) undecided(f Finding, confirm string) {
 	e.report(f)
 }
 
-// Unnoticed reports whether a partition has an entry in the plan's znode that the controller has not acted on.
-func (s *Snapshot) Unnoticed(p *Partition) bool {
-	switch {
-	case p.Planned == nil:
-		return false
-	case s.PlanRead != Unknown:
-		return s.PlanRead == No
-	case p.Replicas == nil:
-		return false
-	case p.MoveShown || len(p.Adding)+len(p.Removing) > 0:
-		return !sameSet(p.Planned, Without(p.Replicas, p.Removing)) || len(p.Adding)+len(p.Removing) == 0
-	}
-	// A controller's first act is to add the new replicas, or to end a move that has nothing to wait for.
-	return Without(p.Planned, p.Replicas) != nil || p.HasState && Without(p.Planned, p.ISR) == nil
-}
-
 // checkPlan looks at a plan that has not begun.
-func (e *exam) checkPlan(p *Partition) {
+func (e *exam) checkPlan(p *snapshot.Partition) {
 	if e.Unnoticed(p) {
 		e.report(Finding{
 			Cause: PlanUnnoticed, Partition: p.ID,
@@ -224,13 +161,13 @@ func (e *exam) checkPlan(p *Partition) {
 	if !e.Pending(p) || e.moves[p] != nil {
 		return
 	}
-	if down := e.those(p.Wanted, No); down != nil {
+	if down := those(e.Snapshot, p.Wanted, snapshot.No); down != nil {
 		e.report(Finding{
 			Cause: TargetDown, Partition: p.ID, Brokers: down,
 			Evidence: fmt.Sprintf("The plan puts %v on %s, but %s. The tool refuses such a plan, and one that is running waits.", p.ID, list(p.Wanted), e.whyDown(down)),
 			Fix:      e.revive(down, "Or take it out of the plan."),
 		})
-	} else if p.Replicas != nil && p.HasState && !p.Proposed && e.PlanZNode == Unknown && e.controls.zooKeeper != No && !e.byAPI {
+	} else if p.Replicas != nil && p.HasState && !p.Proposed && e.PlanZNode == snapshot.Unknown && e.controls.zooKeeper != snapshot.No && !e.byAPI {
 		e.undecided(Finding{
 			Partition: p.ID, Candidates: []string{PlanUnnoticed},
 			Evidence: fmt.Sprintf("The plan puts %v on %s, but its replicas are %s: either the plan was never submitted, or the controller has not read it.",
@@ -246,9 +183,4 @@ func (e *exam) checkBusy() {
 	}
 	e.undecided(Finding{Evidence: "A reassignment is running, but nothing here shows of what. One never times out, and most often waits for a broker that is down."},
 		script("What is moving, its state, and which brokers are up:", e.listMoves(), e.describeTopics(), e.listBrokers()))
-}
-
-// Pending reports whether a plan's file asks something of a partition that is neither done nor known to be submitted.
-func (s *Snapshot) Pending(p *Partition) bool {
-	return p.Wanted != nil && p.Planned == nil && !slices.Equal(p.Wanted, p.Replicas) && s.move(p) == nil
 }

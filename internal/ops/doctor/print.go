@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -76,10 +78,10 @@ func writeGroup(out *strings.Builder, group []Finding, all bool) {
 	}
 	var ids []kafka.BrokerID
 	for _, f := range group {
-		ids = append(ids, Without(f.Brokers, ids)...)
+		ids = append(ids, brokers.Without(f.Brokers, ids...)...)
 	}
 	if ids != nil {
-		title += " (" + phrase.Brokers(sorted(ids)) + ")"
+		title += " (" + phrase.Brokers(brokers.Sorted(ids)) + ")"
 	}
 	fmt.Fprintf(out, "\n%s\n", title)
 
@@ -164,7 +166,7 @@ func Wrap(text string, width int) (lines []string) {
 }
 
 // Summary says what a snapshot holds, so that a reader can see whether the pastes were understood.
-func (s *Snapshot) Summary() string {
+func Summary(s *snapshot.Snapshot) string {
 	topics := map[string]bool{}
 	for _, p := range s.Partitions {
 		topics[p.ID.Topic] = true
@@ -175,11 +177,11 @@ func (s *Snapshot) Summary() string {
 	}
 	ids := slices.Sorted(maps.Keys(s.Brokers))
 	for _, state := range []struct {
-		up   Answer
+		up   snapshot.Answer
 		name string
-	}{{Yes, "Up"}, {No, "Down"}, {Unknown, "Not known to be up or down"}} {
+	}{{snapshot.Yes, "Up"}, {snapshot.No, "Down"}, {snapshot.Unknown, "Not known to be up or down"}} {
 		const most = 20
-		if those := s.those(ids, state.up); len(those) > most {
+		if those := those(s, ids, state.up); len(those) > most {
 			text += fmt.Sprintf(" %s: %d brokers.", state.name, len(those))
 		} else if those != nil {
 			text += fmt.Sprintf(" %s: %s.", state.name, phrase.Brokers(those))

@@ -7,7 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -32,8 +34,8 @@ type tuning struct {
 	threads                   int
 }
 
-// tuning has Kafka's defaults where the settings are unknown.
-func (s *Snapshot) tuning() tuning {
+// tuningOf has Kafka's defaults where the settings are unknown.
+func tuningOf(s *snapshot.Snapshot) tuning {
 	t := tuning{fetchBytes: 1 << 20, responseBytes: 10 << 20, wait: 0.5, backoff: 1, latency: 0.0005, window: 1, memory: 11, threads: 1}
 	if c := s.Config; c != nil {
 		t.fetchBytes, t.responseBytes = float64(max(c.ReplicaFetchMaxBytes, 1)), float64(max(c.ReplicaFetchResponseMaxBytes, 1))
@@ -41,7 +43,7 @@ func (s *Snapshot) tuning() tuning {
 		t.window, t.memory = c.QuotaWindow.Seconds(), c.QuotaWindow.Seconds()*float64(c.QuotaWindows)
 		t.latency, t.threads = s.Latency.Seconds(), max(c.NumReplicaFetchers, 1)
 	}
-	if s.Releases.Has(rule.FetchResponseLimit) == No {
+	if s.Releases.Has(rule.FetchResponseLimit) == snapshot.No {
 		t.responseBytes = math.Inf(1)
 	}
 	return t
@@ -49,7 +51,7 @@ func (s *Snapshot) tuning() tuning {
 
 // source is a partition under one leader, in a rehearsal.
 type source struct {
-	*Partition
+	*snapshot.Partition
 	leader kafka.BrokerID
 	// Writes come as a batch every gap.
 	batch, gap, phase float64
@@ -88,20 +90,20 @@ type rehearsal struct {
 	spare    []*follower
 
 	now     float64
-	ends    map[*Partition]float64
+	ends    map[*snapshot.Partition]float64
 	changed []*source
 }
 
 // rehearse returns the seconds that each of a group's moves needs, which may be infinite, or nil if that is too much work.
 // A long move is played in miniature: with a fraction of each backlog it takes that fraction of the time.
-func (e *exam) rehearse(g *group, luck luck) map[*Partition]float64 {
+func (e *exam) rehearse(g *group, luck luck) map[*snapshot.Partition]float64 {
 	r := &rehearsal{
-		exam: e, tuning: e.tuning(), luck: luck, random: rand.New(rand.NewPCG(math.Float64bits(luck.rates), 0)),
-		gates: map[*meter]*gate{}, links: map[meterID]*link{}, fetchers: map[route]*fetcher{}, ends: map[*Partition]float64{},
+		exam: e, tuning: tuningOf(e.Snapshot), luck: luck, random: rand.New(rand.NewPCG(math.Float64bits(luck.rates), 0)),
+		gates: map[*meter]*gate{}, links: map[meterID]*link{}, fetchers: map[route]*fetcher{}, ends: map[*snapshot.Partition]float64{},
 	}
 	scale := max(1, g.seconds/600, min(g.seconds/100, g.bytes/5e9))
 	for _, p := range g.partitions {
-		r.cast(p, p.leader(), e.followers(p), 1/scale)
+		r.cast(p, leaderOf(p), e.followers(p), 1/scale)
 	}
 	horizon := 4*g.seconds/scale + 10*r.memory
 	for work, waiting := 0, g.moves; len(waiting) > 0 && r.now < horizon; {
@@ -125,21 +127,21 @@ func (e *exam) rehearse(g *group, luck luck) map[*Partition]float64 {
 }
 
 // cast has a partition's followers fetch from a leader, with a fraction of their backlogs.
-func (r *rehearsal) cast(p *Partition, leader kafka.BrokerID, followers []kafka.BrokerID, fraction float64) {
+func (r *rehearsal) cast(p *snapshot.Partition, leader kafka.BrokerID, followers []kafka.BrokerID, fraction float64) {
 	s := &source{Partition: p, leader: leader, batch: float64(cmp.Or(p.WriteBatch, assumedBatch)), phase: r.random.Float64()}
-	s.gap = s.batch / (float64(p.writes()) * r.luck.writes)
+	s.gap = s.batch / (float64(writeRate(p)) * r.luck.writes)
 	r.link(leader, true).produced += s.batch / s.gap
 	for _, id := range followers {
 		c := &follower{source: s, copied: s.written(r.now), inSync: true}
-		if backlog, known := p.toSend(id); known && fraction > 0 && slices.Contains(r.copying[p], id) {
+		if backlog, known := toSend(p, id); known && fraction > 0 && slices.Contains(r.copying[p], id) {
 			c.old, c.inSync, c.lagging = float64(backlog)*fraction, false, true
 			s.awaited++
 		}
 		for _, m := range r.metersBetween(p, leader, id) {
 			switch m.setting {
-			case LeaderRate:
+			case snapshot.LeaderRate:
 				c.sending = r.gate(m)
-			case FollowerRate:
+			case snapshot.FollowerRate:
 				c.receiving = r.gate(m)
 			}
 		}
@@ -151,7 +153,7 @@ func (r *rehearsal) cast(p *Partition, leader kafka.BrokerID, followers []kafka.
 	}
 }
 
-func (c *follower) idle() bool { return c.awaited == 0 && c.writes() == 0 }
+func (c *follower) idle() bool { return c.awaited == 0 && writeRate(c.Partition) == 0 }
 
 func (r *rehearsal) gate(m *meter) *gate {
 	if r.gates[m] == nil {
@@ -198,7 +200,7 @@ func (r *rehearsal) endMoves() {
 			if !slices.Contains(m.Target, leader) {
 				leader = m.Target[0]
 			}
-			r.cast(s.Partition, leader, Without(m.Target, []kafka.BrokerID{leader}), 0)
+			r.cast(s.Partition, leader, brokers.Without(m.Target, []kafka.BrokerID{leader}...), 0)
 		}
 	}
 	r.changed = nil
@@ -209,7 +211,7 @@ func (r *rehearsal) extrapolate(scale float64) {
 	for way, f := range r.fetchers {
 		for _, c := range f.followers {
 			if !c.inSync {
-				backlog, _ := c.toSend(way.to)
+				backlog, _ := toSend(c.Partition, way.to)
 				done := 1 - c.behind(r.now)*scale/float64(backlog+1)
 				r.ends[c.Partition] = max(r.ends[c.Partition], r.now/max(done, 0))
 			}

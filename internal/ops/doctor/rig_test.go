@@ -18,6 +18,7 @@ import (
 	"github.com/isrsim/isrsim/internal/model/tool/describe"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/paste"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 )
 
 func init() { seeded.Rapid() }
@@ -90,7 +91,7 @@ func (r rig) pasted(writeRate int64) doctor.Diagnosis {
 			require.NoError(r.t, err)
 			text += "get " + path + "\n" + value + "\n"
 		}
-	} else if doctor.OnZooKeeper(c.Profile()) {
+	} else if snapshot.OnZooKeeper(c.Profile()) {
 		text += "ls " + zk.Path("/admin") + "\n[delete_topics]\n"
 	}
 	snapshot, err := paste.Read([]paste.File{{Name: "paste", Text: text}}, paste.Options{Kafka: new(c.Profile().Version()), WriteRate: &writeRate})

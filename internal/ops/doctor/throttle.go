@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // checkCopying judges the replicas of a move that are not known to be down or cut off.
 // If others are, the move has its cause, and only a throttle that would stall it again is worth a finding.
-func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
+func (e *exam) checkCopying(m *snapshot.Move, ids []kafka.BrokerID, blocked bool) {
 	starving := filter(ids, func(id kafka.BrokerID) bool { return e.hopeless(m.Partition, id) })
 	if starving != nil {
 		e.throttleTooLow(m, starving)
@@ -23,7 +25,7 @@ func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
 	}
 	last := slices.MaxFunc(ids, func(a, b kafka.BrokerID) int { return cmp.Compare(m.Logs[b].Bytes, m.Logs[a].Bytes) })
 	slowest := e.tightest(m.Partition, last)
-	backlog, sized := m.backlog(last)
+	backlog, sized := backlogOf(m.Partition, last)
 	f := Finding{Cause: LargeBacklog, Partition: m.ID, Brokers: ids}
 	e.doubts(&f, m, slowest)
 	fetching := !slices.Contains(f.Candidates, CannotFetch)
@@ -43,7 +45,7 @@ func (e *exam) checkCopying(m *Move, ids []kafka.BrokerID, blocked bool) {
 		f.Evidence += " " + slowest.explain()
 		if left, ok := e.forecasts[m.Partition]; ok {
 			left.tell(&f, slowest)
-			f.Evidence += m.discards(last)
+			f.Evidence += discards(m.Partition, last)
 		}
 		if slowest.setting != "" {
 			f.Fix = script("Wait or, if the network and disks have room, double the throttle:", e.raise(m.Partition, ids, 2*min(slowest.rate, 1<<60))...)
@@ -67,17 +69,17 @@ func (m *meter) explain() string {
 }
 
 // doubts gives a finding the causes that the snapshot leaves open, and the commands that would close them.
-func (e *exam) doubts(f *Finding, m *Move, slowest *meter) {
+func (e *exam) doubts(f *Finding, m *snapshot.Move, slowest *meter) {
 	var steps []string
 	if !m.HasState {
 		f.Candidates = append(f.Candidates, NoLeader)
 		steps = append(steps, script("Its leader and ISR:", e.describeTopics()))
 	}
-	if unknown := e.those(f.Brokers, Unknown); unknown != nil {
-		if within(unknown, m.New) != nil {
+	if unknown := those(e.Snapshot, f.Brokers, snapshot.Unknown); unknown != nil {
+		if brokers.Within(unknown, m.New) != nil {
 			f.Candidates = append(f.Candidates, TargetDown)
 		}
-		if Without(unknown, m.New) != nil {
+		if brokers.Without(unknown, m.New...) != nil {
 			f.Candidates = append(f.Candidates, ReplicaDown)
 		}
 		steps = append(steps, script("Which brokers are up (or give --live-brokers):", e.listBrokers()))
@@ -90,7 +92,7 @@ func (e *exam) doubts(f *Finding, m *Move, slowest *meter) {
 		f.Candidates = append(f.Candidates, ThrottleTooLow)
 		steps = append(steps, script("For the write rate, see how much the leader's log grows in a minute below, and give --write-rate."))
 	}
-	unseen := slices.ContainsFunc(f.Brokers, func(id kafka.BrokerID) bool { return m.Logs[id].Fetching == Unknown })
+	unseen := slices.ContainsFunc(f.Brokers, func(id kafka.BrokerID) bool { return m.Logs[id].Fetching == snapshot.Unknown })
 	if unseen {
 		f.Candidates = append(f.Candidates, CannotFetch)
 	}
@@ -101,13 +103,13 @@ func (e *exam) doubts(f *Finding, m *Move, slowest *meter) {
 }
 
 // rateUnknown reports whether a follower may be held back by a throttle whose rate is not shown.
-func (e *exam) rateUnknown(p *Partition, follower kafka.BrokerID) bool {
-	if t := e.Topics[p.ID.Topic]; e.throttles == No || e.tightest(p, follower) != nil || t != nil && t.Settings != nil && !hasLists(t.Settings) {
+func (e *exam) rateUnknown(p *snapshot.Partition, follower kafka.BrokerID) bool {
+	if t := e.Topics[p.ID.Topic]; e.throttles == snapshot.No || e.tightest(p, follower) != nil || t != nil && t.Settings != nil && !hasLists(t.Settings) {
 		return false
 	}
 	// A rate that is set and cannot be read is one that the tool hid.
 	b := e.Brokers[follower]
-	return !e.anyBrokerSettings() || b != nil && b.Settings[FollowerRate] != ""
+	return !e.anyBrokerSettings() || b != nil && b.Settings[snapshot.FollowerRate] != ""
 }
 
 func (e *exam) anyBrokerSettings() bool {
@@ -119,7 +121,7 @@ func (e *exam) anyBrokerSettings() bool {
 	return e.BrokerDefaults != nil
 }
 
-func (e *exam) throttleTooLow(m *Move, ids []kafka.BrokerID) {
+func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 	var load int64
 	for _, id := range ids {
 		for _, meter := range e.metersOf(m.Partition, id) {
@@ -147,14 +149,14 @@ func (e *exam) throttleTooLow(m *Move, ids []kafka.BrokerID) {
 		Evidence: fmt.Sprintf("%v. %s %s", m, tightest.explain(), verdict),
 		Fix:      script(fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", Size(rate)), e.raise(m.Partition, ids, rate)...),
 	}
-	if unknown := e.those(ids, Unknown); unknown != nil {
+	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
 		f.Candidates, f.Confirm = []string{TargetDown}, script("Which brokers are up (or give --live-brokers):", e.listBrokers())
 	}
 	e.report(f)
 }
 
 // raise returns the commands that lift to a rate every throttle between a leader and some followers. It lowers none.
-func (e *exam) raise(p *Partition, followers []kafka.BrokerID, rate int64) (commands []string) {
+func (e *exam) raise(p *snapshot.Partition, followers []kafka.BrokerID, rate int64) (commands []string) {
 	for _, id := range followers {
 		for _, m := range e.metersOf(p, id) {
 			command := e.alterConfigs("brokers", m.broker.String(), "--add-config", fmt.Sprintf("%s=%d", m.setting, rate))
@@ -168,7 +170,7 @@ func (e *exam) raise(p *Partition, followers []kafka.BrokerID, rate int64) (comm
 
 // checkLeftovers looks for a throttle that no move needs.
 func (e *exam) checkLeftovers() {
-	if len(e.moves) > 0 || e.PlanZNode == Yes || e.Busy {
+	if len(e.moves) > 0 || e.PlanZNode == snapshot.Yes || e.Busy {
 		return
 	}
 	var f Finding
@@ -182,16 +184,16 @@ func (e *exam) checkLeftovers() {
 		return set != nil
 	}
 	f.Brokers = filter(slices.Sorted(maps.Keys(e.Brokers)), func(id kafka.BrokerID) bool {
-		return remove("brokers", id.String(), e.Brokers[id].Settings, LeaderRate, FollowerRate)
+		return remove("brokers", id.String(), e.Brokers[id].Settings, snapshot.LeaderRate, snapshot.FollowerRate)
 	})
 	if f.Brokers != nil {
 		holders = append(holders, phrase.Brokers(f.Brokers))
 	}
-	if remove("brokers", "", e.BrokerDefaults, LeaderRate, FollowerRate) {
+	if remove("brokers", "", e.BrokerDefaults, snapshot.LeaderRate, snapshot.FollowerRate) {
 		holders = append(holders, "the brokers' default")
 	}
 	topics := filter(slices.Sorted(maps.Keys(e.Topics)), func(name string) bool {
-		return remove("topics", name, e.Topics[name].Settings, LeaderReplicas, FollowerReplicas)
+		return remove("topics", name, e.Topics[name].Settings, snapshot.LeaderReplicas, snapshot.FollowerReplicas)
 	})
 	if topics != nil {
 		holders = append(holders, map[bool]string{true: "topic ", false: "topics "}[len(topics) == 1]+Some(topics))
@@ -204,7 +206,7 @@ func (e *exam) checkLeftovers() {
 	f.Fix = script("Run kafka-reassign-partitions --verify with the plan that set it, or remove it by hand:", commands...)
 	confirm := script("Whether anything is moving:", e.listMoves())
 	switch {
-	case e.AllMovesListed || e.PlanZNode == No:
+	case e.AllMovesListed || e.PlanZNode == snapshot.No:
 		f.Evidence += ", and nothing is moving."
 	case len(e.Partitions) > 0 && !slices.ContainsFunc(e.Partitions, mayBeMoving):
 		f.Evidence += ", and none of the partitions shown is moving."
@@ -220,6 +222,6 @@ func (e *exam) checkLeftovers() {
 	e.report(f)
 }
 
-func mayBeMoving(p *Partition) bool {
+func mayBeMoving(p *snapshot.Partition) bool {
 	return !p.MoveShown && (!p.HasState || len(p.ISR) < len(p.Replicas))
 }

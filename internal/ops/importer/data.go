@@ -6,6 +6,7 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -45,7 +46,7 @@ func (b *builder) wantedBacklog(p *partition, id kafka.BrokerID) int64 {
 		return max(size-p.pasted.Logs[id].Bytes, 0)
 	}
 	rate := int64(standInRate)
-	if pasted := b.snapshot.Rate(id, doctor.FollowerRate); pasted != nil {
+	if pasted := b.snapshot.Rate(id, snapshot.FollowerRate); pasted != nil {
 		rate = min(*pasted, mostBacklog)
 	}
 	return rate * int64(lasting/time.Second) / b.heldOn[id]

@@ -15,12 +15,13 @@ import (
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // builder writes one scenario.
 type builder struct {
-	snapshot *doctor.Snapshot
+	snapshot *snapshot.Snapshot
 	profile  *kafka.Profile
 	// static has the settings of the cluster's line, and config is what they resolve to.
 	static kafka.Settings
@@ -49,7 +50,7 @@ type builder struct {
 
 // Import returns a scenario that ends in the snapshot's state. It runs the scenario,
 // and turns each expectation that does not hold into a comment that says so.
-func Import(ctx context.Context, s *doctor.Snapshot) (*script.Scenario, error) {
+func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error) {
 	b := &builder{snapshot: s, profile: chooseRelease(s)}
 	var err error
 	if b.config, err = b.profile.BrokerConfig(); err != nil {
@@ -78,14 +79,14 @@ func Import(ctx context.Context, s *doctor.Snapshot) (*script.Scenario, error) {
 }
 
 // chooseRelease returns the newest that fits, with the tool that writes the plan's znode if there is one.
-func chooseRelease(s *doctor.Snapshot) *kafka.Profile {
+func chooseRelease(s *snapshot.Snapshot) *kafka.Profile {
 	fitting := s.Releases
-	if older := fitting.Where(func(p *kafka.Profile) bool { return !p.Has(rule.ReassignToolUsesAPI) }); s.PlanZNode == doctor.Yes && len(older) > 0 {
+	if older := fitting.Where(func(p *kafka.Profile) bool { return !p.Has(rule.ReassignToolUsesAPI) }); s.PlanZNode == snapshot.Yes && len(older) > 0 {
 		fitting = older
 	}
 	// A move that only a plan shows is one of a release that does not record moves.
-	hidden := slices.ContainsFunc(s.Moves(), func(m *doctor.Move) bool { return len(m.Adding)+len(m.Removing) == 0 })
-	if zk := fitting.Where(doctor.OnZooKeeper); hidden && len(zk) > 0 {
+	hidden := slices.ContainsFunc(s.Moves(), func(m *snapshot.Move) bool { return len(m.Adding)+len(m.Removing) == 0 })
+	if zk := fitting.Where(snapshot.OnZooKeeper); hidden && len(zk) > 0 {
 		fitting = zk
 	}
 	return fitting[len(fitting)-1]

@@ -17,8 +17,8 @@ import (
 	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/model/tool/describe"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/paste"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -67,7 +67,7 @@ func TestARandomClusterIsRebuilt(t *testing.T) {
 		c := original.Cluster()
 		if c.Profile().Has(rule.DescribeReassignments) && rapid.Bool().Draw(t, "moving") {
 			do("produce t-0 count=20000 size=10KB batch=90")
-			do("reassign t-0 replicas=%s throttle=10KB", kafka.FormatBrokers(rapid.Permutation(brokers{1, 2, 3, 4, 5, 6}).Draw(t, "target")[:rapid.IntRange(2, 3).Draw(t, "new factor")]))
+			do("reassign t-0 replicas=%s throttle=10KB", kafka.FormatBrokers(rapid.Permutation(brokerList{1, 2, 3, 4, 5, 6}).Draw(t, "target")[:rapid.IntRange(2, 3).Draw(t, "new factor")]))
 		}
 		order := rapid.Permutation([]int{2, 3, 4, 5, 6}).Draw(t, "order")
 		if rapid.Bool().Draw(t, "a restart moves leaders") {
@@ -104,9 +104,9 @@ func TestThrottlesAndSettingsAreRebuilt(t *testing.T) {
 	assert.Contains(t, text, "not so in this release: cleanup.policy.")
 	c := session.Cluster()
 	assert.Equal(t, kafka.Settings{
-		"min.insync.replicas": "2", doctor.LeaderReplicas: "0:1,0:2,0:3,1:1,1:2,1:3", doctor.FollowerReplicas: "0:4,1:5",
+		"min.insync.replicas": "2", snapshot.LeaderReplicas: "0:1,0:2,0:3,1:1,1:2,1:3", snapshot.FollowerReplicas: "0:4,1:5",
 	}, c.Topics()[0].Settings)
-	assert.Equal(t, kafka.Settings{"num.replica.fetchers": "2", doctor.FollowerRate: "10000000"}, c.Brokers()[4].Settings)
+	assert.Equal(t, kafka.Settings{"num.replica.fetchers": "2", snapshot.FollowerRate: "10000000"}, c.Brokers()[4].Settings)
 
 	// 6 GB at the 7 MB/s that the writes leave.
 	require.NoError(t, session.Exec(t.Context(), "wait 13m"))

@@ -5,13 +5,15 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-type brokers = []kafka.BrokerID
+type brokerList = []kafka.BrokerID
 
 type topic struct {
 	name       string
@@ -22,20 +24,20 @@ type topic struct {
 type partition struct {
 	id kafka.TopicPartition
 	// pasted is nil for one that only fills a gap in the numbers.
-	pasted *doctor.Partition
+	pasted *snapshot.Partition
 	// origin is its replicas before any move, and target those after.
-	origin, target brokers
+	origin, target brokerList
 	// leader leads it from the start. If the partition is offline, it is the last to fail.
 	leader kafka.BrokerID
 	// behind has the replicas of origin that are up and out of sync, and copying the new ones that are not yet in.
-	behind, copying brokers
+	behind, copying brokerList
 }
 
 // held returns the replicas that must be kept from catching up.
-func (p *partition) held() brokers { return slices.Concat(p.behind, p.copying) }
+func (p *partition) held() brokerList { return slices.Concat(p.behind, p.copying) }
 
 func (b *builder) layOut() error {
-	moves := map[*doctor.Partition]*doctor.Move{}
+	moves := map[*snapshot.Partition]*snapshot.Move{}
 	for _, move := range b.snapshot.Moves() {
 		moves[move.Partition] = move
 	}
@@ -76,22 +78,22 @@ func (b *builder) layOut() error {
 }
 
 // findBrokers decides who is down. A broker of which nothing is known is, if it is out of an ISR that it once was in.
-func (b *builder) findBrokers(moves map[*doctor.Partition]*doctor.Move) {
+func (b *builder) findBrokers(moves map[*snapshot.Partition]*snapshot.Move) {
 	dropped := map[kafka.BrokerID]bool{}
 	for _, p := range b.snapshot.Partitions {
-		for _, id := range doctor.Without(p.Replicas, p.ISR) {
+		for _, id := range brokers.Without(p.Replicas, p.ISR...) {
 			dropped[id] = dropped[id] || p.HasState && (moves[p] == nil || !slices.Contains(moves[p].New, id))
 		}
 	}
-	var takenDown, takenUp brokers
+	var takenDown, takenUp brokerList
 	b.ids = slices.Sorted(maps.Keys(b.snapshot.Brokers))
 	for _, id := range b.ids {
 		switch up, _ := b.snapshot.Up(id); {
-		case up == doctor.No:
+		case up == snapshot.No:
 			b.down = append(b.down, id)
-		case up == doctor.Unknown && dropped[id]:
+		case up == snapshot.Unknown && dropped[id]:
 			b.down, takenDown = append(b.down, id), append(takenDown, id)
-		case up == doctor.Unknown:
+		case up == snapshot.Unknown:
 			takenUp = append(takenUp, id)
 		}
 	}
@@ -111,22 +113,22 @@ func (b *builder) findBrokers(moves map[*doctor.Partition]*doctor.Move) {
 	}
 }
 
-func (b *builder) up(ids brokers) brokers { return doctor.Without(ids, b.down) }
+func (b *builder) up(ids brokerList) brokerList { return brokers.Without(ids, b.down...) }
 
 // place returns nil if a partition's replicas are unknown.
-func (b *builder) place(pasted *doctor.Partition, move *doctor.Move) *partition {
+func (b *builder) place(pasted *snapshot.Partition, move *snapshot.Move) *partition {
 	p := &partition{id: pasted.ID, pasted: pasted, origin: pasted.Replicas}
 	if p.origin == nil && pasted.HasState {
 		p.origin = pasted.ISR
 	}
 	if move != nil {
-		if origin := doctor.Without(p.origin, move.New); origin != nil {
+		if origin := brokers.Without(p.origin, move.New...); origin != nil {
 			p.origin, p.target = origin, move.Target
 		} else if pasted.Original != nil {
 			p.origin, p.target = pasted.Original, move.Target
 		}
 	}
-	for _, other := range []brokers{pasted.Planned, pasted.Wanted} {
+	for _, other := range []brokerList{pasted.Planned, pasted.Wanted} {
 		if len(p.origin) == 0 {
 			p.origin = other
 		}
@@ -134,13 +136,13 @@ func (b *builder) place(pasted *doctor.Partition, move *doctor.Move) *partition 
 	if len(p.origin) == 0 {
 		return nil
 	}
-	p.copying = doctor.Without(doctor.Without(p.target, p.origin), pasted.ISR)
+	p.copying = brokers.Without(brokers.Without(p.target, p.origin...), pasted.ISR...)
 	if pasted.HasState {
-		p.behind = b.up(doctor.Without(p.origin, pasted.ISR))
+		p.behind = b.up(brokers.Without(p.origin, pasted.ISR...))
 	}
-	candidates := slices.Concat(brokers{pasted.Leader}, pasted.ISR, pasted.LastKnownELR, pasted.ELR, doctor.Without(p.origin, p.behind), p.origin)
+	candidates := slices.Concat(brokerList{pasted.Leader}, pasted.ISR, pasted.LastKnownELR, pasted.ELR, brokers.Without(p.origin, p.behind...), p.origin)
 	p.leader = candidates[slices.IndexFunc(candidates, func(id kafka.BrokerID) bool { return slices.Contains(p.origin, id) })]
-	p.behind = doctor.Without(p.behind, brokers{p.leader})
+	p.behind = brokers.Without(p.behind, brokerList{p.leader}...)
 	return p
 }
 
@@ -194,6 +196,6 @@ func (b *builder) orderCrashes() {
 		if len(group) == 0 {
 			group = left[:1] // no order fits all; the expectations will say which partitions differ
 		}
-		b.crashes, left = append(b.crashes, group), doctor.Without(left, group)
+		b.crashes, left = append(b.crashes, group), brokers.Without(left, group...)
 	}
 }

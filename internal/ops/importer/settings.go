@@ -7,10 +7,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -29,7 +31,7 @@ func (b *builder) brokerSettings(id kafka.BrokerID) kafka.Settings {
 		maps.Copy(settings, known.Settings)
 	}
 	// It is set on each topic instead, once no replica has to fall behind any more.
-	delete(settings, doctor.MinISRSetting)
+	delete(settings, snapshot.MinISRSetting)
 	return settings
 }
 
@@ -76,7 +78,7 @@ func (b *builder) configure() {
 		case least == 0:
 			unknown = append(unknown, t.name)
 		case least > 1:
-			settings[doctor.MinISRSetting] = strconv.Itoa(least)
+			settings[snapshot.MinISRSetting] = strconv.Itoa(least)
 		}
 		if len(settings) > 0 {
 			b.add(&script.ConfigTopic{Topic: t.name, Settings: settings})
@@ -113,7 +115,7 @@ func (b *builder) topicSettings(t *topic) kafka.Settings {
 }
 
 // list returns some replicas of each partition, as a throttle lists them.
-func (t *topic) list(pick func(*partition) brokers) string {
+func (t *topic) list(pick func(*partition) brokerList) string {
 	var pairs []string
 	for _, p := range t.partitions {
 		for _, id := range pick(p) {
@@ -131,11 +133,11 @@ func (b *builder) hold() {
 	b.section("Until the rest is built, a shut throttle keeps the replicas that are out of sync from catching up.")
 	for _, t := range b.topics {
 		if list := t.list((*partition).held); list != "" {
-			b.add(&script.ConfigTopic{Topic: t.name, Settings: kafka.Settings{doctor.FollowerReplicas: list}})
+			b.add(&script.ConfigTopic{Topic: t.name, Settings: kafka.Settings{snapshot.FollowerReplicas: list}})
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(b.heldOn)) {
-		b.add(&script.ConfigBroker{Broker: id, Settings: kafka.Settings{doctor.FollowerRate: "1"}})
+		b.add(&script.ConfigBroker{Broker: id, Settings: kafka.Settings{snapshot.FollowerRate: "1"}})
 	}
 }
 
@@ -149,19 +151,19 @@ func (b *builder) throttle() {
 	for _, t := range b.topics {
 		b.throttleTopic(t, standIns)
 	}
-	var madeUp brokers
+	var madeUp brokerList
 	for _, id := range b.ids {
 		settings := kafka.Settings{}
 		if b.heldOn[id] > 0 {
-			settings[doctor.FollowerRate] = ""
+			settings[snapshot.FollowerRate] = ""
 		}
-		for _, name := range []string{doctor.LeaderRate, doctor.FollowerRate} {
+		for _, name := range []string{snapshot.LeaderRate, snapshot.FollowerRate} {
 			if rate := b.snapshot.Rate(id, name); rate != nil {
 				settings[name] = strconv.FormatInt(max(*rate, 1), 10)
 			}
 		}
-		if standIns[id] && settings[doctor.FollowerRate] == "" {
-			settings[doctor.FollowerRate], madeUp = strconv.Itoa(standInRate), append(madeUp, id)
+		if standIns[id] && settings[snapshot.FollowerRate] == "" {
+			settings[snapshot.FollowerRate], madeUp = strconv.Itoa(standInRate), append(madeUp, id)
 		}
 		if len(settings) > 0 {
 			b.add(&script.ConfigBroker{Broker: id, Settings: settings})
@@ -169,30 +171,30 @@ func (b *builder) throttle() {
 	}
 	if madeUp != nil {
 		b.caveat("Nothing shows what keeps replicas behind on %s, so a throttle of %s/s stands in for it. To lift it: config broker %v %s=",
-			phrase.Brokers(madeUp), doctor.Size(standInRate), madeUp[0], doctor.FollowerRate)
+			phrase.Brokers(madeUp), doctor.Size(standInRate), madeUp[0], snapshot.FollowerRate)
 	}
 }
 
 // throttleTopic sets a topic's two lists, and notes the brokers on which they hold a replica back.
 func (b *builder) throttleTopic(t *topic, holding map[kafka.BrokerID]bool) {
 	pasted := b.topicSettings(t)
-	leaders, followers := pasted[doctor.LeaderReplicas], pasted[doctor.FollowerReplicas]
+	leaders, followers := pasted[snapshot.LeaderReplicas], pasted[snapshot.FollowerReplicas]
 	if leaders+followers == "" && (pasted == nil || b.snapshot.Throttle != nil) { // as the tool would have written them
-		leaders = t.list(func(p *partition) brokers {
-			if p.target == nil || b.snapshot.Rate(p.leader, doctor.LeaderRate) == nil {
+		leaders = t.list(func(p *partition) brokerList {
+			if p.target == nil || b.snapshot.Rate(p.leader, snapshot.LeaderRate) == nil {
 				return nil
 			}
 			return p.origin
 		})
-		followers = t.list(func(p *partition) brokers {
-			return slices.DeleteFunc(doctor.Without(p.target, p.origin), func(id kafka.BrokerID) bool { return b.snapshot.Rate(id, doctor.FollowerRate) == nil })
+		followers = t.list(func(p *partition) brokerList {
+			return slices.DeleteFunc(brokers.Without(p.target, p.origin...), func(id kafka.BrokerID) bool { return b.snapshot.Rate(id, snapshot.FollowerRate) == nil })
 		})
 	}
 	listed := map[string]bool{}
 	for pair := range strings.SplitSeq(followers, ",") {
 		listed[strings.TrimSpace(pair)] = true
 	}
-	more := t.list(func(p *partition) (unlisted brokers) {
+	more := t.list(func(p *partition) (unlisted brokerList) {
 		for _, id := range b.up(p.held()) {
 			if holding[id] = true; !listed["*"] && !listed[fmt.Sprintf("%d:%d", p.id.Partition, id)] {
 				unlisted = append(unlisted, id)
@@ -201,14 +203,14 @@ func (b *builder) throttleTopic(t *topic, holding map[kafka.BrokerID]bool) {
 		return unlisted
 	})
 	if more != "" && followers != "" {
-		b.caveat("To keep them behind, %s of %s also lists %s.", doctor.FollowerReplicas, t.name, doctor.Some(strings.Split(more, ",")))
+		b.caveat("To keep them behind, %s of %s also lists %s.", snapshot.FollowerReplicas, t.name, doctor.Some(strings.Split(more, ",")))
 	}
 	settings := kafka.Settings{}
-	if followers = strings.Trim(followers+","+more, ","); followers != t.list((*partition).held) && (followers == "" || b.changeable(kafka.TopicScope, doctor.FollowerReplicas, followers)) {
-		settings[doctor.FollowerReplicas] = followers
+	if followers = strings.Trim(followers+","+more, ","); followers != t.list((*partition).held) && (followers == "" || b.changeable(kafka.TopicScope, snapshot.FollowerReplicas, followers)) {
+		settings[snapshot.FollowerReplicas] = followers
 	}
-	if b.changeable(kafka.TopicScope, doctor.LeaderReplicas, leaders) {
-		settings[doctor.LeaderReplicas] = leaders
+	if b.changeable(kafka.TopicScope, snapshot.LeaderReplicas, leaders) {
+		settings[snapshot.LeaderReplicas] = leaders
 	}
 	if len(settings) > 0 {
 		b.add(&script.ConfigTopic{Topic: t.name, Settings: settings})

@@ -7,17 +7,18 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/model/plan"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // settle is long enough for a replica with little to copy to join the ISR, and for the controller to hear of it.
 const settle = 15 * time.Second
 
-func (b *builder) onZooKeeper() bool { return doctor.OnZooKeeper(b.profile) }
+func (b *builder) onZooKeeper() bool { return snapshot.OnZooKeeper(b.profile) }
 
 func (b *builder) createCluster() {
 	s := b.snapshot
@@ -25,7 +26,7 @@ func (b *builder) createCluster() {
 	if first := s.Releases[0].Version(); first != s.Releases[len(s.Releases)-1].Version() {
 		b.caveats = slices.Insert(b.caveats, 0, fmt.Sprintf("The format fits %v, and this is %s. Give isrsim import your own with --kafka.", s.Releases, c.Kafka))
 	}
-	if modes := doctor.Modes(b.profile.Version()); modes[len(modes)-1].Metadata() != b.profile.Metadata() {
+	if modes := snapshot.Modes(b.profile.Version()); modes[len(modes)-1].Metadata() != b.profile.Metadata() {
 		c.Metadata = b.profile.Metadata()
 	}
 	if up := b.up(b.ids); b.onZooKeeper() {
@@ -54,7 +55,7 @@ func (b *builder) createCluster() {
 }
 
 // displaced reports whether an automatic election would take the partition from its leader.
-func (p *partition) displaced(down brokers) bool {
+func (p *partition) displaced(down brokerList) bool {
 	preferred := p.origin[0]
 	if p.target != nil {
 		preferred = p.target[0]
@@ -70,7 +71,7 @@ func (b *builder) createTopics() {
 		shortest := slices.MinFunc(t.partitions, func(p, q *partition) int { return len(p.origin) - len(q.origin) })
 		c := &script.Topic{Name: t.name}
 		for _, p := range t.partitions {
-			first := append(brokers{p.leader}, doctor.Without(p.origin, brokers{p.leader})...)[:len(shortest.origin)]
+			first := append(brokerList{p.leader}, brokers.Without(p.origin, brokerList{p.leader}...)...)[:len(shortest.origin)]
 			if c.Replicas = append(c.Replicas, first); !slices.Equal(first, p.origin) {
 				corrections = append(corrections, kafka.Move{Partition: p.id, Replicas: p.origin})
 			}
@@ -88,7 +89,7 @@ func (b *builder) createTopics() {
 func (b *builder) fallBehind() {
 	b.section("Replicas that are out of sync on live brokers: each is cut off while its leader takes writes, and then kept behind by a throttle.")
 	for _, id := range b.laggards() {
-		var leaders brokers
+		var leaders brokerList
 		var writes, nudges []script.Command
 		for _, p := range b.partitions {
 			if slices.Contains(p.behind, id) {
@@ -113,7 +114,7 @@ func (b *builder) fallBehind() {
 }
 
 // laggards returns the brokers that are up and have a replica out of sync.
-func (b *builder) laggards() (ids brokers) {
+func (b *builder) laggards() (ids brokerList) {
 	for _, p := range b.partitions {
 		ids = append(ids, p.behind...)
 	}
@@ -158,13 +159,13 @@ func (b *builder) startMoves() {
 // holdStayers cuts off the replicas that a move waits for and that will be down, where no new replica would keep it open until they are.
 func (b *builder) holdStayers() {
 	b.section("These moves add nothing that is still copying, and wait for a broker that will be down. It falls behind first.")
-	cuts := map[kafka.BrokerID]brokers{}
+	cuts := map[kafka.BrokerID]brokerList{}
 	var writes []script.Command
 	for _, p := range b.partitions {
 		if p.target == nil || p.copying != nil {
 			continue
 		}
-		for _, id := range doctor.Without(doctor.Without(p.target, b.up(p.target)), brokers{p.leader}) {
+		for _, id := range brokers.Without(brokers.Without(p.target, b.up(p.target)...), brokerList{p.leader}...) {
 			if !slices.Contains(cuts[id], p.leader) {
 				cuts[id] = append(cuts[id], p.leader)
 			}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -24,7 +24,7 @@ func (r *reader) inSection(line string) bool {
 
 func (r *reader) readConfigs(line string) (known bool, err error) {
 	if m := settingLine.FindStringSubmatch(line); m != nil {
-		secret := m[3] == "true" && m[1] != doctor.LeaderRate && m[1] != doctor.FollowerRate
+		secret := m[3] == "true" && m[1] != snapshot.LeaderRate && m[1] != snapshot.FollowerRate
 		return r.readSetting(m[1], m[2], secret || strings.HasPrefix(m[4], "DEFAULT_CONFIG:"))
 	}
 	m := configsHeading.FindStringSubmatch(line)
@@ -51,7 +51,7 @@ func (r *reader) readSetting(name, value string, ignored bool) (known bool, err 
 	case ignored:
 	case r.section != nil:
 		r.section[name] = value
-	case name == doctor.MinISRSetting:
+	case name == snapshot.MinISRSetting:
 		r.snapshot.DefaultMinISR, _ = strconv.Atoi(value)
 	default:
 		return false, nil
@@ -101,7 +101,7 @@ func splitSettings(text string) kafka.Settings {
 }
 
 func checkSettings(settings kafka.Settings) error {
-	for _, name := range []string{doctor.MinISRSetting, doctor.LeaderRate, doctor.FollowerRate, doctor.LeaderReplicas, doctor.FollowerReplicas} {
+	for _, name := range []string{snapshot.MinISRSetting, snapshot.LeaderRate, snapshot.FollowerRate, snapshot.LeaderReplicas, snapshot.FollowerReplicas} {
 		if err := checkSetting(name, settings[name]); err != nil {
 			return err
 		}
@@ -115,11 +115,11 @@ var throttledReplicas = regexp.MustCompile(`^(\*|\d{1,9}:\d{1,10}(, *\d{1,9}:\d{
 func checkSetting(name, value string) error {
 	switch {
 	case value == "" || value == "null":
-	case name == doctor.MinISRSetting || name == doctor.LeaderRate || name == doctor.FollowerRate:
+	case name == snapshot.MinISRSetting || name == snapshot.LeaderRate || name == snapshot.FollowerRate:
 		if _, err := strconv.ParseUint(value, 10, 63); err != nil {
 			return fmt.Errorf("%s is %.40q, and must be a whole number", name, value)
 		}
-	case name == doctor.LeaderReplicas || name == doctor.FollowerReplicas:
+	case name == snapshot.LeaderReplicas || name == snapshot.FollowerReplicas:
 		if !throttledReplicas.MatchString(value) {
 			return fmt.Errorf("%s is %.40q, and must be * or a list such as 0:1,0:2: is the line cut short?", name, value)
 		}

@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // finish draws the conclusions that need all the files.
-func (r *reader) finish(options Options) *doctor.Snapshot {
+func (r *reader) finish(options Options) *snapshot.Snapshot {
 	s := r.snapshot
 	s.Releases, s.Throttle = r.releases(options.Kafka), options.Throttle
 	for _, move := range r.planned {
@@ -22,8 +23,8 @@ func (r *reader) finish(options Options) *doctor.Snapshot {
 		}
 	}
 	// Through 2.8 the tool may have been run with --zookeeper, and then shows no move. A plan's znode suggests that it was.
-	showsMoves := s.Releases.Has(rule.DescribeReassignments) == doctor.Yes && (r.planned == nil || slices.Contains(r.clues, &moveColumns))
-	s.Partitions = make([]*doctor.Partition, 0, len(r.partitions))
+	showsMoves := s.Releases.Has(rule.DescribeReassignments) == snapshot.Yes && (r.planned == nil || slices.Contains(r.clues, &moveColumns))
+	s.Partitions = make([]*snapshot.Partition, 0, len(r.partitions))
 	for _, p := range r.partitions {
 		p.MoveShown = p.moveListed || p.described && showsMoves || s.AllMovesListed
 		if p.Replicas == nil && p.Planned == nil {
@@ -31,7 +32,7 @@ func (r *reader) finish(options Options) *doctor.Snapshot {
 		}
 		s.Partitions = append(s.Partitions, &p.Partition)
 	}
-	slices.SortFunc(s.Partitions, func(a, b *doctor.Partition) int { return a.ID.Compare(b.ID) })
+	slices.SortFunc(s.Partitions, func(a, b *snapshot.Partition) int { return a.ID.Compare(b.ID) })
 
 	if options.Live != nil {
 		r.live, r.absent = options.Live, "is not among --live-brokers"
@@ -49,38 +50,38 @@ func (r *reader) finish(options Options) *doctor.Snapshot {
 // findBrokers says who is up: by a full list if there is one, and otherwise by what the partitions imply.
 func (r *reader) findBrokers() {
 	s := r.snapshot
-	infer := func(ids []kafka.BrokerID, up doctor.Answer, why func() string) {
+	infer := func(ids []kafka.BrokerID, up snapshot.Answer, why func() string) {
 		for _, id := range ids {
-			if b := r.broker(id); b.Up == doctor.Unknown && up != doctor.Unknown {
+			if b := r.broker(id); b.Up == snapshot.Unknown && up != snapshot.Unknown {
 				b.Up, b.Why = up, why()
 			}
 		}
 	}
 	for id, why := range r.answered {
-		infer([]kafka.BrokerID{id}, doctor.Yes, func() string { return why })
+		infer([]kafka.BrokerID{id}, snapshot.Yes, func() string { return why })
 	}
 	for _, p := range s.Partitions {
 		if p.Leader != kafka.NoBroker {
-			infer([]kafka.BrokerID{p.Leader}, doctor.Yes, func() string { return "leads " + p.ID.String() })
-			infer(p.ISR, doctor.Yes, func() string { return "is in the ISR of " + p.ID.String() })
+			infer([]kafka.BrokerID{p.Leader}, snapshot.Yes, func() string { return "leads " + p.ID.String() })
+			infer(p.ISR, snapshot.Yes, func() string { return "is in the ISR of " + p.ID.String() })
 		}
 		for _, ids := range [][]kafka.BrokerID{p.Replicas, p.Planned, p.Wanted, p.Adding} {
-			infer(ids, doctor.Unknown, nil)
+			infer(ids, snapshot.Unknown, nil)
 		}
 	}
 	for _, p := range s.Partitions {
 		if p.Leader == kafka.NoBroker {
-			infer(slices.Concat(p.ISR, p.ELR), doctor.No, func() string { return "must be down, or it would lead " + p.ID.String() })
+			infer(slices.Concat(p.ISR, p.ELR), snapshot.No, func() string { return "must be down, or it would lead " + p.ID.String() })
 		}
 	}
 	if s.AllLiveListed = r.absent != ""; !s.AllLiveListed {
 		return
 	}
 	for _, b := range s.Brokers {
-		b.Up, b.Why = doctor.No, r.absent
+		b.Up, b.Why = snapshot.No, r.absent
 	}
 	for _, id := range r.live {
-		r.broker(id).Up, r.broker(id).Why = doctor.Yes, "is listed as live"
+		r.broker(id).Up, r.broker(id).Why = snapshot.Yes, "is listed as live"
 	}
 }
 
@@ -94,7 +95,7 @@ func (r *reader) minISR(p *partition, viaBrokers bool) int {
 	if b := s.Brokers[p.Leader]; b != nil {
 		leader = b.Settings
 	}
-	if n, err := strconv.Atoi(cmp.Or(topic[doctor.MinISRSetting], leader[doctor.MinISRSetting], s.BrokerDefaults[doctor.MinISRSetting], "0")); err == nil && n > 0 {
+	if n, err := strconv.Atoi(cmp.Or(topic[snapshot.MinISRSetting], leader[snapshot.MinISRSetting], s.BrokerDefaults[snapshot.MinISRSetting], "0")); err == nil && n > 0 {
 		return n
 	}
 	if s.DefaultMinISR == 0 && topic != nil && p.described && viaBrokers {
@@ -104,11 +105,11 @@ func (r *reader) minISR(p *partition, viaBrokers bool) int {
 }
 
 // forgetIdleLogs takes back the suspicion of a replica that did not grow because it has nothing to fetch.
-func forgetIdleLogs(p *doctor.Partition) {
+func forgetIdleLogs(p *snapshot.Partition) {
 	size, known := p.Bytes()
 	for id, l := range p.Logs {
-		if l.Fetching == doctor.No && (!known || l.Bytes >= size) {
-			p.Logs[id] = doctor.Log{Bytes: l.Bytes}
+		if l.Fetching == snapshot.No && (!known || l.Bytes >= size) {
+			p.Logs[id] = snapshot.Log{Bytes: l.Bytes}
 		}
 	}
 }
@@ -117,7 +118,7 @@ func forgetIdleLogs(p *doctor.Partition) {
 func (r *reader) findOriginals() {
 	listed := map[kafka.TopicPartition][]kafka.BrokerID{}
 	for name, t := range r.snapshot.Topics {
-		for pair := range strings.SplitSeq(t.Settings[doctor.FollowerReplicas], ",") {
+		for pair := range strings.SplitSeq(t.Settings[snapshot.FollowerReplicas], ",") {
 			id, broker := kafka.TopicPartition{Topic: name}, kafka.NoBroker
 			if _, err := fmt.Sscanf(pair, "%d:%d", &id.Partition, &broker); err == nil {
 				listed[id] = append(listed[id], broker)
@@ -126,8 +127,8 @@ func (r *reader) findOriginals() {
 	}
 	for _, move := range r.snapshot.Moves() {
 		// A list that an earlier plan left would name other brokers.
-		if added := listed[move.ID]; move.Guessed && added != nil && doctor.Without(added, move.Target) == nil {
-			move.Original = doctor.Without(move.Replicas, added)
+		if added := listed[move.ID]; move.Guessed && added != nil && brokers.Without(added, move.Target...) == nil {
+			move.Original = brokers.Without(move.Replicas, added...)
 		}
 	}
 }
@@ -137,7 +138,7 @@ func (r *reader) applyFigures(options Options) {
 		return
 	}
 	s := r.snapshot
-	concerned := slices.DeleteFunc(slices.Clone(s.Partitions), func(p *doctor.Partition) bool { return !s.Pending(p) })
+	concerned := slices.DeleteFunc(slices.Clone(s.Partitions), func(p *snapshot.Partition) bool { return !s.Pending(p) })
 	for _, move := range s.Moves() {
 		concerned = append(concerned, move.Partition)
 	}

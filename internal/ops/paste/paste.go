@@ -10,7 +10,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -31,7 +31,7 @@ const maxMistakes = 20
 
 // reader gathers the facts of all files. Where two disagree, the later stands.
 type reader struct {
-	snapshot   *doctor.Snapshot
+	snapshot   *snapshot.Snapshot
 	partitions map[kafka.TopicPartition]*partition
 	clues      []*clue
 	mistakes   []error
@@ -73,15 +73,15 @@ type place struct {
 
 // partition is a partition, with where its facts came from.
 type partition struct {
-	doctor.Partition
+	snapshot.Partition
 	// moveListed is set if Adding and Removing came from a znode or --list, and described if a describe line might have shown them.
 	moveListed, described bool
 }
 
 // Read returns what some pastes say of one cluster. Its error has a line for each mistake.
-func Read(files []File, options Options) (*doctor.Snapshot, error) {
+func Read(files []File, options Options) (*snapshot.Snapshot, error) {
 	r := &reader{
-		snapshot:   &doctor.Snapshot{Brokers: map[kafka.BrokerID]*doctor.Broker{}, Topics: map[string]*doctor.Topic{}},
+		snapshot:   &snapshot.Snapshot{Brokers: map[kafka.BrokerID]*snapshot.Broker{}, Topics: map[string]*snapshot.Topic{}},
 		partitions: map[kafka.TopicPartition]*partition{}, answered: map[kafka.BrokerID]string{},
 	}
 	for _, file := range files {
@@ -168,23 +168,23 @@ const decoration = " >`|"
 func (r *reader) partition(id kafka.TopicPartition) *partition {
 	p := r.partitions[id]
 	if p == nil {
-		p = &partition{Partition: doctor.Partition{ID: id}}
+		p = &partition{Partition: snapshot.Partition{ID: id}}
 		p.Leader = kafka.NoBroker
 		r.partitions[id] = p
 	}
 	return p
 }
 
-func (r *reader) topic(name string) *doctor.Topic {
+func (r *reader) topic(name string) *snapshot.Topic {
 	if r.snapshot.Topics[name] == nil {
-		r.snapshot.Topics[name] = &doctor.Topic{}
+		r.snapshot.Topics[name] = &snapshot.Topic{}
 	}
 	return r.snapshot.Topics[name]
 }
 
-func (r *reader) broker(id kafka.BrokerID) *doctor.Broker {
+func (r *reader) broker(id kafka.BrokerID) *snapshot.Broker {
 	if r.snapshot.Brokers[id] == nil {
-		r.snapshot.Brokers[id] = &doctor.Broker{}
+		r.snapshot.Brokers[id] = &snapshot.Broker{}
 	}
 	return r.snapshot.Brokers[id]
 }

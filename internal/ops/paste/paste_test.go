@@ -12,10 +12,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/internal/model/tool/describe"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -29,7 +31,7 @@ func fixture(t testing.TB, name string) string {
 	return string(data)
 }
 
-func read(t require.TestingT, texts ...string) *doctor.Snapshot {
+func read(t require.TestingT, texts ...string) *snapshot.Snapshot {
 	var files []File
 	for _, text := range texts {
 		files = append(files, File{"f", text})
@@ -40,7 +42,7 @@ func read(t require.TestingT, texts ...string) *doctor.Snapshot {
 }
 
 func TestWhatEachReleasePrintsIsReadBack(t *testing.T) {
-	releases := doctor.AllReleases()
+	releases := snapshot.AllReleases()
 	rapid.Check(t, func(t *rapid.T) {
 		profile := rapid.SampledFrom(releases).Draw(t, "release")
 		brokers := func(label string, least int) ids {
@@ -102,19 +104,19 @@ func TestUntidyPastesReadTheSame(t *testing.T) {
 
 func TestTheToolsTogether(t *testing.T) {
 	s := read(t, fixture(t, "describe.txt"), fixture(t, "configs.txt"), fixture(t, "log-dirs.txt"), fixture(t, "brokers.txt"), fixture(t, "list.txt"))
-	assert.Equal(t, doctor.Address{Bootstrap: "kafka1:9092", CommandConfig: "admin.properties"}, s.Address)
+	assert.Equal(t, snapshot.Address{Bootstrap: "kafka1:9092", CommandConfig: "admin.properties"}, s.Address)
 	assert.Equal(t, "compact,delete", s.Topics["orders"].Settings["cleanup.policy"])
-	assert.Equal(t, "0:4,1:5", s.Topics["orders"].Settings[doctor.FollowerReplicas])
-	assert.Equal(t, kafka.Settings{doctor.LeaderRate: "10000000"}, s.Brokers[2].Settings)
+	assert.Equal(t, "0:4,1:5", s.Topics["orders"].Settings[snapshot.FollowerReplicas])
+	assert.Equal(t, kafka.Settings{snapshot.LeaderRate: "10000000"}, s.Brokers[2].Settings)
 	assert.Equal(t, kafka.Settings{"num.replica.fetchers": "2"}, s.BrokerDefaults)
-	assert.Equal(t, map[kafka.BrokerID]doctor.Log{2: {Bytes: 9e9}, 5: {Bytes: 3e9}}, s.Partitions[1].Logs)
-	assert.Equal(t, []any{doctor.No, doctor.Yes, "b", 2, ids{5}}, []any{s.Brokers[4].Up, s.Brokers[5].Up, s.Brokers[5].Rack, s.Partitions[0].MinISR, s.Partitions[1].Adding})
+	assert.Equal(t, map[kafka.BrokerID]snapshot.Log{2: {Bytes: 9e9}, 5: {Bytes: 3e9}}, s.Partitions[1].Logs)
+	assert.Equal(t, []any{snapshot.No, snapshot.Yes, "b", 2, ids{5}}, []any{s.Brokers[4].Up, s.Brokers[5].Up, s.Brokers[5].Rack, s.Partitions[0].MinISR, s.Partitions[1].Adding})
 }
 
 func TestTheZooKeeperShell(t *testing.T) {
 	text := fixture(t, "zookeeper.txt")
 	s := read(t, text)
-	assert.Equal(t, doctor.Address{ZooKeeper: "zk1:2181", Chroot: "/prod"}, s.Address)
+	assert.Equal(t, snapshot.Address{ZooKeeper: "zk1:2181", Chroot: "/prod"}, s.Address)
 	assert.Equal(t, kafka.PartitionState{Leader: 1, Replicas: ids{1, 4, 2}, ISR: ids{1, 2}, Adding: ids{4}, Removing: ids{2}}, s.Partitions[0].PartitionState)
 	assert.Equal(t, ids{1, 3}, s.Partitions[0].Planned)
 	assert.Equal(t, kafka.BrokerID(2), *s.Controller)
@@ -143,10 +145,10 @@ func TestSettingsInEveryFormat(t *testing.T) {
 	s := read(t, "Configs for topic 'a' are retention.ms=5,follower.replication.throttled.replicas=0:1,0:2\nConfigs for topics:b are \n"+
 		"Configs for brokers '1' are leader.replication.throttled.rate=7\nConfigs for default brokers are x.y=1\nConfigs for broker 2 are:\n  a.b=1 sensitive=false synonyms={}\n"+
 		"All configs for topic are are:\n  flush.ms=9 sensitive=false synonyms={DEFAULT_CONFIG:x=9}\nDynamic configs for client c are:\n  p.q=1 sensitive=false synonyms={}\n")
-	assert.Equal(t, map[string]*doctor.Topic{
-		"a": {Settings: kafka.Settings{"retention.ms": "5", doctor.FollowerReplicas: "0:1,0:2"}}, "b": {Settings: kafka.Settings{}}, "are": {Settings: kafka.Settings{}},
+	assert.Equal(t, map[string]*snapshot.Topic{
+		"a": {Settings: kafka.Settings{"retention.ms": "5", snapshot.FollowerReplicas: "0:1,0:2"}}, "b": {Settings: kafka.Settings{}}, "are": {Settings: kafka.Settings{}},
 	}, s.Topics)
-	assert.Equal(t, []kafka.Settings{{doctor.LeaderRate: "7"}, {"a.b": "1"}, {"x.y": "1"}}, []kafka.Settings{s.Brokers[1].Settings, s.Brokers[2].Settings, s.BrokerDefaults})
+	assert.Equal(t, []kafka.Settings{{snapshot.LeaderRate: "7"}, {"a.b": "1"}, {"x.y": "1"}}, []kafka.Settings{s.Brokers[1].Settings, s.Brokers[2].Settings, s.BrokerDefaults})
 }
 
 var mistakes = map[string]string{
@@ -213,7 +215,7 @@ func FuzzRead(f *testing.F) {
 		for _, finding := range diagnosis.Findings {
 			require.NotEmpty(t, finding.Fix, finding)
 		}
-		require.NotContains(t, s.Summary()+diagnosis.Text(true), "\x1b")
+		require.NotContains(t, doctor.Summary(s)+diagnosis.Text(true), "\x1b")
 	})
 }
 
@@ -225,7 +227,7 @@ func BenchmarkDescribe(b *testing.B) {
 			fmt.Fprintf(&text, "Topic: topic-%d\tTopicId: 3nYc0tQeRiuPb1mXw5LkAg\tPartitionCount: 100\tReplicationFactor: 3\tConfigs: min.insync.replicas=2\n", n/100)
 		}
 		replicas := ids{kafka.BrokerID(n % 100), kafka.BrokerID((n + 1) % 100), kafka.BrokerID((n + 2) % 100)}
-		isr := doctor.Without(replicas, ids{7})
+		isr := brokers.Without(replicas, ids{7}...)
 		fmt.Fprintf(&text, "\tTopic: topic-%d\tPartition: %d\tLeader: %d\tReplicas: %s\tIsr: %s\tElr: \tLastKnownElr: \n",
 			n/100, n%100, isr[0], kafka.FormatBrokers(replicas), kafka.FormatBrokers(isr))
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -15,13 +15,13 @@ func with(rule kafka.Rule) clue    { return func(p *kafka.Profile) bool { return
 func without(rule kafka.Rule) clue { return func(p *kafka.Profile) bool { return !p.Has(rule) } }
 
 var (
-	zooKeeper      clue = doctor.OnZooKeeper
+	zooKeeper      clue = snapshot.OnZooKeeper
 	znodeWithID         = with(rule.TopicIDZNode)
 	znodeWithMoves clue = func(p *kafka.Profile) bool { return p.Has(rule.ReassignmentAPI) && !p.Has(rule.TopicIDZNode) }
 	elrInUse            = with(rule.EligibleLeaderReplicas)
-	elrColumn      clue = func(p *kafka.Profile) bool { return p.Has(rule.DescribeELR) && !doctor.OnZooKeeper(p) }
+	elrColumn      clue = func(p *kafka.Profile) bool { return p.Has(rule.DescribeELR) && !snapshot.OnZooKeeper(p) }
 	elrUnavailable clue = func(p *kafka.Profile) bool {
-		return p.Has(rule.DescribeTopicID) && (doctor.OnZooKeeper(p) || !p.Has(rule.DescribeELR))
+		return p.Has(rule.DescribeTopicID) && (snapshot.OnZooKeeper(p) || !p.Has(rule.DescribeELR))
 	}
 	moveColumns = with(rule.DescribeReassignments)
 	topicIDs    = with(rule.DescribeTopicID)
@@ -42,11 +42,11 @@ func (r *reader) note(c *clue) {
 }
 
 // releases returns those that fit the clues. One that contradicts stronger ones, or the user, is passed over.
-func (r *reader) releases(version *kafka.Version) (fitting doctor.Releases) {
+func (r *reader) releases(version *kafka.Version) (fitting snapshot.Releases) {
 	if version != nil {
-		fitting = doctor.Modes(*version)
+		fitting = snapshot.Modes(*version)
 	} else {
-		fitting = doctor.AllReleases()
+		fitting = snapshot.AllReleases()
 	}
 	for _, c := range byStrength {
 		if fewer := fitting.Where(*c); slices.Contains(r.clues, c) && len(fewer) > 0 {

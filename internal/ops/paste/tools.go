@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -174,11 +174,11 @@ func (r *reader) readLogDirs(dirs logDirs) error {
 
 func (p *partition) measure(broker kafka.BrokerID, bytes int64) {
 	if p.Logs == nil {
-		p.Logs = map[kafka.BrokerID]doctor.Log{}
+		p.Logs = map[kafka.BrokerID]snapshot.Log{}
 	}
-	now := doctor.Log{Bytes: bytes}
+	now := snapshot.Log{Bytes: bytes}
 	if before, ok := p.Logs[broker]; ok {
-		now.Fetching = doctor.Known(bytes != before.Bytes)
+		now.Fetching = snapshot.Known(bytes != before.Bytes)
 	}
 	p.Logs[broker] = now
 }

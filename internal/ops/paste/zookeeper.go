@@ -11,7 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/model/plan"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -75,7 +75,7 @@ func (r *reader) readShell(line string) (known bool, err error) {
 			r.asked = append(r.asked, z)
 		case ok && z.kind == planZNode:
 			r.setPlanZNode(nil, false)
-			r.snapshot.PlanZNode = doctor.Unknown // a new one may have been written since
+			r.snapshot.PlanZNode = snapshot.Unknown // a new one may have been written since
 		}
 		return false, nil
 	}
@@ -111,7 +111,7 @@ func (r *reader) missing(z znode) {
 		r.setPlanZNode(nil, false)
 	case brokerZNode:
 		if id, err := parseID(z.names[0]); err == nil {
-			r.broker(id).Up, r.broker(id).Why = doctor.No, "is not in /brokers/ids"
+			r.broker(id).Up, r.broker(id).Why = snapshot.No, "is not in /brokers/ids"
 		}
 	case configZNode:
 		_ = r.configure(z.names[0], z.names[1], kafka.Settings{}) // a misspelt name has no settings either
@@ -135,7 +135,7 @@ func (r *reader) readChildren(names string) (known bool, err error) {
 }
 
 func (r *reader) setPlanZNode(moves []kafka.Move, exists bool) {
-	r.planned, r.snapshot.PlanZNode, r.snapshot.Busy = moves, doctor.Known(exists), exists
+	r.planned, r.snapshot.PlanZNode, r.snapshot.Busy = moves, snapshot.Known(exists), exists
 }
 
 func nameless(what, path string) error {
@@ -250,7 +250,7 @@ func (r *reader) readBrokerZNode(node struct {
 	id, err := parseID(z.names[0])
 	if err == nil {
 		b := r.broker(id)
-		b.Up, b.Why, b.Rack = doctor.Yes, "is registered", node.Rack
+		b.Up, b.Why, b.Rack = snapshot.Yes, "is registered", node.Rack
 	}
 	return err
 }

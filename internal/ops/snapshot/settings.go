@@ -1,0 +1,34 @@
+package snapshot
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// The four settings of a throttle.
+const (
+	LeaderRate       = "leader.replication.throttled.rate"
+	FollowerRate     = "follower.replication.throttled.rate"
+	LeaderReplicas   = "leader.replication.throttled.replicas"
+	FollowerReplicas = "follower.replication.throttled.replicas"
+)
+
+// MinISRSetting is the other setting that the doctor reads.
+const MinISRSetting = "min.insync.replicas"
+
+// Rate returns one of a broker's two throttled rates, or nil if it has none or none is known.
+func (s *Snapshot) Rate(id kafka.BrokerID, setting string) *int64 {
+	if s.Throttle != nil {
+		return s.Throttle
+	}
+	value := s.BrokerDefaults[setting]
+	if b := s.Brokers[id]; b != nil {
+		value = cmp.Or(b.Settings[setting], value)
+	}
+	if rate, err := strconv.ParseInt(value, 10, 64); err == nil && rate >= 0 && rate != kafka.Unlimited {
+		return &rate
+	}
+	return nil
+}
