@@ -37,7 +37,8 @@ func (p *Partition) Append(now time.Duration, batch *log.Batch, level ack.Level)
 	return entry, kafka.NoError
 }
 
-// Await parks a produce until the followers have its batch. It may be done before Await returns.
+// Await parks a produce in the purgatory, and does not block. d.Done is called once the
+// followers have the batch or the produce has failed, which may be before Await returns.
 func (p *Partition) Await(d *ack.Delayed) {
 	p.purgatory.Watch(d)
 	p.answerProduces()

@@ -67,7 +67,7 @@ func (b *Broker) alterISR(r *replica.Partition, proposal *replica.Proposal) {
 			})
 			return
 		}
-		b.changed(p)
+		b.wakeFetches(p)
 		b.unlock(p)
 	})
 }

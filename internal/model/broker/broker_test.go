@@ -46,7 +46,7 @@ func TestFollowerHWTrailsByOneFetch(t *testing.T) {
 	}
 }
 
-func TestProduceIsAnsweredWhenEveryPartitionHasSettled(t *testing.T) {
+func TestProduceIsAnsweredWhenEveryPartitionHasItsOutcome(t *testing.T) {
 	r := ledBy1(t, "4.4", nil)
 	r.elect(t1, 1, ids[:2], ids...)
 	r.cutLeader(3)

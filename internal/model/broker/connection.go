@@ -56,7 +56,7 @@ func (c *connection) serve(m node.Message) {
 		c.serveConsumerFetch(request)
 	default:
 		if c.b.answerQuery(m) {
-			c.answer(m)
+			c.returnAsAnswer(m)
 		} else {
 			c.next()
 			c.b.agent.Receive(c.conn, m)
@@ -64,9 +64,11 @@ func (c *connection) serve(m node.Message) {
 	}
 }
 
-func (c *connection) answer(m node.Message) {
+// returnAsAnswer is how every request is answered. There is no response type: the
+// broker has filled in the request's answer fields, and the sender gets the same value back.
+func (c *connection) returnAsAnswer(request node.Message) {
 	if !c.closed {
-		c.conn.Send(m)
+		c.conn.Send(request)
 	}
 	c.next()
 }

@@ -84,5 +84,5 @@ func (f *consumerFetch) answer() {
 	clear(f.watching)
 	request := f.request
 	f.watching, f.request = f.watching[:0], nil
-	f.c.answer(request)
+	f.c.returnAsAnswer(request)
 }

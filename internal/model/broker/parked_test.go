@@ -46,7 +46,7 @@ func TestAFailedAppendStopsAnOldFetchersOtherPartitions(t *testing.T) {
 		r.do(func(*driver.World) { r.log(t0, 2).Append(0, log.NewSizedBatch(50, 1, 100), 0) })
 		r.do(func(*driver.World) {
 			r.log(t0, 1).Append(0, log.NewSizedBatch(60, 2, 100), 0)
-			r.brokers[1].changed(r.brokers[1].partitions.Get(t0))
+			r.brokers[1].wakeFetches(r.brokers[1].partitions.Get(t0))
 		})
 		r.wait(2 * time.Second)
 		r.produce(1, ack.Leader, 100, t1)

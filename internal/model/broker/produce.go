@@ -6,13 +6,13 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// produce is a connection's current produce request. It is answered when every partition has settled.
+// produce is a connection's current produce request. It is answered when every partition has its outcome.
 type produce struct {
 	c       *connection
 	request *protocol.Produce
-	// unsettled counts the partitions in the purgatory, and the appending itself.
-	unsettled int
-	waits     []*produceWait // one for each partition of the request, kept for reuse
+	// pending counts the partitions in the purgatory, and the appending itself.
+	pending int
+	waits   []*produceWait // one for each partition of the request, kept for reuse
 }
 
 type produceWait struct {
@@ -24,7 +24,7 @@ func (c *connection) serveProduce(request *protocol.Produce) {
 	if c.produce == nil {
 		c.produce = &produce{c: c}
 	}
-	c.produce.request, c.produce.unsettled = request, 1
+	c.produce.request, c.produce.pending = request, 1
 	c.produce.start()
 }
 
@@ -34,10 +34,10 @@ func (r *produce) start() {
 	case r.locked():
 		b.locks.wait(r.start)
 	case b.io.slow():
-		b.io.add(r.append, r.settle)
+		b.io.add(r.append, r.answerIfLast)
 	default:
 		r.append()
-		r.settle()
+		r.answerIfLast()
 	}
 }
 
@@ -52,6 +52,8 @@ func (r *produce) locked() bool {
 	return false
 }
 
+// append writes each batch, and puts its offset or error into the request's answer fields.
+// With acks=all it leaves the partition in the purgatory, for the followers' fetches to complete.
 func (r *produce) append() (bytes int) {
 	b, now := r.c.b, r.c.b.env.Now()
 	for i := range r.request.Partitions {
@@ -68,26 +70,27 @@ func (r *produce) append() (bytes int) {
 		part.Offset, part.LogStart = entry.Offset, p.Log().Start()
 		bytes += part.Batch.Size()
 		if level := r.request.Acks; level != ack.None && level != ack.Leader {
-			w := r.wait(i)
+			w := r.delayed(i)
 			w.partition, w.Level, w.Required, w.Deadline = p, level, entry.End(), now+min(r.request.Timeout, kafka.Never)
-			r.unsettled++
+			r.pending++
 			p.Await(&w.Delayed)
 		}
-		b.changed(p)
+		b.wakeFetches(p)
 	}
-	if r.unsettled > 1 {
+	if r.pending > 1 {
 		r.c.parked = r
 		r.c.timer.Reset(max(r.request.Timeout, 0))
 	}
 	return bytes
 }
 
-func (r *produce) wait(i int) *produceWait {
+// delayed returns a partition's entry for the purgatory, which calls Done when the HW passes it or it fails.
+func (r *produce) delayed(i int) *produceWait {
 	for len(r.waits) <= i {
 		w, index := &produceWait{}, len(r.waits)
 		w.Done = func(err kafka.Error) {
 			w.partition, r.request.Partitions[index].Err = nil, err
-			r.settle()
+			r.answerIfLast()
 		}
 		r.waits = append(r.waits, w)
 	}
@@ -102,15 +105,16 @@ func (r *produce) expire() {
 	}
 }
 
-func (r *produce) settle() {
-	if r.unsettled--; r.unsettled > 0 {
+// answerIfLast ends one of the things that are pending.
+func (r *produce) answerIfLast() {
+	if r.pending--; r.pending > 0 {
 		return
 	}
 	request := r.request
 	r.request = nil
 	if request.Acks != ack.None {
 		request.Answered = true
-		r.c.answer(request)
+		r.c.returnAsAnswer(request)
 		return
 	}
 	// Closing the connection is the only way to tell a producer that waits for no answer.

@@ -151,8 +151,9 @@ func (b *Broker) lookup(tp kafka.TopicPartition) (*partition, kafka.Error) {
 	return nil, kafka.ErrUnknownTopicOrPartition
 }
 
-// changed must follow whatever may have changed a replica's log, HW, ISR or role.
-func (b *Broker) changed(p *partition) {
+// wakeFetches shows a replica to the fetches that watch it: a parked one that now has
+// news is answered. It must follow whatever may have changed the log, HW, ISR or role.
+func (b *Broker) wakeFetches(p *partition) {
 	b.touch(p)
 	b.recheckFetches(p)
 }

@@ -22,7 +22,7 @@ func (c *connection) serveFollowerFetch(request *followerFetch) {
 	s := &c.session
 	if s.c == nil && request.incremental {
 		request.sessionLost = true
-		c.answer(request)
+		c.returnAsAnswer(request)
 		return
 	}
 	if s.c == nil {
@@ -46,7 +46,7 @@ func (s *session) arrive() {
 	s.LastFetch = b.env.Now()
 	satisfied := s.read(true)
 	for _, p := range s.raised {
-		b.changed(p)
+		b.wakeFetches(p)
 	}
 	s.raised = s.raised[:0]
 	if s.locked() {
@@ -193,5 +193,5 @@ func (s *session) answer() {
 		b.leaderQuota.record(b.env.Now(), responseOverhead+metered)
 	}
 	s.request = nil
-	s.c.answer(request)
+	s.c.returnAsAnswer(request)
 }

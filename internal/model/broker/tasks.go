@@ -91,7 +91,7 @@ func (b *Broker) applyRetention() {
 	for _, p := range b.live() {
 		start := p.Log().Start()
 		if p.ApplyRetention(b.env.Now()); p.Log().Start() != start {
-			b.changed(p)
+			b.wakeFetches(p)
 		}
 	}
 }

@@ -123,6 +123,7 @@ func (c *ProduceCall) send() {
 	c.end()
 }
 
+// finish implements waiter: the request has come back with its answer filled in, or never will.
 func (c *ProduceCall) finish(err kafka.Error) {
 	if err != kafka.NoError {
 		c.request = nil // the broker may still hold it
