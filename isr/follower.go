@@ -43,8 +43,8 @@ type follower struct {
 	session *Session
 }
 
-// settle takes in the fetches that the session has had since the follower's last own one.
-func (f *follower) settle() {
+// takeInSharedFetches takes in the fetches that the session has had since the follower's last own one.
+func (f *follower) takeInSharedFetches() {
 	if f.session != nil {
 		f.LastFetch = max(f.LastFetch, f.session.LastFetch)
 		f.LastCaughtUp = max(f.LastCaughtUp, f.LastFetch)
@@ -52,7 +52,7 @@ func (f *follower) settle() {
 }
 
 func (f *follower) unshare() {
-	f.settle()
+	f.takeInSharedFetches()
 	f.session = nil
 }
 
@@ -104,7 +104,7 @@ func (t *Tracker) Follower(id kafka.BrokerID) (Progress, bool) {
 	if f == nil {
 		return Progress{}, false
 	}
-	f.settle()
+	f.takeInSharedFetches()
 	return f.Progress, true
 }
 
@@ -112,7 +112,7 @@ func (t *Tracker) Follower(id kafka.BrokerID) (Progress, bool) {
 func (t *Tracker) Followers() []Progress {
 	all := make([]Progress, len(t.followers))
 	for i := range t.followers {
-		t.followers[i].settle()
+		t.followers[i].takeInSharedFetches()
 		all[i] = t.followers[i].Progress
 	}
 	return all

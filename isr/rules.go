@@ -28,7 +28,7 @@ func (t *Tracker) HighWatermark(now time.Duration, hw, leo int64, minISR int) in
 // aboutToJoin reports whether the HW waits for a follower outside the ISR.
 // If it did not, a lone leader's HW would always be a step ahead of that follower.
 func (t *Tracker) aboutToJoin(now time.Duration, f *follower) bool {
-	f.settle()
+	f.takeInSharedFetches()
 	return t.config.Profile.Has(rule.HWWaitsForCaughtUp) && now-f.LastCaughtUp <= t.config.MaxLag &&
 		(!t.config.Profile.Has(rule.HWWaitsOnlyForEligible) || t.eligible(f))
 }
@@ -76,7 +76,7 @@ func (t *Tracker) judge(now time.Duration, leo int64, f *follower) (kafka.Evicti
 	if f.LEO == leo && c.Profile.Has(rule.EqualLEOStaysInSync) {
 		return kafka.Eviction{}, false
 	}
-	f.settle()
+	f.takeInSharedFetches()
 	since := f.LastFetch
 	if c.Profile.Has(rule.LagByCaughtUpTime) {
 		since = f.LastCaughtUp

@@ -273,7 +273,7 @@ func (m *machine) MoveHW(t *rapid.T) {
 	require.Equal(t, m.hw, got)
 }
 
-// Look is an action and not part of Check, because looking settles a follower's shared times.
+// Look is an action and not part of Check, because looking takes in a follower's shared times.
 func (m *machine) Look(t *rapid.T) {
 	all := m.tracker.Followers()
 	require.Len(t, all, len(m.peers))

@@ -86,14 +86,14 @@ func (p *Profile) ProducerConfig(settings Settings) (*ProducerConfig, error) {
 		c.DeliveryTimeout = c.RequestTimeout
 	}
 	if c.Idempotence {
-		if err := p.settleIdempotence(c, given); err != nil {
+		if err := p.resolveIdempotence(c, given); err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
 }
 
-func (p *Profile) settleIdempotence(c *ProducerConfig, given map[string]bool) error {
+func (p *Profile) resolveIdempotence(c *ProducerConfig, given map[string]bool) error {
 	limit := 1
 	if p.Has(rule.PipelinedIdempotence) {
 		limit = 5

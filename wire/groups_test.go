@@ -36,8 +36,8 @@ func joinRequest(protocols ...string) *kmsg.JoinGroupRequest {
 	return request
 }
 
-// settleAlone joins a group that has no other member, and assigns it "all".
-func (c *raw) settleAlone(request *kmsg.JoinGroupRequest) *kmsg.JoinGroupResponse {
+// joinAlone joins a group that has no other member, and assigns it "all".
+func (c *raw) joinAlone(request *kmsg.JoinGroupRequest) *kmsg.JoinGroupResponse {
 	joined := ask[*kmsg.JoinGroupResponse](c, request)
 	c.r.must(kerr.ErrorForCode(joined.ErrorCode))
 	synced := ask[*kmsg.SyncGroupResponse](c, &kmsg.SyncGroupRequest{
@@ -109,7 +109,7 @@ func TestOnlyTheTrueCoordinatorServesAGroup(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		id := r.coordinator(1)
 		c := r.dial(id)
-		joined := c.settleAlone(joinRequest("range"))
+		joined := c.joinAlone(joinRequest("range"))
 		require.ErrorIs(t, r.dial(id%3+1).heartbeat(joined, nil), kerr.NotCoordinator)
 		r.must(r.Cut(id), r.Wait(r.ctx, time.Minute))
 		require.ErrorIs(t, c.heartbeat(joined, nil), kerr.CoordinatorNotAvailable)
@@ -119,7 +119,7 @@ func TestOnlyTheTrueCoordinatorServesAGroup(t *testing.T) {
 func TestSessionsGoByTheWallClock(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		c := r.dial(r.coordinator(1))
-		joined := c.settleAlone(joinRequest("range"))
+		joined := c.joinAlone(joinRequest("range"))
 		r.must(r.Wait(r.ctx, time.Hour), c.heartbeat(joined, nil))
 		time.Sleep(9 * time.Second)
 		r.must(c.heartbeat(joined, nil))
@@ -132,7 +132,7 @@ func TestSessionsGoByTheWallClock(t *testing.T) {
 func TestARebalanceGoesOnWithoutAMemberThatDoesNotJoin(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		idle, eager := r.dial(r.coordinator(1)), r.dial(r.coordinator(1))
-		first := idle.settleAlone(joinRequest("range", "sticky"))
+		first := idle.joinAlone(joinRequest("range", "sticky"))
 		assert.Equal(t, kerr.InconsistentGroupProtocol.Code, ask[*kmsg.JoinGroupResponse](eager, joinRequest("other")).ErrorCode)
 
 		request, began := joinRequest("sticky"), time.Now()
@@ -161,7 +161,7 @@ func TestAStaticMemberRestartsWithoutARebalanceAndFencesItsPast(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		c, request := r.dial(r.coordinator(1)), joinRequest("range")
 		request.Version, request.InstanceID = 9, new("host-1")
-		old, restarted := c.settleAlone(request), c.settleAlone(request)
+		old, restarted := c.joinAlone(request), c.joinAlone(request)
 		assert.Equal(t, old.Generation, restarted.Generation)
 		assert.True(t, restarted.SkipAssignment)
 		require.ErrorIs(t, c.heartbeat(old, request.InstanceID), kerr.FencedInstanceID)

@@ -38,11 +38,11 @@ func newRaftGroup() (*raftGroup, error) {
 			return nil, err
 		}
 	}
-	return g, errors.Join(g.nodes[0].Campaign(), g.settle())
+	return g, errors.Join(g.nodes[0].Campaign(), g.drain())
 }
 
-// settle passes messages until no node has anything to do.
-func (g *raftGroup) settle() error {
+// drain passes messages until no node has anything to do.
+func (g *raftGroup) drain() error {
 	for busy := true; busy; {
 		busy = false
 		for i, node := range g.nodes {
@@ -90,7 +90,7 @@ func (g *raftGroup) propose(data []byte, count int) error {
 	if err := g.nodes[0].Step(&raftpb.Message{Type: raftpb.MsgProp.Enum(), From: new(uint64(1)), Entries: entries}); err != nil {
 		return err
 	}
-	return g.settle()
+	return g.drain()
 }
 
 // raftProposals commits so many messages of a batch of entries, one after another.

@@ -60,7 +60,7 @@ func (l *ledger) issue(p *script.Produce, from, count int) [][]byte {
 	return values
 }
 
-func (l *ledger) settle(tp kafka.TopicPartition, values [][]byte, offset int64, answer kafka.Error) {
+func (l *ledger) recordAnswer(tp kafka.TopicPartition, values [][]byte, offset int64, answer kafka.Error) {
 	if answer != kafka.NoError {
 		l.failed += int64(len(values))
 		return

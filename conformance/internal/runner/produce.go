@@ -52,7 +52,7 @@ func (s *session) send(ctx context.Context, p *script.Produce, target kafka.Brok
 		}
 		s.mu.Lock()
 		if *answer = code; p.Acks != ack.None {
-			s.ledger.settle(p.Partition, values, offset, code)
+			s.ledger.recordAnswer(p.Partition, values, offset, code)
 		}
 		s.mu.Unlock()
 	}

@@ -248,7 +248,7 @@ func (f *fetcher) apply() (written int) {
 		}
 		appendFailed := err == kafka.ErrUnknownServerError && p.Step() == replica.Stopped
 		f.dead = appendFailed && !b.profile.Has(rule.FetcherSurvivesFailedAppend)
-		if f.settle(s, err); f.dead {
+		if f.finishPartition(s, err); f.dead {
 			break
 		}
 	}

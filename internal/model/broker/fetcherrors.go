@@ -11,8 +11,8 @@ import (
 	"github.com/isrsim/isrsim/replica"
 )
 
-// settle ends one partition's part in an answer. After an error it backs off, and the others go on without it.
-func (f *fetcher) settle(s *slot, err kafka.Error) {
+// finishPartition ends one partition's part in an answer. After an error it backs off, and the others go on without it.
+func (f *fetcher) finishPartition(s *slot, err kafka.Error) {
 	p := s.partition
 	f.b.touch(p)
 	f.reconsider(s)

@@ -47,7 +47,7 @@ func (f *fetcher) applyEpochEnds(answer *protocol.OffsetForLeaderEpoch) {
 			if part.Err == kafka.NoError {
 				s.partition.ApplyEpochEnd(part.End)
 			}
-			f.settle(s, s.partition.Refused(part.LeaderEpoch, part.Err))
+			f.finishPartition(s, s.partition.Refused(part.LeaderEpoch, part.Err))
 		}
 	}
 	f.sleepUntil = f.sentAt + node.MinRetry
@@ -65,7 +65,7 @@ func (f *fetcher) applyRanges(answer *rangeRequest) {
 				return
 			}
 		}
-		f.settle(s, s.partition.Refused(part.leaderEpoch, part.err))
+		f.finishPartition(s, s.partition.Refused(part.leaderEpoch, part.err))
 	}
 	f.sleepUntil = f.sentAt + node.MinRetry
 }

@@ -87,7 +87,7 @@ func (s *sequences) expired(b *batch) {
 	}
 }
 
-// resolveSequence settles an expired batch's fate once those after it have theirs.
+// resolveSequence decides an expired batch's fate once those after it have theirs.
 // If none of them was acknowledged, the producer cannot know what the leader expects.
 func (p *Producer) resolveSequence(o *outbox) {
 	if !o.unresolved || len(o.numbered) > 0 {

@@ -19,7 +19,7 @@ func (c *controller) onAlterISR(request *alterISR, reply *answer) {
 	var writes []server.Op
 	var pending []int // the change that each write is for
 	for i, change := range request.changes {
-		if o, settled := c.checkISRChange(request.broker, change); settled {
+		if o, decided := c.checkISRChange(request.broker, change); decided {
 			reply.outcomes[i] = o
 			continue
 		}
@@ -43,8 +43,8 @@ func (c *controller) onAlterISR(request *alterISR, reply *answer) {
 	})
 }
 
-// checkISRChange settles a change from the cache alone, if it can.
-func (c *controller) checkISRChange(leader kafka.BrokerID, change control.ISRChange) (o outcome, settled bool) {
+// checkISRChange decides a change from the cache alone, if it can.
+func (c *controller) checkISRChange(leader kafka.BrokerID, change control.ISRChange) (o outcome, decided bool) {
 	p, strict := c.partition(change.Partition), c.has(rule.ISREligibility)
 	switch {
 	case p == nil || p.state == nil || p.topic.id != change.TopicID:

@@ -27,7 +27,7 @@ func newISRWriter(a *agent) isrWriter {
 	return w
 }
 
-// A leader tells the controller of its changes once they have settled, or have waited long enough.
+// A leader tells the controller of its changes once they have stopped coming, or have waited long enough.
 const (
 	notifyCheckInterval = 2500 * time.Millisecond
 	notifyQuietTime     = 5 * time.Second
@@ -137,7 +137,7 @@ func (w *controllerWriter) send() {
 		request.changes = append(request.changes, p.change)
 	}
 	w.caller.Call(request, a.broker.Config().ControllerSocketTimeout, func(m node.Message, _ kafka.Error) {
-		if reply, ok := m.(*answer); ok && reply.err == nil && !a.closed && settle(sent, reply.outcomes) {
+		if reply, ok := m.(*answer); ok && reply.err == nil && !a.closed && passOnVerdicts(sent, reply.outcomes) {
 			w.send()
 		} else {
 			w.retry.Reset(alterISRBackoff)
@@ -145,8 +145,8 @@ func (w *controllerWriter) send() {
 	})
 }
 
-// settle passes on the controller's verdicts, and reports whether every proposal got one.
-func settle(sent []*proposal, outcomes []outcome) bool {
+// passOnVerdicts passes on the controller's verdicts, and reports whether every proposal got one.
+func passOnVerdicts(sent []*proposal, outcomes []outcome) bool {
 	all := true
 	for i, p := range sent {
 		code, done := kafka.CodeOf(outcomes[i].err), p.done

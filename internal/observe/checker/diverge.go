@@ -22,8 +22,8 @@ func (p *pair) forget(from int64) {
 	p.differ.remove(span{from, math.MaxInt64})
 }
 
-// settled returns the offsets that both replicas hold to be committed.
-func (p *pair) settled() span {
+// committedOnBoth returns the offsets that both replicas hold to be committed.
+func (p *pair) committedOnBoth() span {
 	return span{max(p.a.start, p.b.start), min(p.a.hw, p.b.hw, p.a.end, p.b.end)}
 }
 
@@ -33,7 +33,7 @@ func (l *ledger) compare(now time.Duration, m *mirror) {
 		if !p.a.inISR || !p.b.inISR {
 			continue
 		}
-		offsets := p.settled()
+		offsets := p.committedOnBoth()
 		if offsets.to <= p.comparedTo {
 			continue
 		}
@@ -65,8 +65,8 @@ func (l *ledger) diverged() int64 {
 	var offsets set
 	for _, m := range l.mirrors {
 		for _, p := range m.pairs {
-			if settled := p.settled(); len(p.differ) > 0 && p.a.inISR && p.b.inISR && settled.size() > 0 {
-				offsets.addAll(p.differ.and(set{settled}))
+			if committed := p.committedOnBoth(); len(p.differ) > 0 && p.a.inISR && p.b.inISR && committed.size() > 0 {
+				offsets.addAll(p.differ.and(set{committed}))
 			}
 		}
 	}

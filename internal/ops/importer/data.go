@@ -128,6 +128,6 @@ func (b *builder) write() {
 		started = true
 	}
 	if started {
-		b.wait(settle)
+		b.wait(catchUpTime)
 	}
 }

@@ -127,7 +127,7 @@ func (b *builder) suggest() {
 		commands = append(commands, &script.Load{Target: b.topics[0].name, Rate: 10}, &script.Fault{Kind: event.Crash, Broker: b.up(b.ids)[0]})
 	}
 	b.section(heading)
-	for _, command := range append(commands, &script.Wait{Duration: 4 * settle}, &script.Show{What: "topics"}, &script.Show{What: "doctor"}) {
+	for _, command := range append(commands, &script.Wait{Duration: 4 * catchUpTime}, &script.Show{What: "topics"}, &script.Show{What: "doctor"}) {
 		b.addLines(script.Line{Comment: "# " + script.Line{Command: command}.String()})
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// settle is long enough for a replica with little to copy to join the ISR, and for the controller to hear of it.
-const settle = 15 * time.Second
+// catchUpTime is long enough for a replica with little to copy to join the ISR, and for the controller to hear of it.
+const catchUpTime = 15 * time.Second
 
 func (b *builder) onZooKeeper() bool { return snapshot.OnZooKeeper(b.profile) }
 
@@ -81,7 +81,7 @@ func (b *builder) createTopics() {
 	if corrections != nil {
 		b.section("Each topic was made with its leaders first. This gives the lists their real order, and moves no leader.")
 		b.add(&script.Reassign{Moves: corrections})
-		b.wait(settle)
+		b.wait(catchUpTime)
 	}
 }
 
@@ -107,7 +107,7 @@ func (b *builder) fallBehind() {
 		b.wait(b.config.ReplicaLagTimeMax*3/2 + time.Second)
 		b.add(nudges...) // some releases leave the HW behind after a shrink, and the follower would be back at once
 		b.add(&script.Heal{})
-		if b.wait(settle); isController {
+		if b.wait(catchUpTime); isController {
 			b.add(&script.Failover{To: &id})
 		}
 	}
@@ -149,7 +149,7 @@ func (b *builder) startMoves() {
 	} else {
 		b.add(&script.Reassign{Moves: moves})
 	}
-	b.wait(settle)
+	b.wait(catchUpTime)
 	if unnoticed && b.onZooKeeper() {
 		b.section("The plan's znode is replaced by hand, which the controller does not notice.")
 		b.add(&script.ZK{Op: script.ZKDelete, Path: znode}, &script.ZK{Op: script.ZKCreate, Path: znode, JSON: plan.Format(written, false)})

@@ -50,7 +50,7 @@ type Batch struct {
 	mark     mark
 	since    time.Duration
 	attempts int
-	settled  bool // Acked or Failed has been emitted
+	reported bool // Acked or Failed has been emitted
 
 	// The last attempt that failed.
 	broker kafka.BrokerID
@@ -107,7 +107,7 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level,
 	b := l.retried(tp, p, m)
 	if b == nil {
 		b = &Batch{Batch: event.Batch{Partition: tp, Count: int(m.count), Acks: acks}, mark: m, since: l.env.Now()}
-		b.Idempotent, b.settled = p != nil && l.profile.Has(rule.Idempotence), acks == ack.None
+		b.Idempotent, b.reported = p != nil && l.profile.Has(rule.Idempotence), acks == ack.None
 		if p != nil {
 			b.First = l.number(p, stamp, b)
 		} else {
@@ -184,12 +184,12 @@ func (s *source) take(count int) kafka.RecordID {
 
 // Answer ends an attempt.
 func (l *Ledger) Answer(b *Batch, broker kafka.BrokerID, offset int64, err kafka.Error) {
-	if b.settled {
+	if b.reported {
 		return
 	}
 	l.forget(b) // an attempt on another connection may have failed meanwhile
 	if err == kafka.NoError {
-		b.settled = true
+		b.reported = true
 		l.acked = event.Acked{Batch: b.Batch, Broker: broker, Offset: offset, Latency: l.env.Now() - b.since}
 		l.env.Emit(&l.acked)
 		return
@@ -214,7 +214,7 @@ func (l *Ledger) forget(b *Batch) {
 
 func (l *Ledger) giveUp(b *Batch) {
 	l.forget(b)
-	b.settled = true
+	b.reported = true
 	l.env.Emit(&event.Failed{Batch: b.Batch, Broker: b.broker, Err: b.err})
 }
 
