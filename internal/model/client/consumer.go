@@ -35,7 +35,7 @@ type ConsumerConfig struct {
 //
 // This file is the application's loop and the commits. fetcher.go fills the buffers.
 type Consumer struct {
-	*network
+	*router
 	config     ConsumerConfig
 	partitions []*inbox
 	restarted  bool
@@ -91,7 +91,7 @@ func (c *Consumer) Restart() *Consumer { return c.startConsumer(c.config, true) 
 
 func (n *Node) startConsumer(config ConsumerConfig, restarted bool) *Consumer {
 	c := &Consumer{config: config, restarted: restarted}
-	c.network = newNetwork(n, networkConfig{
+	c.router = newRouter(n, routerConfig{
 		topic: config.Topic, maxInFlight: math.MaxInt, requestTimeout: config.RequestTimeout,
 		retryBackoff: config.RetryBackoff, metadataMaxAge: config.MetadataMaxAge, wake: c.poll,
 	})

@@ -114,7 +114,7 @@ func (r *fetchRequest) finish(err kafka.Error) {
 		in.busy = false
 	}
 	if err != kafka.NoError {
-		return // the network wakes the consumer
+		return // the router wakes the consumer
 	}
 	for i, in := range r.inboxes {
 		switch answer := &r.message.Partitions[i]; answer.Err {

@@ -42,7 +42,7 @@ type ProducerConfig struct {
 // This file is the accumulator, which gathers records into batches. The sender is
 // in sender.go, idempotence in sequence.go and the application in load.go.
 type Producer struct {
-	*network
+	*router
 	config ProducerConfig
 	acks   ack.Level
 	source int32
@@ -106,7 +106,7 @@ func (n *Node) StartProducer(config ProducerConfig) *Producer {
 	n.lastSource++
 	p := &Producer{config: config, source: n.lastSource, partitions: map[int32]*outbox{}}
 	p.acks, _ = ack.FromWire(config.Acks) // the settings have been checked
-	limits := networkConfig{
+	limits := routerConfig{
 		topic: config.Topic, maxInFlight: config.MaxInFlight, requestTimeout: config.RequestTimeout,
 		retryBackoff: config.RetryBackoff, metadataMaxAge: config.MetadataMaxAge, wake: p.send,
 	}
@@ -119,7 +119,7 @@ func (n *Node) StartProducer(config ProducerConfig) *Producer {
 			limits.maxInFlight = 1
 		}
 	}
-	p.network = newNetwork(n, limits)
+	p.router = newRouter(n, limits)
 	p.alarm = n.env.NewTimer(p.send)
 	p.load.timer = n.env.NewTimer(p.tick)
 	p.refresh()

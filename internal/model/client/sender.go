@@ -152,7 +152,7 @@ func (r *produceRequest) finish(err kafka.Error) {
 		for _, b := range r.batches {
 			p.answered(b, &protocol.ProducePartition{Err: err})
 		}
-		return // the network wakes the sender once every request on the connection has failed
+		return // the router wakes the sender once every request on the connection has failed
 	}
 	for i, b := range r.batches {
 		p.answered(b, &r.message.Partitions[i])

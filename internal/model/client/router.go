@@ -16,11 +16,11 @@ const (
 	maxBackoff       = time.Second           // reconnect.backoff.max.ms and retry.backoff.max.ms
 )
 
-// network is one background client's connections and its beliefs about one topic,
-// as Kafka's NetworkClient and Metadata keep them. It learns only by asking a broker.
-type network struct {
+// router finds a background client the leader of a partition, and a connection to it,
+// as Kafka's NetworkClient and Metadata do. It learns only by asking a broker.
+type router struct {
 	*Node
-	networkConfig
+	routerConfig
 
 	peers   map[kafka.BrokerID]*peer
 	dialled []*peer // the same, in order
@@ -36,7 +36,7 @@ type network struct {
 	closed  bool
 }
 
-type networkConfig struct {
+type routerConfig struct {
 	topic          string
 	maxInFlight    int
 	requestTimeout time.Duration
@@ -67,171 +67,171 @@ type peer struct {
 	fetching bool            // a consumer's fetch is outstanding
 }
 
-func newNetwork(n *Node, config networkConfig) *network {
-	w := &network{Node: n, networkConfig: config, peers: map[kafka.BrokerID]*peer{}, image: &metadata.Image{}}
-	w.timer = n.env.NewTimer(func() {
-		w.stale = true
-		w.update()
+func newRouter(n *Node, config routerConfig) *router {
+	r := &router{Node: n, routerConfig: config, peers: map[kafka.BrokerID]*peer{}, image: &metadata.Image{}}
+	r.timer = n.env.NewTimer(func() {
+		r.stale = true
+		r.update()
 	})
-	return w
+	return r
 }
 
-func (w *network) close() {
-	w.closed = true
-	w.timer.Stop()
-	for _, p := range w.dialled {
+func (r *router) close() {
+	r.closed = true
+	r.timer.Stop()
+	for _, p := range r.dialled {
 		p.close()
 	}
 }
 
 // leader returns a partition's leader, and asks for metadata if it has none.
-func (w *network) leader(partition int32) leader {
-	if int(partition) < len(w.leaders) && w.leaders[partition].id != kafka.NoBroker {
-		return w.leaders[partition]
+func (r *router) leader(partition int32) leader {
+	if int(partition) < len(r.leaders) && r.leaders[partition].id != kafka.NoBroker {
+		return r.leaders[partition]
 	}
-	w.refresh()
+	r.refresh()
 	return noLeader
 }
 
 // ready returns the connection to a broker if it can take a request now. If it
 // cannot, the client is woken when that may have changed.
-func (w *network) ready(id kafka.BrokerID) *peer {
+func (r *router) ready(id kafka.BrokerID) *peer {
 	if id == kafka.NoBroker {
 		return nil
 	}
-	p := w.peer(id)
-	if w.hasRoom(p) {
+	p := r.peer(id)
+	if r.hasRoom(p) {
 		return p
 	}
 	if p.canDial() {
-		w.dial(p)
+		r.dial(p)
 	}
 	return nil
 }
 
-func (w *network) hasRoom(p *peer) bool {
-	return p.connected && !p.failing && p.waiting.len() < w.maxInFlight
+func (r *router) hasRoom(p *peer) bool {
+	return p.connected && !p.failing && p.waiting.len() < r.maxInFlight
 }
 
 func (p *peer) canDial() bool { return !p.connected && !p.connecting && !p.backingOff }
 
-func (w *network) peer(id kafka.BrokerID) *peer {
-	p := w.peers[id]
+func (r *router) peer(id kafka.BrokerID) *peer {
+	p := r.peers[id]
 	if p == nil {
-		p = &peer{connection: newConnection(w.env, id), lastDialled: -1}
-		p.dropped = func() { w.dropped(p) }
-		w.peers[id], w.dialled = p, append(w.dialled, p)
+		p = &peer{connection: newConnection(r.env, id), lastDialled: -1}
+		p.dropped = func() { r.dropped(p) }
+		r.peers[id], r.dialled = p, append(r.dialled, p)
 	}
 	return p
 }
 
 // dial shakes hands before any request, so that a broker that cannot be reached costs a batch none of its retries.
-func (w *network) dial(p *peer) {
-	p.connecting, p.lastDialled = true, w.env.Now()
-	w.probe(p, func() { p.connecting, p.connected, p.failures = false, true, 0 })
+func (r *router) dial(p *peer) {
+	p.connecting, p.lastDialled = true, r.env.Now()
+	r.probe(p, func() { p.connecting, p.connected, p.failures = false, true, 0 })
 }
 
 // probe makes a round trip whose answer does not matter.
-func (w *network) probe(p *peer, answered func()) {
-	p.call(&protocol.Metadata{}, w.requestTimeout, waiterFunc(func(err kafka.Error) {
+func (r *router) probe(p *peer, answered func()) {
+	p.call(&protocol.Metadata{}, r.requestTimeout, waiterFunc(func(err kafka.Error) {
 		if err == kafka.NoError {
 			answered()
-			w.changed()
+			r.changed()
 		}
 	}))
 }
 
-func (w *network) dropped(p *peer) {
-	if w.closed {
+func (r *router) dropped(p *peer) {
+	if r.closed {
 		return
 	}
 	p.connecting, p.connected, p.backingOff, p.unacked = false, false, true, 0
 	pause := reconnectBackoff
-	if w.profile.Has(rule.ReconnectBackoffGrows) {
-		pause = w.growingBackoff(pause, p.failures)
+	if r.profile.Has(rule.ReconnectBackoffGrows) {
+		pause = r.growingBackoff(pause, p.failures)
 	}
 	p.failures++
-	node.After(w.env, pause, func() {
+	node.After(r.env, pause, func() {
 		p.backingOff = false
-		w.changed()
+		r.changed()
 	})
-	w.stale = true
-	w.changed()
+	r.stale = true
+	r.changed()
 }
 
 // growingBackoff doubles a pause for each earlier failure, and moves it by up to a fifth either way.
-func (w *network) growingBackoff(first time.Duration, failures int) time.Duration {
+func (r *router) growingBackoff(first time.Duration, failures int) time.Duration {
 	pause := min(first, maxBackoff) << min(failures, 20)
-	return min(pause, maxBackoff) * time.Duration(80+w.env.Rand().IntN(41)) / 100
+	return min(pause, maxBackoff) * time.Duration(80+r.env.Rand().IntN(41)) / 100
 }
 
 // changed gives a metadata update the first use of a connection, and the client the rest.
-func (w *network) changed() {
-	w.update()
-	if !w.closed {
-		w.wake()
+func (r *router) changed() {
+	r.update()
+	if !r.closed {
+		r.wake()
 	}
 }
 
 // refresh asks for new metadata, as soon as the backoff allows.
-func (w *network) refresh() {
-	if !w.stale {
-		w.stale = true
-		w.update()
+func (r *router) refresh() {
+	if !r.stale {
+		r.stale = true
+		r.update()
 	}
 }
 
-func (w *network) update() {
-	if !w.stale || w.asking || w.closed {
+func (r *router) update() {
+	if !r.stale || r.asking || r.closed {
 		return
 	}
-	if wait := w.askFrom - w.env.Now(); wait > 0 {
-		w.timer.Reset(wait)
+	if wait := r.askFrom - r.env.Now(); wait > 0 {
+		r.timer.Reset(wait)
 		return
 	}
-	p := w.ready(w.leastLoaded())
+	p := r.ready(r.leastLoaded())
 	if p == nil {
-		w.timer.Reset(reconnectBackoff)
+		r.timer.Reset(reconnectBackoff)
 		return
 	}
-	w.asking = true
+	r.asking = true
 	request := &protocol.Metadata{}
-	p.call(request, w.requestTimeout, waiterFunc(func(err kafka.Error) {
-		w.asking, w.askFrom = false, w.env.Now()+max(w.retryBackoff, node.MinRetry)
+	p.call(request, r.requestTimeout, waiterFunc(func(err kafka.Error) {
+		r.asking, r.askFrom = false, r.env.Now()+max(r.retryBackoff, node.MinRetry)
 		if err == kafka.NoError {
-			w.learn(request.Image)
-			w.stale = false
-			w.timer.Reset(max(w.metadataMaxAge, node.MinRetry))
-			w.changed()
+			r.learn(request.Image)
+			r.stale = false
+			r.timer.Reset(max(r.metadataMaxAge, node.MinRetry))
+			r.changed()
 		}
 	}))
 }
 
 // leastLoaded picks the broker to ask for metadata: of those last heard of, or else of bootstrap.servers.
-func (w *network) leastLoaded() kafka.BrokerID {
+func (r *router) leastLoaded() kafka.BrokerID {
 	var known []kafka.BrokerID
-	for _, b := range w.image.Brokers() {
+	for _, b := range r.image.Brokers() {
 		if !b.Fenced {
 			known = append(known, b.ID)
 		}
 	}
-	if id := w.leastLoadedOf(known); id != kafka.NoBroker {
+	if id := r.leastLoadedOf(known); id != kafka.NoBroker {
 		return id
 	}
-	return w.leastLoadedOf(w.bootstrap)
+	return r.leastLoadedOf(r.bootstrap)
 }
 
 // leastLoadedOf prefers an open connection with the fewest requests, then one that
 // is being opened, and then the broker that was dialled longest ago.
-func (w *network) leastLoadedOf(ids []kafka.BrokerID) kafka.BrokerID {
+func (r *router) leastLoadedOf(ids []kafka.BrokerID) kafka.BrokerID {
 	if len(ids) == 0 {
 		return kafka.NoBroker
 	}
 	var open, opening, closed *peer
-	start := w.env.Rand().IntN(len(ids))
+	start := r.env.Rand().IntN(len(ids))
 	for i := range ids {
-		switch p := w.peer(ids[(start+i)%len(ids)]); {
-		case w.hasRoom(p) && (open == nil || p.waiting.len() < open.waiting.len()):
+		switch p := r.peer(ids[(start+i)%len(ids)]); {
+		case r.hasRoom(p) && (open == nil || p.waiting.len() < open.waiting.len()):
 			open = p
 		case p.connecting:
 			opening = p
@@ -248,30 +248,30 @@ func (w *network) leastLoadedOf(ids []kafka.BrokerID) kafka.BrokerID {
 }
 
 // learn takes a broker's word, which may be older than what another broker said before.
-func (w *network) learn(image *metadata.Image) {
+func (r *router) learn(image *metadata.Image) {
 	if image == nil || len(image.Brokers()) == 0 {
 		return // the broker has not heard from the controller yet
 	}
-	w.image = image
-	topic := image.Topic(w.topic)
+	r.image = image
+	topic := image.Topic(r.topic)
 	if topic == nil {
-		w.leaders = nil
+		r.leaders = nil
 		return
 	}
-	if topic.ID != w.topicID {
-		w.topicID, w.leaders = topic.ID, nil
+	if topic.ID != r.topicID {
+		r.topicID, r.leaders = topic.ID, nil
 	}
-	for len(w.leaders) < topic.Partitions {
-		w.leaders = append(w.leaders, noLeader)
+	for len(r.leaders) < topic.Partitions {
+		r.leaders = append(r.leaders, noLeader)
 	}
-	for i, known := range w.leaders {
-		state := image.Partition(kafka.TopicPartition{Topic: w.topic, Partition: int32(i)})
-		if state == nil || w.profile.Has(rule.ClientLeaderEpochs) && state.LeaderEpoch < known.epoch {
+	for i, known := range r.leaders {
+		state := image.Partition(kafka.TopicPartition{Topic: r.topic, Partition: int32(i)})
+		if state == nil || r.profile.Has(rule.ClientLeaderEpochs) && state.LeaderEpoch < known.epoch {
 			continue
 		}
-		w.leaders[i] = leader{state.Leader, state.LeaderEpoch}
+		r.leaders[i] = leader{state.Leader, state.LeaderEpoch}
 		if b, listed := image.Broker(state.Leader); !listed || b.Fenced {
-			w.leaders[i].id = kafka.NoBroker
+			r.leaders[i].id = kafka.NoBroker
 		}
 	}
 }
