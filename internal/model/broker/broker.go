@@ -1,6 +1,3 @@
-// Package broker is the data path of one Kafka broker: its replicas, the requests
-// that it serves, its fetchers and its periodic tasks. Who leads what comes from a
-// [control.Agent], so nothing here knows ZooKeeper from KRaft.
 package broker
 
 import (

@@ -1,8 +1,3 @@
-// Package client is everything that runs in the node [kafka.Clients]: single
-// requests to a named broker, and producers and consumers that find their own way
-// as Kafka's Java clients do.
-//
-// All of them are state machines, and report what they do as events.
 package client
 
 import (

@@ -1,0 +1,20 @@
+// Package client is everything that runs in the node [kafka.Clients]: single
+// requests to a named broker, and producers and consumers that find their own way
+// as Kafka's Java clients do.
+//
+// All of them are state machines, and report what they do as events.
+//
+// Read it in this order:
+//
+//	connection.go  requests to one broker, answered in order or failed together
+//	produce.go     a single produce: the shortest way from a record to its acknowledgement
+//	single.go      the other single requests, and the connections that they borrow
+//	router.go      how a background client learns who leads, and reaches it
+//	producer.go    the producer's buffer and batches
+//	sender.go      its sender thread: requests, retries and timeouts
+//	sequence.go    its sequence numbers, if it is idempotent
+//	consumer.go    the consumer's polls, processing and commits
+//	fetcher.go     its fetches, and what it does when the log has changed under it
+//
+// load.go calls a producer at a steady rate, and outside.go lets real clients in.
+package client
