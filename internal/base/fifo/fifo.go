@@ -22,11 +22,26 @@ func (q *Queue[T]) Extend() *T {
 		q.grow()
 	}
 	q.n++
-	return &q.ring[(q.head+q.n-1)&(len(q.ring)-1)]
+	return q.At(q.n - 1)
 }
 
 // Front returns the oldest value of a queue that is not empty.
 func (q *Queue[T]) Front() *T { return &q.ring[q.head] }
+
+// At returns the value that has i others before it.
+func (q *Queue[T]) At(i int) *T { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
+
+// Insert adds v behind the i oldest values, in a time that grows with i.
+func (q *Queue[T]) Insert(i int, v T) {
+	if q.n == len(q.ring) {
+		q.grow()
+	}
+	q.head, q.n = (q.head-1)&(len(q.ring)-1), q.n+1
+	for j := range i {
+		*q.At(j) = *q.At(j + 1)
+	}
+	*q.At(i) = v
+}
 
 // Pop removes the oldest value of a queue that is not empty.
 func (q *Queue[T]) Pop() T {

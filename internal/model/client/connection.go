@@ -3,6 +3,7 @@ package client
 import (
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/fifo"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -26,7 +27,7 @@ type connection struct {
 	conn    node.Conn
 	pool    *pool // that it was borrowed from, if any
 	timer   node.Timer
-	waiting queue[outstanding]
+	waiting fifo.Queue[outstanding]
 	// dropped, if set, hears that the connection has ended, after the waiters.
 	dropped func()
 	// failing is set while waiters are told of the end, so that none sends too early.
@@ -58,8 +59,8 @@ func (c *connection) write(request node.Message) {
 // call sends a request, without waiting for those before it.
 func (c *connection) call(request node.Message, timeout time.Duration, w waiter) {
 	c.write(request)
-	c.waiting.push(outstanding{w, c.env.Now() + min(timeout, kafka.Never)})
-	if c.waiting.len() == 1 {
+	c.waiting.Push(outstanding{w, c.env.Now() + min(timeout, kafka.Never)})
+	if c.waiting.Len() == 1 {
 		c.watchOldest()
 	}
 }
@@ -69,16 +70,17 @@ func (c *connection) close() {
 	if c.conn != nil {
 		c.conn.Close()
 	}
-	c.conn, c.waiting = nil, queue[outstanding]{}
+	c.conn = nil
+	c.waiting.Clear()
 	c.timer.Stop()
 }
 
 // Receive implements [node.Handler].
 func (c *connection) Receive(node.Conn, node.Message) {
-	if c.waiting.len() == 0 {
+	if c.waiting.Len() == 0 {
 		return
 	}
-	answered := c.waiting.pop()
+	answered := c.waiting.Pop()
 	c.watchOldest()
 	answered.waiter.finish(kafka.NoError)
 }
@@ -87,20 +89,20 @@ func (c *connection) Receive(node.Conn, node.Message) {
 func (c *connection) Closed(node.Conn) { c.fail(kafka.ErrNetworkException) }
 
 func (c *connection) watchOldest() {
-	if c.waiting.len() == 0 || c.waiting.front().deadline >= kafka.Never {
+	if c.waiting.Len() == 0 || c.waiting.Front().deadline >= kafka.Never {
 		c.timer.Stop()
 		return
 	}
-	c.timer.Reset(max(c.waiting.front().deadline-c.env.Now(), 0))
+	c.timer.Reset(max(c.waiting.Front().deadline-c.env.Now(), 0))
 }
 
 func (c *connection) fail(err kafka.Error) {
-	failed := c.waiting.items()
+	failed := c.waiting
 	c.conn = nil
 	c.close()
 	c.failing = true
-	for _, request := range failed {
-		request.waiter.finish(err)
+	for failed.Len() > 0 {
+		failed.Pop().waiter.finish(err)
 	}
 	c.failing = false
 	if c.dropped != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/fifo"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -41,8 +42,8 @@ type Consumer struct {
 	restarted  bool
 	turn       int // which partition a poll looks at first
 
-	work      queue[task] // returned by a poll, and not yet processed
-	workLen   int         // in records
+	work      fifo.Queue[task] // returned by a poll, and not yet processed
+	workLen   int              // in records
 	worker    node.Timer
 	autoTimer node.Timer
 	commitDue bool
@@ -67,8 +68,8 @@ type groupPartition struct {
 // inbox is what a consumer holds for one partition.
 type inbox struct {
 	tp       kafka.TopicPartition
-	position position   // after what polls have returned, which is what gets committed
-	fetched  queue[run] // from there on
+	position position        // after what polls have returned, which is what gets committed
+	fetched  fifo.Queue[run] // from there on
 	fetchState
 }
 
@@ -150,7 +151,8 @@ func (c *Consumer) Crash() { c.end(true, "") }
 // all that polls have returned, processed or not; otherwise it commits what is processed.
 func (c *Consumer) Stop() {
 	if !c.config.AutoCommit {
-		for _, t := range c.work.items() {
+		for i := range c.work.Len() {
+			t := c.work.At(i)
 			in := c.partitions[slices.IndexFunc(c.partitions, func(in *inbox) bool { return in.tp == t.tp })]
 			if t.offset < in.position.offset {
 				in.position = position{t.offset, kafka.NoEpoch}
@@ -205,16 +207,16 @@ func (c *Consumer) takeRecords() bool {
 	taken := 0
 	for range c.partitions {
 		in := c.partitions[c.turn%len(c.partitions)]
-		for in.fetched.len() > 0 && taken < limit {
-			r := in.fetched.front().take(limit - taken)
-			if in.fetched.front().count == 0 {
-				in.fetched.pop()
+		for in.fetched.Len() > 0 && taken < limit {
+			r := in.fetched.Front().take(limit - taken)
+			if in.fetched.Front().count == 0 {
+				in.fetched.Pop()
 			}
 			in.position = r.after()
-			c.work.push(task{in.tp, r})
+			c.work.Push(task{in.tp, r})
 			taken += r.count
 		}
-		if in.fetched.len() > 0 {
+		if in.fetched.Len() > 0 {
 			break
 		}
 		c.turn++
@@ -235,12 +237,12 @@ func (c *Consumer) processOne() {
 
 func (c *Consumer) process(count int) {
 	for count > 0 {
-		t := c.work.front()
+		t := c.work.Front()
 		done := t.take(count)
 		c.processed = event.Processed{Consumer: c.config.Group, Partition: t.tp, Offset: done.offset, Count: done.count, First: done.first}
 		c.env.Emit(&c.processed)
 		if t.count == 0 {
-			c.work.pop()
+			c.work.Pop()
 		}
 		count, c.workLen = count-done.count, c.workLen-done.count
 	}

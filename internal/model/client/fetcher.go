@@ -41,7 +41,7 @@ func (c *Consumer) fetch() {
 	now, next := c.env.Now(), kafka.Never
 	drafts := make([]*fetchRequest, 0, 8)
 	for _, in := range c.partitions {
-		if in.busy || in.fetched.len() > 0 {
+		if in.busy || in.fetched.Len() > 0 {
 			continue
 		}
 		if in.resetTo == "none" {
@@ -122,7 +122,7 @@ func (r *fetchRequest) finish(err kafka.Error) {
 			for _, entry := range answer.Entries {
 				records := runOf(entry, in.position.offset)
 				c.emitRead(c.config.Group, r.peer.broker, answer, records)
-				in.fetched.push(records)
+				in.fetched.Push(records)
 			}
 			if r.message.Size() == 0 {
 				in.notBefore = r.sentAt + node.MinRetry

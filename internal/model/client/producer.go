@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/fifo"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -68,7 +69,7 @@ type Producer struct {
 type outbox struct {
 	tp       kafka.TopicPartition
 	source   source
-	queued   queue[*batch]
+	queued   fifo.Queue[*batch]
 	inFlight []*batch
 	active   bool
 	sequences
@@ -140,7 +141,7 @@ func (p *Producer) Send(partition int32, payload Payload) error {
 func (p *Producer) Flush(done func()) {
 	f := flush{upTo: p.accepted, done: done}
 	for _, o := range p.active {
-		f.left += int64(o.queued.len() + len(o.inFlight))
+		f.left += int64(o.queued.Len() + len(o.inFlight))
 	}
 	if f.left == 0 {
 		done()
@@ -180,8 +181,8 @@ func (p *Producer) outbox(partition int32) *outbox {
 func (p *Producer) accumulate(o *outbox, payload Payload) {
 	bytes := bufferBytes(payload)
 	p.buffered += bytes
-	if waiting := o.queued.items(); len(waiting) > 0 {
-		last := waiting[len(waiting)-1]
+	if n := o.queued.Len(); n > 0 {
+		last := *o.queued.At(n - 1)
 		alike := (last.payload.Records == nil) == (payload.Records == nil)
 		if last.sealed == nil && alike && last.bytes+bytes <= batchSize {
 			last.payload.Records = append(last.payload.Records, payload.Records...)
@@ -193,7 +194,7 @@ func (p *Producer) accumulate(o *outbox, payload Payload) {
 	p.accepted++
 	b := reuse(&p.spareBatches)
 	*b = batch{outbox: o, number: p.accepted, payload: payload, bytes: bytes, created: p.env.Now(), sentTo: noLeader}
-	o.queued.push(b)
+	o.queued.Push(b)
 	if !o.active {
 		o.active, p.active = true, append(p.active, o)
 	}
@@ -243,8 +244,8 @@ func reuse[T any](spare *[]*T) *T {
 	return value
 }
 
-// without removes a batch from a short list.
-func without(batches []*batch, b *batch) []*batch {
+// removeBatch removes a batch from a short list.
+func removeBatch(batches []*batch, b *batch) []*batch {
 	if at := slices.Index(batches, b); at >= 0 {
 		return slices.Delete(batches, at, at+1)
 	}

@@ -110,7 +110,7 @@ func (r *router) ready(id kafka.BrokerID) *peer {
 }
 
 func (r *router) hasRoom(p *peer) bool {
-	return p.connected && !p.failing && p.waiting.len() < r.maxInFlight
+	return p.connected && !p.failing && p.waiting.Len() < r.maxInFlight
 }
 
 func (p *peer) canDial() bool { return !p.connected && !p.connecting && !p.backingOff }
@@ -231,7 +231,7 @@ func (r *router) leastLoadedOf(ids []kafka.BrokerID) kafka.BrokerID {
 	start := r.env.Rand().IntN(len(ids))
 	for i := range ids {
 		switch p := r.peer(ids[(start+i)%len(ids)]); {
-		case r.hasRoom(p) && (open == nil || p.waiting.len() < open.waiting.len()):
+		case r.hasRoom(p) && (open == nil || p.waiting.Len() < open.waiting.Len()):
 			open = p
 		case p.connecting:
 			opening = p

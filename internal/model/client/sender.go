@@ -33,13 +33,13 @@ func (p *Producer) send() {
 	for p.sendRound() {
 	}
 	p.active = slices.DeleteFunc(p.active, func(o *outbox) bool {
-		o.active = o.queued.len()+len(o.inFlight) > 0
+		o.active = o.queued.Len()+len(o.inFlight) > 0
 		return !o.active
 	})
 	now := p.env.Now()
 	for _, o := range p.active {
-		if o.queued.len() > 0 && (*o.queued.front()).retryAt > now {
-			next = min(next, (*o.queued.front()).retryAt)
+		if o.queued.Len() > 0 && (*o.queued.Front()).retryAt > now {
+			next = min(next, (*o.queued.Front()).retryAt)
 		}
 	}
 	switch {
@@ -58,7 +58,7 @@ func (p *Producer) sendRound() bool {
 	p.turn++
 	for i := range p.active {
 		o := p.active[(p.turn+i)%len(p.active)]
-		if o.queued.len() == 0 {
+		if o.queued.Len() == 0 {
 			continue
 		}
 		to := p.leader(o.tp.Partition)
@@ -78,7 +78,7 @@ func (p *Producer) sendRound() bool {
 }
 
 func (p *Producer) maySend(o *outbox, to leader) bool {
-	b := *o.queued.front()
+	b := *o.queued.Front()
 	newLeader := p.profile.Has(rule.RetryBackoffGrows) && to.epoch > b.sentTo.epoch
 	if b.retryAt > p.env.Now() && !newLeader {
 		return false
@@ -100,10 +100,10 @@ func (p *Producer) addToDraft(peer *peer, o *outbox, to leader) {
 		r.producer, r.batches, r.bytes = p, r.batches[:0], 0
 		r.message = protocol.Produce{Acks: p.acks, Timeout: p.config.RequestTimeout, Partitions: r.message.Partitions[:0]}
 		peer.draft, p.drafts = r, append(p.drafts, peer)
-	} else if int64(peer.draft.bytes)+(*o.queued.front()).bytes > maxRequestSize {
+	} else if int64(peer.draft.bytes)+(*o.queued.Front()).bytes > maxRequestSize {
 		return
 	}
-	b := o.queued.pop()
+	b := o.queued.Pop()
 	if p.config.Idempotence {
 		o.stampNext(b, p.identity)
 	}
@@ -131,7 +131,7 @@ func (p *Producer) sendDraft(peer *peer) {
 	}
 	peer.write(&r.message)
 	for _, b := range r.batches {
-		b.outbox.inFlight = without(b.outbox.inFlight, b)
+		b.outbox.inFlight = removeBatch(b.outbox.inFlight, b)
 		p.release(b)
 		p.spareBatches = append(p.spareBatches, b)
 	}
@@ -169,7 +169,7 @@ func (p *Producer) answered(b *batch, answer *protocol.ProducePartition) {
 		return
 	}
 	o, retriesLeft := b.outbox, b.attempts <= p.config.Retries
-	o.inFlight = without(o.inFlight, b)
+	o.inFlight = removeBatch(o.inFlight, b)
 	switch {
 	case answer.Err == kafka.NoError || answer.Err == kafka.ErrDuplicateSequenceNumber:
 		o.acknowledged(b, answer.Offset)
@@ -196,11 +196,11 @@ func (p *Producer) retry(b *batch, err kafka.Error) {
 	b.retryAt = p.env.Now() + max(pause, node.MinRetry)
 	at := 0
 	if p.config.Idempotence {
-		for waiting := b.outbox.queued.items(); at < len(waiting) && waiting[at].number < b.number; {
+		for waiting := &b.outbox.queued; at < waiting.Len() && (*waiting.At(at)).number < b.number; {
 			at++
 		}
 	}
-	b.outbox.queued.insert(at, b)
+	b.outbox.queued.Insert(at, b)
 }
 
 func (p *Producer) fail(b *batch, err kafka.Error) {
@@ -223,11 +223,11 @@ func (p *Producer) expire(o *outbox) time.Duration {
 			return true
 		})
 	}
-	for o.queued.len() > 0 {
-		if deadline := p.queueDeadline(*o.queued.front()); deadline > now {
+	for o.queued.Len() > 0 {
+		if deadline := p.queueDeadline(*o.queued.Front()); deadline > now {
 			return min(next, deadline)
 		}
-		p.timeOut(o.queued.pop())
+		p.timeOut(o.queued.Pop())
 	}
 	return next
 }

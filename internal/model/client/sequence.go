@@ -75,14 +75,14 @@ func (s *sequences) acknowledged(b *batch, offset int64) {
 	if b.stamp.ID == 0 {
 		return
 	}
-	s.numbered = without(s.numbered, b)
+	s.numbered = removeBatch(s.numbered, b)
 	s.confirmed = advance(b.stamp.Sequence, b.name.Count)
 	s.ackedOffset = max(s.ackedOffset, offset+int64(b.name.Count)-1)
 }
 
 func (s *sequences) expired(b *batch) {
 	if b.stamp.ID != 0 {
-		s.numbered = without(s.numbered, b)
+		s.numbered = removeBatch(s.numbered, b)
 		s.unresolved, s.afterExpired = true, advance(b.stamp.Sequence, b.name.Count)
 	}
 }
@@ -146,7 +146,7 @@ func (p *Producer) skipSequence(b *batch, err kafka.Error, refused bool) {
 		return
 	}
 	o, bump := b.outbox, p.profile.Has(rule.ProducerEpochBump)
-	o.numbered = without(o.numbered, b)
+	o.numbered = removeBatch(o.numbered, b)
 	switch {
 	case !bump && o.identity != p.identity:
 		// Its id has been given up already.
