@@ -55,15 +55,15 @@ func (n *Node) NewProducerID() int64 {
 	return n.lastProducerID
 }
 
-// source numbers the records that one producer sends to one partition.
-type source struct {
-	id   int32
+// Source numbers the records that one producer sends to one partition.
+type Source struct {
+	ID   int32
 	next int64
 }
 
-// take returns the first of count new ids.
-func (s *source) take(count int) kafka.RecordID {
-	first := kafka.NewRecordID(s.id, s.next)
+// Take returns the first of count new ids.
+func (s *Source) Take(count int) kafka.RecordID {
+	first := kafka.NewRecordID(s.ID, s.next)
 	s.next += int64(count)
 	return first
 }

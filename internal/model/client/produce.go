@@ -38,7 +38,7 @@ type ProduceCall struct {
 
 	node    *Node
 	rest    Produce // what has not been sent
-	source  *source
+	source  *Source
 	sources *sources // where it goes back to
 	conn    *connection
 	request *protocol.Produce
@@ -66,12 +66,12 @@ func (n *Node) Produce(call *ProduceCall, p Produce) {
 }
 
 // sources has those of one partition that no single produce is using.
-type sources struct{ idle []*source }
+type sources struct{ idle []*Source }
 
 func (n *Node) sourcesOf(tp kafka.TopicPartition) *sources {
 	s := n.singles.Get(tp)
 	if s == nil {
-		s = &sources{idle: []*source{{}}}
+		s = &sources{idle: []*Source{{}}}
 		n.singles.Set(tp, s)
 	}
 	return s
@@ -79,10 +79,9 @@ func (n *Node) sourcesOf(tp kafka.TopicPartition) *sources {
 
 // borrowSource gives calls that follow one another the same source, so that their ids
 // form one range. Calls that overlap promise no order, and so count as different producers.
-func (n *Node) borrowSource(s *sources) *source {
+func (n *Node) borrowSource(s *sources) *Source {
 	if len(s.idle) == 0 {
-		n.lastSource++
-		return &source{id: n.lastSource}
+		return &Source{ID: n.NewSource()}
 	}
 	return reuse(&s.idle)
 }
@@ -94,7 +93,7 @@ func (c *ProduceCall) nextBatch() *log.Batch {
 	count := min(c.rest.Batch, c.rest.Payload.Len())
 	var payload Payload
 	payload, c.rest.Payload = c.rest.Payload.split(count)
-	c.batch = event.Batch{Partition: c.rest.Partition, First: c.source.take(count), Count: count, Acks: c.rest.Acks}
+	c.batch = event.Batch{Partition: c.rest.Partition, First: c.source.Take(count), Count: count, Acks: c.rest.Acks}
 	batch := payload.batch(c.batch.First)
 	c.Result.Sent += count
 	c.sentAt = c.node.env.Now()

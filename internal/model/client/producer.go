@@ -68,7 +68,7 @@ type Producer struct {
 // outbox is what a producer holds for one partition.
 type outbox struct {
 	tp       kafka.TopicPartition
-	source   source
+	source   Source
 	queued   fifo.Queue[*batch]
 	inFlight []*batch
 	active   bool
@@ -170,7 +170,7 @@ func (p *Producer) fits(payload Payload) bool {
 func (p *Producer) outbox(partition int32) *outbox {
 	o := p.partitions[partition]
 	if o == nil {
-		o = &outbox{tp: kafka.TopicPartition{Topic: p.topic, Partition: partition}, source: source{id: p.source}}
+		o = &outbox{tp: kafka.TopicPartition{Topic: p.topic, Partition: partition}, source: Source{ID: p.source}}
 		p.partitions[partition] = o
 	}
 	return o
@@ -207,7 +207,7 @@ func (p *Producer) seal(b *batch) {
 	}
 	count := b.payload.Len()
 	b.name = event.Batch{
-		Partition: b.outbox.tp, First: b.outbox.source.take(count), Count: count,
+		Partition: b.outbox.tp, First: b.outbox.source.Take(count), Count: count,
 		Acks: p.acks, Idempotent: p.config.Idempotence,
 	}
 	b.sealed = b.payload.batch(b.name.First)

@@ -63,12 +63,6 @@ type mark struct {
 	timestamp          int64
 }
 
-// source numbers records whose order matters.
-type source struct {
-	id   int32
-	next int64
-}
-
 type producerKey struct {
 	partition kafka.TopicPartition
 	id        int64
@@ -76,7 +70,7 @@ type producerKey struct {
 
 // producer is an idempotent producer of one partition.
 type producer struct {
-	source
+	source   client.Source
 	expected log.Producer // the stamp of its next new batch
 	recent   []*Batch
 }
@@ -84,7 +78,7 @@ type producer struct {
 // Connection numbers the records that one connection sends without idempotence. The zero Connection is ready.
 type Connection struct {
 	id      int32
-	sources map[kafka.TopicPartition]*source
+	sources map[kafka.TopicPartition]*client.Source
 }
 
 // New returns a ledger that emits its events from the clients' node.
@@ -111,7 +105,7 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level,
 		if p != nil {
 			b.First = l.number(p, stamp, b)
 		} else {
-			b.First = l.connectionSource(conn, tp).take(b.Count)
+			b.First = l.connectionSource(conn, tp).Take(b.Count)
 		}
 	}
 	records := log.NewOpaqueBatch(b.First, b.Count, wire, batch.Decode)
@@ -155,7 +149,7 @@ func (l *Ledger) producer(key producerKey) *producer {
 // the sequence the order of arrival need not be the producer's, so a new source begins.
 func (l *Ledger) number(p *producer, stamp log.Producer, b *Batch) kafka.RecordID {
 	if stamp != p.expected {
-		p.source = source{id: l.clients.NewSource()}
+		p.source = client.Source{ID: l.clients.NewSource()}
 	}
 	p.expected = stamp
 	p.expected.Sequence = (stamp.Sequence + int32(b.Count)) & math.MaxInt32
@@ -163,23 +157,17 @@ func (l *Ledger) number(p *producer, stamp log.Producer, b *Batch) kafka.RecordI
 		p.recent = slices.Delete(p.recent, 0, 1)
 	}
 	p.recent = append(p.recent, b)
-	return p.take(b.Count)
+	return p.source.Take(b.Count)
 }
 
-func (l *Ledger) connectionSource(conn *Connection, tp kafka.TopicPartition) *source {
+func (l *Ledger) connectionSource(conn *Connection, tp kafka.TopicPartition) *client.Source {
 	if conn.sources == nil {
-		conn.id, conn.sources = l.clients.NewSource(), map[kafka.TopicPartition]*source{}
+		conn.id, conn.sources = l.clients.NewSource(), map[kafka.TopicPartition]*client.Source{}
 	}
 	if conn.sources[tp] == nil {
-		conn.sources[tp] = &source{id: conn.id}
+		conn.sources[tp] = &client.Source{ID: conn.id}
 	}
 	return conn.sources[tp]
-}
-
-func (s *source) take(count int) kafka.RecordID {
-	first := kafka.NewRecordID(s.id, s.next)
-	s.next += int64(count)
-	return first
 }
 
 // Answer ends an attempt.
