@@ -1,6 +1,7 @@
 package fifo_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,7 +18,11 @@ func TestQueueActsLikeASlice(t *testing.T) {
 		var q fifo.Queue[int]
 		var model []int
 		for i, push := range rapid.SliceOfN(rapid.Bool(), 50, 200).Draw(t, "pushes") {
-			if push || len(model) == 0 {
+			if push && rapid.Bool().Draw(t, "insert") {
+				at := rapid.IntRange(0, len(model)).Draw(t, "at")
+				q.Insert(at, i)
+				model = slices.Insert(model, at, i)
+			} else if push || len(model) == 0 {
 				q.Push(i)
 				model = append(model, i)
 			} else {
@@ -26,6 +31,9 @@ func TestQueueActsLikeASlice(t *testing.T) {
 				model = model[1:]
 			}
 			require.Equal(t, len(model), q.Len())
+			for at, want := range model {
+				require.Equal(t, want, *q.At(at))
+			}
 		}
 	})
 }
