@@ -38,9 +38,6 @@ func (c *Caller) Peer() kafka.BrokerID { return c.peer }
 // Connected reports whether the next request will go on a connection that is already open.
 func (c *Caller) Connected() bool { return c.conn != nil }
 
-// Busy reports whether a request is outstanding.
-func (c *Caller) Busy() bool { return len(c.calls) > 0 }
-
 // Call queues a request, whose timeout starts when it is sent. done gets the
 // answer, or else [kafka.ErrRequestTimedOut] or [kafka.ErrNetworkException].
 func (c *Caller) Call(request Message, timeout time.Duration, done func(answer Message, err kafka.Error)) {

@@ -47,7 +47,8 @@ func TestCallerSendsOneAtATime(t *testing.T) {
 	s.expect(t, "dial", "timer 4s", "send d", "c: <nil> NETWORK_EXCEPTION")
 	c.Receive(s, 4)
 	s.expect(t, "stop", "d: 4 NONE")
-	assert.False(t, c.Busy())
+	c.Call("e", time.Second, nil)
+	s.expect(t, "timer 1s", "send e") // at once, so nothing was outstanding
 }
 
 func TestClosedCallerForgetsAndCanBeReused(t *testing.T) {
