@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -83,7 +84,7 @@ func (e *PartitionChanged) leadership() string {
 func (e *PartitionChanged) isr() string {
 	old, now := e.Old.ISR, e.New.ISR
 	verb := "changes"
-	switch grows, shrinks := !subset(now, old), !subset(old, now); {
+	switch grows, shrinks := !brokers.Subset(now, old), !brokers.Subset(old, now); {
 	case !grows && !shrinks:
 		return ""
 	case len(now) == 0:
@@ -121,10 +122,6 @@ func (e *PartitionChanged) assignment() string {
 		return "the reassignment ends with replicas " + replicas
 	}
 	return "the replicas become " + replicas
-}
-
-func subset(some, all []kafka.BrokerID) bool {
-	return !slices.ContainsFunc(some, func(id kafka.BrokerID) bool { return !slices.Contains(all, id) })
 }
 
 // TopicDeleted is the metadata store forgetting a topic.

@@ -1,9 +1,8 @@
 package explore
 
 import (
-	"slices"
-
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -81,12 +80,7 @@ func (c *Counts) observeChange(e *event.PartitionChanged) {
 	c.note(ELRElections, e.Election == event.ELRElection)
 	c.note(UncleanElections, e.Election.Unclean())
 	c.note(Offline, now.Leader != old.Leader && now.Leader == kafka.NoBroker)
-	c.note(Shrinks, len(without(old.ISR, now.ISR...)) > 0)
-	c.note(Expansions, len(without(now.ISR, old.ISR...)) > 0)
-	c.note(Moves, len(without(old.Replicas, now.Replicas...)) > 0)
-}
-
-// without returns a new list.
-func without(ids []kafka.BrokerID, others ...kafka.BrokerID) []kafka.BrokerID {
-	return slices.DeleteFunc(slices.Clone(ids), func(id kafka.BrokerID) bool { return slices.Contains(others, id) })
+	c.note(Shrinks, !brokers.Subset(old.ISR, now.ISR))
+	c.note(Expansions, !brokers.Subset(now.ISR, old.ISR))
+	c.note(Moves, !brokers.Subset(old.Replicas, now.Replicas))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -60,7 +61,7 @@ func (g *Generator) cutFromZooKeeper(id kafka.BrokerID) bool {
 
 // hinder stops or slows what a broker sends to some others, and perhaps what they send to it.
 func (g *Generator) hinder(id kafka.BrokerID, others ...kafka.BrokerID) bool {
-	others = slices.Compact(slices.Sorted(slices.Values(without(others, id))))
+	others = brokers.Sorted(brokers.Without(others, id))
 	if len(others) == 0 {
 		return false
 	}
@@ -148,7 +149,7 @@ func (g *Generator) reassign() {
 	}
 	var target []kafka.BrokerID
 	for range size {
-		target = append(target, pick(g.source, without(g.brokers, target...)...))
+		target = append(target, pick(g.source, brokers.Without(g.brokers, target...)...))
 	}
 	g.run.Do(&script.Reassign{Moves: []kafka.Move{{Partition: g.partition, Replicas: target}}, Additional: moving})
 }

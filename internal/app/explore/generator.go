@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -128,7 +129,7 @@ func (g *Generator) controller() kafka.BrokerID {
 // oneOf picks a broker from the first list that has any, and prefers the one last aimed at.
 func (g *Generator) oneOf(lists ...[]kafka.BrokerID) kafka.BrokerID {
 	for _, ids := range append(lists, g.brokers) {
-		if ids = without(ids, kafka.NoBroker, kafka.Quorum); len(ids) == 0 {
+		if ids = brokers.Without(ids, kafka.NoBroker, kafka.Quorum); len(ids) == 0 {
 			continue
 		}
 		if !slices.Contains(ids, g.last) || chance(g.source, 70) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -86,7 +87,7 @@ func (r *Run) shows(v outcome.Violation, s symptom) bool {
 	return v.Name != NoRecovery && r.symptoms.seen[v.Partition]&s != 0
 }
 
-func overlap(a, b []kafka.BrokerID) bool { return len(without(a, b...)) < len(a) }
+func overlap(a, b []kafka.BrokerID) bool { return brokers.Within(a, b) != nil }
 
 func (r *Run) anyPartition(holds func(isrsim.PartitionState) bool) bool {
 	return slices.ContainsFunc(r.Cluster().Topics(), func(t isrsim.TopicState) bool { return slices.ContainsFunc(t.Partitions, holds) })

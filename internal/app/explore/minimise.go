@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -169,7 +170,7 @@ func (s *Space) simpler(command script.Command) (plainer []script.Command) {
 	case *script.Cut:
 		add(s.has(Crash), &script.Fault{Kind: event.Crash, Broker: c.Broker})
 		for _, id := range c.From {
-			add(len(c.From) > 1, &script.Cut{Broker: c.Broker, From: without(c.From, id)})
+			add(len(c.From) > 1, &script.Cut{Broker: c.Broker, From: brokers.Without(c.From, id)})
 		}
 	}
 	return plainer

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -74,7 +75,7 @@ func (g *Generator) changeLeader() {
 		g.readmit() // there is no one to hand over to
 		return
 	}
-	followers := without(state.ISR, leader)
+	followers := brokers.Without(state.ISR, leader)
 	hinder := func() {
 		if len(followers) > 0 && chance(g.source, 30) {
 			g.hinder(pick(g.source, followers...), pick(g.source, state.Replicas...), leader)
@@ -112,7 +113,7 @@ func (g *Generator) depose(state isrsim.PartitionState) bool {
 // evict has a follower fall out of the ISR.
 func (g *Generator) evict() {
 	state := g.state()
-	followers := without(state.ISR, state.Leader)
+	followers := brokers.Without(state.ISR, state.Leader)
 	if len(followers) == 0 || state.Leader == kafka.NoBroker {
 		g.readmit()
 		return
@@ -120,7 +121,7 @@ func (g *Generator) evict() {
 	victim := g.oneOf(followers)
 	if len(followers) > 1 && chance(g.source, 25) {
 		// It leaves with a record that the others lack.
-		g.hinder(pick(g.source, without(followers, victim)...), state.Leader)
+		g.hinder(pick(g.source, brokers.Without(followers, victim)...), state.Leader)
 		g.write()
 	}
 	if chance(g.source, 30) && g.hinder(victim, state.Leader) {
@@ -138,7 +139,7 @@ func (g *Generator) evict() {
 // readmit lets a replica come back, and aims at the moments when the leader asks for that and when it is granted.
 func (g *Generator) readmit() {
 	state := g.state()
-	outsiders := without(state.Replicas, state.ISR...)
+	outsiders := brokers.Without(state.Replicas, state.ISR...)
 	if len(outsiders) == 0 || state.Leader == kafka.NoBroker {
 		g.mendOne()
 		return
@@ -189,7 +190,7 @@ func (g *Generator) pressAdvantage() {
 		return
 	}
 	heir := pick(g.source, weak...)
-	if others := without(state.Replicas, heir, g.controller()); g.run.space.has(Cut) && len(others) > 0 {
+	if others := brokers.Without(state.Replicas, heir, g.controller()); g.run.space.has(Cut) && len(others) > 0 {
 		g.run.Do(&script.Cut{Broker: heir, From: others})
 	}
 	for range state.Replicas {

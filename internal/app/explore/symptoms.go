@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/isr"
 	"github.com/isrsim/isrsim/kafka"
@@ -107,7 +108,7 @@ func (s *symptoms) answered(leader event.Replica) {
 }
 
 func (r *Run) noteProposal(e *event.ISRProposed) {
-	for _, id := range without(e.To, e.From...) {
+	for _, id := range brokers.Without(e.To, e.From...) {
 		leader, _ := r.Cluster().Partition(e.Partition).Replica(e.Broker) // it has just acted
 		epochless := r.space.Profile.Has(rule.BrokerEpochInISR) && slices.ContainsFunc(leader.Followers, func(f isr.Progress) bool {
 			return f.Follower == id && f.BrokerEpoch == kafka.NoEpoch
@@ -118,7 +119,7 @@ func (r *Run) noteProposal(e *event.ISRProposed) {
 
 func (r *Run) noteAdmission(e *event.PartitionChanged) {
 	for _, x := range r.symptoms.expansions {
-		admitted := x.leader.Partition == e.Partition && e.Old != nil && slices.Contains(without(e.New.ISR, e.Old.ISR...), x.newcomer)
+		admitted := x.leader.Partition == e.Partition && e.Old != nil && slices.Contains(brokers.Without(e.New.ISR, e.Old.ISR...), x.newcomer)
 		if admitted && r.lacksCommitted(e.Partition, x.newcomer) {
 			r.symptoms.note(e.Partition, lossyNewcomer, x.epochless)
 			r.symptoms.note(e.Partition, passedNewcomer, x.passed)
@@ -151,7 +152,7 @@ func (r *Run) noteElection(e *event.PartitionChanged) {
 	s.strays = slices.DeleteFunc(s.strays, func(stray event.Replica) bool {
 		return stray.Partition == e.Partition && !slices.Contains(e.New.ELR, stray.Broker)
 	})
-	for _, id := range without(e.New.ELR, e.New.Replicas...) {
+	for _, id := range brokers.Without(e.New.ELR, e.New.Replicas...) {
 		s.strays = append(s.strays, event.Replica{Partition: e.Partition, Broker: id})
 	}
 }

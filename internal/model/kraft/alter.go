@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
@@ -56,7 +57,7 @@ func (c *controller) checkProposal(from kafka.BrokerID, p control.ISRChange) kaf
 		return kafka.ErrInvalidRequest
 	case p.PartitionEpoch != state.PartitionEpoch:
 		return kafka.ErrInvalidUpdateVersion
-	case !containsAll(state.Replicas, p.ISR) || !slices.Contains(p.ISR, from):
+	case !brokers.Subset(p.ISR, state.Replicas) || !slices.Contains(p.ISR, from):
 		return kafka.ErrInvalidRequest
 	case c.profile.Has(rule.ISREligibility) && !c.allEligible(p):
 		return kafka.ErrIneligibleReplica

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -39,13 +40,13 @@ func (c *change) build() (*kafka.PartitionState, event.Election) {
 	if hasELR {
 		c.updateELR()
 	}
-	shrunk := !containsAll(next.ISR, old.ISR)
+	shrunk := !brokers.Subset(old.ISR, next.ISR)
 
 	leader, how := c.elect()
 	next.Leader = leader
 	switch how {
 	case event.ELRElection:
-		next.ISR, next.ELR = []kafka.BrokerID{leader}, without(next.ELR, leader)
+		next.ISR, next.ELR = []kafka.BrokerID{leader}, brokers.Without(next.ELR, leader)
 	case event.LastKnownElection, event.UncleanElection:
 		// The winner's log is the truth from now on, and nobody else is known to match it.
 		next.ISR, next.ELR = []kafka.BrokerID{leader}, nil
@@ -63,7 +64,7 @@ func (c *change) build() (*kafka.PartitionState, event.Election) {
 	}
 
 	// A replica that leaves the assignment is shut out by the new epoch.
-	if leader != old.Leader || !containsAll(next.Replicas, old.Replicas) || shrunk && c.profile.Has(rule.ShrinkBumpsLeaderEpoch) {
+	if leader != old.Leader || !brokers.Subset(old.Replicas, next.Replicas) || shrunk && c.profile.Has(rule.ShrinkBumpsLeaderEpoch) {
 		next.LeaderEpoch++
 	}
 	if sameState(old, next) {
@@ -81,8 +82,8 @@ func (c *change) updateELR() {
 		c.next.ELR = nil
 		return
 	}
-	left := without(union(c.next.ELR, c.old.ISR), c.next.ISR...)
-	c.next.ELR = sorted(without(left, c.restarted))
+	left := brokers.Without(union(c.next.ELR, c.old.ISR), c.next.ISR...)
+	c.next.ELR = brokers.Sorted(brokers.Without(left, c.restarted))
 }
 
 // elect chooses the leader. Candidates are tried in the order of the assignment:

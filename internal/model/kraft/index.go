@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -36,10 +37,10 @@ func (x *index) update(tp kafka.TopicPartition, old, state *kafka.PartitionState
 		x.partitions++
 		x.leading[state.Leader]++
 	}
-	for _, id := range without(before, after...) {
+	for _, id := range brokers.Without(before, after...) {
 		delete(x.hosted[id], tp)
 	}
-	for _, id := range without(after, before...) {
+	for _, id := range brokers.Without(after, before...) {
 		if x.hosted[id] == nil {
 			x.hosted[id] = partitionSet{}
 		}
@@ -63,30 +64,11 @@ func (s partitionSet) sorted() []kafka.TopicPartition {
 	return slices.SortedFunc(maps.Keys(s), kafka.TopicPartition.Compare)
 }
 
-// The lists in a partition's state are shared, so these never change their arguments.
-
-func without(list []kafka.BrokerID, ids ...kafka.BrokerID) []kafka.BrokerID {
-	return filter(list, func(id kafka.BrokerID) bool { return !slices.Contains(ids, id) })
-}
-
-func filter(list []kafka.BrokerID, keep func(kafka.BrokerID) bool) []kafka.BrokerID {
-	drop := func(id kafka.BrokerID) bool { return !keep(id) }
-	switch {
-	case !slices.ContainsFunc(list, keep):
-		return nil
-	case !slices.ContainsFunc(list, drop):
-		return list
-	}
-	return slices.Clip(slices.DeleteFunc(slices.Clone(list), drop))
-}
+// union keeps the order, and returns a itself if b adds nothing.
 
 func union(a, b []kafka.BrokerID) []kafka.BrokerID {
-	if extra := without(b, a...); len(extra) > 0 {
+	if extra := brokers.Without(b, a...); len(extra) > 0 {
 		return slices.Concat(a, extra)
 	}
 	return a
 }
-
-func sorted(list []kafka.BrokerID) []kafka.BrokerID { return slices.Sorted(slices.Values(list)) }
-
-func containsAll(list, ids []kafka.BrokerID) bool { return len(without(ids, list...)) == 0 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/node"
@@ -180,7 +181,7 @@ func (c *controller) distrust(id kafka.BrokerID) {
 
 func (c *controller) changeWithout(tp kafka.TopicPartition, id kafka.BrokerID) *change {
 	ch := c.newChange(tp)
-	ch.next.ISR = without(ch.old.ISR, id)
+	ch.next.ISR = brokers.Without(ch.old.ISR, id)
 	ch.canLead = func(other kafka.BrokerID) bool { return other != id && c.isActive(other) }
 	return ch
 }

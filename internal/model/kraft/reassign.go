@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
@@ -45,7 +46,7 @@ func (c *controller) startReassignment(tp kafka.TopicPartition, target []kafka.B
 	}
 	ch := c.newChange(tp)
 	ch.strategy = online
-	adding, removing := sorted(without(target, ch.old.Replicas...)), sorted(without(ch.old.Replicas, target...))
+	adding, removing := brokers.Sorted(brokers.Without(target, ch.old.Replicas...)), brokers.Sorted(brokers.Without(ch.old.Replicas, target...))
 	ch.next.Replicas = slices.Concat(target, removing)
 	// As in Kafka, an empty list leaves that of an earlier target in force.
 	if len(adding) > 0 {
@@ -74,7 +75,7 @@ func (c *controller) cancelReassignment(tp kafka.TopicPartition) error {
 	if !reassigning(old) {
 		return fmt.Errorf("%w: %v is not being reassigned", kafka.ErrNoReassignmentInProgress, tp)
 	}
-	next.Replicas, next.ISR = without(old.Replicas, old.Adding...), without(old.ISR, old.Adding...)
+	next.Replicas, next.ISR = brokers.Without(old.Replicas, old.Adding...), brokers.Without(old.ISR, old.Adding...)
 	next.Adding, next.Removing = nil, nil
 	outOfSync := len(next.ISR) == 0
 	if outOfSync {
@@ -103,13 +104,13 @@ func (c *change) completeReassignment() {
 	if !reassigning(next) {
 		return
 	}
-	replicas, isr := without(next.Replicas, next.Removing...), without(next.ISR, next.Removing...)
+	replicas, isr := brokers.Without(next.Replicas, next.Removing...), brokers.Without(next.ISR, next.Removing...)
 	needed := next.Adding
 	lowersFactor := len(next.Adding) < len(next.Removing)
 	if c.profile.Has(rule.ReassignmentNeedsFullISR) && (lowersFactor || !c.profile.Has(rule.ReassignmentIgnoresStayers)) {
 		needed = replicas
 	}
-	if len(isr) > 0 && containsAll(isr, needed) {
+	if len(isr) > 0 && brokers.Subset(needed, isr) {
 		next.Replicas, next.ISR, next.Adding, next.Removing = replicas, isr, nil, nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/metadata"
@@ -77,7 +78,10 @@ func (c *controller) newPartitions(lists [][]kafka.BrokerID, count, factor int) 
 		return nil, err
 	}
 	for _, replicas := range lists {
-		isr := filter(replicas, c.isActive)
+		isr := brokers.Where(replicas, c.isActive)
+		if len(isr) == len(replicas) {
+			isr = replicas // one list less for each partition
+		}
 		if len(isr) == 0 {
 			return nil, fmt.Errorf("%w: replicas %s are all fenced or shutting down, and at least one must be active",
 				code, kafka.FormatBrokers(replicas))

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
@@ -104,7 +105,7 @@ func TestAnyFaultsKeepTheStateSoundAndBrokersConverge(t *testing.T) {
 					s := r.state()
 					r.ErrorIs(err, kafka.ErrUnknownServerError)
 					r.Empty(s.ISR)
-					r.NotEqual(s.ELR, without(s.ELR, without(target, s.Replicas...)...))
+					r.NotEqual(s.ELR, brokers.Without(s.ELR, brokers.Without(target, s.Replicas...)...))
 				}
 			},
 			"stop": func(t *rapid.T) {
@@ -118,7 +119,7 @@ func TestAnyFaultsKeepTheStateSoundAndBrokersConverge(t *testing.T) {
 			"": func(*rapid.T) {
 				s := r.state()
 				r.Subset(s.Replicas, s.ISR)
-				r.Equal(s.ELR, without(s.ELR, s.ISR...))
+				r.Equal(s.ELR, brokers.Without(s.ELR, s.ISR...))
 				if s.Leader != kafka.NoBroker {
 					r.Contains(s.ISR, s.Leader)
 					r.True(r.store.isActive(s.Leader))

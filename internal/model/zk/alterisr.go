@@ -3,6 +3,7 @@ package zk
 import (
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/zk/server"
@@ -67,8 +68,8 @@ func (c *controller) checkISRChange(leader kafka.BrokerID, change control.ISRCha
 
 // isrWrite returns the write that makes a change, on condition that the znode is as the leader last saw it.
 func isrWrite(leader kafka.BrokerID, change control.ISRChange, controllerEpoch int32, old []kafka.BrokerID) server.Op {
-	reason := because("leader %v dropped %s for lagging", leader, kafka.FormatBrokers(without(old, change.ISR...)))
-	if joined := without(change.ISR, old...); len(joined) > 0 {
+	reason := because("leader %v dropped %s for lagging", leader, kafka.FormatBrokers(brokers.Without(old, change.ISR...)))
+	if joined := brokers.Without(change.ISR, old...); len(joined) > 0 {
 		reason = because("leader %v found %s caught up", leader, kafka.FormatBrokers(joined))
 	}
 	next := stateNode{change.Partition, leader, change.LeaderEpoch, change.ISR, controllerEpoch}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -101,7 +102,7 @@ func (c *cache) partitions() []*partition {
 }
 
 func (c *cache) partitionsOn(ids ...kafka.BrokerID) []*partition {
-	return filter(c.partitions(), func(p *partition) bool { return len(within(p.replicas, ids)) > 0 })
+	return filter(c.partitions(), func(p *partition) bool { return len(brokers.Within(p.replicas, ids)) > 0 })
 }
 
 func (c *cache) movingPartitions() []*partition {
@@ -120,7 +121,7 @@ func hosts(partitions []*partition) []kafka.BrokerID {
 }
 
 func (c *cache) offlineHosts() []kafka.BrokerID {
-	return without(hosts(c.partitions()), brokerIDs(c.image.Brokers())...)
+	return brokers.Without(hosts(c.partitions()), brokerIDs(c.image.Brokers())...)
 }
 
 func (c *cache) setState(p *partition, s stateNode, version int32) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/model/zk/server"
@@ -137,7 +138,7 @@ func (c *controller) onBrokerChange(registered []metadata.Broker) {
 			bounced = append(bounced, b)
 		}
 	}
-	dead := without(brokerIDs(c.image.Brokers()), brokerIDs(registered)...)
+	dead := brokers.Without(brokerIDs(c.image.Brokers()), brokerIDs(registered)...)
 	for _, id := range slices.Concat(dead, brokerIDs(bounced)) {
 		c.channels[id].close()
 	}
@@ -151,17 +152,17 @@ func (c *controller) onBrokerChange(registered []metadata.Broker) {
 }
 
 // onBrokerStartup tells new brokers their roles, and tries again what was waiting for them.
-func (c *controller) onBrokerStartup(brokers []metadata.Broker) {
-	if len(brokers) == 0 {
+func (c *controller) onBrokerStartup(started []metadata.Broker) {
+	if len(started) == 0 {
 		return
 	}
-	ids := brokerIDs(brokers)
-	c.addBrokers(brokers)
+	ids := brokerIDs(started)
+	c.addBrokers(started)
 	c.sendMetadata()
-	c.sendRoles(c.partitionsOn(ids...), func(p *partition) []kafka.BrokerID { return within(p.replicas, ids) })
+	c.sendRoles(c.partitionsOn(ids...), func(p *partition) []kafka.BrokerID { return brokers.Within(p.replicas, ids) })
 	c.electWhereLeaderless(c.partitions())
 	c.then(func() {
-		c.resumeReassignments(func(p *partition) bool { return len(within(p.target, ids)) > 0 })
+		c.resumeReassignments(func(p *partition) bool { return len(brokers.Within(p.target, ids)) > 0 })
 	})
 	c.then(c.resumeDeletions)
 }

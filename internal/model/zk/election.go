@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -24,7 +25,7 @@ func (c *controller) electWhereLeaderless(partitions []*partition) {
 // offlineElection picks the first online replica in the ISR or, failing that and if allowed, any that is online.
 func (c *controller) offlineElection(p *partition, now current) *decision {
 	online := c.onlineReplicas(p)
-	if inSync := within(online, now.isr); len(inSync) > 0 {
+	if inSync := brokers.Within(online, now.isr); len(inSync) > 0 {
 		reason := fmt.Sprintf("leader %v is no longer registered", now.leader)
 		if now.leader == kafka.NoBroker || c.registered(now.leader) {
 			reason = fmt.Sprintf("broker %v is alive and in the ISR", inSync[0])
@@ -53,7 +54,7 @@ func (c *controller) shutdownElection(p *partition, now current) *decision {
 	isr := filter(now.isr, func(id kafka.BrokerID) bool { return !c.shuttingDown[id] })
 	candidates := isr
 	if c.has(rule.ShutdownElectsByAssignment) {
-		candidates = within(c.onlineReplicas(p), isr)
+		candidates = brokers.Within(c.onlineReplicas(p), isr)
 	}
 	if len(candidates) == 0 || !c.shuttingDown[now.leader] {
 		return nil

@@ -10,11 +10,8 @@
 package zk
 
 import (
-	"slices"
-
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/sim/node"
-	"github.com/isrsim/isrsim/kafka"
 )
 
 type plane struct{ config control.Config }
@@ -39,14 +36,4 @@ func filter[T any](items []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
-}
-
-// without returns a new list of the ids that are not among others.
-func without(ids []kafka.BrokerID, others ...kafka.BrokerID) []kafka.BrokerID {
-	return filter(ids, func(id kafka.BrokerID) bool { return !slices.Contains(others, id) })
-}
-
-// within returns a new list of the ids that are among others.
-func within(ids, others []kafka.BrokerID) []kafka.BrokerID {
-	return filter(ids, func(id kafka.BrokerID) bool { return slices.Contains(others, id) })
 }

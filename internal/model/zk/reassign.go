@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/zk/server"
@@ -32,7 +33,7 @@ func (c *controller) reassign(p *partition, target []kafka.BrokerID) {
 		return
 	}
 
-	if abandoned := without(p.replicas, union.replicas...); !union.equal(p.assignment) {
+	if abandoned := brokers.Without(p.replicas, union.replicas...); !union.equal(p.assignment) {
 		c.assign(p, union, reason)
 		c.dropReplicas(p, abandoned)
 	}
@@ -46,7 +47,9 @@ func (c *controller) reassign(p *partition, target []kafka.BrokerID) {
 	})
 }
 
-func (p *partition) caughtUp() bool { return p.state != nil && len(without(p.target, p.isr...)) == 0 }
+func (p *partition) caughtUp() bool {
+	return p.state != nil && len(brokers.Without(p.target, p.isr...)) == 0
+}
 
 // assign writes a topic's znode from the cache, with one partition changed.
 func (c *controller) assign(p *partition, a assignment, reason why) {
@@ -78,14 +81,14 @@ func (c *controller) finishIfCaughtUp(p *partition) {
 
 // finish moves the leader if it must, drops the old replicas, and only then stores the target.
 func (c *controller) finish(p *partition) {
-	final, old := assignment{replicas: p.target}, without(p.replicas, p.target...)
+	final, old := assignment{replicas: p.target}, brokers.Without(p.replicas, p.target...)
 	reason := because("its reassignment to %s is finishing", kafka.FormatBrokers(p.target))
 	c.setAssignment(p, final)
 	c.update([]*partition{p}, func(p *partition, now current) *decision {
 		if slices.Contains(p.replicas, now.leader) && c.online(now.leader) {
 			return &decision{now.leader, now.isr, reason}
 		}
-		if candidates := within(c.onlineReplicas(p), now.isr); len(candidates) > 0 {
+		if candidates := brokers.Within(c.onlineReplicas(p), now.isr); len(candidates) > 0 {
 			return &decision{candidates[0], now.isr, why{event.CleanElection, reason.reason}}
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/zk/server"
 	"github.com/isrsim/isrsim/kafka"
@@ -134,7 +135,7 @@ func (c *controller) takeOffline(id kafka.BrokerID, partitions []*partition, rea
 			if !slices.Contains(now.isr, id) {
 				return nil
 			}
-			d := &decision{now.leader, without(now.isr, id), reason}
+			d := &decision{now.leader, brokers.Without(now.isr, id), reason}
 			if now.leader == id {
 				d.leader = kafka.NoBroker
 			}
@@ -143,7 +144,7 @@ func (c *controller) takeOffline(id kafka.BrokerID, partitions []*partition, rea
 				d.isr = now.isr
 			}
 			return d
-		}, func(p *partition) []kafka.BrokerID { return without(p.replicas, id) })
+		}, func(p *partition) []kafka.BrokerID { return brokers.Without(p.replicas, id) })
 		c.then(func() { c.sendStop(id, stopped, false, nil) })
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/zk/server"
 	"github.com/isrsim/isrsim/kafka"
@@ -61,13 +62,13 @@ type topicNode []assignment
 type assignment struct{ replicas, adding, removing []kafka.BrokerID }
 
 func (a assignment) moving() bool             { return len(a.adding)+len(a.removing) > 0 }
-func (a assignment) origin() []kafka.BrokerID { return without(a.replicas, a.adding...) }
-func (a assignment) target() []kafka.BrokerID { return without(a.replicas, a.removing...) }
+func (a assignment) origin() []kafka.BrokerID { return brokers.Without(a.replicas, a.adding...) }
+func (a assignment) target() []kafka.BrokerID { return brokers.Without(a.replicas, a.removing...) }
 
 // reassignTo returns the assignment during a move. Replicas that an earlier move was adding are abandoned.
 func (a assignment) reassignTo(target []kafka.BrokerID) assignment {
-	leaving := without(a.origin(), target...)
-	return assignment{slices.Concat(target, leaving), without(target, a.origin()...), leaving}
+	leaving := brokers.Without(a.origin(), target...)
+	return assignment{slices.Concat(target, leaving), brokers.Without(target, a.origin()...), leaving}
 }
 
 func (a assignment) equal(b assignment) bool {

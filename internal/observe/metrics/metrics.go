@@ -10,6 +10,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -72,10 +73,10 @@ func (m *Metrics) Observe(e event.Event) {
 	case *event.Acked:
 		m.histogram(e.Acks).add(e.Latency)
 	case *event.ISRConfirmed:
-		if hasOthers(e.From, e.To) {
+		if !brokers.Subset(e.From, e.To) {
 			m.counts.IsrShrinks++
 		}
-		if hasOthers(e.To, e.From) {
+		if !brokers.Subset(e.To, e.From) {
 			m.counts.IsrExpands++
 		}
 	case *event.ISRRejected:
@@ -85,11 +86,6 @@ func (m *Metrics) Observe(e event.Event) {
 	case *event.TopicDeleted:
 		delete(m.topics, e.Topic)
 	}
-}
-
-// hasOthers reports whether a has a broker that b lacks.
-func hasOthers(a, b []kafka.BrokerID) bool {
-	return slices.ContainsFunc(a, func(id kafka.BrokerID) bool { return !slices.Contains(b, id) })
 }
 
 func (m *Metrics) partitionChanged(e *event.PartitionChanged) {

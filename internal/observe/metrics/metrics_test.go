@@ -16,13 +16,13 @@ import (
 	"github.com/isrsim/isrsim/outcome"
 )
 
-type brokers = []kafka.BrokerID
+type ids = []kafka.BrokerID
 
 func TestValues(t *testing.T) {
 	m := New()
 	states := map[string]*kafka.PartitionState{}
 	lead := func(topic string, leader kafka.BrokerID, how event.Election) {
-		state := &kafka.PartitionState{Leader: leader, Replicas: brokers{1, 2, 3}}
+		state := &kafka.PartitionState{Leader: leader, Replicas: ids{1, 2, 3}}
 		m.Observe(&event.PartitionChanged{Partition: kafka.TopicPartition{Topic: topic}, Old: states[topic], New: state, Election: how})
 		states[topic] = state
 	}
@@ -38,9 +38,9 @@ func TestValues(t *testing.T) {
 	lead("gone", kafka.NoBroker, "")
 	for _, e := range []event.Event{
 		&event.TopicDeleted{Topic: "gone"},
-		&event.ISRConfirmed{From: brokers{1, 2, 3}, To: brokers{1}},
-		&event.ISRConfirmed{From: brokers{1}, To: brokers{1, 2}},
-		&event.ISRConfirmed{From: brokers{1, 2}, To: brokers{1, 2, 3}},
+		&event.ISRConfirmed{From: ids{1, 2, 3}, To: ids{1}},
+		&event.ISRConfirmed{From: ids{1}, To: ids{1, 2}},
+		&event.ISRConfirmed{From: ids{1, 2}, To: ids{1, 2, 3}},
 		&event.ISRRejected{},
 		&event.Appended{Leader: true, Count: 5, Bytes: 500},
 		&event.Appended{Count: 5, Bytes: 500},

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/plan"
@@ -27,7 +28,7 @@ func moving(state *kafka.PartitionState) bool {
 func (r *run) running() (moves []kafka.Move) {
 	for tp, state := range r.Image.Partitions() {
 		if moving(state) {
-			moves = append(moves, kafka.Move{Partition: tp, Replicas: without(state.Replicas, state.Removing)})
+			moves = append(moves, kafka.Move{Partition: tp, Replicas: brokers.Without(state.Replicas, state.Removing...)})
 		}
 	}
 	return moves
@@ -86,8 +87,8 @@ func (r *run) throttleAllMoves(then func()) {
 			r.fail(kafka.ErrUnknownTopicOrPartition, "Trying to reassign a topic partition %v with 0 replicas", move.Partition)
 			return
 		}
-		sources := without(state.Replicas, state.Adding)
-		all[move.Partition] = transfer{sources, without(move.Replicas, sources)}
+		sources := brokers.Without(state.Replicas, state.Adding...)
+		all[move.Partition] = transfer{sources, brokers.Without(move.Replicas, sources...)}
 	}
 	var brokers [][]kafka.BrokerID
 	for t := range maps.Values(all) {

@@ -12,10 +12,6 @@ func filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
-func without(ids, others []kafka.BrokerID) []kafka.BrokerID {
-	return filter(ids, func(id kafka.BrokerID) bool { return !slices.Contains(others, id) })
-}
-
 // set returns the items of some lists, sorted and each once.
 func set[T cmp.Ordered](lists ...[]T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))

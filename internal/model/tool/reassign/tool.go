@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/plan"
@@ -233,4 +234,6 @@ func (r *run) liveBrokers() (ids []kafka.BrokerID) {
 }
 
 // deadBrokers returns the brokers of the plan that are down or unknown.
-func (r *run) deadBrokers() []kafka.BrokerID { return without(brokersOf(r.Moves), r.liveBrokers()) }
+func (r *run) deadBrokers() []kafka.BrokerID {
+	return brokers.Without(brokersOf(r.Moves), r.liveBrokers()...)
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/plan"
 	"github.com/isrsim/isrsim/internal/model/zk"
@@ -60,7 +61,7 @@ func (r *run) throttleNewReplicas(then func()) {
 	all := transfers{}
 	for _, move := range r.Moves {
 		t := transfer{sources: r.replicas(move.Partition)}
-		if t.destinations = without(move.Replicas, t.sources); len(t.destinations) == 0 {
+		if t.destinations = brokers.Without(move.Replicas, t.sources...); len(t.destinations) == 0 {
 			t.sources = nil
 		}
 		all[move.Partition] = t
