@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/isrsim/isrsim/internal/base/phrase"
 )
 
 const width = 100
@@ -109,13 +111,5 @@ func columns(indent string, rows [][]string) string {
 }
 
 func wrap(indent, text string) string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, indent+word)
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(phrase.Wrap(indent, text, width), "\n") + "\n"
 }

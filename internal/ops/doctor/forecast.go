@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -179,7 +180,7 @@ func discards(p *snapshot.Partition, follower kafka.BrokerID) string {
 	case sent == 0 && bytes > 0:
 		return " That assumes Kafka's default fetch settings and small batches; batches of hundreds of KB can double it."
 	case float64(sent) > 1.1*float64(bytes):
-		return fmt.Sprintf(" Copying it sends %s, since each fetch ends in part of a batch, which is discarded.", Size(sent))
+		return fmt.Sprintf(" Copying it sends %s, since each fetch ends in part of a batch, which is discarded.", phrase.Size(sent))
 	}
 	return ""
 }

@@ -148,21 +148,9 @@ func writeScript(out *strings.Builder, heading, script string) {
 }
 
 func wrap(out *strings.Builder, indent, text string) {
-	for _, line := range Wrap(text, width-len(indent)) {
-		out.WriteString(indent + line + "\n")
+	for _, line := range phrase.Wrap(indent, text, width) {
+		out.WriteString(line + "\n")
 	}
-}
-
-// Wrap breaks text into lines of at most a width, but for a word that is longer.
-func Wrap(text string, width int) (lines []string) {
-	for _, word := range strings.Fields(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
 
 // Summary says what a snapshot holds, so that a reader can see whether the pastes were understood.

@@ -38,7 +38,7 @@ func (e *exam) checkCopying(m *snapshot.Move, ids []kafka.BrokerID, blocked bool
 
 	f.Evidence = fmt.Sprintf("%v, and waits for %s.", m, phrase.Brokers(ids))
 	if sized {
-		f.Evidence = fmt.Sprintf("%v, and broker %v has %s left to copy.", m, last, Size(backlog))
+		f.Evidence = fmt.Sprintf("%v, and broker %v has %s left to copy.", m, last, phrase.Size(backlog))
 	}
 	f.Fix = script("Wait. This shows how far it has come:", e.describeLogDirs())
 	if slowest != nil {
@@ -55,12 +55,12 @@ func (e *exam) checkCopying(m *snapshot.Move, ids []kafka.BrokerID, blocked bool
 }
 
 func (m *meter) explain() string {
-	text := fmt.Sprintf("Broker %v has %s=%d (%s/s)", m.broker, m.setting, m.rate, Size(m.rate))
+	text := fmt.Sprintf("Broker %v has %s=%d (%s/s)", m.broker, m.setting, m.rate, phrase.Size(m.rate))
 	if m.setting == "" {
-		text = fmt.Sprintf("No throttle holds it below the link of broker %v, %s/s", m.broker, Size(m.rate))
+		text = fmt.Sprintf("No throttle holds it below the link of broker %v, %s/s", m.broker, phrase.Size(m.rate))
 	}
 	if m.load > 0 {
-		text += fmt.Sprintf(", and new writes take %s/s", Size(m.load))
+		text += fmt.Sprintf(", and new writes take %s/s", phrase.Size(m.load))
 	}
 	if others := m.replicas - 1; others > 0 {
 		text += "; it is shared with " + phrase.Count(others, "other replica")
@@ -135,7 +135,7 @@ func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 		verdict = "Even empty fetches use up more than that."
 	case tightest.rate > tightest.load && tightest.discarded > tightest.load/10:
 		verdict = fmt.Sprintf("Each fetch ends in part of a batch, which is discarded, so they count as %s/s. That leaves nothing to catch up with.",
-			Size(tightest.load+tightest.discarded))
+			phrase.Size(tightest.load+tightest.discarded))
 	case tightest.rate > tightest.load:
 		verdict = "A throttle lets through about a tenth less than its rate, which leaves nothing to catch up with."
 	}
@@ -147,7 +147,7 @@ func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 	f := Finding{
 		Cause: ThrottleTooLow, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v. %s %s", m, tightest.explain(), verdict),
-		Fix:      script(fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", Size(rate)), e.raise(m.Partition, ids, rate)...),
+		Fix:      script(fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", phrase.Size(rate)), e.raise(m.Partition, ids, rate)...),
 	}
 	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
 		f.Candidates, f.Confirm = []string{TargetDown}, script("Which brokers are up (or give --live-brokers):", e.listBrokers())

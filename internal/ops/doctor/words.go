@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,15 +24,6 @@ func Some(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
-}
-
-// Size returns bytes to three digits, in the decimal units in which throttles are given.
-func Size(bytes int64) string {
-	n, units := float64(bytes), []string{"B", "KB", "MB", "GB", "TB", "PB", "EB"}
-	for ; n >= 999.5; units = units[1:] {
-		n /= 1000
-	}
-	return strconv.FormatFloat(n, 'g', 3, 64) + " " + units[0]
 }
 
 // span returns a duration no more exactly than an estimate deserves.

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/script"
-	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -88,7 +88,7 @@ func (b *builder) fill() {
 		atRest += float64(p.sizeAtRest())
 	}
 	if atRest > mostAtRest {
-		b.caveat("Partitions that nothing waits for are left empty: together they hold more than %s.", doctor.Size(mostAtRest))
+		b.caveat("Partitions that nothing waits for are left empty: together they hold more than %s.", phrase.Size(mostAtRest))
 	}
 	b.section("The data.")
 	for _, p := range b.partitions {

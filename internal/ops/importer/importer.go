@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
@@ -138,7 +139,7 @@ func (b *builder) preface() []script.Line {
 
 // comment wraps text, after a bullet if there is one.
 func comment(bullet, text string) (lines []script.Line) {
-	for i, line := range doctor.Wrap(text, 96) {
+	for i, line := range phrase.Wrap("", text, 96) {
 		if i > 0 {
 			bullet = strings.Repeat(" ", len(bullet))
 		}

@@ -171,7 +171,7 @@ func (b *builder) throttle() {
 	}
 	if madeUp != nil {
 		b.caveat("Nothing shows what keeps replicas behind on %s, so a throttle of %s/s stands in for it. To lift it: config broker %v %s=",
-			phrase.Brokers(madeUp), doctor.Size(standInRate), madeUp[0], snapshot.FollowerRate)
+			phrase.Brokers(madeUp), phrase.Size(standInRate), madeUp[0], snapshot.FollowerRate)
 	}
 }
 
