@@ -4,13 +4,14 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Read decodes all of r, and refuses more than limit bytes.
@@ -28,22 +29,13 @@ func Read(r io.Reader, limit int) (string, error) {
 // Decode returns data as UTF-8 with "\n" ending its lines. It reads UTF-8,
 // UTF-16 in either byte order, and Windows-1252, with or without a byte-order mark.
 func Decode(data []byte) (string, error) {
-	var text string
-	switch order := utf16Order(data); {
-	case order != nil:
+	if order, ok := utf16Order(data); ok {
 		if len(data)%2 != 0 {
 			return "", errors.New("the file looks like UTF-16 and ends in half a character: save it as UTF-8")
 		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		text = string(utf16.Decode(units))
-	case utf8.Valid(data):
-		text = string(data)
-	default:
-		text = fromWindows1252(data)
+		data, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data) // it replaces what is invalid
 	}
+	text := orWindows1252(data)
 	if strings.ContainsRune(text, 0) {
 		return "", errors.New("the file holds NUL bytes, so it is not text: save it as UTF-8")
 	}
@@ -53,31 +45,25 @@ func Decode(data []byte) (string, error) {
 
 var lineEndings = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "")
 
-// utf16Order returns nil unless data begins with a UTF-16 byte-order mark, or with an ASCII character in UTF-16.
-func utf16Order(data []byte) binary.ByteOrder {
+// utf16Order reports whether data begins with a UTF-16 byte-order mark, or with an ASCII character in UTF-16.
+func utf16Order(data []byte) (order unicode.Endianness, ok bool) {
 	switch {
 	case len(data) < 2:
-		return nil
+		return order, false
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
+		return unicode.LittleEndian, true
 	}
-	return nil
+	return unicode.BigEndian, bytes.HasPrefix(data, []byte{0xfe, 0xff}) || data[0] == 0 && data[1] != 0
 }
 
-// windows1252 has the characters from 0x80 to 0x9f. All other bytes are their own code points.
-var windows1252 = []rune("€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ")
-
-// fromWindows1252 keeps what is valid UTF-8, since a file may have been edited in both.
-func fromWindows1252(data []byte) string {
+// orWindows1252 reads as Windows-1252 only the bytes that are not UTF-8, since a file may have been edited in both.
+func orWindows1252(data []byte) string {
 	var text strings.Builder
+	text.Grow(len(data))
 	for len(data) > 0 {
 		r, size := utf8.DecodeRune(data)
-		if r == utf8.RuneError && size == 1 {
-			if r = rune(data[0]); r < 0xa0 {
-				r = windows1252[r-0x80]
-			}
+		if size == 1 {
+			r = charmap.Windows1252.DecodeByte(data[0])
 		}
 		text.WriteRune(r)
 		data = data[size:]
@@ -92,4 +78,3 @@ func Lines(text string) []string {
 	}
 	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
-

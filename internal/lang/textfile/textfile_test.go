@@ -23,17 +23,18 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 func TestDecodeReadsEveryWayOfSaving(t *testing.T) {
 	const clean = "a “é”\nb\n"
 	for name, saved := range map[string]string{
-		"clean":                clean,
-		"byte-order mark":      "\ufeff" + clean,
-		"CRLF":                 "a “é”\r\nb\r\n",
-		"CR":                   "a “é”\rb\r",
-		"CRLF converted twice": "a “é”\r\r\nb\r\r\n",
-		"Ctrl-Z":               clean + "\x1a",
-		"Windows-1252":         "a \x93\xe9\x94\nb\n",
-		"UTF-16LE":             inUTF16(binary.LittleEndian, "\ufeff"+clean),
-		"UTF-16BE":             inUTF16(binary.BigEndian, "\ufeff"+clean),
-		"UTF-16LE, no mark":    inUTF16(binary.LittleEndian, clean),
-		"UTF-16BE, no mark":    inUTF16(binary.BigEndian, clean),
+		"clean":                  clean,
+		"byte-order mark":        "\ufeff" + clean,
+		"CRLF":                   "a “é”\r\nb\r\n",
+		"CR":                     "a “é”\rb\r",
+		"CRLF converted twice":   "a “é”\r\r\nb\r\r\n",
+		"Ctrl-Z":                 clean + "\x1a",
+		"Windows-1252":           "a \x93\xe9\x94\nb\n",
+		"UTF-8 and Windows-1252": "a “\xe9\x94\nb\n",
+		"UTF-16LE":               inUTF16(binary.LittleEndian, "\ufeff"+clean),
+		"UTF-16BE":               inUTF16(binary.BigEndian, "\ufeff"+clean),
+		"UTF-16LE, no mark":      inUTF16(binary.LittleEndian, clean),
+		"UTF-16BE, no mark":      inUTF16(binary.BigEndian, clean),
 	} {
 		text, err := textfile.Decode([]byte(saved))
 		require.NoError(t, err, name)
@@ -57,4 +58,3 @@ func TestLines(t *testing.T) {
 	assert.Equal(t, []string{"a", "", "b"}, textfile.Lines("a\n\nb"))
 	assert.Equal(t, []string{"a", ""}, textfile.Lines("a\n\n"))
 }
-
