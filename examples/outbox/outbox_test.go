@@ -3,6 +3,8 @@ package outbox
 import (
 	"flag"
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -12,11 +14,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/isrtest"
 )
 
-func init() { seeded.Rapid() }
+// A fixed seed makes the property repeat, unless RAPID_SEED or -rapid.seed chooses another.
+func init() {
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		_ = flag.Set("rapid.seed", "1") // a valid number cannot fail
+	}
+}
 
 var bug = flag.Bool("bug", false, "put the bug in TestEveryOrderArrives, to see it fail")
 
@@ -68,8 +74,11 @@ func TestEveryOrderArrives(t *testing.T) { rapid.Check(t, everyOrderArrives(*bug
 
 func FuzzEveryOrderArrives(f *testing.F) { isrtest.Fuzz(f, everyOrderArrives(*bug)) }
 
+// With the bug the property fails, so it runs in a process of its own.
 func TestThePropertyFindsTheBug(t *testing.T) {
-	output := seeded.Failure(t, false, func(t testing.TB) { rapid.Check(t, everyOrderArrives(true)) })
-	assert.Contains(t, output, "every-order-arrives: the orders are")
-	assert.Contains(t, output, "is dropped")
+	output, err := exec.CommandContext(t.Context(), os.Args[0],
+		"-test.run=^TestEveryOrderArrives$", "-bug", "-rapid.nofailfile", "-rapid.shrinktime=0s").CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "every-order-arrives: the orders are")
+	assert.Contains(t, string(output), "is dropped")
 }
