@@ -18,22 +18,22 @@ func init() { seeded.Rapid() }
 
 // The faults here are those of the clients' own links, and clean changes of leader, so the cluster itself loses nothing.
 func TestClientsKeepTheirPromisesUnderFaults(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
-		version := rapid.SampledFrom([]string{"0.8.2", "0.10.2", "0.11", "1.1", "2.4", "2.8", "4.4"}).Draw(rt, "version")
-		r := newRig(t, isrsim.Config{Kafka: version, Seed: rapid.Uint64().Draw(rt, "seed")})
+	rapid.Check(t, func(t *rapid.T) {
+		version := rapid.SampledFrom([]string{"0.8.2", "0.10.2", "0.11", "1.1", "2.4", "2.8", "4.4"}).Draw(t, "version")
+		r := newRig(t, isrsim.Config{Kafka: version, Seed: rapid.Uint64().Draw(t, "seed")})
 		defer r.Close()
-		dedupes := r.Profile().Has(rule.Idempotence) && rapid.Bool().Draw(rt, "idempotent")
+		dedupes := r.Profile().Has(rule.Idempotence) && rapid.Bool().Draw(t, "idempotent")
 		producer := r.load(5, kafka.Settings{
 			"acks": "all", "enable.idempotence": strconv.FormatBool(dedupes),
-			"retries":            rapid.SampledFrom([]string{"1", "3", "1000"}).Draw(rt, "retries"),
+			"retries":            rapid.SampledFrom([]string{"1", "3", "1000"}).Draw(t, "retries"),
 			"request.timeout.ms": "2000", "delivery.timeout.ms": "5000",
 		})
 		consumer := r.consume(isrsim.Consume{Processing: 50 * time.Millisecond})
 
 		clients := []kafka.BrokerID{kafka.Clients}
-		for range rapid.IntRange(1, 10).Draw(rt, "steps") {
-			id := kafka.BrokerID(rapid.IntRange(1, 2).Draw(rt, "broker"))
-			switch rapid.SampledFrom([]string{"cut", "deafen", "lose", "heal", "bounce", "crash consumer"}).Draw(rt, "fault") {
+		for range rapid.IntRange(1, 10).Draw(t, "steps") {
+			id := kafka.BrokerID(rapid.IntRange(1, 2).Draw(t, "broker"))
+			switch rapid.SampledFrom([]string{"cut", "deafen", "lose", "heal", "bounce", "crash consumer"}).Draw(t, "fault") {
 			case "cut":
 				r.must(r.Cut(id, clients...))
 			case "deafen":
@@ -48,7 +48,7 @@ func TestClientsKeepTheirPromisesUnderFaults(t *testing.T) {
 			case "crash consumer":
 				r.must(consumer.Crash(), consumer.Restart())
 			}
-			r.wait(time.Duration(rapid.IntRange(0, 8000).Draw(rt, "ms")) * time.Millisecond)
+			r.wait(time.Duration(rapid.IntRange(0, 8000).Draw(t, "ms")) * time.Millisecond)
 		}
 		r.must(r.Heal())
 		r.wait(20 * time.Second)
@@ -57,14 +57,14 @@ func TestClientsKeepTheirPromisesUnderFaults(t *testing.T) {
 		totals := r.drain(producer)
 		r.wait(time.Minute)
 
-		require.Equal(rt, totals.Sent, totals.Acked+totals.Failed, "every record has one outcome")
-		require.Greater(rt, totals.Acked, before.Acked, "the producer recovers")
+		require.Equal(t, totals.Sent, totals.Acked+totals.Failed, "every record has one outcome")
+		require.Greater(t, totals.Acked, before.Acked, "the producer recovers")
 		report := r.Report()
 		if dedupes {
-			require.Zero(rt, report.Duplicated)
+			require.Zero(t, report.Duplicated)
 		}
-		require.Zero(rt, report.Lost)
-		require.Zero(rt, report.Consumers[0].Skipped)
-		require.Equal(rt, r.state().HW, consumer.State().Partitions[0].Committed)
+		require.Zero(t, report.Lost)
+		require.Zero(t, report.Consumers[0].Skipped)
+		require.Equal(t, r.state().HW, consumer.State().Partitions[0].Committed)
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -16,12 +17,12 @@ import (
 // Under ZooKeeper broker 3 is the controller. Its methods fail the test on any error.
 type rig struct {
 	*isrsim.Cluster
-	t     testing.TB
+	t     seeded.T
 	topic *isrsim.TopicHandle
 	p     *isrsim.Partition
 }
 
-func newRig(t testing.TB, config isrsim.Config) rig {
+func newRig(t seeded.T, config isrsim.Config) rig {
 	t.Helper()
 	config.Controller = 3
 	c, err := isrsim.New(config)
@@ -29,7 +30,7 @@ func newRig(t testing.TB, config isrsim.Config) rig {
 	return rigOn(t, c)
 }
 
-func rigOn(t testing.TB, c *isrsim.Cluster) rig {
+func rigOn(t seeded.T, c *isrsim.Cluster) rig {
 	t.Helper()
 	t.Cleanup(func() { require.NoError(t, c.Close()) })
 	topic, err := c.CreateTopic(t.Context(), "t", isrsim.Topic{Replicas: [][]kafka.BrokerID{{1, 2, 3}}})

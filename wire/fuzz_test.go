@@ -4,15 +4,18 @@ import (
 	"io"
 	"reflect"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"pgregory.net/rapid"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire"
 )
 
 func init() { seeded.Rapid() }
@@ -63,33 +66,36 @@ func requests(apis []kmsg.ApiVersionsResponseApiKey) *rapid.Generator[kmsg.Reque
 	})
 }
 
-// survives sends each frame on a connection of its own, and then has another client use the cluster.
-func survives(t *testing.T, version string, frames ...[]byte) {
-	inBubble(t, isrsim.Config{Kafka: version}, func(t *testing.T, r *rig) {
-		r.dial(1).produce(produceRequest(-1, batchOf("a", "b")))
-		for _, frame := range frames {
-			c := r.dial(1)
-			go io.Copy(io.Discard, c) //nolint:errcheck // it ends with the connection
-			_, _ = c.Write(frame)     // the server may hang up at any point
-			time.Sleep(20 * time.Millisecond)
-		}
-		_, err := r.CreateTopic(r.ctx, "afterwards", isrsim.Topic{Replicas: [][]kafka.BrokerID{{2, 3}}})
-		r.must(err)
-		request := produceRequest(1, batchOf("c"))
-		request.Topics[0].Topic = "afterwards"
-		assert.Zero(t, r.dial(2).produce(request).ErrorCode)
-		assert.Zero(t, r.Totals().Lost)
-	})
+// survives sends each frame on a connection of its own, and then has another client use the cluster. It needs a bubble.
+func survives(t seeded.T, version string, frames ...[]byte) {
+	s, err := wire.New(isrsim.Config{Kafka: version}, wire.Options{InMemory: true, Logf: t.Logf})
+	require.NoError(t, err)
+	t.Cleanup(func() { s.Close() })
+	r := newRig(t, s)
+	r.dial(1).produce(produceRequest(-1, batchOf("a", "b")))
+	for _, frame := range frames {
+		c := r.dial(1)
+		go io.Copy(io.Discard, c) //nolint:errcheck // it ends with the connection
+		_, _ = c.Write(frame)     // the server may hang up at any point
+		time.Sleep(20 * time.Millisecond)
+	}
+	_, err = r.CreateTopic(r.ctx, "afterwards", isrsim.Topic{Replicas: [][]kafka.BrokerID{{2, 3}}})
+	r.must(err)
+	request := produceRequest(1, batchOf("c"))
+	request.Topics[0].Topic = "afterwards"
+	assert.Zero(t, r.dial(2).produce(request).ErrorCode)
+	assert.Zero(t, r.Totals().Lost)
 }
 
 func TestNoWellFormedRequestHarmsTheCluster(t *testing.T) {
 	drawn := requests(advertised(overTCP(t, isrsim.Config{})))
-	rapid.Check(t, func(rt *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		var frames [][]byte
-		for _, request := range rapid.SliceOfN(drawn, 30, 30).Draw(rt, "requests") {
+		for _, request := range rapid.SliceOfN(drawn, 30, 30).Draw(t, "requests") {
 			frames = append(frames, frame(request, 1))
 		}
-		survives(t, rapid.SampledFrom([]string{"4.4", "2.8", "0.8.2"}).Draw(rt, "kafka"), frames...)
+		version := rapid.SampledFrom([]string{"4.4", "2.8", "0.8.2"}).Draw(t, "kafka")
+		rapid.SyncTest(t, func(t *rapid.T) { survives(t, version, frames...) })
 	})
 }
 
@@ -119,5 +125,7 @@ func FuzzRequest(f *testing.F) {
 	}
 	f.Add(frame(produceRequest(-1, batchOf("a", "b")), 1)[4:])
 	f.Add(frame(fetchRequest(), 1)[4:])
-	f.Fuzz(func(t *testing.T, request []byte) { survives(t, "4.4", framed(request)) })
+	f.Fuzz(func(t *testing.T, request []byte) {
+		synctest.Test(t, func(t *testing.T) { survives(t, "4.4", framed(request)) })
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire"
 )
@@ -20,12 +21,12 @@ const topic = "orders"
 // rig is a served cluster, with the topic on brokers 1, 2 and 3.
 type rig struct {
 	*wire.Server
-	t      *testing.T
+	t      seeded.T
 	ctx    context.Context
 	orders *isrsim.Partition
 }
 
-func newRig(t *testing.T, s *wire.Server) *rig {
+func newRig(t seeded.T, s *wire.Server) *rig {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
 	created, err := s.CreateTopic(ctx, topic, isrsim.Topic{Replicas: [][]kafka.BrokerID{{1, 2, 3}}})

@@ -20,7 +20,7 @@ import (
 
 func init() { seeded.Rapid() }
 
-func start(t *testing.T, options script.Options, lines ...string) (*REPL, *strings.Builder) {
+func start(t seeded.T, options script.Options, lines ...string) (*REPL, *strings.Builder) {
 	t.Helper()
 	var out strings.Builder
 	options.Output = &out
@@ -57,11 +57,11 @@ func TestAnySessionReplaysExactly(t *testing.T) {
 		"wait until t-0 leader=2 within=4s", "expect lost=1", "show t-0", "show doctor", "[<1.0] crash 3", "[>1.0] flush 3", "# a note", "nonsense",
 		"reassign t-0 replicas=2,3", "undo", "undo 2",
 	}
-	rapid.Check(t, func(rt *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		var cancel context.CancelFunc
 		patience := 0
 		r, _ := start(t, script.Options{
-			Kafka: rapid.SampledFrom([]string{"0.10.2", "2.8", "4.4"}).Draw(rt, "kafka"), Seed: new(rapid.Uint64().Draw(rt, "seed")),
+			Kafka: rapid.SampledFrom([]string{"0.10.2", "2.8", "4.4"}).Draw(t, "kafka"), Seed: new(rapid.Uint64().Draw(t, "seed")),
 			Settings: kafka.Settings{"min.insync.replicas": "2"},
 			Listener: func(event.Event) {
 				if patience--; patience == 0 {
@@ -69,18 +69,18 @@ func TestAnySessionReplaysExactly(t *testing.T) {
 				}
 			},
 		}, lines[0])
-		for _, line := range rapid.SliceOfN(rapid.SampledFrom(lines), 4, 16).Draw(rt, "lines") {
+		for _, line := range rapid.SliceOfN(rapid.SampledFrom(lines), 4, 16).Draw(t, "lines") {
 			var ctx context.Context
 			ctx, cancel = context.WithCancel(t.Context())
-			patience = rapid.SampledFrom([]int{-1, -1, -1, 1, 3}).Draw(rt, "events before Ctrl-C")
+			patience = rapid.SampledFrom([]int{-1, -1, -1, 1, 3}).Draw(t, "events before Ctrl-C")
 			_ = r.Exec(ctx, line) // whatever goes wrong, the tape must still replay
 			cancel()
 		}
 		patience = -1
-		require.NoError(rt, r.Exec(t.Context(), "wait 1s"))
+		require.NoError(t, r.Exec(t.Context(), "wait 1s"))
 		text, err := r.tape.text("")
-		require.NoError(rt, err)
-		assert.Equal(rt, r.mark(), replayed(t.Context(), rt, "saved", text), text)
+		require.NoError(t, err)
+		assert.Equal(t, r.mark(), replayed(t.Context(), t, "saved", text), text)
 	})
 }
 

@@ -55,11 +55,11 @@ func (r *rig) disturb(t *rapid.T) {
 }
 
 func TestTheClusterRecoversFromAnything(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
-		r := newRig(t, rapid.SampledFrom(versions).Draw(rt, "version"), setup{seed: rapid.Uint64().Draw(rt, "seed")})
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRig(t, rapid.SampledFrom(versions).Draw(t, "version"), setup{seed: rapid.Uint64().Draw(t, "seed")})
 		r.topic(clean, ids{1, 2, 3}, ids{5, 4, 1})
-		for range rapid.IntRange(5, 30).Draw(rt, "steps") {
-			r.disturb(rt)
+		for range rapid.IntRange(5, 30).Draw(t, "steps") {
+			r.disturb(t)
 		}
 		r.heal()
 		for range 2 { // a shutdown may still be under way the first time
@@ -80,27 +80,27 @@ func TestTheClusterRecoversFromAnything(t *testing.T) {
 		}
 
 		for n, e := range seen[*event.ControllerElected](r) {
-			require.EqualValues(rt, n+1, e.Epoch)
+			require.EqualValues(t, n+1, e.Epoch)
 		}
 		for _, e := range seen[*event.PartitionChanged](r) {
-			require.NotEmpty(rt, e.Reason)
-			require.NotEmpty(rt, e.New.ISR)
+			require.NotEmpty(t, e.Reason)
+			require.NotEmpty(t, e.New.ISR)
 			if e.Old != nil && e.New.Leader != e.Old.Leader {
-				require.Equal(rt, e.Old.LeaderEpoch+1, e.New.LeaderEpoch)
-				require.True(rt, e.New.Leader == kafka.NoBroker || slices.Contains(e.Old.ISR, e.New.Leader), "%v", e)
+				require.Equal(t, e.Old.LeaderEpoch+1, e.New.LeaderEpoch)
+				require.True(t, e.New.Leader == kafka.NoBroker || slices.Contains(e.Old.ISR, e.New.Leader), "%v", e)
 			}
 		}
-		require.Len(rt, r.store.Image().Brokers(), 5)
+		require.Len(t, r.store.Image().Brokers(), 5)
 		for tp, state := range r.store.Image().Partitions() {
 			if len(state.ISR) == 1 && !slices.Contains(state.Replicas, state.ISR[0]) {
 				continue // the move deleted the only replica in sync
 			}
-			require.NotEqual(rt, kafka.NoBroker, state.Leader)
-			require.True(rt, r.brokers[state.Leader].Replica(tp).IsLeader())
-			require.Equal(rt, state.LeaderEpoch, r.brokers[state.Leader].State(tp).LeaderEpoch)
+			require.NotEqual(t, kafka.NoBroker, state.Leader)
+			require.True(t, r.brokers[state.Leader].Replica(tp).IsLeader())
+			require.Equal(t, state.LeaderEpoch, r.brokers[state.Leader].State(tp).LeaderEpoch)
 			if r.has(rule.Fencing) { // before, a follower that was stopped does not start again under the same leader
 				// The ISR can have more: a leader may add a replica just as a redirected move abandons it.
-				require.Subset(rt, state.ISR, state.Replicas)
+				require.Subset(t, state.ISR, state.Replicas)
 			}
 		}
 	})

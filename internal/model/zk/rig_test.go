@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/dev/seeded"
 	"github.com/isrsim/isrsim/internal/model/broker"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/protocol"
@@ -28,7 +29,7 @@ var (
 
 // rig is a cluster of real brokers, 1 to 5, on the manual driver. Broker 5 is the first controller.
 type rig struct {
-	*testing.T
+	seeded.T
 	config  control.Config
 	plane   control.Plane
 	driver  *driver.Driver
@@ -57,7 +58,7 @@ func each(t *testing.T, versions []string, s setup, test func(*rig)) {
 	}
 }
 
-func newRig(t *testing.T, version string, s setup) *rig {
+func newRig(t seeded.T, version string, s setup) *rig {
 	profile, err := kafka.NewProfile(version, kafka.ZooKeeper, s.settings)
 	require.NoError(t, err)
 	config, err := profile.BrokerConfig(s.settings)
