@@ -38,7 +38,7 @@ type Config struct {
 
 	// Tolerate names invariants that may break, such as [outcome.AckedRecordLost] where acks=1 is a choice.
 	Tolerate []outcome.Invariant
-	// SkipKnown discards a case that meets one of the known flaws of the newest Kafka, which docs/guides/can-it-lose-data.md lists.
+	// SkipKnown discards a case that meets one of the known flaws of the newest Kafka, which docs/evidence/known-flaws.md lists.
 	SkipKnown bool
 }
 

@@ -18,5 +18,5 @@
 //
 // A failure prints the broken invariant, the story of the record and a scenario that
 // "isrsim run" replays. [Fuzz] runs the same properties under go test -fuzz.
-// docs/guides/test-your-application.md has more, and examples/outbox is a whole application.
+// docs/reference/isrtest.md has more, and examples/outbox is a whole application.
 package isrtest

@@ -16,7 +16,7 @@ type Flaw struct {
 	explains   func(*Run, outcome.Violation) bool
 }
 
-// Flaws are all that are known. docs/guides/can-it-lose-data.md has a scenario for each.
+// Flaws are all that are known. docs/evidence/known-flaws.md has a scenario for each.
 var Flaws = []*Flaw{
 	{
 		Name: "last-known-leader",

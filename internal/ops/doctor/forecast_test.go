@@ -173,7 +173,7 @@ func forecastOf(c *isrsim.Cluster) (last isrsim.Finding, moving []int32) {
 	return last, moving
 }
 
-// With -v and -moves, this prints the figures in docs/guides/rescue-a-cluster.md.
+// With -v and -moves, this prints the figures in docs/evidence/forecasts.md.
 func TestTheTimeLeftIsWithin15PercentOrToldAsARange(t *testing.T) {
 	var figures, ranges, inRange, near, hopeless, ended int
 	for seed := range *moves {
