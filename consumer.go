@@ -1,11 +1,9 @@
 package isrsim
 
 import (
-	"cmp"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/model/client"
-	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -43,11 +41,9 @@ type Consume struct {
 
 // Consumer runs in the background, and behaves as the consumer of the cluster's release.
 // [Cluster.Report] tells what it skipped and repeated, and what it read that was later lost.
-type Consumer struct {
-	cluster *Cluster
-	config  client.ConsumerConfig
-	client  *client.Consumer // the latest process
-}
+type Consumer engine.Consumer
+
+func (c *Consumer) engine() *engine.Consumer { return (*engine.Consumer)(c) }
 
 // ConsumerState is a consumer at one moment.
 type ConsumerState struct {
@@ -66,116 +62,40 @@ type ConsumerPartition struct {
 // StartConsumer starts a background consumer on a topic that exists. Groups do not
 // rebalance, so it may not share a partition with a running consumer of its group.
 func (c *Cluster) StartConsumer(consume Consume) (*Consumer, error) {
-	consumer := &Consumer{cluster: c}
-	err := c.do(func(*driver.World) (err error) {
-		if consumer.config, err = c.consumerConfig(consume); err != nil {
-			return err
-		}
-		if err = consumer.checkAlone(); err == nil {
-			consumer.client = c.clients.StartConsumer(consumer.config)
-			c.consumers = append(c.consumers, consumer)
-		}
-		return err
+	consumer, err := c.engine().StartConsumer(engine.Consume{
+		Group: consume.Group, Topic: consume.Topic, Partitions: consume.Partitions,
+		Processing: consume.Processing, Commit: string(consume.Commit), Settings: consume.Settings,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return consumer, nil
+	return (*Consumer)(consumer), err
 }
 
-func (c *Cluster) consumerConfig(consume Consume) (config client.ConsumerConfig, err error) {
-	chosen, count, err := c.Topic(consume.Topic).choose(consume.Partitions)
-	if err = cmp.Or(err, checkDuration("processing time", consume.Processing)); err != nil {
-		return config, err
+// Consumers returns every background consumer, in the order started. That is how to reach those of a [Cluster.Fork].
+func (c *Cluster) Consumers() (all []*Consumer) {
+	for _, consumer := range c.engine().Consumers() {
+		all = append(all, (*Consumer)(consumer))
 	}
-	settings, err := c.settings(c.config.Profile.CheckSetting, kafka.ConsumerScope, consume.Settings)
-	if err != nil {
-		return config, err
-	}
-	resolved, err := c.config.Profile.ConsumerConfig(settings)
-	if err != nil {
-		return config, asInvalid(err)
-	}
-	config = client.ConsumerConfig{
-		ConsumerConfig: *resolved, Group: cmp.Or(consume.Group, "group"), Topic: consume.Topic,
-		Partitions: chosen, Grows: chosen == nil, FirstOffset: "earliest",
-		Processing: consume.Processing, Handoff: consume.Commit == AutoCommitHandoff,
-	}
-	for n := 0; config.Grows && n < count; n++ {
-		config.Partitions = append(config.Partitions, int32(n))
-	}
-	if settings["auto.offset.reset"] != "" {
-		config.FirstOffset = resolved.AutoOffsetReset
-	}
-	config.AutoCommit, err = consume.Commit.automatic(settings["enable.auto.commit"] != "", resolved.AutoCommit)
-	return config, err
-}
-
-// automatic reconciles the policy with enable.auto.commit, if that was given.
-func (p CommitPolicy) automatic(given, enabled bool) (bool, error) {
-	automatic := p == AutoCommit || p == AutoCommitHandoff
-	switch {
-	case p == "":
-		return given && enabled, nil
-	case !automatic && p != AfterProcessing:
-		return false, invalid("commit must be %s, %s or %s, not %.40q", AfterProcessing, AutoCommit, AutoCommitHandoff, p)
-	case given && enabled != automatic:
-		return false, invalid("commit=%s contradicts enable.auto.commit=%v: keep one", p, enabled)
-	}
-	return automatic, nil
-}
-
-func (c *Consumer) checkAlone() error {
-	for _, other := range c.cluster.consumers {
-		if other.client.Overlaps(c.config) {
-			return invalid("a consumer of group %.80q is reading those partitions of %s already: stop it, or use another group",
-				c.config.Group, c.config.Topic)
-		}
-	}
-	return nil
+	return all
 }
 
 // Group returns the name of the consumer's group.
-func (c *Consumer) Group() string { return c.config.Group }
+func (c *Consumer) Group() string { return c.engine().Group() }
 
 // State returns the consumer's state. Of one that has ended it tells where it got to.
 func (c *Consumer) State() (state ConsumerState) {
-	c.cluster.inspect(func(*driver.World) {
-		state.Running = c.client.Running()
-		for _, progress := range c.client.Progress() {
-			state.Partitions = append(state.Partitions, ConsumerPartition(progress))
-		}
-	})
+	running, progress := c.engine().State()
+	state.Running = running
+	for _, p := range progress {
+		state.Partitions = append(state.Partitions, ConsumerPartition(p))
+	}
 	return state
 }
 
 // Crash ends the consumer's process, with no chance to commit.
-func (c *Consumer) Crash() error { return c.end((*client.Consumer).Crash) }
+func (c *Consumer) Crash() error { return c.engine().Crash() }
 
 // Stop closes the consumer, which commits. With auto-commit that includes
 // records that a poll has returned and that have not been processed.
-func (c *Consumer) Stop() error { return c.end((*client.Consumer).Stop) }
-
-func (c *Consumer) end(how func(*client.Consumer)) error {
-	return c.cluster.do(func(*driver.World) error {
-		if !c.client.Running() {
-			return invalid("consumer %.80q is not running", c.config.Group)
-		}
-		how(c.client)
-		return nil
-	})
-}
+func (c *Consumer) Stop() error { return c.engine().Stop() }
 
 // Restart starts a consumer that has ended, from its group's committed offsets.
-func (c *Consumer) Restart() error {
-	return c.cluster.do(func(*driver.World) error {
-		if c.client.Running() {
-			return invalid("consumer %.80q is running: crash or stop it first", c.config.Group)
-		}
-		err := c.checkAlone()
-		if err == nil {
-			c.client = c.client.Restart()
-		}
-		return err
-	})
-}
+func (c *Consumer) Restart() error { return c.engine().Restart() }

@@ -1,16 +1,14 @@
 package isrsim
 
 import (
-	"errors"
-	"fmt"
-
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 )
 
 // The simulator's own errors, for [errors.Is]. What Kafka itself would answer wraps a [kafka.Error] instead.
 var (
 	// ErrInvalid is a call that makes no sense, such as one that names an unknown broker. It has had no effect.
-	ErrInvalid = errors.New("invalid argument")
+	ErrInvalid = engine.ErrInvalid
 	// ErrClosed is a call that came after [Cluster.Close], or that Close cut short.
 	ErrClosed = driver.ErrClosed
 	// ErrTimeout is a wait that reached its limit on the cluster's clock.
@@ -18,18 +16,3 @@ var (
 	// ErrReentrant is a call that waits, made by a listener.
 	ErrReentrant = driver.ErrInListener
 )
-
-// invalidError makes an error an [ErrInvalid] too, and leaves its words as they are.
-type invalidError struct{ error }
-
-func (e invalidError) Unwrap() []error { return []error{ErrInvalid, e.error} }
-
-func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
-
-// asInvalid passes nil through.
-func asInvalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return invalidError{err}
-}

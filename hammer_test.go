@@ -49,6 +49,7 @@ func everyCall(r rig) map[string]call {
 		"Metrics": look(func() { r.Metrics() }), "Now": look(func() { r.Now() }), "Profile": look(func() { r.Profile() }),
 		"Report": look(func() { r.Report() }), "Seed": look(func() { r.Seed() }), "Settings": look(func() { r.Settings() }),
 		"Topics": look(func() { r.Topics() }), "Totals": look(func() { r.Totals() }), "Warnings": look(func() { r.Warnings() }),
+		"Producers": look(func() { r.Producers() }), "Consumers": look(func() { r.Consumers() }),
 		"Story": look(func() { r.p.Story(1) }), "ID": look(func() { r.p.ID() }),
 		"Listen":       look(func() { r.Listen(func(event.Event) {})() }),
 		"AddInvariant": fault(func(b id) error { return r.AddInvariant("mine-"+b.String(), func(event.Event) error { return nil }) }),
@@ -99,6 +100,13 @@ func everyCall(r rig) map[string]call {
 		},
 		"ZooKeeper": func(c ctx, _ id) error { return errOf(r.ZooKeeper().List(c, "/brokers/ids")) },
 
+		"Fork": func(c ctx, _ id) error {
+			fork, err := r.Fork(c)
+			if err != nil {
+				return err
+			}
+			return fork.Close()
+		},
 		"Wait": func(c ctx, _ id) error { return r.Wait(c, time.Second) },
 		"WaitUntil": func(c ctx, _ id) error {
 			return r.WaitUntil(c, time.Second, func() bool { return r.Totals().Failed > 3 })

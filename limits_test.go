@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -83,7 +85,7 @@ func TestRecordsThatAreOnlyACountAreNotUnpackedWithoutEnd(t *testing.T) {
 
 func TestLogsThatOutgrowTheLimitCloseTheCluster(t *testing.T) {
 	eachDriver(t, func(t *testing.T, r rig) {
-		isrsim.SetMaxBatches(r.Cluster, 600)
+		(*engine.Cluster)(r.Cluster).SetMaxBatches(600)
 		r.load(10, nil)
 		err := r.Wait(t.Context(), time.Hour)
 		require.ErrorIs(t, err, isrsim.ErrClosed)
@@ -95,7 +97,7 @@ func TestLogsThatOutgrowTheLimitCloseTheCluster(t *testing.T) {
 
 func TestRetentionKeepsALongRunWithinTheLimit(t *testing.T) {
 	r := newRig(t, isrsim.Config{Settings: kafka.Settings{"retention.ms": "1000", "segment.ms": "1000", "log.retention.check.interval.ms": "1000"}})
-	isrsim.SetMaxBatches(r.Cluster, 1200)
+	(*engine.Cluster)(r.Cluster).SetMaxBatches(1200)
 	r.load(10, nil)
 	r.wait(10 * time.Minute)
 	assert.Greater(t, r.Totals().Acked, int64(5900))

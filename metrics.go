@@ -53,21 +53,21 @@ func (m Metrics) Value(name string, tags ...string) (sum float64) {
 // Metrics returns the cluster's metrics, and then those of each broker that is not down.
 // The one name that is not Kafka's is "AckLatencyMs", as producers see it.
 func (c *Cluster) Metrics() (all Metrics) {
-	c.inspect(func(w *driver.World) {
-		values := c.metrics.Values()
+	c.engine().Inspect(func() {
+		values := c.engine().Metrics().Values()
 		values["ActiveControllerCount"] = 0
-		if controller, _ := c.store.Controller(); controller != kafka.NoBroker && w.State(controller) != driver.Down {
+		if controller, _ := c.engine().Store().Controller(); controller != kafka.NoBroker && c.engine().World().State(controller) != driver.Down {
 			values["ActiveControllerCount"] = 1
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			all = append(all, Metric{Name: name, Broker: kafka.NoBroker, Value: float64(values[name])})
 		}
-		for _, latency := range c.metrics.AckLatencies() {
+		for _, latency := range c.engine().Metrics().AckLatencies() {
 			all = append(all, latencyMetrics(latency)...)
 		}
-		for _, m := range c.machines {
-			if w.State(m.id) != driver.Down {
-				all = append(all, brokerMetrics(m.id, m.process.Gauges())...)
+		for _, m := range c.engine().Machines() {
+			if c.engine().World().State(m.ID) != driver.Down {
+				all = append(all, brokerMetrics(m.ID, m.Process.Gauges())...)
 			}
 		}
 	})

@@ -1,13 +1,10 @@
 package isrsim
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
-	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/model/client"
-	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -35,113 +32,37 @@ type Load struct {
 // Producer runs in the background, and behaves as the Java producer of the cluster's
 // release: it caches metadata, batches, retries and times out. The fate of its
 // records is in the events and in [Cluster.Report].
-type Producer struct {
-	cluster *Cluster
-	topic   *TopicHandle
-	batch   int
-	client  *client.Producer
-}
+type Producer engine.Producer
+
+func (p *Producer) engine() *engine.Producer { return (*engine.Producer)(p) }
 
 // StartProducer starts a background producer on a topic that exists.
 func (c *Cluster) StartProducer(load Load) (*Producer, error) {
-	p := &Producer{cluster: c, topic: c.Topic(load.Topic), batch: cmp.Or(load.Batch, 1)}
-	burst := client.Payload{Count: p.batch, Size: cmp.Or(load.Size, defaultSize)}
-	err := c.do(func(*driver.World) error {
-		chosen, count, err := p.topic.choose(load.Partitions)
-		if err = cmp.Or(err, checkBatch(burst, p.batch), p.checkRate(load.Rate)); err != nil {
-			return err
-		}
-		settings, err := c.settings(c.config.Profile.CheckSetting, kafka.ProducerScope, load.Settings)
-		if err != nil {
-			return err
-		}
-		config, err := c.config.Profile.ProducerConfig(settings)
-		if err != nil {
-			return asInvalid(err)
-		}
-		p.client = c.clients.StartProducer(client.ProducerConfig{
-			ProducerConfig: *config, Topic: load.Topic, Partitions: chosen, TopicPartitions: count, Burst: burst,
-		})
-		p.client.SetRate(load.Rate)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
+	p, err := c.engine().StartProducer(engine.Load(load))
+	return (*Producer)(p), err
 }
 
-// choose checks a client's choice of partitions, and also returns how many the topic has.
-func (t *TopicHandle) choose(partitions []int) (chosen []int32, count int, err error) {
-	topic, err := t.stored()
-	if err != nil {
-		return nil, 0, err
+// Producers returns every background producer, in the order started. That is how to reach those of a [Cluster.Fork].
+func (c *Cluster) Producers() (all []*Producer) {
+	for _, p := range c.engine().Producers() {
+		all = append(all, (*Producer)(p))
 	}
-	for _, n := range partitions {
-		if _, err := t.Partition(n).stored(); err != nil {
-			return nil, 0, err
-		}
-		if slices.Contains(chosen, int32(n)) {
-			return nil, 0, invalid("partition %d is named twice", n)
-		}
-		chosen = append(chosen, int32(n))
-	}
-	return chosen, topic.Partitions, nil
+	return all
 }
-
-func (p *Producer) checkRate(rate float64) error { return asInvalid(limit.CheckRate(rate, p.batch)) }
 
 // SetRate changes the load, in records a second. Zero pauses it.
-func (p *Producer) SetRate(rate float64) error {
-	return p.do(func() error {
-		err := p.checkRate(rate)
-		if err == nil {
-			p.client.SetRate(rate)
-		}
-		return err
-	})
-}
+func (p *Producer) SetRate(rate float64) error { return p.engine().SetRate(rate) }
 
 // Send hands the producer a copy of some records, which stay in one batch, and returns at once.
 func (p *Producer) Send(partition int, records ...log.Record) error {
-	payload := client.Payload{Records: records}.Clone()
-	return p.do(func() error {
-		if _, err := p.topic.Partition(partition).stored(); err != nil || len(records) == 0 {
-			return err
-		}
-		if err := checkBatch(payload, len(records)); err != nil {
-			return err
-		}
-		return p.client.Send(int32(partition), payload)
-	})
+	return p.engine().Send(partition, records)
 }
 
 // Flush returns once every record that the producer holds now has been acknowledged or
 // has failed. A producer with no limit of its own, as in old releases, can take
 // for ever: after 10 minutes the error is [ErrTimeout].
-func (p *Producer) Flush(ctx context.Context) error {
-	c := p.cluster
-	if err := c.mayBlock(ctx); err != nil {
-		return err
-	}
-	var flushed driver.Signal
-	if err := c.driver.Do(func(*driver.World) { p.client.Flush(flushed.Fire) }); err != nil {
-		return err
-	}
-	return c.driver.Await(ctx, &flushed, defaultWithin)
-}
+func (p *Producer) Flush(ctx context.Context) error { return p.engine().Flush(ctx) }
 
 // Stop takes no more records, and returns at once. The producer goes on trying
 // to deliver those that it holds, for which [Producer.Flush] waits.
-func (p *Producer) Stop() error {
-	return p.cluster.driver.Do(func(*driver.World) { p.client.Stop() })
-}
-
-func (p *Producer) do(f func() error) error {
-	return p.cluster.do(func(*driver.World) error {
-		if p.client.Stopped() {
-			return invalid("the producer has been stopped: start another")
-		}
-		return f()
-	})
-}
+func (p *Producer) Stop() error { return p.engine().Stop() }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/isr"
@@ -38,9 +40,13 @@ type ReplicaState struct {
 
 // Replica returns a broker's copy of the partition. Of a broker that is down it tells what the disk and the page cache hold.
 func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
-	err = p.cluster.onBroker(id, func(w *driver.World, m *machine) error {
-		state = ReplicaState{Partition: p.id, Broker: id}
-		l := m.disk.Log(p.id)
+	err = p.cluster.engine().Look(func() error {
+		m, err := p.cluster.engine().Machine(id)
+		if err != nil {
+			return err
+		}
+		state = ReplicaState{Partition: p.ID(), Broker: id}
+		l := m.Disk.Log(p.ID())
 		if l == nil {
 			return p.checkAssigned(id)
 		}
@@ -48,8 +54,8 @@ func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
 		state.Flushed, state.Bytes = l.RecoveryPoint(), l.Size()
 		state.Epochs, state.Segments = l.Epochs(), l.Segments()
 
-		r := m.process.Replica(p.id)
-		if w.State(id) == driver.Down || r == nil || r.State() == nil {
+		r := m.Process.Replica(p.ID())
+		if p.cluster.engine().World().State(id) == driver.Down || r == nil || r.State() == nil {
 			return nil
 		}
 		state.Believes = new(cloneState(r.State()))
@@ -66,10 +72,10 @@ func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
 
 // checkAssigned tells a replica whose log is gone or not yet made, which counts as empty, from a broker that has no replica.
 func (p *Partition) checkAssigned(id kafka.BrokerID) error {
-	state, err := p.stored()
+	state, err := p.cluster.engine().Partition(p.ID())
 	if err == nil && !slices.Contains(state.Replicas, id) {
 		return fmt.Errorf("%w: broker %v has no replica of %v: brokers %s have",
-			kafka.ErrUnknownTopicOrPartition, id, p.id, kafka.FormatBrokers(state.Replicas))
+			kafka.ErrUnknownTopicOrPartition, id, p.ID(), kafka.FormatBrokers(state.Replicas))
 	}
 	return err
 }
@@ -79,7 +85,7 @@ func (p *Partition) checkAssigned(id kafka.BrokerID) error {
 func (p *Partition) Records(id kafka.BrokerID) ([]Record, error) {
 	state, err := p.Replica(id)
 	if n := state.LEO - state.LogStart; n > limit.Unpacked {
-		return nil, invalid("the log has %d records, and the limit is %d: read it with Fetch", n, limit.Unpacked)
+		return nil, engine.Invalid("the log has %d records, and the limit is %d: read it with Fetch", n, limit.Unpacked)
 	}
 	var records []Record
 	for _, segment := range state.Segments {

@@ -3,7 +3,6 @@ package isrsim
 import (
 	"time"
 
-	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -33,12 +32,14 @@ type Report struct {
 
 // Report returns the report so far. Data loss is a finding in it, and never an error.
 func (c *Cluster) Report() (report Report) {
-	c.inspect(func(w *driver.World) {
+	e := c.engine()
+	e.Inspect(func() {
+		ledger := e.Checker()
 		report = Report{
-			Kafka: c.config.Profile.Version().String(), Seed: c.seed,
-			Simulated: c.now(), Events: w.Delivered(), Digest: c.digest.String(),
-			Totals: c.checker.Totals(), Losses: c.checker.Losses(), Violations: c.checker.Violations(),
-			Consumers: c.checker.Consumers(), AckLatencies: c.metrics.AckLatencies(),
+			Kafka: c.Profile().Version().String(), Seed: c.Seed(),
+			Simulated: e.Time(), Events: e.World().Delivered(), Digest: e.Digest(),
+			Totals: ledger.Totals(), Losses: ledger.Losses(), Violations: ledger.Violations(),
+			Consumers: ledger.Consumers(), AckLatencies: e.Metrics().AckLatencies(),
 		}
 	})
 	return report
@@ -46,15 +47,15 @@ func (c *Cluster) Report() (report Report) {
 
 // Totals returns the counts of a [Report] alone, cheaply enough for [Cluster.WaitUntil].
 func (c *Cluster) Totals() (totals outcome.Totals) {
-	c.inspect(func(*driver.World) { totals = c.checker.Totals() })
+	c.engine().Inspect(func() { totals = c.engine().Checker().Totals() })
 	return totals
 }
 
 // Totals is [Cluster.Totals] for this partition alone.
 func (p *Partition) Totals() (totals outcome.Totals, err error) {
-	err = p.cluster.do(func(*driver.World) error {
-		_, err := p.stored()
-		totals = p.cluster.checker.PartitionTotals(p.id)
+	err = p.cluster.engine().Look(func() error {
+		_, err := p.cluster.engine().Partition(p.ID())
+		totals = p.cluster.engine().Checker().PartitionTotals(p.ID())
 		return err
 	})
 	return totals, err
@@ -62,6 +63,6 @@ func (p *Partition) Totals() (totals outcome.Totals, err error) {
 
 // Story returns the story of one of the partition's records, and false if there is none or retention has removed it.
 func (p *Partition) Story(id kafka.RecordID) (story outcome.Story, ok bool) {
-	p.cluster.inspect(func(*driver.World) { story, ok = p.cluster.checker.Story(p.id, id) })
+	p.cluster.engine().Inspect(func() { story, ok = p.cluster.engine().Checker().Story(p.ID(), id) })
 	return story, ok
 }

@@ -53,7 +53,7 @@ func (c Config) space() (*explore.Space, error) {
 	}
 	var base *language.Scenario
 	if c.Base != nil {
-		base = language.Unseal(c.Base)
+		base = (*language.Sealed)(c.Base).Open()
 	}
 	space, err := explore.NewSpace(explore.Config{
 		Kafka: c.Kafka, Metadata: c.Metadata, Settings: c.Settings, Acks: c.Acks, Base: base,

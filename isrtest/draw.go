@@ -77,7 +77,7 @@ func draw(t *rapid.T, label string, choose func(*rapid.T) string) {
 }
 
 func scenarioOf(commands []language.Command) *scenario.Scenario {
-	return language.Seal(language.New(commands...)).(*scenario.Scenario)
+	return (*scenario.Scenario)(language.Seal(language.New(commands...)))
 }
 
 func oneLine(commands []language.Command) string {

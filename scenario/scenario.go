@@ -24,14 +24,11 @@ import (
 
 // Scenario is a scenario that has been read. Nothing changes it, so any number of
 // goroutines may run one at once. The zero Scenario has no commands.
-type Scenario struct {
-	inside language.Scenario
-}
+type Scenario language.Sealed
 
-func init() {
-	language.Seal = func(s *language.Scenario) any { return &Scenario{*s} }
-	language.Unseal = func(s any) *language.Scenario { return &s.(*Scenario).inside }
-}
+func seal(s *language.Scenario) *Scenario { return (*Scenario)(language.Seal(s)) }
+
+func (s *Scenario) open() *language.Scenario { return (*language.Sealed)(s).Open() }
 
 // Parse reads a scenario, and calls it name in messages. If lines cannot be read, the
 // error is an [Errors]. What is wrong only on some versions is left to [Scenario.Check].
@@ -40,16 +37,16 @@ func Parse(name string, r io.Reader) (*Scenario, error) {
 	if err != nil {
 		return nil, exported(err)
 	}
-	return &Scenario{*s}, nil
+	return seal(s), nil
 }
 
 // String returns the scenario as a file, comments included, which [Parse] reads back as the same scenario.
-func (s *Scenario) String() string { return s.inside.String() }
+func (s *Scenario) String() string { return s.open().String() }
 
 // Check finds every mistake that can be known without running with those options. The error
 // is an [Errors]. A warning is a line of text, about a setting that will have no effect.
 func (s *Scenario) Check(options Options) (warnings []string, err error) {
-	placed, err := s.inside.Check(options.inside())
+	placed, err := s.open().Check(options.inside())
 	for _, warning := range placed {
 		warnings = append(warnings, warning.Error())
 	}
@@ -59,6 +56,6 @@ func (s *Scenario) Check(options Options) (warnings []string, err error) {
 // Run checks the scenario, runs it on a new cluster and closes that. The report is
 // empty if nothing ran. See [Session.Run] for the error.
 func (s *Scenario) Run(ctx context.Context, options Options) (isrsim.Report, error) {
-	report, err := s.inside.Run(ctx, options.inside())
+	report, err := s.open().Run(ctx, options.inside())
 	return report, exported(err)
 }

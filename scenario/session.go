@@ -26,7 +26,7 @@ func (s *Session) Exec(ctx context.Context, line string) error {
 // fails, and stops at any other error. The error is an [Errors]: it wraps [ErrFailed] if
 // a check failed, and the context's error if that ended the run. What Kafka refuses is no error.
 func (s *Session) Run(ctx context.Context, scenario *Scenario) error {
-	return exported(s.inside.Run(ctx, &scenario.inside))
+	return exported(s.inside.Run(ctx, scenario.open()))
 }
 
 // Cluster returns the session's cluster, or nil before the first command. Any goroutine may call it.
@@ -34,7 +34,7 @@ func (s *Session) Cluster() *isrsim.Cluster { return s.inside.Cluster() }
 
 // Scenario returns the lines that have run so far, without those that were refused as mistakes.
 // What Go code did to the cluster is not in it.
-func (s *Session) Scenario() *Scenario { return &Scenario{*s.inside.Scenario()} }
+func (s *Session) Scenario() *Scenario { return seal(s.inside.Scenario()) }
 
 // Close closes the cluster.
 func (s *Session) Close() error { return s.inside.Close() }

@@ -60,7 +60,7 @@ var errResourceType = refuse(kafka.ErrInvalidRequest, "isrsim has settings only 
 
 func (c *conn) brokerLayers() []layer {
 	broker, _ := c.s.Broker(c.broker) // it fails only once the cluster has closed
-	return []layer{{kmsg.ConfigSourceDynamicBrokerConfig, broker.Settings}, {kmsg.ConfigSourceStaticBrokerConfig, c.s.inside.Config.Settings}}
+	return []layer{{kmsg.ConfigSourceDynamicBrokerConfig, broker.Settings}, {kmsg.ConfigSourceStaticBrokerConfig, c.s.engine.Setup().Settings}}
 }
 
 func (c *conn) topicSettings(own kafka.Settings) []setting {

@@ -59,7 +59,7 @@ func (s *Server) accept(id kafka.BrokerID, client net.Conn) {
 		_ = client.Close()
 		return
 	}
-	limit := s.inside.Config.Broker.SocketRequestMaxBytes
+	limit := s.engine.Setup().Broker.SocketRequestMaxBytes
 	c := &conn{s: s, broker: id, socket: client, queue: make(chan *exchange, maxInFlight), frames: socket.NewFrames(client, limit)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.link.c, c.batches.Limit = c, limit
@@ -109,7 +109,7 @@ func (c *conn) read() {
 // submit gives an exchange its place among the answers, and sends it to the broker.
 func (c *conn) submit(x *exchange) error {
 	if !x.oneWay {
-		x.settled = make(chan struct{})
+		x.finished = make(chan struct{})
 		select {
 		case c.queue <- x:
 		default:
@@ -189,10 +189,10 @@ func (c *conn) next() (x *exchange) {
 // await reports whether the broker answered. An answer that came before it ended still counts.
 func (c *conn) await(x *exchange) bool {
 	select {
-	case <-x.settled:
+	case <-x.finished:
 	case <-c.ctx.Done():
 		select {
-		case <-x.settled:
+		case <-x.finished:
 		default:
 			return false
 		}
@@ -202,7 +202,7 @@ func (c *conn) await(x *exchange) bool {
 
 // call is a round trip to the broker of the writer's own.
 func (c *conn) call(x *exchange) bool {
-	x.settled = make(chan struct{})
+	x.finished = make(chan struct{})
 	return c.s.do(func(*driver.World) { c.link.send(x) }) == nil && c.await(x)
 }
 

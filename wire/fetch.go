@@ -30,7 +30,7 @@ func (c *conn) fetch(r *kmsg.FetchRequest) *exchange {
 		return &exchange{respond: func(*exchange) kmsg.Response { return &kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code} }}
 	}
 	f := &fetch{c: c, request: r}
-	return &exchange{request: f.send, outcome: f.settle, respond: f.respond}
+	return &exchange{request: f.send, outcome: f.recordOutcome, respond: f.respond}
 }
 
 func (f *fetch) send(believes *metadata.Image) node.Message {
@@ -52,7 +52,7 @@ func (f *fetch) send(believes *metadata.Image) node.Message {
 	return &f.message
 }
 
-func (f *fetch) settle(answered bool) {
+func (f *fetch) recordOutcome(answered bool) {
 	if !answered {
 		return
 	}

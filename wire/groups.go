@@ -39,7 +39,7 @@ func coordinator(image *metadata.Image, name string) kafka.BrokerID {
 // stored returns the metadata as the store has it. If the cluster has closed it is empty.
 func (s *Server) stored() *metadata.Image {
 	image := &metadata.Image{}
-	_ = s.do(func(*driver.World) { image = s.inside.Store.Image() })
+	_ = s.do(func(*driver.World) { image = s.engine.Store().Image() })
 	return image
 }
 

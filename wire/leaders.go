@@ -102,7 +102,7 @@ func (s *Server) reassign(ctx context.Context, moves []control.Move) ([]error, e
 		return nil, nil
 	}
 	answer := make(chan []error, 1)
-	err := s.do(func(*driver.World) { (*s.inside.Admin).Reassign(moves, func(errs []error) { answer <- errs }) })
+	err := s.do(func(*driver.World) { s.engine.Operator().Reassign(moves, func(errs []error) { answer <- errs }) })
 	if err != nil {
 		return nil, err
 	}

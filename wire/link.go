@@ -25,7 +25,7 @@ type exchange struct {
 	// done, if it is not nil, holds back the connection's next request until respond has returned.
 	done chan struct{}
 
-	settled chan struct{}
+	finished chan struct{}
 	// image is what the broker believed as it answered, and nil if it never did.
 	image *metadata.Image
 }
@@ -37,15 +37,14 @@ type link struct {
 	waiting fifo.Queue[*exchange]
 }
 
-func (l *link) dial() { l.conn = l.c.s.inside.Clients.Env().Dial(l.c.broker, l) }
+func (l *link) dial() { l.conn = l.c.s.engine.Door(l.c.broker).Dial(l) }
 
-// believes returns the broker's metadata. A link is its broker's front door, so it may look.
-func (l *link) believes() *metadata.Image { return l.c.s.inside.Broker(l.c.broker).Image() }
+func (l *link) believes() *metadata.Image { return l.c.s.engine.Door(l.c.broker).Believes() }
 
 func (l *link) send(x *exchange) {
 	if l.conn == nil {
 		if !x.oneWay {
-			close(x.settled)
+			close(x.finished)
 		}
 		return
 	}
@@ -67,7 +66,7 @@ func (l *link) Receive(_ node.Conn, answer node.Message) {
 	} else {
 		x.image = l.believes()
 	}
-	x.settle()
+	x.finish()
 }
 
 // Closed implements [node.Handler].
@@ -82,13 +81,13 @@ func (l *link) close() {
 		l.conn = nil
 	}
 	for l.waiting.Len() > 0 {
-		l.waiting.Pop().settle()
+		l.waiting.Pop().finish()
 	}
 }
 
-func (x *exchange) settle() {
+func (x *exchange) finish() {
 	if x.outcome != nil {
 		x.outcome(x.image != nil)
 	}
-	close(x.settled)
+	close(x.finished)
 }

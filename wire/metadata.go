@@ -37,7 +37,7 @@ func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
 		}
 		return response
 	}
-	mayCreate := c.s.inside.Config.Broker.AutoCreateTopics && (r.AllowAutoTopicCreation || r.Version < autoCreationOptionalSince)
+	mayCreate := c.s.engine.Setup().Broker.AutoCreateTopics && (r.AllowAutoTopicCreation || r.Version < autoCreationOptionalSince)
 	seen := map[string]bool{}
 	for _, asked := range r.Topics {
 		answer := kmsg.MetadataResponseTopic{Topic: asked.Topic, TopicID: asked.TopicID, AuthorizedOperations: notAsked}
@@ -76,8 +76,8 @@ func (s *Server) autoCreate(name string) kafka.Error {
 	var err error
 	_ = s.do(func(*driver.World) { // if the cluster has closed, so has the connection
 		var topic control.NewTopic
-		if topic, err = s.inside.CheckTopic(control.NewTopic{Name: name}); err == nil && s.inside.Store.Image().Topic(name) == nil {
-			(*s.inside.Admin).CreateTopic(topic, func(error) {}) // the client asks again, whatever came of it
+		if topic, err = s.engine.CheckTopic(control.NewTopic{Name: name}); err == nil && s.engine.Store().Image().Topic(name) == nil {
+			s.engine.Operator().CreateTopic(topic, func(error) {}) // the client asks again, whatever came of it
 		}
 	})
 	switch {

@@ -44,7 +44,7 @@ func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
 	x.outcome = func(answered bool) {
 		for _, part := range message.Partitions {
 			if answered && part.Time == protocol.Latest && part.Err == kafka.NoError {
-				c.s.inside.Clients.Env().Emit(&event.LatestOffsetListed{Partition: part.Partition, Broker: c.broker, Offset: part.Offset})
+				c.s.engine.Clients().Env().Emit(&event.LatestOffsetListed{Partition: part.Partition, Broker: c.broker, Offset: part.Offset})
 			}
 		}
 	}

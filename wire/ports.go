@@ -75,7 +75,7 @@ func (s *Server) followBrokers(w *driver.World, brokers []isrsim.BrokerState) {
 			}
 		}
 		if w.State(id) != driver.Down {
-			s.inside.Broker(id).WatchPort(func(open bool) { s.setOpen(id, open) })
+			s.engine.Door(id).Watch(func(open bool) { s.setOpen(id, open) })
 		}
 	}
 	for _, b := range brokers {
@@ -88,7 +88,7 @@ func (s *Server) followBrokers(w *driver.World, brokers []isrsim.BrokerState) {
 			s.setOpen(fault.Broker, false)
 		case fault.Kind == event.Start:
 			id := fault.Broker
-			node.After(s.inside.Clients.Env(), 0, func() { follow(id) }) // the event comes before the process
+			node.After(s.engine.Clients().Env(), 0, func() { follow(id) }) // the event comes before the process
 		}
 	})
 }

@@ -68,7 +68,7 @@ func (c *conn) produce(r *kmsg.ProduceRequest) *exchange {
 			sound = sound && err == nil
 		}
 	}
-	x := &exchange{request: p.send, outcome: p.settle, respond: p.respond, oneWay: r.Acks == 0}
+	x := &exchange{request: p.send, outcome: p.recordOutcome, respond: p.respond, oneWay: r.Acks == 0}
 	if x.oneWay && !sound {
 		return nil
 	}
@@ -109,14 +109,14 @@ func (p *produce) send(believes *metadata.Image) node.Message {
 	return &p.message
 }
 
-func (p *produce) settle(answered bool) {
+func (p *produce) recordOutcome(answered bool) {
 	s := p.c.s
 	for i, b := range p.batches {
 		switch part := &p.message.Partitions[i]; {
 		case b.entry == nil:
 		case answered:
 			s.ledger.Answer(b.entry, p.c.broker, part.Offset, part.Err)
-			s.journal.Answered(p.c.broker, p.message.Acks, part)
+			s.transcript.Answered(p.c.broker, p.message.Acks, part)
 		default:
 			s.ledger.Answer(b.entry, p.c.broker, -1, kafka.ErrNetworkException)
 		}
@@ -145,7 +145,7 @@ func (c *conn) initProducerID(_ *exchange, r *kmsg.InitProducerIDRequest) kmsg.R
 	}
 	// As in Kafka, a producer without transactions gets a new id each time that it asks.
 	response := &kmsg.InitProducerIDResponse{}
-	if c.s.do(func(*driver.World) { response.ProducerID = c.s.inside.Clients.NewProducerID() }) != nil {
+	if c.s.do(func(*driver.World) { response.ProducerID = c.s.engine.Clients().NewProducerID() }) != nil {
 		return nil
 	}
 	return response

@@ -10,16 +10,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/bridge"
 	language "github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 	"github.com/isrsim/isrsim/wire/internal/group"
-	"github.com/isrsim/isrsim/wire/internal/journal"
 	"github.com/isrsim/isrsim/wire/internal/ledger"
 	"github.com/isrsim/isrsim/wire/internal/socket"
+	"github.com/isrsim/isrsim/wire/internal/transcript"
 )
 
 // Options says where to serve. The zero Options is free ports on 127.0.0.1.
@@ -38,7 +39,7 @@ type Options struct {
 type Server struct {
 	*isrsim.Cluster
 
-	inside  *bridge.Cluster
+	engine  *engine.Cluster
 	options Options
 	host    string
 	base    int       // the first broker's port, or 0
@@ -46,9 +47,9 @@ type Server struct {
 	groups  *group.Coordinator
 
 	// These are used only while the world is stopped.
-	ledger   *ledger.Ledger
-	journal  *journal.Journal
-	topicIDs topicIDs
+	ledger     *ledger.Ledger
+	transcript *transcript.Transcript
+	topicIDs   topicIDs
 
 	mu      sync.Mutex // never held while calling the cluster
 	ports   map[kafka.BrokerID]*socket.Port
@@ -74,11 +75,11 @@ func New(config isrsim.Config, options Options) (*Server, error) {
 
 // Serve serves a cluster that was made with Paced set, until either of them is closed. Serve a cluster only once.
 func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
-	if cluster == nil || !bridge.Open(cluster).Paced {
+	if cluster == nil || !(*engine.Cluster)(cluster).Paced() {
 		return nil, fmt.Errorf("%w: real clients need a cluster that follows the wall clock: set Config.Paced", isrsim.ErrInvalid)
 	}
 	s := &Server{
-		Cluster: cluster, inside: bridge.Open(cluster), options: options, started: time.Now().Add(-cluster.Now()),
+		Cluster: cluster, engine: (*engine.Cluster)(cluster), options: options, started: time.Now().Add(-cluster.Now()),
 		ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{},
 	}
 	s.groups, s.stop = group.New(s.serving), sync.OnceFunc(s.shutDown)
@@ -86,8 +87,8 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 	err := s.bind(brokers)
 	if err == nil {
 		err = s.do(func(w *driver.World) {
-			s.ledger = ledger.New(s.inside.Clients, s.Profile())
-			s.journal = journal.Start(w, s.inside, cluster.Seed(), brokers)
+			s.ledger = ledger.New(s.engine.Clients(), s.Profile())
+			s.transcript = transcript.Start(s.engine, brokers)
 			s.followBrokers(w, brokers)
 		})
 	}
@@ -95,9 +96,9 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 		s.stop()
 		return nil, err
 	}
-	s.inside.Driver.BeforeJump(s.takeIn)
+	s.engine.Driver().BeforeJump(s.takeIn)
 	go func() {
-		<-s.inside.Driver.Done()
+		<-s.engine.Driver().Done()
 		s.stop()
 	}()
 	return s, nil
@@ -143,20 +144,20 @@ func (s *Server) Dial(ctx context.Context, _, address string) (net.Conn, error) 
 // as when a race was closer than the network's jitter, it returns the scenario and an
 // error. There is none for a run of over 50,000 steps or 64 MiB.
 func (s *Server) Scenario(ctx context.Context) (*scenario.Scenario, error) {
-	var run journal.Run
-	s.inside.Driver.Inspect(func(*driver.World) { run = s.journal.Run() })
+	var run transcript.Run
+	s.engine.Inspect(func() { run = s.transcript.Run() })
 	saved, err := run.Scenario(ctx, s.Report())
 	if saved == nil {
 		return nil, err
 	}
-	return language.Seal(saved).(*scenario.Scenario), err
+	return (*scenario.Scenario)(language.Seal(saved)), err
 }
 
 // Close closes every port and connection, and the cluster. A batch that failed and was
 // never retried now counts as given up in the report. The error is always nil.
 func (s *Server) Close() error {
 	// A listener may be running on a connection's goroutine, which stop waits for. The rest then follows the cluster's end.
-	if !s.inside.Driver.InListener() {
+	if !s.engine.Driver().InListener() {
 		s.stop()
 	}
 	return s.Cluster.Close()
@@ -180,7 +181,7 @@ func (s *Server) shutDown() {
 }
 
 // do calls f with the world stopped, unless the cluster has closed.
-func (s *Server) do(f func(*driver.World)) error { return s.inside.Driver.Do(f) }
+func (s *Server) do(f func(*driver.World)) error { return s.engine.Driver().Do(f) }
 
 func (s *Server) serving(id kafka.BrokerID) (ok bool) {
 	_ = s.do(func(w *driver.World) { ok = w.State(id) == driver.Running }) // a closed cluster serves nobody

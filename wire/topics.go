@@ -96,7 +96,7 @@ func (s *Server) newTopic(t *kmsg.CreateTopicsRequestTopic) (topic control.NewTo
 		topic.Settings[config.Name] = *config.Value
 	}
 	closed := s.do(func(*driver.World) {
-		if topic, err = s.inside.CheckTopic(topic); err == nil && s.inside.Store.Image().Topic(t.Topic) != nil {
+		if topic, err = s.engine.CheckTopic(topic); err == nil && s.engine.Store().Image().Topic(t.Topic) != nil {
 			err = refuse(kafka.ErrTopicAlreadyExists, "Topic '%s' already exists.", t.Topic)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +33,20 @@ func start(t seeded.T, options script.Options, lines ...string) (*REPL, *strings
 	return r, &out
 }
 
-func (r *REPL) mark() mark { return markOf(r.tape.session.Cluster()) }
+// A mark differs once anything has happened to a cluster.
+type mark struct {
+	time   time.Duration
+	events int64
+	digest string
+}
+
+func (r *REPL) mark() mark {
+	if r.tape.session.Cluster() == nil {
+		return mark{}
+	}
+	report := r.tape.session.Cluster().Report()
+	return mark{report.Simulated, report.Events, report.Digest}
+}
 
 // replayed runs a saved session with no options but its files.
 func replayed(ctx context.Context, t require.TestingT, path, text string) mark {

@@ -5,26 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // A tape is a session and the lines that made it. Its invariant is that running those lines
-// afresh gives the same cluster, which is what makes undo and save exact.
+// afresh gives the same cluster, which is what makes save exact. Undo forks the cluster at an earlier mark.
 type tape struct {
 	options script.Options // the overrides of the cluster's line, and the output
 	steps   []script.Line  // as they will replay
+	marks   []script.Mark  // before each step, and after the last
 	now     time.Duration  // at their end
 	files   *files
 
 	session *script.Session
+	begun   []script.Mark // before each command of the line that is running
 	// stale is set while the session has done more than the steps say.
 	stale bool
 }
@@ -38,48 +37,30 @@ func acts(line script.Line) bool {
 	return true
 }
 
-// An outlet is a session's output, which is shut while the session replays.
-type outlet struct {
-	to   io.Writer
-	shut bool
-}
-
-func (o *outlet) Write(p []byte) (int, error) {
-	if o.shut {
-		return len(p), nil
-	}
-	return o.to.Write(p)
-}
-
-func (o *outlet) Paint(style, text string) string {
-	return narrate.Paint(o.to, narrate.Style(style), text)
-}
-
 func newTape(options script.Options) *tape {
-	t := &tape{files: &files{}}
-	options.ReadFile = t.files.read
+	t := &tape{files: &files{}, marks: []script.Mark{{}}}
+	options.ReadFile, options.Rewindable = t.files.read, true
+	options.Trace = func(script.Line) func(error) {
+		t.begun = append(t.begun, t.session.Mark())
+		return func(error) {}
+	}
 	t.options, t.session = options, script.NewSession(options)
 	return t
 }
 
 func (t *tape) started() bool { return slices.ContainsFunc(t.steps, acts) }
 
-// rewind replays steps in a new session, which takes the place of the old one only if it gets to their end.
-func (t *tape) rewind(ctx context.Context, steps []script.Line) error {
-	out := &outlet{to: t.options.Output, shut: true}
-	options := t.options
-	options.Output = out
-	session := script.NewSession(options)
-	for _, s := range steps {
-		if !acts(s) {
-			continue
-		}
-		if err := session.Run(ctx, &script.Scenario{Lines: []script.Line{s}}); err != nil {
-			return errors.Join(err, session.Close())
-		}
+// rewind goes back to where the session stood after so many steps. If ctx ends first, nothing has changed.
+func (t *tape) rewind(ctx context.Context, steps int) error {
+	session, err := t.marks[steps].Fork(ctx, t.options)
+	if err != nil {
+		return err
 	}
 	old := t.session
-	t.session, t.steps, t.now, t.stale, out.shut = session, steps, markOf(session.Cluster()).time, false, false
+	t.session, t.steps, t.marks, t.now, t.stale = session, t.steps[:steps], t.marks[:steps+1], 0, false
+	if session.Cluster() != nil {
+		t.now = session.Cluster().Now()
+	}
 	return old.Close()
 }
 
@@ -88,57 +69,43 @@ func (t *tape) catchUp(ctx context.Context) error {
 	if !t.stale {
 		return nil
 	}
-	return t.rewind(ctx, t.steps)
+	return t.rewind(ctx, len(t.steps))
 }
 
 // run runs a line, which is printed first if echo is set. One that is interrupted or refused leaves no trace.
 func (t *tape) run(ctx context.Context, line script.Line, echo bool) (err error) {
 	if line.Command == nil {
-		t.record(line)
+		t.record(line, t.marks[len(t.steps)])
 		return nil
 	}
-	before, known := markOf(t.session.Cluster()), len(t.session.Scenario().Lines)
-	if echo {
+	before, known := t.marks[len(t.steps)], len(t.session.Scenario().Lines)
+	if t.begun = nil; echo {
 		err = t.session.Run(ctx, &script.Scenario{Lines: []script.Line{line}})
 	} else {
 		err = t.session.Exec(ctx, line.String())
 	}
 	failed := errors.Is(err, script.ErrFailed)
 	if err != nil && !failed {
-		t.stale = markOf(t.session.Cluster()) != before
+		t.stale = !t.session.Mark().Same(before)
 		return err
 	}
-	for _, line := range t.session.Scenario().Lines[known:] { // a default cluster's line may have come first
+	after := append(t.begun, t.session.Mark())[1:]
+	for i, line := range t.session.Scenario().Lines[known:] { // a default cluster's line may have come first
 		if c, ok := line.Command.(*script.Cluster); ok {
 			line.Command = t.pinned(*c)
 		} else if failed {
 			line = passing(line)
 		}
-		t.record(line)
+		t.record(line, after[i])
 	}
 	t.now = t.session.Cluster().Now()
 	return err
 }
 
 // record drops a line's guard, since the version is pinned.
-func (t *tape) record(line script.Line) {
+func (t *tape) record(line script.Line, after script.Mark) {
 	line.Number, line.Guard = 0, script.Guard{}
-	t.steps = append(t.steps, line)
-}
-
-// A mark differs once anything has happened to a cluster.
-type mark struct {
-	time   time.Duration
-	events int64
-	digest string
-}
-
-func markOf(c *isrsim.Cluster) mark {
-	if c == nil {
-		return mark{}
-	}
-	r := c.Report()
-	return mark{r.Simulated, r.Events, r.Digest}
+	t.steps, t.marks = append(t.steps, line), append(t.marks, after)
 }
 
 // pinned writes into a cluster's line all that the flags and the defaults decided.
@@ -171,5 +138,5 @@ func (t *tape) undo(ctx context.Context, n int) (undone []script.Line, err error
 	if len(undone) == 0 {
 		return nil, errors.New("there is nothing to undo")
 	}
-	return undone, t.rewind(ctx, slices.Clip(t.steps[:keep]))
+	return undone, t.rewind(ctx, keep)
 }

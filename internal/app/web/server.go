@@ -136,7 +136,7 @@ func (r request) answer(ctx context.Context) (show *Show, err error) {
 	}
 	actedAt := 0
 	if r.Action != nil {
-		if r.Text, actedAt, err = r.Action.fork(r.Text); err != nil {
+		if r.Text, actedAt, err = r.Action.branch(r.Text); err != nil {
 			return nil, err
 		}
 	}

@@ -163,7 +163,7 @@ func TestRefusals(t *testing.T) {
 
 func TestFork(t *testing.T) {
 	const text = "cluster\ntopic t replicas=1\n# Write.\nproduce t-0 count=9\n[>=1] wait until acked=9\nwait 1m\n"
-	const head, own = "cluster\ntopic t replicas=1\n", "\n" + forkNote + "\n"
+	const head, own = "cluster\ntopic t replicas=1\n", "\n" + branchNote + "\n"
 	for want, action := range map[string]Action{
 		"cluster\n" + own + "heal\nwait 1m\n": {Line: 1},
 		head + own + "heal\nwait 1m\n":        {Line: 4},
@@ -172,14 +172,14 @@ func TestFork(t *testing.T) {
 		text + "heal\nwait 1m\n": {Line: 7},
 	} {
 		action.Command = "heal"
-		got, line, err := action.fork(text)
+		got, line, err := action.branch(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 		assert.Equal(t, "heal", strings.Split(got, "\n")[line-1])
 	}
 }
 
-// Wherever a run is cut, the fork has the same past and acts at that very time.
+// Wherever a run is cut, the branch has the same past and acts at that very time.
 func TestAForkKeepsThePast(t *testing.T) {
 	entry, _ := scenarios.Find("acks-1")
 	s, err := script.Parse("", strings.NewReader(entry.Text))

@@ -36,6 +36,12 @@ const (
 // Unpacked is the most records that one call returns. In a log they may be only a count.
 const Unpacked = 5_000_000
 
+// What a cluster's journal keeps, so that it can be forked.
+const (
+	JournalCalls = 100_000
+	JournalBytes = 64 << 20 // of keys and values
+)
+
 // Simulated time.
 const (
 	Wait = 366 * 24 * time.Hour

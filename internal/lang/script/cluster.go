@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/base/limit"
-	"github.com/isrsim/isrsim/internal/bridge"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -122,9 +123,11 @@ func (c *Cluster) run(ctx context.Context, s *Session) (err error) {
 	if s.options.Live {
 		s.cluster, err = startLive(ctx, config)
 	} else {
-		var cluster any
-		cluster, err = bridge.New(ctx, config)
-		s.cluster = cluster.(*isrsim.Cluster)
+		var cluster *engine.Cluster
+		if cluster, err = engine.New(ctx, engine.Config(config)); err == nil && s.options.Rewindable {
+			cluster.KeepWholeJournal()
+		}
+		s.cluster = (*isrsim.Cluster)(cluster)
 	}
 	s.shared.Store(s.cluster)
 	if s.narrator.Discard(); err == nil && s.narrator != nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/base/limit"
@@ -138,15 +140,15 @@ func (c *Load) check(sc *scope) {
 
 type runningLoad struct {
 	command  *Load
-	producer *isrsim.Producer
+	producer int // its number in the cluster
 }
 
 func (c *Load) run(_ context.Context, s *Session) error {
 	if at := slices.IndexFunc(s.loads, func(l runningLoad) bool { return l.command.Target == c.Target }); at >= 0 {
-		if err := s.loads[at].producer.Stop(); err != nil {
+		if err := (*engine.Cluster)(s.cluster).Producers()[s.loads[at].producer].Stop(); err != nil {
 			return err
 		}
-		s.loads = slices.Delete(s.loads, at, at+1)
+		s.loads = slices.Concat(s.loads[:at], s.loads[at+1:])
 	}
 	if c.Rate == 0 {
 		return nil
@@ -158,7 +160,7 @@ func (c *Load) run(_ context.Context, s *Session) error {
 	if err != nil {
 		return s.adminOutcome(err)
 	}
-	s.loads = append(s.loads, runningLoad{c, producer})
+	s.loads = append(s.loads, runningLoad{c, (*engine.Producer)(producer).Number()})
 	return nil
 }
 

@@ -1,4 +1,4 @@
-// Package script is the scenario language. The public package of the same name shows
+// Package script is the scenario language. The public package scenario shows
 // users a small part of it: here the commands are plain structs, which the explorer, the
 // importer and others build and edit, and [Scenario.Remedies] replays a run to find what
 // would have saved the records that it lost. docs/reference/scenarios.md describes the language.
@@ -61,3 +61,13 @@ func (l Line) String() string {
 	parts[2] = strings.NewReplacer("\r", "\n# ", "\n", "\n# ").Replace(parts[2])
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
+
+// Sealed is a scenario without its exported fields. The public scenario.Scenario is defined as this
+// type, so that other public packages can take and return one by conversion.
+type Sealed struct{ inside Scenario }
+
+// Seal hides a scenario's lines.
+func Seal(s *Scenario) *Sealed { return &Sealed{*s} }
+
+// Open returns what was sealed.
+func (s *Sealed) Open() *Scenario { return &s.inside }

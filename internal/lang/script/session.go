@@ -38,6 +38,9 @@ type Options struct {
 	// ReadFile returns a file that a command names, such as a plan. Nil forbids files, as a server should. See [FilesBeside].
 	ReadFile func(name string) ([]byte, error)
 
+	// Rewindable has the cluster keep all its calls, however many, so that any [Mark] can be returned to.
+	Rewindable bool
+
 	// Lenient is for a scenario that has been edited. It skips every expect, carries on after
 	// a wait that never comes true, and skips what does not apply, such as starting a running broker.
 	Lenient bool
@@ -67,21 +70,25 @@ type Session struct {
 	history  []Line
 	shared   atomic.Pointer[isrsim.Cluster] // cluster, for other goroutines
 
-	loads     []runningLoad
 	consumers map[string]*isrsim.Consumer
+	refusal   error           // of the command that is running
+	pending   *isrsim.Pending // the last command, if that is an async produce
+	memory
+}
 
+// memory is what a session knows besides its cluster. Marks share it, so it has no handle, and its slices are only appended to.
+type memory struct {
+	loads          []runningLoad
 	plan, proposal []kafka.Move // the last plan that was accepted, and the last that was generated
 
 	lastError kafka.Error
-	refusal   error           // of the command that is running
-	pending   *isrsim.Pending // the last command, if that is an async produce
-	latency   Value           // of the last produce that was waited for
-	latest    Value           // the answer to the last offset command
+	latency   Value // of the last produce that was waited for
+	latest    Value // the answer to the last offset command
 }
 
 // NewSession returns a session with no cluster yet. Close it when it is done.
 func NewSession(options Options) *Session {
-	s := &Session{options: options, consumers: map[string]*isrsim.Consumer{}, latency: Value{None: true}, latest: Value{None: true}}
+	s := &Session{options: options, consumers: map[string]*isrsim.Consumer{}, memory: memory{latency: Value{None: true}, latest: Value{None: true}}}
 	if options.Output != nil && !options.Quiet {
 		s.narrator = narrate.New(options.Output, options.Live || options.Paced)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/internal/model/tool/describe"
@@ -19,13 +21,15 @@ func init() {
 
 // views has what show prints of a whole cluster.
 var views = map[string]func(*isrsim.Cluster) string{
-	"topics":   narrate.Topics,
-	"brokers":  narrate.Brokers,
-	"moves":    narrate.Moves,
-	"metrics":  narrate.Metrics,
-	"describe": func(c *isrsim.Cluster) string { return describe.Topics(c.Profile(), c.Settings(), c.Topics()) },
-	"doctor":   showDoctor,
-	"report":   narrate.Report,
+	"topics":  narrate.Topics,
+	"brokers": narrate.Brokers,
+	"moves":   narrate.Moves,
+	"metrics": narrate.Metrics,
+	"describe": func(c *isrsim.Cluster) string {
+		return describe.Topics(c.Profile(), c.Settings(), (*engine.Cluster)(c).Image())
+	},
+	"doctor": showDoctor,
+	"report": narrate.Report,
 }
 
 func viewNames() []string { return slices.Sorted(maps.Keys(views)) }

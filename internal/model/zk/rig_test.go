@@ -160,7 +160,7 @@ func (r *rig) call(tool func(done func(error))) (err error) {
 			finished.Fire()
 		})
 	})
-	require.NoError(r, r.driver.Await(r.Context(), &finished, 2*control.AdminTimeout))
+	require.NoError(r, r.driver.BlockUntil(r.Context(), &finished, 2*control.AdminTimeout))
 	r.wait(100 * time.Millisecond)
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim"
@@ -75,7 +77,7 @@ func (r rig) pasted(writeRate int64) doctor.Diagnosis {
 	c := r.Cluster()
 	text := r.logDirs()
 	r.do("wait 1m")
-	text += r.logDirs() + describe.Topics(c.Profile(), nil, c.Topics())
+	text += r.logDirs() + describe.Topics(c.Profile(), nil, (*engine.Cluster)(c).Image())
 	for _, b := range c.Brokers() {
 		if b.Registered && !b.Fenced {
 			text += fmt.Sprintf("host:9092 (id: %v rack: null) -> (\n)\n", b.ID)

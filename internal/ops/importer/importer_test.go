@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -91,7 +93,7 @@ func TestARandomClusterIsRebuilt(t *testing.T) {
 				options.Live = append(options.Live, b.ID)
 			}
 		}
-		pasted := describe.Topics(c.Profile(), nil, c.Topics())
+		pasted := describe.Topics(c.Profile(), nil, (*engine.Cluster)(c).Image())
 		text, rebuilt := rebuild(t, pasted, options)
 		require.Equal(t, states(c), states(rebuilt.Cluster()), "%s\n%s", pasted, text)
 		require.NotContains(t, text, "NOT REBUILT", pasted)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isrsim/isrsim/internal/model/metadata"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -60,7 +62,11 @@ func TestWhatEachReleasePrintsIsReadBack(t *testing.T) {
 			}
 			topic.Partitions = append(topic.Partitions, isrsim.PartitionState{Partition: kafka.TopicPartition{Topic: topic.Name, Partition: n}, PartitionState: state})
 		}
-		s := read(t, describe.Topics(profile, nil, []isrsim.TopicState{topic}))
+		image := new(metadata.Image).WithTopic(&metadata.Topic{Name: topic.Name, ID: topic.ID, Partitions: len(topic.Partitions)})
+		for _, p := range topic.Partitions {
+			image = image.WithPartition(p.Partition, &p.PartitionState)
+		}
+		s := read(t, describe.Topics(profile, nil, image))
 		require.Len(t, s.Partitions, len(topic.Partitions))
 		for n, p := range topic.Partitions {
 			assert.Equal(t, p.Partition, s.Partitions[n].ID)

@@ -27,13 +27,13 @@ func TestAwait(t *testing.T) {
 		var s driver.Signal
 		for round := range time.Duration(3) {
 			r.do(func(*driver.World) { node.After(a, 50*ms, s.Fire) })
-			require.NoError(r, r.d.Await(r.Context(), &s, math.MaxInt64))
+			require.NoError(r, r.d.BlockUntil(r.Context(), &s, math.MaxInt64))
 			assert.Equal(r, round*150*ms+50*ms, r.d.Now())
-			require.ErrorIs(r, r.d.Await(r.Context(), &s, 100*ms), driver.ErrDeadline)
+			require.ErrorIs(r, r.d.BlockUntil(r.Context(), &s, 100*ms), driver.ErrDeadline)
 			assert.Equal(r, (round+1)*150*ms, r.d.Now())
 		}
 		s.Fire()
-		require.NoError(r, r.d.Await(r.Context(), &s, 0))
+		require.NoError(r, r.d.BlockUntil(r.Context(), &s, 0))
 	})
 }
 
@@ -67,7 +67,7 @@ func TestTimeNeitherOverflowsNorRunsBack(t *testing.T) {
 // endless returns blocking calls that only an interruption ends.
 func endless(d *driver.Driver) []func(context.Context) error {
 	return []func(context.Context) error{
-		func(ctx context.Context) error { return d.Await(ctx, new(driver.Signal), kafka.Never) },
+		func(ctx context.Context) error { return d.BlockUntil(ctx, new(driver.Signal), kafka.Never) },
 		func(ctx context.Context) error { return d.Wait(ctx, kafka.Never/2) },
 		func(ctx context.Context) error { return d.WaitUntil(ctx, never, kafka.Never) },
 	}
@@ -161,7 +161,7 @@ func TestListenersGetClonesInOrderBeforeTheCallReturns(t *testing.T) {
 			})
 		})
 		assert.Equal(r, []event.Event{say("cause"), say("reused"), say("effect")}, heard)
-		require.NoError(r, r.d.Await(r.Context(), &s, time.Second))
+		require.NoError(r, r.d.BlockUntil(r.Context(), &s, time.Second))
 		require.Len(r, heard, 4)
 		assert.Equal(r, ms, heard[3].Stamp().Time)
 
@@ -217,7 +217,7 @@ func TestCloseFromAListener(t *testing.T) {
 			heard = append(heard, e.String())
 		})
 		r.do(func(*driver.World) { node.After(a, ms, func() { a.say("x"); a.say("y") }) })
-		require.ErrorIs(r, r.d.Await(r.Context(), new(driver.Signal), time.Hour), driver.ErrClosed)
+		require.ErrorIs(r, r.d.BlockUntil(r.Context(), new(driver.Signal), time.Hour), driver.ErrClosed)
 		r.d.Close()
 		assert.Equal(r, []string{"x", "y"}, heard)
 	})
@@ -233,9 +233,9 @@ func TestAListenerMayEndItsGoroutine(t *testing.T) {
 		})
 		r.tick(r.start(1), 10*ms)
 		var caller sync.WaitGroup
-		caller.Go(func() { _ = r.d.Await(r.Context(), new(driver.Signal), 15*ms) })
+		caller.Go(func() { _ = r.d.BlockUntil(r.Context(), new(driver.Signal), 15*ms) })
 		caller.Wait()
-		require.ErrorIs(r, r.d.Await(r.Context(), new(driver.Signal), 25*ms-r.d.Now()), driver.ErrDeadline)
+		require.ErrorIs(r, r.d.BlockUntil(r.Context(), new(driver.Signal), 25*ms-r.d.Now()), driver.ErrDeadline)
 		assert.Len(r, heard, 2)
 	})
 }
@@ -306,6 +306,6 @@ func TestLiveProcessesRunInParallel(t *testing.T) {
 			node.After(a, ms, func() { <-meet; s.Fire() })
 			node.After(b, ms, func() { meet <- struct{}{} })
 		})
-		require.NoError(t, r.d.Await(t.Context(), &s, time.Second))
+		require.NoError(t, r.d.BlockUntil(t.Context(), &s, time.Second))
 	})
 }

@@ -70,8 +70,8 @@ type mode interface {
 	await(ctx context.Context, s *Signal, limit time.Duration) error
 	// wait returns ErrDeadline after d, or nil once cond holds. cond may be nil.
 	wait(ctx context.Context, cond func() bool, d time.Duration) error
-	// settle returns once the calls into processes that are under way have ended.
-	settle()
+	// awaitIdle returns once the calls into processes that are under way have ended.
+	awaitIdle()
 }
 
 func newDriver(parent context.Context, cfg Config) *Driver {
@@ -99,9 +99,9 @@ func (d *Driver) Do(f func(w *World)) error {
 	}
 }
 
-// Await blocks until s has fired, and readies s to be used again. It returns
+// BlockUntil blocks until s has fired, and readies s to be used again. It returns
 // [ErrDeadline] once limit has passed in cluster time.
-func (d *Driver) Await(ctx context.Context, s *Signal, limit time.Duration) error {
+func (d *Driver) BlockUntil(ctx context.Context, s *Signal, limit time.Duration) error {
 	if d.InListener() {
 		return ErrInListener
 	}
@@ -142,7 +142,7 @@ func (d *Driver) WaitUntil(ctx context.Context, cond func() bool, within time.Du
 // it cannot wait: the rest follows when the listener returns.
 func (d *Driver) Close() {
 	d.cancel(nil)
-	d.mode.settle()
+	d.mode.awaitIdle()
 	if d.listeners.flush(nil, nil) {
 		_ = d.group.Wait() // no goroutine returns an error
 	}

@@ -4,7 +4,7 @@ package driver
 // world as it ended, and then the caller must keep its own calls apart.
 func (d *Driver) Inspect(f func(w *World)) {
 	if d.Do(f) != nil {
-		d.mode.settle()
+		d.mode.awaitIdle()
 		f(&d.world)
 	}
 }

@@ -102,14 +102,14 @@ func (l *live) tellListeners() {
 		select {
 		case <-l.news:
 		case <-l.d.ctx.Done():
-			l.settle()
+			l.awaitIdle()
 			l.d.listeners.flush(nil, nil)
 			return
 		}
 	}
 }
 
-func (l *live) settle() { l.stopped(func(*World) {}) }
+func (l *live) awaitIdle() { l.stopped(func(*World) {}) }
 
 func (l *live) do(f func(*World)) error { return l.d.conclude(l.stopped(f)) }
 

@@ -120,7 +120,7 @@ func TestManyCallers(t *testing.T) {
 								s.Fire()
 							})
 						}))
-						assert.NoError(t, d.Await(t.Context(), &s, time.Minute))
+						assert.NoError(t, d.BlockUntil(t.Context(), &s, time.Minute))
 						assert.NoError(t, d.Wait(t.Context(), ms))
 					}
 				})
@@ -158,7 +158,7 @@ func TestTheManualPathAllocatesNothing(t *testing.T) {
 	var failed error
 	assert.Zero(t, testing.AllocsPerRun(20, func() {
 		if failed = d.Do(func(*driver.World) { timer.Reset(10 * ms) }); failed == nil {
-			failed = d.Await(ctx, &s, time.Second)
+			failed = d.BlockUntil(ctx, &s, time.Second)
 		}
 	}))
 	require.NoError(t, failed)

@@ -49,7 +49,7 @@ const (
 
 func (s *stepper) now() time.Duration { return s.d.clock.Now() }
 
-func (s *stepper) settle() { s.locked(func(*World) {}) }
+func (s *stepper) awaitIdle() { s.locked(func(*World) {}) }
 
 func (s *stepper) do(f func(*World)) error { return s.d.conclude(s.locked(f)) }
 

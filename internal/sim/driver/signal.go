@@ -8,7 +8,7 @@ type Signal struct {
 	waiter atomic.Pointer[bell]
 }
 
-// Fire ends the [Driver.Await] on s, or the next one. What was written before is visible after it.
+// Fire ends the [Driver.BlockUntil] on s, or the next one. What was written before is visible after it.
 func (s *Signal) Fire() {
 	s.fired.Store(true)
 	if b := s.waiter.Load(); b != nil {

@@ -50,7 +50,7 @@ func (d *Driver) block(ctx context.Context, s *Signal, expired bell) error {
 		}
 	}
 	if d.listeners.all.Load() != nil {
-		d.mode.settle() // the step that fired the signal may have more to emit
+		d.mode.awaitIdle() // the step that fired the signal may have more to emit
 		d.listeners.flush(ctx.Done(), d.ctx.Done())
 	}
 	if s.Fired() {

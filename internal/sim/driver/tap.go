@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"time"
-
 	"github.com/isrsim/isrsim/event"
 )
 
@@ -17,9 +15,6 @@ func (w *World) Tap(f func(event.Event)) {
 		f(e)
 	}
 }
-
-// Latency returns [Config.Latency].
-func (w *World) Latency() time.Duration { return w.d.net.Latency() }
 
 // Done is closed when the driver closes.
 func (d *Driver) Done() <-chan struct{} { return d.ctx.Done() }

@@ -43,12 +43,16 @@ func (a *Alarm) stopped() bool { return a.due.order == 0 }
 type Queue struct {
 	now   atomic.Int64
 	order uint64
+	rung  uint64
 	heap  heap
 	front front
 }
 
 // Now returns the time.
 func (q *Queue) Now() time.Duration { return time.Duration(q.now.Load()) }
+
+// Rung returns how many alarms have rung.
+func (q *Queue) Rung() uint64 { return q.rung }
 
 // Len returns the number of entries, which may include those of stopped alarms.
 func (q *Queue) Len() int { return q.front.n + len(q.heap.entries) }
@@ -151,6 +155,7 @@ func (q *Queue) Step(limit time.Duration) bool {
 	q.Advance(at)
 	a := q.front.pop()
 	a.Stop()
+	q.rung++
 	a.Ringer.Ring()
 	return true
 }

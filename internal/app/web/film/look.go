@@ -17,7 +17,8 @@ import (
 func (r *recorder) look(frame *Frame) {
 	var cluster *Cluster
 	partitions := make([]*Partition, len(r.followed))
-	r.inside.Driver.Inspect(func(w *driver.World) {
+	r.engine.Inspect(func() {
+		w := r.engine.World()
 		cluster = r.lookAtCluster(w)
 		for i, f := range r.followed {
 			partitions[i] = r.lookAtPartition(w, f)
@@ -72,13 +73,13 @@ func (p *Partition) size() int {
 
 func (r *recorder) lookAtCluster(w *driver.World) *Cluster {
 	c := &Cluster{BrokerCount: len(r.brokers), PartitionCount: r.partitions, Offline: r.offline, UnderReplicated: r.underReplicated}
-	c.Controller, _ = r.inside.Store.Controller()
+	c.Controller, _ = r.engine.Store().Controller()
 	for _, id := range r.brokers {
 		if w.State(id) == driver.Down {
 			c.Down++
 		}
 		if r.drawn(id) {
-			stored, registered := r.inside.Store.Image().Broker(id)
+			stored, registered := r.engine.Store().Image().Broker(id)
 			c.Brokers = append(c.Brokers, Broker{ID: id, Status: w.State(id).String(), Active: registered && !stored.Fenced, Disk: r.disks[id]})
 		}
 	}
@@ -97,7 +98,7 @@ func view(state *kafka.PartitionState) View {
 }
 
 func (r *recorder) lookAtPartition(w *driver.World, f *followed) *Partition {
-	state := r.inside.Store.Image().Partition(f.id)
+	state := r.engine.Store().Image().Partition(f.id)
 	if state == nil {
 		return nil
 	}
@@ -125,12 +126,12 @@ func (r *recorder) lookAtPartition(w *driver.World, f *followed) *Partition {
 
 // lookAtReplica reports whether the broker has a log.
 func (r *recorder) lookAtReplica(w *driver.World, f *followed, id kafka.BrokerID, p *Partition) (Replica, bool) {
-	m, broker := f.mirrors[id], r.inside.Broker(id)
+	m, machine := f.mirrors[id], r.engine.FindMachine(id)
 	replica := Replica{Broker: id, Removed: m.removed, Why: m.why}
-	if broker == nil || broker.Log(f.id) == nil {
+	if machine == nil || machine.Disk.Log(f.id) == nil {
 		return replica, false
 	}
-	l := broker.Log(f.id)
+	broker, l := machine.Process, machine.Disk.Log(f.id)
 	replica.Start, replica.HW, replica.LEO, replica.Flushed = l.Start(), l.HighWatermark(), l.End(), l.RecoveryPoint()
 	replica.Runs = slices.Clone(m.runs[max(0, len(m.runs)-maxRuns):])
 

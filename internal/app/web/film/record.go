@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/bridge"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/internal/lang/script"
-	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -38,7 +38,7 @@ type recorder struct {
 
 	session  *script.Session
 	cluster  *isrsim.Cluster // nil until it has started
-	inside   *bridge.Cluster
+	engine   *engine.Cluster
 	narrator *narrate.Narrator
 	output   printed
 
@@ -119,12 +119,10 @@ func (r *recorder) command(line script.Line) (done func(error)) {
 // attach starts the recording, once the cluster has started.
 func (r *recorder) attach(line script.Line) {
 	r.cluster = r.session.Cluster()
-	r.inside = bridge.Open(r.cluster)
+	r.engine = (*engine.Cluster)(r.cluster)
 	r.Kafka, r.ZooKeeper = r.cluster.Profile().Version().String(), r.cluster.Profile().Metadata() == kafka.ZooKeeper
-	r.inside.Driver.Inspect(func(w *driver.World) {
-		r.Latency = max(w.Latency(), time.Microsecond)
-		w.Trace(r.trace)
-	})
+	r.Latency = max(r.engine.Setup().Latency, time.Microsecond)
+	r.engine.Inspect(func() { r.engine.World().Trace(r.trace) })
 	r.world = newWorld(r.cluster)
 	r.begin(line, r.cluster.Now())
 	r.remarks = []string{narrate.Introduce(r.cluster)}

@@ -5,20 +5,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isrsim/isrsim/internal/model/metadata"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/model/tool/describe"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 func TestEachVersionsFormat(t *testing.T) {
 	type ids = []kafka.BrokerID
-	topics := []isrsim.TopicState{{Name: "t", Settings: kafka.Settings{"retention.ms": "5", "flush.ms": "1"}, Partitions: []isrsim.PartitionState{{
-		Partition:      kafka.TopicPartition{Topic: "t"},
-		PartitionState: kafka.PartitionState{Leader: kafka.NoBroker, Replicas: ids{2, 1}, ISR: ids{1}, Adding: ids{2}},
-	}}}}
+	topics := new(metadata.Image).WithTopic(&metadata.Topic{Name: "t", Partitions: 1, Settings: kafka.Settings{"retention.ms": "5", "flush.ms": "1"}}).
+		WithPartition(kafka.TopicPartition{Topic: "t"}, &kafka.PartitionState{Leader: kafka.NoBroker, Replicas: ids{2, 1}, ISR: ids{1}, Adding: ids{2}})
 	const (
 		tight   = "Topic:t\tPartitionCount:1\tReplicationFactor:2\tConfigs:flush.ms=1,retention.ms=5\n"
 		spaced  = "Topic: t\tPartitionCount: 1\tReplicationFactor: 2\tConfigs: flush.ms=1,retention.ms=5\n"
@@ -45,7 +44,7 @@ func TestEachVersionsFormat(t *testing.T) {
 }
 
 func TestListsWhatATopicTakesFromTheBrokers(t *testing.T) {
-	topics := []isrsim.TopicState{{Name: "t", Settings: kafka.Settings{"max.message.bytes": "5000"}}}
+	topics := new(metadata.Image).WithTopic(&metadata.Topic{Name: "t", Settings: kafka.Settings{"max.message.bytes": "5000"}})
 	brokers := kafka.Settings{"log.retention.hours": "24", "message.max.bytes": "9", "min.insync.replicas": "3", "num.partitions": "2"}
 	for version, want := range map[string]string{
 		"2.5": "Configs: max.message.bytes=5000\n",

@@ -1,14 +1,11 @@
-package isrsim
+package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/limit"
-	"github.com/isrsim/isrsim/internal/model/control"
-	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -48,52 +45,25 @@ func (c *Cluster) reserve(more size) error {
 
 // reserveMoves is reserve for the replicas that a plan adds, beside which the old ones stay for a while.
 func (c *Cluster) reserveMoves(moves []kafka.Move) error {
-	return c.do(func(*driver.World) error {
-		var more size
-		for _, move := range moves {
-			if len(move.Replicas) > limit.Brokers {
-				return invalid("the plan gives %v %d replicas, and the limit is %d brokers", move.Partition, len(move.Replicas), limit.Brokers)
-			}
-			state := c.store.Image().Partition(move.Partition)
-			for _, id := range move.Replicas {
-				if state != nil && !slices.Contains(state.Replicas, id) {
-					more.replicas++
-				}
+	var more size
+	for _, move := range moves {
+		if len(move.Replicas) > limit.Brokers {
+			return Invalid("the plan gives %v %d replicas, and the limit is %d brokers", move.Partition, len(move.Replicas), limit.Brokers)
+		}
+		state := c.store.Image().Partition(move.Partition)
+		for _, id := range move.Replicas {
+			if state != nil && !slices.Contains(state.Replicas, id) {
+				more.replicas++
 			}
 		}
-		return c.reserve(more)
-	})
-}
-
-// limitedAdmin stands between the control plane and all who make partitions, real clients included.
-type limitedAdmin struct {
-	control.Surveyor
-	cluster *Cluster
-}
-
-func (a limitedAdmin) CreateTopic(t control.NewTopic, done func(error)) {
-	factor := t.ReplicationFactor
-	if len(t.Replicas) > 0 {
-		factor = len(t.Replicas[0])
 	}
-	partitions := cmp.Or(len(t.Replicas), t.Partitions)
-	if a.cluster.store.Image().Topic(t.Name) != nil {
-		partitions = 0 // Kafka has a better reason to refuse
-	}
-	a.grow(partitions, factor, done, func(done func(error)) { a.Surveyor.CreateTopic(t, done) })
+	return c.reserve(more)
 }
 
-func (a limitedAdmin) CreatePartitions(name string, count int, replicas [][]kafka.BrokerID, done func(error)) {
-	image, added, factor := a.cluster.store.Image(), 0, 0
-	if first := image.Partition(kafka.TopicPartition{Topic: name}); first != nil {
-		added, factor = max(count-image.Topic(name).Partitions, 0), len(first.Replicas)
-	}
-	a.grow(added, factor, done, func(done func(error)) { a.Surveyor.CreatePartitions(name, count, replicas, done) })
-}
-
-func (a limitedAdmin) grow(partitions, factor int, done func(error), request func(done func(error))) {
-	u, more := &a.cluster.usage, size{int64(partitions), int64(partitions) * int64(factor)}
-	if err := a.cluster.reserve(more); err != nil {
+// grow makes a request for new partitions, unless they would pass the limits.
+func (c *Cluster) grow(partitions, factor int, done func(error), request func(done func(error))) {
+	u, more := &c.usage, size{int64(partitions), int64(partitions) * int64(factor)}
+	if err := c.reserve(more); err != nil {
 		done(fmt.Errorf("%w: %w", kafka.ErrInvalidPartitions, err))
 		return
 	}
@@ -102,6 +72,11 @@ func (a limitedAdmin) grow(partitions, factor int, done func(error), request fun
 		u.pending = u.pending.plus(size{-more.partitions, -more.replicas})
 		done(err)
 	})
+}
+
+// SetMaxBatches lowers a limit that would take a test gigabytes to reach.
+func (c *Cluster) SetMaxBatches(n int) {
+	c.Inspect(func() { c.usage.maxBatches, c.usage.spare = n, n })
 }
 
 // watchLogs closes a cluster whose logs outgrow memory. No check of a call could
@@ -118,8 +93,8 @@ func (c *Cluster) watchLogs(e event.Event) {
 	c.driver.Guard(func() error {
 		held := 0
 		for _, m := range c.machines {
-			for _, tp := range m.disk.Partitions() {
-				for _, segment := range m.disk.Log(tp).Segments() {
+			for _, tp := range m.Disk.Partitions() {
+				for _, segment := range m.Disk.Log(tp).Segments() {
 					held += len(segment.Entries)
 				}
 			}

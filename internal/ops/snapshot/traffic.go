@@ -1,4 +1,4 @@
-package isrsim
+package snapshot
 
 import (
 	"math"

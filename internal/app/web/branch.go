@@ -13,8 +13,8 @@ import (
 
 const (
 	// aftermath is waited after an action, so that its effects can be seen.
-	aftermath = time.Minute
-	forkNote  = "# From here on the run is your own."
+	aftermath  = time.Minute
+	branchNote = "# From here on the run is your own."
 )
 
 // Action is a command to give at one moment of a run.
@@ -27,9 +27,9 @@ type Action struct {
 	Command string        `json:"command"`
 }
 
-// fork cuts a scenario at an action's moment, so that all before it happens as it did,
+// branch cuts a scenario at an action's moment, so that all before it happens as it did,
 // and adds the action. It returns the new text, and the action's line in it.
-func (a Action) fork(text string) (string, int, error) {
+func (a Action) branch(text string) (string, int, error) {
 	action, err := script.ParseLine(a.Command)
 	switch {
 	case err != nil:
@@ -50,8 +50,8 @@ func (a Action) fork(text string) (string, int, error) {
 		kept, dropped = kept[:len(kept)-1], append([]string{kept[len(kept)-1]}, dropped...)
 	}
 	if slices.ContainsFunc(dropped, func(line string) bool { return strings.TrimSpace(line) != "" && !is[*script.Wait](line) }) &&
-		!slices.Contains(kept, forkNote) {
-		kept = append(kept, "", forkNote)
+		!slices.Contains(kept, branchNote) {
+		kept = append(kept, "", branchNote)
 	}
 	kept = append(kept, strings.TrimSpace(a.Command))
 	actedAt := len(kept)

@@ -1,8 +1,8 @@
-// Package journal records what is done to a served cluster, and turns that into a scenario.
+// Package transcript records what is done to a served cluster, and turns that into a scenario.
 //
 // A produce is recorded where it counts, as a leader appends it. So what a client did to
 // get it there, its metadata, its retries and its back-off, needs no replaying.
-package journal
+package transcript
 
 import (
 	"errors"
@@ -10,13 +10,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/engine"
+
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/bridge"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/model/protocol"
-	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -28,9 +28,9 @@ const (
 	maxBytes = 64 << 20
 )
 
-// Journal is used only while the world is stopped.
-type Journal struct {
-	inside  *bridge.Cluster
+// Transcript is used only while the world is stopped.
+type Transcript struct {
+	engine  *engine.Cluster
 	env     node.Env
 	brokers []kafka.BrokerID
 	// flight is the longest that a message takes: the latency, and its jitter.
@@ -41,7 +41,7 @@ type Journal struct {
 	sent  map[batchID]sending // of batches that may yet be appended
 }
 
-// Run is a journal up to some moment.
+// Run is a transcript up to some moment.
 type Run struct {
 	cluster script.Cluster
 	steps   []step
@@ -69,14 +69,15 @@ type sending struct {
 }
 
 // Start begins to record a cluster.
-func Start(w *driver.World, inside *bridge.Cluster, seed uint64, brokers []isrsim.BrokerState) *Journal {
-	j := &Journal{inside: inside, env: inside.Clients.Env(), flight: w.Latency() + w.Latency()/10, sent: map[batchID]sending{}}
-	config, c := inside.Config, &j.run.cluster
+func Start(cluster *engine.Cluster, brokers []isrsim.BrokerState) *Transcript {
+	config := cluster.Setup()
+	t := &Transcript{engine: cluster, env: cluster.Clients().Env(), flight: config.Latency + config.Latency/10, sent: map[batchID]sending{}}
+	c := &t.run.cluster
 	*c = script.Cluster{
-		Kafka: config.Profile.Version().String(), Metadata: config.Profile.Metadata(), Seed: &seed, Latency: new(w.Latency()),
-		Bandwidth: inside.Bandwidth, Chroot: config.Chroot, Settings: config.Settings,
+		Kafka: config.Profile.Version().String(), Metadata: config.Profile.Metadata(), Seed: new(config.Seed), Latency: new(config.Latency),
+		Bandwidth: config.Bandwidth, Chroot: config.Chroot, Settings: config.Settings,
 	}
-	fresh := len(inside.Store.Image().Topics()) == 0
+	fresh := len(cluster.Store().Image().Topics()) == 0
 	for _, b := range brokers {
 		c.IDs, c.Racks = append(c.IDs, b.ID), append(c.Racks, b.Rack)
 		fresh = fresh && b.Status == isrsim.Running && len(b.Settings) == 0
@@ -85,81 +86,81 @@ func Start(w *driver.World, inside *bridge.Cluster, seed uint64, brokers []isrsi
 		c.Racks = nil
 	}
 	if c.Metadata == kafka.ZooKeeper {
-		c.Controller = &config.Controller
+		c.Controller = new(config.Controller)
 	}
 	if !fresh {
-		j.abandon(errors.New("the cluster had been used before it was served"))
+		t.abandon(errors.New("the cluster had been used before it was served"))
 	}
-	j.brokers = slices.Clone(c.IDs)
-	*inside.Admin = operator{*inside.Admin, j}
-	w.Tap(j.observe)
-	return j
+	t.brokers = slices.Clone(c.IDs)
+	cluster.WatchOperator(t)
+	cluster.World().Tap(t.observe)
+	return t
 }
 
 // Run returns what has been recorded.
-func (j *Journal) Run() Run {
-	run := j.run
+func (t *Transcript) Run() Run {
+	run := t.run
 	run.steps = slices.Clone(run.steps)
 	return run
 }
 
-func (j *Journal) abandon(why error) { j.run.steps, j.sent, j.run.err = nil, nil, why }
+func (t *Transcript) abandon(why error) { t.run.steps, t.sent, t.run.err = nil, nil, why }
 
-func (j *Journal) add(s step) {
-	if j.run.err != nil {
+func (t *Transcript) add(s step) {
+	if t.run.err != nil {
 		return
 	}
-	if j.run.steps = append(j.run.steps, s); s.batch != nil && s.batch.Wire() != nil {
-		j.bytes += s.batch.Size()
+	if t.run.steps = append(t.run.steps, s); s.batch != nil && s.batch.Wire() != nil {
+		t.bytes += s.batch.Size()
 	}
-	if len(j.run.steps) > maxSteps || j.bytes > maxBytes {
-		j.abandon(fmt.Errorf("the run has over %d steps or %d MiB", maxSteps, maxBytes>>20))
+	if len(t.run.steps) > maxSteps || t.bytes > maxBytes {
+		t.abandon(fmt.Errorf("the run has over %d steps or %d MiB", maxSteps, maxBytes>>20))
 	}
 }
 
-func (j *Journal) observe(e event.Event) {
-	if j.run.err != nil {
+func (t *Transcript) observe(e event.Event) {
+	if t.run.err != nil {
 		return
 	}
 	switch e := e.(type) {
 	case *event.Sent:
 		if batch, ok := e.Payload.(*log.Batch); ok {
-			j.sent[batchID{e.Partition, e.First}] = sending{batch, e.Acks}
+			t.sent[batchID{e.Partition, e.First}] = sending{batch, e.Acks}
 		}
-		if len(j.sent) > maxSteps {
-			j.abandon(fmt.Errorf("over %d batches are unanswered", maxSteps))
+		if len(t.sent) > maxSteps {
+			t.abandon(fmt.Errorf("over %d batches are unanswered", maxSteps))
 		}
 	case *event.Appended:
 		if e.Leader {
-			j.appended(e)
+			t.appended(e)
 		}
 	case *event.Acked:
-		delete(j.sent, batchID{e.Partition, e.First})
+		delete(t.sent, batchID{e.Partition, e.First})
 	case *event.Failed:
-		delete(j.sent, batchID{e.Partition, e.First})
+		delete(t.sent, batchID{e.Partition, e.First})
 	case *event.Fault:
-		j.fault(e)
+		t.fault(e)
 	}
 }
 
-func (j *Journal) appended(e *event.Appended) {
+func (t *Transcript) appended(e *event.Appended) {
 	id := batchID{e.Partition, e.First}
-	if s, ok := j.sent[id]; ok {
+	if s, ok := t.sent[id]; ok {
 		if s.acks == ack.None {
-			delete(j.sent, id)
+			delete(t.sent, id)
 		}
-		j.add(step{at: e.Time - j.flight, batchID: id, sending: s, via: e.Broker})
+		t.add(step{at: e.Time - t.flight, batchID: id, sending: s, via: e.Broker})
 	}
 }
 
 // Answered records a produce that a leader refused to append.
-func (j *Journal) Answered(broker kafka.BrokerID, acks ack.Level, p *protocol.ProducePartition) {
+func (t *Transcript) Answered(broker kafka.BrokerID, acks ack.Level, p *protocol.ProducePartition) {
 	if p.Err == kafka.ErrNotEnoughReplicas || p.Err == kafka.ErrMessageTooLarge {
-		j.add(step{at: j.env.Now() - 2*j.flight, batchID: batchID{p.Partition, p.Batch.First()}, sending: sending{p.Batch, acks}, via: broker})
+		t.add(step{at: t.env.Now() - 2*t.flight, batchID: batchID{p.Partition, p.Batch.First()}, sending: sending{p.Batch, acks}, via: broker})
 	}
 }
 
-func (j *Journal) fault(e *event.Fault) {
+func (t *Transcript) fault(e *event.Fault) {
 	var command script.Command
 	switch id := e.Broker; {
 	case e.Kind == event.Cut:
@@ -170,12 +171,12 @@ func (j *Journal) fault(e *event.Fault) {
 		command = &script.Heal{}
 	case e.Kind == event.Disk:
 		command = &script.Disk{Broker: id, Rate: e.Rate, Fail: e.Failed, Wipe: e.Wiped, OK: e.Rate == 0 && !e.Failed && !e.Wiped}
-	case !slices.Contains(j.brokers, id):
+	case !slices.Contains(t.brokers, id):
 		added := &script.AddBroker{Broker: id}
-		node.After(j.env, 0, func() { added.Rack = j.inside.Broker(id).Rack() }) // the event comes before the process
-		command, j.brokers = added, append(j.brokers, id)
+		node.After(t.env, 0, func() { added.Rack = t.engine.FindMachine(id).Rack }) // the event comes before the process
+		command, t.brokers = added, append(t.brokers, id)
 	default:
 		command = &script.Fault{Kind: e.Kind, Broker: id}
 	}
-	j.add(step{at: e.Time, command: command})
+	t.add(step{at: e.Time, command: command})
 }

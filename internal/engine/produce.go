@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/client"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+const (
+	defaultSize    = 100
+	defaultTimeout = 30 * time.Second
+)
+
+// Target is where a single request goes: to the leader that the store names, unless Via is set.
+type Target struct {
+	Partition kafka.TopicPartition
+	Via       *kafka.BrokerID
+}
+
+// brokerOf returns [kafka.NoBroker] if the request is for a leader and there is none.
+func (c *Cluster) brokerOf(to Target) (kafka.BrokerID, error) {
+	state, err := c.Partition(to.Partition)
+	switch {
+	case err != nil:
+		return kafka.NoBroker, err
+	case to.Via == nil:
+		return state.Leader, nil
+	}
+	_, err = c.Machine(*to.Via)
+	return *to.Via, err
+}
+
+// Produce has the fields of isrsim.Produce.
+type Produce struct {
+	Records     []log.Record
+	Count, Size int
+	Batch       int
+	Acks        ack.Level
+	Timeout     time.Duration
+}
+
+// Produced has the fields of isrsim.ProduceResult.
+type Produced struct {
+	Offset      int64
+	Sent, Acked int
+	Broker      kafka.BrokerID
+	Latency     time.Duration
+}
+
+var notProduced = Produced{Offset: -1, Broker: kafka.NoBroker}
+
+// Produce sends records, and returns at the last answer or the first failure. The way goes on in [client.Node.Produce].
+func (c *Cluster) Produce(ctx context.Context, to Target, produce Produce) (Produced, error) {
+	if err := c.mayBlock(ctx); err != nil {
+		return notProduced, err
+	}
+	call := c.calls.get()
+	broker, number, err := c.startProduce(&call.ProduceCall, to, produce)
+	if err != nil {
+		return notProduced, err
+	}
+	if err := c.driver.BlockUntil(ctx, &call.ended, kafka.Never); err != nil {
+		c.Inspect(func() {
+			call.Abandon()
+			c.record(func(fork *Cluster) error {
+				fork.journal.replayed[number].call.Abandon()
+				return nil
+			})
+		})
+		return notProduced, err
+	}
+	defer c.calls.put(call)
+	return produced(to.Partition, broker, call.Result)
+}
+
+// startProduce also returns how many single produces came before this one, by which a fork knows it.
+func (c *Cluster) startProduce(call *client.ProduceCall, to Target, produce Produce) (broker kafka.BrokerID, number int, err error) {
+	err = c.Look(func() error {
+		request, err := produce.request()
+		if err != nil {
+			return err
+		}
+		if broker, err = c.brokerOf(to); err == nil {
+			request.Partition, request.Broker = to.Partition, broker
+			number = c.recordProduce(&request)
+			c.clients.Produce(call, request)
+		}
+		return err
+	})
+	return broker, number, err
+}
+
+func produced(tp kafka.TopicPartition, broker kafka.BrokerID, r client.Produced) (Produced, error) {
+	result := Produced{Offset: r.Offset, Sent: r.Sent, Acked: r.Acked, Broker: broker, Latency: r.Latency}
+	return result, Refusal("produce to", tp, broker, r.Err)
+}
+
+func (p Produce) request() (client.Produce, error) {
+	payload := client.Payload{Records: p.Records, Count: cmp.Or(p.Count, 1), Size: cmp.Or(p.Size, defaultSize)}
+	batch := min(cmp.Or(p.Batch, payload.Len()), payload.Len())
+	err := checkDuration("timeout", p.Timeout)
+	switch {
+	case p.Records != nil && (p.Count != 0 || p.Size != 0):
+		err = Invalid("give a produce either its records, or their count and size")
+	case payload.Len() < 1 || payload.Len() > limit.Records:
+		err = Invalid("count must be from 1 to %d records, not %d", limit.Records, payload.Len())
+	case !p.Acks.Valid():
+		err = Invalid("acks must be ack.All, ack.Leader or ack.None, not %d", int(p.Acks))
+	case err == nil:
+		err = checkBatch(payload, batch)
+	}
+	return client.Produce{Payload: payload, Batch: batch, Acks: p.Acks, Timeout: cmp.Or(p.Timeout, defaultTimeout)}, err
+}
+
+func checkBatch(payload client.Payload, batch int) error {
+	size := payload.Size
+	if payload.Records != nil {
+		size = int(payload.Bytes() / int64(payload.Len()))
+	}
+	if err := limit.CheckBatch(batch, size); err != nil {
+		return asInvalid(err)
+	}
+	return asInvalid(limit.CheckProduce(payload.Len(), batch))
+}
+
+// produceCall is a blocking produce.
+type produceCall struct {
+	client.ProduceCall
+	ended driver.Signal
+}
+
+// produceCalls keeps the calls that have ended, so that a round trip allocates only its batch.
+type produceCalls struct {
+	mu   sync.Mutex
+	idle []*produceCall
+}
+
+func (p *produceCalls) get() (call *produceCall) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.idle) - 1; last >= 0 {
+		call, p.idle = p.idle[last], p.idle[:last]
+		return call
+	}
+	call = &produceCall{}
+	call.Ended = call.ended.Fire
+	return call
+}
+
+func (p *produceCalls) put(call *produceCall) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, call)
+}

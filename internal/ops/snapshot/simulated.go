@@ -1,0 +1,105 @@
+package snapshot
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/model/zk"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+// Of returns a simulated cluster's snapshot, which leaves nothing unknown. It shares only what never changes.
+func Of(c *engine.Cluster) (s *Snapshot) {
+	c.Inspect(func() { s = examineCluster(c) })
+	return s
+}
+
+func examineCluster(c *engine.Cluster) *Snapshot {
+	s := &Snapshot{
+		Releases: Releases{c.Setup().Profile}, Address: Address{Chroot: c.Setup().Chroot},
+		Brokers: map[kafka.BrokerID]*Broker{}, Topics: map[string]*Topic{},
+		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: No, PlanRead: Yes, Latency: c.Setup().Latency,
+	}
+	if c.Setup().Bandwidth > 0 {
+		s.Bandwidth = new(c.Setup().Bandwidth)
+	}
+	for _, m := range c.Machines() {
+		s.Brokers[m.ID] = examineBroker(c, m.ID)
+		if s.Brokers[m.ID].Running {
+			s.Config = m.Process.Config()
+		}
+	}
+	for _, topic := range c.Store().Image().Topics() {
+		s.Topics[topic.Name] = &Topic{Settings: kafka.Settings{}, Partitions: topic.Partitions}
+		maps.Copy(s.Topics[topic.Name].Settings, topic.Settings)
+	}
+	for tp, state := range c.Store().Image().Partitions() {
+		s.Partitions = append(s.Partitions, examinePartition(c, tp, state))
+	}
+	if store, ok := c.Store().(*zk.Store); ok {
+		moves, read := store.Plan()
+		s.PlanZNode, s.PlanRead = Known(moves != nil), Known(read)
+		for _, move := range moves {
+			if p := s.Find(move.Partition); p != nil {
+				p.Planned, p.Original = move.Replicas, store.Original(move.Partition)
+			}
+		}
+	}
+	return s
+}
+
+func examineBroker(c *engine.Cluster, id kafka.BrokerID) *Broker {
+	state := c.World().State(id)
+	stored, registered := c.Store().Image().Broker(id)
+	b := &Broker{Up: No, Running: state == driver.Running, Settings: maps.Clone(c.Store().BrokerSettings(id))}
+	switch {
+	case state == driver.Down:
+		b.Why = "is down"
+	case state == driver.Paused:
+		b.Why = "is frozen"
+	case !registered:
+		b.Why = "is running but not registered"
+	case stored.Fenced:
+		b.Why = "is running but fenced"
+	default:
+		b.Up = Yes
+	}
+	return b
+}
+
+func examinePartition(c *engine.Cluster, tp kafka.TopicPartition, state *kafka.PartitionState) *Partition {
+	p := &Partition{
+		ID: tp, PartitionState: *state, HasState: true, MoveShown: c.Setup().Profile.Has(rule.ReassignmentAPI),
+		WriteRate: new(int64), Logs: map[kafka.BrokerID]Log{},
+	}
+	var leader *log.Log
+	if m := c.FindMachine(state.Leader); m != nil {
+		if r := m.Process.Replica(tp); r != nil {
+			leader, p.MinISR = r.Log(), r.Config().MinInsyncReplicas
+			rate, batch, record := recentWrites(leader, c.World().Now())
+			*p.WriteRate, p.WriteBatch, p.WriteUnit = rate, batch, record
+			if c.Setup().Profile.Has(rule.RecordBatches) {
+				p.WriteUnit = batch
+			}
+		}
+	}
+	for _, id := range state.Replicas {
+		m := c.FindMachine(id)
+		if m == nil {
+			continue
+		}
+		cut := id != state.Leader && state.Leader != kafka.NoBroker && !c.World().Reachable(id, state.Leader)
+		seen := Log{Fetching: Known(!cut), Cut: cut}
+		if l := m.Disk.Log(tp); l != nil {
+			if seen.Bytes = l.Size(); leader != nil && !slices.Contains(state.ISR, id) {
+				seen.ToSend = toSend(leader, l.End(), m.Process.Config().ReplicaFetchMaxBytes)
+			}
+		}
+		p.Logs[id] = seen
+	}
+	return p
+}
