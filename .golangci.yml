@@ -3,103 +3,146 @@ linters:
   default: standard
   enable: [depguard, errorlint, misspell, unconvert, unparam, nolintlint, revive, copyloopvar, usetesting]
   settings:
-    depguard: # the layers of docs/architecture.md
+    depguard: # one rule for each layer of docs/architecture.md
       rules:
-        vocabulary:
-          list-mode: strict
-          files: ["${base-path}/kafka/*.go", "!$test"]
-          allow:
-            - $gostd
-            - github.com/isrsim/isrsim/internal/rule
-            - github.com/isrsim/isrsim/internal/suggest
         data-structures:
           list-mode: strict
-          files: ["${base-path}/ack/*.go", "${base-path}/event/*.go", "${base-path}/isr/*.go", "${base-path}/log/*.go", "${base-path}/outcome/*.go", "!$test"]
+          files: ["${base-path}/{kafka,ack,log,isr,replica,event,outcome}/*.go", "!$test"]
           allow:
             - $gostd
-            - github.com/isrsim/isrsim/ack
-            - github.com/isrsim/isrsim/event
             - github.com/isrsim/isrsim/kafka
-            - github.com/isrsim/isrsim/internal/clock
-            - github.com/isrsim/isrsim/internal/rule
-            - github.com/isrsim/isrsim/internal/words
-          deny:
-            - {pkg: sync, desc: "a node has no lock or goroutine"}
-            - {pkg: math/rand, desc: "chance comes from node.Env"}
-        replica:
-          list-mode: strict
-          files: ["${base-path}/replica/*.go", "!$test"]
-          allow:
-            - $gostd
             - github.com/isrsim/isrsim/ack
-            - github.com/isrsim/isrsim/event
-            - github.com/isrsim/isrsim/isr
-            - github.com/isrsim/isrsim/kafka
             - github.com/isrsim/isrsim/log
-            - github.com/isrsim/isrsim/internal/rule
-          deny:
-            - {pkg: sync, desc: "a node has no lock or goroutine"}
-            - {pkg: math/rand, desc: "chance comes from node.Env"}
-        nodes:
-          list-mode: strict
-          files: ["${base-path}/internal/{broker,client,control,controller/kraft,controller/zk,metadata,node,protocol,zookeeper}/*.go", "!$test"]
-          allow:
-            - $gostd
-            - github.com/isrsim/isrsim/ack
-            - github.com/isrsim/isrsim/event
             - github.com/isrsim/isrsim/isr
-            - github.com/isrsim/isrsim/kafka
-            - github.com/isrsim/isrsim/log
             - github.com/isrsim/isrsim/replica
-            - github.com/isrsim/isrsim/internal/control$
-            - github.com/isrsim/isrsim/internal/fifo
-            - github.com/isrsim/isrsim/internal/metadata
-            - github.com/isrsim/isrsim/internal/node
-            - github.com/isrsim/isrsim/internal/partmap
-            - github.com/isrsim/isrsim/internal/placement
-            - github.com/isrsim/isrsim/internal/plan
-            - github.com/isrsim/isrsim/internal/protocol
-            - github.com/isrsim/isrsim/internal/rule
-            - github.com/isrsim/isrsim/internal/topics
-            - github.com/isrsim/isrsim/internal/words
-            - github.com/isrsim/isrsim/internal/zookeeper
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/internal/base
           deny:
             - {pkg: sync, desc: "a node has no lock or goroutine"}
-        observers:
+            - {pkg: math/rand, desc: "chance comes from node.Env"}
+        base:
           list-mode: strict
-          files: ["${base-path}/internal/{checker,digest,metrics}/*.go", "!$test"]
+          files: ["${base-path}/internal/base/**.go", "!$test"]
           allow:
             - $gostd
-            - github.com/isrsim/isrsim/ack
-            - github.com/isrsim/isrsim/event
             - github.com/isrsim/isrsim/kafka
-            - github.com/isrsim/isrsim/outcome
-            - github.com/isrsim/isrsim/internal/fifo
-            - github.com/isrsim/isrsim/internal/words
-        drivers:
+            - github.com/isrsim/isrsim/internal/base
+        sim:
           list-mode: strict
-          files: ["${base-path}/internal/{driver,network,timeline}/*.go", "!$test"]
+          files: ["${base-path}/internal/sim/**.go", "!$test"]
           allow:
             - $gostd
             - golang.org/x/sync
-            - github.com/isrsim/isrsim/event
             - github.com/isrsim/isrsim/kafka
-            - github.com/isrsim/isrsim/internal/fifo
-            - github.com/isrsim/isrsim/internal/network
-            - github.com/isrsim/isrsim/internal/node
-            - github.com/isrsim/isrsim/internal/timeline
-        library: # with all that it imports, which Go keeps from importing it back
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/sim
+        model:
           list-mode: strict
-          files: ["${base-path}/*.go", "${base-path}/internal/{bridge,doctor,fifo,placement,plan,reassign,rule,suggest,textfile,topics,words}/*.go", "!$test"]
-          allow: [$gostd, golang.org/x/sync, github.com/isrsim/isrsim/]
+          files: ["${base-path}/internal/model/**.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/isrsim/isrsim/kafka
+            - github.com/isrsim/isrsim/ack
+            - github.com/isrsim/isrsim/log
+            - github.com/isrsim/isrsim/isr
+            - github.com/isrsim/isrsim/replica
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/sim/node
+            - github.com/isrsim/isrsim/internal/model
           deny:
-            - {pkg: github.com/isrsim/isrsim/internal/console, desc: "it is the command's"}
-        language:
-          files: ["${base-path}/{scenario,internal/scenario,internal/narrate}/*.go", "!$test"]
+            - {pkg: sync, desc: "a node has no lock or goroutine"}
+        observe:
+          list-mode: strict
+          files: ["${base-path}/internal/observe/**.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/isrsim/isrsim/kafka
+            - github.com/isrsim/isrsim/ack
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/outcome
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/observe
+        engine:
+          list-mode: strict
+          files: ["${base-path}/internal/engine/**.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/isrsim/isrsim/kafka
+            - github.com/isrsim/isrsim/ack
+            - github.com/isrsim/isrsim/log
+            - github.com/isrsim/isrsim/isr
+            - github.com/isrsim/isrsim/replica
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/outcome
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/sim
+            - github.com/isrsim/isrsim/internal/model
+            - github.com/isrsim/isrsim/internal/observe
+        isrsim:
+          list-mode: strict
+          files: ["${base-path}/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/isrsim/isrsim/kafka
+            - github.com/isrsim/isrsim/ack
+            - github.com/isrsim/isrsim/log
+            - github.com/isrsim/isrsim/isr
+            - github.com/isrsim/isrsim/replica
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/outcome
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/sim
+            - github.com/isrsim/isrsim/internal/model
+            - github.com/isrsim/isrsim/internal/engine
+            - github.com/isrsim/isrsim/internal/ops/doctor
+            - github.com/isrsim/isrsim/internal/ops/snapshot
+            - github.com/isrsim/isrsim/internal/lang/textfile
+        lang:
+          list-mode: strict
+          files: ["${base-path}/internal/lang/**.go", "!$test"]
+          allow:
+            - $gostd
+            - golang.org/x/text
+            - github.com/isrsim/isrsim$
+            - github.com/isrsim/isrsim/kafka
+            - github.com/isrsim/isrsim/ack
+            - github.com/isrsim/isrsim/log
+            - github.com/isrsim/isrsim/isr
+            - github.com/isrsim/isrsim/replica
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/outcome
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/model
+            - github.com/isrsim/isrsim/internal/engine
+            - github.com/isrsim/isrsim/internal/lang
+            - github.com/isrsim/isrsim/internal/ops/doctor
+        ops:
+          list-mode: strict
+          files: ["${base-path}/internal/ops/**.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/isrsim/isrsim/kafka
+            - github.com/isrsim/isrsim/ack
+            - github.com/isrsim/isrsim/log
+            - github.com/isrsim/isrsim/isr
+            - github.com/isrsim/isrsim/replica
+            - github.com/isrsim/isrsim/event
+            - github.com/isrsim/isrsim/internal/base
+            - github.com/isrsim/isrsim/internal/sim
+            - github.com/isrsim/isrsim/internal/model
+            - github.com/isrsim/isrsim/internal/engine
+            - github.com/isrsim/isrsim/internal/lang
+            - github.com/isrsim/isrsim/internal/ops
+        app: # and everything else that ships
+          files: ["${base-path}/{internal/app,cmd,wire,scenario,isrtest}/**.go", "!$test"]
           deny:
-            - {pkg: github.com/isrsim/isrsim/wire, desc: "front ends are above the language"}
-            - {pkg: github.com/isrsim/isrsim/internal/explore, desc: "front ends are above the language"}
-            - {pkg: github.com/isrsim/isrsim/internal/web, desc: "front ends are above the language"}
+            - {pkg: github.com/isrsim/isrsim/internal/dev, desc: "it is for tests, generators and conformance"}
+        examples:
+          files: ["${base-path}/examples/**.go"]
+          deny:
+            - {pkg: github.com/isrsim/isrsim/internal, desc: "an example must compile when a user copies it"}
         tests-only:
           files: ["!${base-path}/isrtest/*.go", "!$test"]
           deny:
