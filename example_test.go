@@ -189,3 +189,25 @@ func ExampleStart() {
 	// Output:
 	// 3 <nil>
 }
+
+// A fork answers "what if?", and leaves the cluster as it is.
+func ExampleCluster_Fork() {
+	ctx := context.Background()
+	c, p := ordersOn(isrsim.Config{})
+	defer c.Close()
+	check(c.Cut(1, 2, 3))
+	_, err := p.Produce(ctx, isrsim.Produce{Acks: ack.Leader, Count: 3})
+	check(err)
+
+	for _, id := range []kafka.BrokerID{1, 2, 3} {
+		fork, err := c.Fork(ctx)
+		check(err)
+		check(fork.Crash(id), fork.Wait(ctx, time.Second), fork.Heal(), fork.Wait(ctx, time.Minute))
+		fmt.Printf("if broker %v crashes now, %d records are lost\n", id, fork.Report().Lost)
+		check(fork.Close())
+	}
+	// Output:
+	// if broker 1 crashes now, 3 records are lost
+	// if broker 2 crashes now, 0 records are lost
+	// if broker 3 crashes now, 0 records are lost
+}

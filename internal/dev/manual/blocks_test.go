@@ -3,6 +3,7 @@ package manual_test
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -40,6 +41,14 @@ func blockChecker(t *testing.T) func(language, text string) error {
 			if !quotes(text, outputs) {
 				return errors.New("no Example prints these lines: write one, or show the command in a console block")
 			}
+		case "layers":
+			folders, err := fs.ReadDir(root, "internal")
+			for _, folder := range folders {
+				if folder.Name() != "dev" && !slices.Contains(strings.Fields(text), folder.Name()) {
+					return fmt.Errorf("the diagram lacks internal/%s", folder.Name())
+				}
+			}
+			return err
 		case "sh", "console": // TestTheManualsCommands in cmd/isrsim carries these out
 		default:
 			return fmt.Errorf("nothing covers a block in the language %q: see the comment of internal/dev/manual", language)
@@ -77,6 +86,7 @@ func TestAWrongBlockFails(t *testing.T) {
 		{"go", "c.Explode()\n", "no example"},
 		{"go", "// …\n", "no example"},
 		{"text", "all is well\n", "no Example"},
+		{"layers", "engine\n", "lacks internal/app"},
 		{"", "anything\n", "nothing covers"},
 		{"python", "pass\n", "nothing covers"},
 	} {

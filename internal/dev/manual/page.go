@@ -6,6 +6,7 @@
 //	json     a plan of reassignment, which is read
 //	go       lines of an example, or of a test in ./snippets, word for word
 //	text     lines of the output of an Example function
+//	layers   a diagram, which names every folder of internal that ships
 //	sh       commands, which the tests of cmd/isrsim carry out
 //	console  the same after "$ ", each followed by its output
 //
