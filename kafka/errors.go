@@ -24,12 +24,23 @@ const (
 	ErrBrokerNotAvailable           Error = 8
 	ErrMessageTooLarge              Error = 10
 	ErrStaleControllerEpoch         Error = 11
+	ErrOffsetMetadataTooLarge       Error = 12
 	ErrNetworkException             Error = 13
+	ErrCoordinatorLoadInProgress    Error = 14
+	ErrCoordinatorNotAvailable      Error = 15
+	ErrNotCoordinator               Error = 16
 	ErrInvalidTopic                 Error = 17
 	ErrRecordListTooLarge           Error = 18
 	ErrNotEnoughReplicas            Error = 19
 	ErrNotEnoughReplicasAfterAppend Error = 20
 	ErrInvalidRequiredAcks          Error = 21
+	ErrIllegalGeneration            Error = 22
+	ErrInconsistentGroupProtocol    Error = 23
+	ErrInvalidGroupID               Error = 24
+	ErrUnknownMemberID              Error = 25
+	ErrInvalidSessionTimeout        Error = 26
+	ErrRebalanceInProgress          Error = 27
+	ErrInvalidCommitOffsetSize      Error = 28
 	ErrUnsupportedVersion           Error = 35
 	ErrTopicAlreadyExists           Error = 36
 	ErrInvalidPartitions            Error = 37
@@ -45,21 +56,32 @@ const (
 	ErrKafkaStorageError            Error = 56
 	ErrUnknownProducerID            Error = 59
 	ErrReassignmentInProgress       Error = 60
+	ErrNonEmptyGroup                Error = 68
+	ErrGroupIDNotFound              Error = 69
 	ErrTopicDeletionDisabled        Error = 73
 	ErrFencedLeaderEpoch            Error = 74
 	ErrUnknownLeaderEpoch           Error = 75
 	ErrStaleBrokerEpoch             Error = 77
 	ErrOffsetNotAvailable           Error = 78
+	ErrMemberIDRequired             Error = 79
 	ErrPreferredLeaderNotAvailable  Error = 80
+	ErrGroupMaxSizeReached          Error = 81
+	ErrFencedInstanceID             Error = 82
 	ErrEligibleLeadersNotAvailable  Error = 83
 	ErrElectionNotNeeded            Error = 84
 	ErrNoReassignmentInProgress     Error = 85
+	ErrGroupSubscribedToTopic       Error = 86
 	ErrInvalidUpdateVersion         Error = 95
 	ErrUnknownTopicID               Error = 100
 	ErrDuplicateBrokerRegistration  Error = 101
 	ErrBrokerIDNotRegistered        Error = 102
 	ErrIneligibleReplica            Error = 107
 	ErrNewLeaderElected             Error = 108
+	ErrFencedMemberEpoch            Error = 110
+	ErrUnreleasedInstanceID         Error = 111
+	ErrUnsupportedAssignor          Error = 112
+	ErrStaleMemberEpoch             Error = 113
+	ErrInvalidRegularExpression     Error = 128
 )
 
 // errorTable has each code's current name, and whether the Java client retries it.
@@ -78,12 +100,23 @@ var errorTable = map[Error]struct {
 	ErrBrokerNotAvailable:           {"BROKER_NOT_AVAILABLE", false},
 	ErrMessageTooLarge:              {"MESSAGE_TOO_LARGE", false},
 	ErrStaleControllerEpoch:         {"STALE_CONTROLLER_EPOCH", false},
+	ErrOffsetMetadataTooLarge:       {"OFFSET_METADATA_TOO_LARGE", false},
 	ErrNetworkException:             {"NETWORK_EXCEPTION", true},
+	ErrCoordinatorLoadInProgress:    {"COORDINATOR_LOAD_IN_PROGRESS", true},
+	ErrCoordinatorNotAvailable:      {"COORDINATOR_NOT_AVAILABLE", true},
+	ErrNotCoordinator:               {"NOT_COORDINATOR", true},
 	ErrInvalidTopic:                 {"INVALID_TOPIC_EXCEPTION", false},
 	ErrRecordListTooLarge:           {"RECORD_LIST_TOO_LARGE", false},
 	ErrNotEnoughReplicas:            {"NOT_ENOUGH_REPLICAS", true},
 	ErrNotEnoughReplicasAfterAppend: {"NOT_ENOUGH_REPLICAS_AFTER_APPEND", true},
 	ErrInvalidRequiredAcks:          {"INVALID_REQUIRED_ACKS", false},
+	ErrIllegalGeneration:            {"ILLEGAL_GENERATION", false},
+	ErrInconsistentGroupProtocol:    {"INCONSISTENT_GROUP_PROTOCOL", false},
+	ErrInvalidGroupID:               {"INVALID_GROUP_ID", false},
+	ErrUnknownMemberID:              {"UNKNOWN_MEMBER_ID", false},
+	ErrInvalidSessionTimeout:        {"INVALID_SESSION_TIMEOUT", false},
+	ErrRebalanceInProgress:          {"REBALANCE_IN_PROGRESS", false},
+	ErrInvalidCommitOffsetSize:      {"INVALID_COMMIT_OFFSET_SIZE", false},
 	ErrUnsupportedVersion:           {"UNSUPPORTED_VERSION", false},
 	ErrTopicAlreadyExists:           {"TOPIC_ALREADY_EXISTS", false},
 	ErrInvalidPartitions:            {"INVALID_PARTITIONS", false},
@@ -99,21 +132,32 @@ var errorTable = map[Error]struct {
 	ErrKafkaStorageError:            {"KAFKA_STORAGE_ERROR", true},
 	ErrUnknownProducerID:            {"UNKNOWN_PRODUCER_ID", false},
 	ErrReassignmentInProgress:       {"REASSIGNMENT_IN_PROGRESS", false},
+	ErrNonEmptyGroup:                {"NON_EMPTY_GROUP", false},
+	ErrGroupIDNotFound:              {"GROUP_ID_NOT_FOUND", false},
 	ErrTopicDeletionDisabled:        {"TOPIC_DELETION_DISABLED", false},
 	ErrFencedLeaderEpoch:            {"FENCED_LEADER_EPOCH", true},
 	ErrUnknownLeaderEpoch:           {"UNKNOWN_LEADER_EPOCH", true},
 	ErrStaleBrokerEpoch:             {"STALE_BROKER_EPOCH", false},
 	ErrOffsetNotAvailable:           {"OFFSET_NOT_AVAILABLE", true},
+	ErrMemberIDRequired:             {"MEMBER_ID_REQUIRED", false},
 	ErrPreferredLeaderNotAvailable:  {"PREFERRED_LEADER_NOT_AVAILABLE", true},
+	ErrGroupMaxSizeReached:          {"GROUP_MAX_SIZE_REACHED", false},
+	ErrFencedInstanceID:             {"FENCED_INSTANCE_ID", false},
 	ErrEligibleLeadersNotAvailable:  {"ELIGIBLE_LEADERS_NOT_AVAILABLE", true},
 	ErrElectionNotNeeded:            {"ELECTION_NOT_NEEDED", true},
 	ErrNoReassignmentInProgress:     {"NO_REASSIGNMENT_IN_PROGRESS", false},
+	ErrGroupSubscribedToTopic:       {"GROUP_SUBSCRIBED_TO_TOPIC", false},
 	ErrInvalidUpdateVersion:         {"INVALID_UPDATE_VERSION", false},
 	ErrUnknownTopicID:               {"UNKNOWN_TOPIC_ID", true},
 	ErrDuplicateBrokerRegistration:  {"DUPLICATE_BROKER_REGISTRATION", false},
 	ErrBrokerIDNotRegistered:        {"BROKER_ID_NOT_REGISTERED", false},
 	ErrIneligibleReplica:            {"INELIGIBLE_REPLICA", false},
 	ErrNewLeaderElected:             {"NEW_LEADER_ELECTED", false},
+	ErrFencedMemberEpoch:            {"FENCED_MEMBER_EPOCH", false},
+	ErrUnreleasedInstanceID:         {"UNRELEASED_INSTANCE_ID", false},
+	ErrUnsupportedAssignor:          {"UNSUPPORTED_ASSIGNOR", false},
+	ErrStaleMemberEpoch:             {"STALE_MEMBER_EPOCH", false},
+	ErrInvalidRegularExpression:     {"INVALID_REGULAR_EXPRESSION", false},
 }
 
 // Error returns Kafka's current name for the code, such as "NOT_ENOUGH_REPLICAS".

@@ -1,0 +1,157 @@
+// Package binfmt reads and writes the primitive types of Kafka's binary formats.
+package binfmt
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// Writer appends to Data.
+type Writer struct {
+	Data []byte
+	// Flexible chooses the compact lengths and tagged fields of KIP-482.
+	Flexible bool
+}
+
+// Int8 writes one byte.
+func (w *Writer) Int8(n int8) { w.Data = append(w.Data, byte(n)) }
+
+// Int16 writes two bytes.
+func (w *Writer) Int16(n int16) { w.Data = binary.BigEndian.AppendUint16(w.Data, uint16(n)) }
+
+// Int32 writes four bytes.
+func (w *Writer) Int32(n int32) { w.Data = binary.BigEndian.AppendUint32(w.Data, uint32(n)) }
+
+// Int64 writes eight bytes.
+func (w *Writer) Int64(n int64) { w.Data = binary.BigEndian.AppendUint64(w.Data, uint64(n)) }
+
+// Uvarint writes a number in as few bytes as it needs.
+func (w *Writer) Uvarint(n int) { w.Data = binary.AppendUvarint(w.Data, uint64(n)) }
+
+// Len writes the length of an array, or -1 for null.
+func (w *Writer) Len(n int) {
+	if w.Flexible {
+		w.Uvarint(n + 1)
+	} else {
+		w.Int32(int32(n))
+	}
+}
+
+func (w *Writer) textLen(n int) {
+	if w.Flexible {
+		w.Uvarint(n + 1)
+	} else {
+		w.Int16(int16(n))
+	}
+}
+
+// Text writes a string.
+func (w *Writer) Text(s string) {
+	w.textLen(len(s))
+	w.Data = append(w.Data, s...)
+}
+
+// TextOrNull writes a string, and null in place of an empty one.
+func (w *Writer) TextOrNull(s string) {
+	if s == "" {
+		w.textLen(-1)
+	} else {
+		w.Text(s)
+	}
+}
+
+// Bytes writes bytes after their length.
+func (w *Writer) Bytes(b []byte) {
+	w.Len(len(b))
+	w.Data = append(w.Data, b...)
+}
+
+// End ends a struct that has no tagged field.
+func (w *Writer) End() {
+	if w.Flexible {
+		w.Uvarint(0)
+	}
+}
+
+// Reader takes from Data. After a mistake it returns zero values, and Failed is set.
+type Reader struct {
+	Data             []byte
+	Flexible, Failed bool
+}
+
+func (r *Reader) take(n int) []byte {
+	if n > len(r.Data) {
+		r.Data, r.Failed = nil, true
+		return nil
+	}
+	taken := r.Data[:n:n]
+	r.Data = r.Data[n:]
+	return taken
+}
+
+func (r *Reader) number(size int) (n int64) {
+	for _, b := range r.take(size) {
+		n = n<<8 | int64(b)
+	}
+	return n
+}
+
+// Int8 reads one byte.
+func (r *Reader) Int8() int8 { return int8(r.number(1)) }
+
+// Int16 reads two bytes.
+func (r *Reader) Int16() int16 { return int16(r.number(2)) }
+
+// Int32 reads four bytes.
+func (r *Reader) Int32() int32 { return int32(r.number(4)) }
+
+// Int64 reads eight bytes.
+func (r *Reader) Int64() int64 { return r.number(8) }
+
+func (r *Reader) uvarint() int {
+	n, size := binary.Uvarint(r.Data)
+	if size <= 0 || n > 1<<30 {
+		r.Data, r.Failed = nil, true
+		return 0
+	}
+	r.Data = r.Data[size:]
+	return int(n)
+}
+
+// Len reads the length of an array. Null is 0, and none is longer than the bytes that are left.
+func (r *Reader) Len() (n int) {
+	if r.Flexible {
+		n = r.uvarint() - 1
+	} else {
+		n = int(r.Int32())
+	}
+	if n > len(r.Data) {
+		r.Data, r.Failed = nil, true
+		return 0
+	}
+	return max(n, 0)
+}
+
+// Text reads a string. Null is empty.
+func (r *Reader) Text() string {
+	if r.Flexible {
+		return string(r.take(r.Len()))
+	}
+	return string(r.take(max(int(r.Int16()), 0)))
+}
+
+// Bytes reads a copy of some bytes.
+func (r *Reader) Bytes() []byte { return bytes.Clone(r.take(r.Len())) }
+
+// End reads the tagged fields that end a struct, and hands each to field, which may be nil.
+func (r *Reader) End(field func(tag int, value *Reader)) {
+	if !r.Flexible {
+		return
+	}
+	for count := r.uvarint(); count > 0 && !r.Failed; count-- {
+		tag := r.uvarint()
+		if value := r.take(r.uvarint()); field != nil {
+			field(tag, &Reader{Data: value, Flexible: true})
+		}
+	}
+}
