@@ -117,4 +117,15 @@ type ConsumerConfig struct {
 	RequestTimeout      time.Duration // request.timeout.ms
 	RetryBackoff        time.Duration // retry.backoff.ms
 	MetadataMaxAge      time.Duration // metadata.max.age.ms
+	APITimeout          time.Duration // default.api.timeout.ms; the most that it can be where the version lacks it
+	OffsetsStorage      string        // offsets.storage: zookeeper or kafka
+
+	// The rest counts only for a member of a group.
+	GroupProtocol      string        // group.protocol: classic or consumer
+	SessionTimeout     time.Duration // session.timeout.ms
+	HeartbeatInterval  time.Duration // heartbeat.interval.ms
+	MaxPollInterval    time.Duration // max.poll.interval.ms; the most that it can be where the version lacks it
+	AssignmentStrategy string        // partition.assignment.strategy
+	RemoteAssignor     string        // group.remote.assignor
+	InstanceID         string        // group.instance.id
 }

@@ -8,6 +8,26 @@ var clientRules = []RuleInfo{
 		Summary: "A timer thread commits the consumer's position, even while a record is being processed.",
 	},
 	{
+		Rule: rule.ZooKeeperConsumer, Name: "zookeeper-consumer", Until: "0.9.0.0", Only: ZooKeeper,
+		Summary: "Consumers share out their partitions through ZooKeeper, and keep their offsets there unless offsets.storage is kafka.",
+	},
+	{
+		Rule: rule.HeartbeatThread, Name: "heartbeat-thread", Ref: "KIP-62", Since: "0.10.1.0",
+		Summary: "A member sends heartbeats while it processes records, and leaves its group if it does not poll within max.poll.interval.ms.",
+	},
+	{
+		Rule: rule.StickyAssignor, Name: "sticky-assignor", Ref: "KIP-54", Since: "0.11.0.0",
+		Summary: "Consumers have an assignor that leaves partitions where they were, as far as balance allows.",
+	},
+	{
+		Rule: rule.CommitTimeout, Name: "commit-timeout", Ref: "KIP-266", Since: "2.0.0",
+		Summary: "A consumer that waits for a commit gives up after default.api.timeout.ms, instead of trying for ever.",
+	},
+	{
+		Rule: rule.CooperativeAssignor, Name: "cooperative-assignor", Ref: "KIP-429", Since: "2.4.0",
+		Summary: "Consumers have an assignor with which a member keeps its partitions through a rebalance, and gives up only those that move.",
+	},
+	{
 		Rule: rule.ProducerRequestTimeout, Name: "producer-request-timeout", Ref: "KIP-19", Since: "0.9.0.0",
 		Summary: "A producer stops waiting for a silent broker, for a leader and for room in its buffer.",
 	},

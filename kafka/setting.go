@@ -64,6 +64,8 @@ type values struct {
 	negativeIsOff bool
 	// words maps each word to the value that it stands for.
 	words [][2]string
+	// any describes a text that is not one of a few words.
+	any string
 }
 
 // A history is a default, followed by pairs of a release and the default from then on.
@@ -121,7 +123,7 @@ func (s spelling) store(c *configs, p *Profile, text string) error {
 		ok = *field || strings.EqualFold(value, "false")
 	case *string:
 		*field = value
-		ok = slices.ContainsFunc(s.values.words, func(word [2]string) bool { return word[1] == value })
+		ok = s.values.any != "" || slices.ContainsFunc(s.values.words, func(word [2]string) bool { return word[1] == value })
 	case *ThrottledReplicas:
 		*field, ok = parseThrottledReplicas(value)
 	case *int16:
@@ -180,6 +182,9 @@ func (s spelling) allowed(p *Profile) string {
 	case *bool:
 		return "true or false"
 	case *string:
+		if s.values.any != "" {
+			return s.values.any
+		}
 		return joinWords(choices, "or")
 	case *ThrottledReplicas:
 		return "a list of partition:broker pairs, or *"

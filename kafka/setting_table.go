@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
@@ -28,7 +29,9 @@ func (v values) raised(release string, least int64) values {
 // The release in which brokers' defaults for topics became dynamic (KIP-226).
 const dynamicBrokers = "1.1.0"
 
-var settingTable = []setting{
+var settingTable = slices.Concat(coreSettings, memberSettings)
+
+var coreSettings = []setting{
 	// Replication.
 	{
 		scope: BrokerScope, name: "replica.lag.time.max.ms", values: longs(1).millis(), defaults: history{"10000", "2.5.0", "30000"},

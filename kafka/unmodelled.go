@@ -80,15 +80,15 @@ var unmodelled = map[Scope][]string{
 		transaction.two.phase.commit.enable transactional.id value.serializer`),
 	ConsumerScope: strings.Fields(`
 		allow.auto.create.topics bootstrap.resolve.timeout.ms bootstrap.servers check.crcs client.dns.lookup client.id
-		client.rack config.providers connections.max.idle.ms consumer.id consumer.timeout.ms default.api.timeout.ms
+		client.rack config.providers connections.max.idle.ms consumer.id consumer.timeout.ms
 		dual.commit.enabled enable.metrics.push exclude.internal.topics fetch.buffer.bytes fetch.max.bytes group.id
-		group.instance.id group.protocol group.remote.assignor heartbeat.interval.ms interceptor.classes isolation.level
-		key.deserializer max.poll.interval.ms metadata.cluster.check.enable metadata.fetch.timeout.ms
+		interceptor.classes isolation.level
+		key.deserializer metadata.cluster.check.enable metadata.fetch.timeout.ms
 		metadata.recovery.rebootstrap.trigger.ms metadata.recovery.strategy metric.reporters metrics.num.samples
 		metrics.recording.level metrics.sample.window.ms num.consumer.fetchers offsets.channel.backoff.ms
-		offsets.channel.socket.timeout.ms offsets.commit.max.retries offsets.storage partition.assignment.strategy
+		offsets.channel.socket.timeout.ms offsets.commit.max.retries
 		queued.max.message.chunks rebalance.backoff.ms rebalance.max.retries receive.buffer.bytes reconnect.backoff.max.ms
-		reconnect.backoff.ms retry.backoff.max.ms security.protocol security.providers send.buffer.bytes session.timeout.ms
+		reconnect.backoff.ms retry.backoff.max.ms security.protocol security.providers send.buffer.bytes
 		share.acknowledgement.mode share.acquire.mode socket.connection.setup.timeout.max.ms
 		socket.connection.setup.timeout.ms socket.receive.buffer.bytes total.memory.bytes value.deserializer
 		zookeeper.connect`),

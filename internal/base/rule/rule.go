@@ -114,6 +114,11 @@ const (
 	// Producers, consumers and kafka-topics.
 
 	AutoCommitTimer
+	ZooKeeperConsumer
+	HeartbeatThread
+	StickyAssignor
+	CommitTimeout
+	CooperativeAssignor
 	ProducerRequestTimeout
 	OneBatchInFlight
 	ReconnectBackoffGrows

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -45,7 +46,7 @@ func (d *Defaults) Compare() (Result, error) {
 		actual := d.Values[s.Scope][s.Name]
 		if actual == nil {
 			r.Skipped = append(r.Skipped, s.Name)
-		} else if r.Facts++; *actual != s.Default && *actual != unlimited[s.Default] {
+		} else if r.Facts++; strings.ReplaceAll(*actual, "class ", "") != s.Default && *actual != unlimited[s.Default] {
 			r.Differences = append(r.Differences, fmt.Sprintf("the %s's %s is %q in Kafka and %q in the model", s.Scope, s.Name, *actual, s.Default))
 		}
 	}

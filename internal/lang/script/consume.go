@@ -34,6 +34,7 @@ type Consume struct {
 	// Target is a topic's name or else a partition's.
 	Target     string
 	Group      string // "app" if it is empty
+	Member     string // empty for a consumer that takes its partitions without joining the group
 	Commit     isrsim.CommitPolicy
 	Processing time.Duration // of each record
 	Settings   kafka.Settings
@@ -86,6 +87,7 @@ const (
 type Consumer struct {
 	Action ConsumerAction
 	Group  string // "app" if it is empty
+	Member string // empty for the consumer that is no member, or else for every member
 }
 
 func (c *Consumer) form() form {
