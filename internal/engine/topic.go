@@ -133,9 +133,7 @@ func (c *Cluster) DeleteTopic(ctx context.Context, name string) error {
 		c.operator.DeleteTopic(name, done)
 		return nil
 	}, func() bool {
-		return c.allInformed(func(m *Machine) bool {
-			return !slices.ContainsFunc(m.Process.Logs(), func(tp kafka.TopicPartition) bool { return tp.Topic == name })
-		})
+		return c.allInformed(func(m *Machine) bool { return !m.Disk.HasTopic(name) })
 	})
 }
 

@@ -1,6 +1,6 @@
 // Package brokers treats lists of broker ids as sets that keep their order.
 // Lists are shared between nodes and events, so no function changes its arguments.
-// A list that it returns is new, or nil if it is empty.
+// A list that it returns is new, or nil if it is empty, unless the function says otherwise.
 package brokers
 
 import (
@@ -17,6 +17,14 @@ func Where(ids []kafka.BrokerID, holds func(kafka.BrokerID) bool) (kept []kafka.
 		}
 	}
 	return slices.Clip(kept)
+}
+
+// Keep is [Where], but returns ids itself if it holds of them all. That spares a large cluster a list for each partition.
+func Keep(ids []kafka.BrokerID, holds func(kafka.BrokerID) bool) []kafka.BrokerID {
+	if slices.ContainsFunc(ids, func(id kafka.BrokerID) bool { return !holds(id) }) {
+		return Where(ids, holds)
+	}
+	return ids
 }
 
 // Without returns the ids that are not among the others.

@@ -16,9 +16,10 @@ import (
 func init() { seeded.Rapid() }
 
 func TestAnswersAsAPlainMapDoes(t *testing.T) {
-	names := rapid.SampledFrom([]kafka.TopicPartition{{}, {Topic: "a"}, {Topic: "a", Partition: 1}, {Topic: "b"}})
+	names := rapid.SampledFrom([]kafka.TopicPartition{{}, {Topic: "a"}, {Topic: "a", Partition: 1}, {Topic: "a", Partition: 63}, {Topic: "a", Partition: 64}, {Topic: "b"}})
 	rapid.Check(t, func(t *rapid.T) {
 		var m partmap.Map[int]
+		set := partmap.Set{}
 		model, sets := map[kafka.TopicPartition]*int{}, 0
 		t.Repeat(map[string]func(*rapid.T){
 			"set": func(t *rapid.T) {
@@ -26,19 +27,27 @@ func TestAnswersAsAPlainMapDoes(t *testing.T) {
 				sets++
 				model[name] = new(sets)
 				m.Set(name, model[name])
+				set.Put(name, true)
 			},
 			"delete": func(t *rapid.T) {
 				name := names.Draw(t, "name")
 				delete(model, name)
 				m.Delete(name)
+				set.Put(name, false)
 			},
 			"get": func(t *rapid.T) {
 				name := names.Draw(t, "name")
 				require.Equal(t, model[name], m.Get(name))
+				sameTopic := func(other kafka.TopicPartition) bool { return other.Topic == name.Topic }
+				require.Equal(t, slices.ContainsFunc(slices.Collect(maps.Keys(model)), sameTopic), m.HasTopic(name.Topic))
 			},
-			"": func(t *rapid.T) {
+			"list": func(t *rapid.T) {
 				sorted := []*int{}
-				for _, name := range slices.SortedFunc(maps.Keys(model), kafka.TopicPartition.Compare) {
+				inOrder := slices.SortedFunc(maps.Keys(model), kafka.TopicPartition.Compare)
+				require.Equal(t, inOrder, m.Names())
+				require.Equal(t, inOrder, set.Sorted())
+				require.Equal(t, len(model) == 0, len(set) == 0)
+				for _, name := range inOrder {
 					sorted = append(sorted, model[name])
 				}
 				require.Equal(t, sorted, m.Sorted())

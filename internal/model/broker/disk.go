@@ -1,11 +1,10 @@
 package broker
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -14,7 +13,7 @@ import (
 // it. It outlives the broker's process, so a crash alone loses no record.
 type Disk struct {
 	broker kafka.BrokerID
-	logs   map[kafka.TopicPartition]storedLog
+	logs   partmap.Map[storedLog]
 	// cleanEpoch is the broker epoch that a clean shutdown wrote, or NoEpoch.
 	cleanEpoch int64
 	failed     bool
@@ -28,16 +27,22 @@ type storedLog struct {
 
 // NewDisk returns a blank disk.
 func NewDisk(broker kafka.BrokerID) *Disk {
-	return &Disk{broker: broker, logs: map[kafka.TopicPartition]storedLog{}, cleanEpoch: kafka.NoEpoch}
+	return &Disk{broker: broker, cleanEpoch: kafka.NoEpoch}
 }
 
 // Log returns a partition's log, or nil.
-func (d *Disk) Log(tp kafka.TopicPartition) *log.Log { return d.logs[tp].log }
+func (d *Disk) Log(tp kafka.TopicPartition) *log.Log {
+	if stored := d.logs.Get(tp); stored != nil {
+		return stored.log
+	}
+	return nil
+}
+
+// HasTopic reports whether the disk has a log of any of a topic's partitions.
+func (d *Disk) HasTopic(name string) bool { return d.logs.HasTopic(name) }
 
 // Partitions lists the logs in order.
-func (d *Disk) Partitions() []kafka.TopicPartition {
-	return slices.SortedFunc(maps.Keys(d.logs), kafka.TopicPartition.Compare)
-}
+func (d *Disk) Partitions() []kafka.TopicPartition { return d.logs.Names() }
 
 // Failed reports whether the disk has failed and not been replaced. No broker starts on it.
 func (d *Disk) Failed() bool { return d.failed }
@@ -85,7 +90,7 @@ func (d *Disk) Wipe(emit func(event.Event)) {
 
 func (d *Disk) discard(tp kafka.TopicPartition, cause event.DiscardCause, emit func(event.Event)) {
 	if l := d.Log(tp); l != nil {
-		delete(d.logs, tp)
+		d.logs.Delete(tp)
 		emit(&event.LogDiscarded{Replica: event.Replica{Partition: tp, Broker: d.broker}, Start: l.Start(), End: l.End(), Cause: cause})
 	}
 }

@@ -119,18 +119,19 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 	if b.closed {
 		return nil
 	}
-	if stored, ok := b.disk.logs[tp]; ok && stored.topicID != topicID {
+	stored := b.disk.logs.Get(tp)
+	if stored != nil && stored.topicID != topicID {
 		b.Delete(tp)
+		stored = nil
 	}
 	if p := b.partitions.Get(tp); p != nil {
 		return p
 	}
 	t := b.topic(tp.Topic)
-	stored, ok := b.disk.logs[tp]
-	if !ok {
-		stored = storedLog{log.New(b.profile, t.config), topicID}
+	if stored == nil {
+		stored = &storedLog{log.New(b.profile, t.config), topicID}
 		stored.log.Flush(b.env.Now())
-		b.disk.logs[tp] = stored
+		b.disk.logs.Set(tp, stored)
 	}
 	p := &partition{Partition: replica.New(&b.host, tp, stored.log, t.config), topicID: topicID, checkpointed: true}
 	b.partitions.Set(tp, p)

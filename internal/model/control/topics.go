@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/model/metadata"
@@ -50,15 +49,9 @@ func checkName(image *metadata.Image, name string) error {
 	if image.Topic(name) != nil {
 		return fmt.Errorf("%w: topic %s already exists", kafka.ErrTopicAlreadyExists, name)
 	}
-	if !strings.ContainsAny(name, "._") {
-		return nil
-	}
-	metricName := strings.ReplaceAll(name, ".", "_")
-	for _, other := range image.Topics() {
-		if strings.ReplaceAll(other.Name, ".", "_") == metricName {
-			return fmt.Errorf("%w: topic %s collides with topic %s, because '.' and '_' are the same in metric names",
-				kafka.ErrInvalidTopic, name, other.Name)
-		}
+	if other := image.Namesake(name); other != nil {
+		return fmt.Errorf("%w: topic %s collides with topic %s, because '.' and '_' are the same in metric names",
+			kafka.ErrInvalidTopic, name, other.Name)
 	}
 	return nil
 }

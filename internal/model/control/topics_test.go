@@ -14,7 +14,7 @@ type lists = [][]kafka.BrokerID
 
 var (
 	existing = &metadata.Topic{Name: "a.b", ID: 1, Partitions: 2}
-	image    = metadata.Image{}.WithTopic(existing).WithBroker(metadata.Broker{ID: 1})
+	image    = (&metadata.Image{}).WithTopic(existing).WithBroker(metadata.Broker{ID: 1})
 	defaults = &kafka.BrokerConfig{NumPartitions: 4, DefaultReplicationFactor: 2}
 )
 

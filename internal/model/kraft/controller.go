@@ -44,7 +44,7 @@ func newController(env node.Env, config control.Config) *controller {
 }
 
 // Image implements [control.Store].
-func (c *controller) Image() *metadata.Image { return c.log.image }
+func (c *controller) Image() *metadata.Image { return c.log.image.Publish() }
 
 // BrokerSettings implements [control.Store].
 func (c *controller) BrokerSettings(id kafka.BrokerID) kafka.Settings {
@@ -108,7 +108,7 @@ func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 	case *electLeader:
 		return outcome(c.electLeader(m.partition, m.unclean))
 	case *survey:
-		return &control.Layout{Image: c.log.image}
+		return &control.Layout{Image: c.log.image.Publish()}
 	case *alterReassignments:
 		return outcome(c.alterReassignments(m.moves)...)
 	}

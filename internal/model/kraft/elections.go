@@ -3,6 +3,7 @@ package kraft
 import (
 	"fmt"
 
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -12,7 +13,7 @@ const maxElections = 1000
 
 // electLeader is an operator's election. An unclean one needs no setting to allow it.
 func (c *controller) electLeader(tp kafka.TopicPartition, allowUnclean bool) error {
-	state, err := control.FindPartition(c.log.image, tp)
+	state, err := control.FindPartition(c.log.image.Publish(), tp)
 	if err != nil {
 		return err
 	}
@@ -51,9 +52,9 @@ func (c *controller) electUncleanLeaders() (more bool) {
 	})
 }
 
-func (c *controller) electEach(partitions partitionSet, elect func(kafka.TopicPartition) bool) (more bool) {
+func (c *controller) electEach(partitions partmap.Set, elect func(kafka.TopicPartition) bool) (more bool) {
 	elected := 0
-	for _, tp := range partitions.sorted() {
+	for _, tp := range partitions.Sorted() {
 		if elect(tp) {
 			if elected++; elected == maxElections {
 				return true

@@ -1,26 +1,26 @@
 package kraft
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // index finds the partitions that an event concerns, so that it costs nothing for the others.
 type index struct {
 	partitions int
-	hosted     map[kafka.BrokerID]partitionSet // as a replica, or in the ELR, where a move can leave one that it removed
+	hosted     map[kafka.BrokerID]partmap.Set // as a replica, or in the ELR, where a move can leave one that it removed
 	leading    map[kafka.BrokerID]int
-	leaderless partitionSet
-	imbalanced partitionSet // not led by their first replica
+	leaderless partmap.Set
+	imbalanced partmap.Set // not led by their first replica
 }
 
 func newIndex() index {
 	return index{
-		hosted: map[kafka.BrokerID]partitionSet{}, leading: map[kafka.BrokerID]int{},
-		leaderless: partitionSet{}, imbalanced: partitionSet{},
+		hosted: map[kafka.BrokerID]partmap.Set{}, leading: map[kafka.BrokerID]int{},
+		leaderless: partmap.Set{}, imbalanced: partmap.Set{},
 	}
 }
 
@@ -37,35 +37,24 @@ func (x *index) update(tp kafka.TopicPartition, old, state *kafka.PartitionState
 		x.partitions++
 		x.leading[state.Leader]++
 	}
-	for _, id := range brokers.Without(before, after...) {
-		delete(x.hosted[id], tp)
-	}
-	for _, id := range brokers.Without(after, before...) {
-		if x.hosted[id] == nil {
-			x.hosted[id] = partitionSet{}
+	for _, id := range before {
+		if !slices.Contains(after, id) {
+			x.hosted[id].Put(tp, false)
 		}
-		x.hosted[id].set(tp, true)
 	}
-	x.leaderless.set(tp, state != nil && state.Leader == kafka.NoBroker)
-	x.imbalanced.set(tp, state != nil && state.Leader != state.Replicas[0])
-}
-
-type partitionSet map[kafka.TopicPartition]struct{}
-
-func (s partitionSet) set(tp kafka.TopicPartition, member bool) {
-	if member {
-		s[tp] = struct{}{}
-	} else {
-		delete(s, tp)
+	for _, id := range after {
+		if x.hosted[id] == nil {
+			x.hosted[id] = partmap.Set{}
+		}
+		if !slices.Contains(before, id) {
+			x.hosted[id].Put(tp, true)
+		}
 	}
-}
-
-func (s partitionSet) sorted() []kafka.TopicPartition {
-	return slices.SortedFunc(maps.Keys(s), kafka.TopicPartition.Compare)
+	x.leaderless.Put(tp, state != nil && state.Leader == kafka.NoBroker)
+	x.imbalanced.Put(tp, state != nil && state.Leader != state.Replicas[0])
 }
 
 // union keeps the order, and returns a itself if b adds nothing.
-
 func union(a, b []kafka.BrokerID) []kafka.BrokerID {
 	if extra := brokers.Without(b, a...); len(extra) > 0 {
 		return slices.Concat(a, extra)

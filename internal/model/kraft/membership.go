@@ -153,14 +153,14 @@ func (c *controller) unfence(b metadata.Broker) {
 	b.Fenced = false
 	c.setBroker(b, event.Unfenced, "")
 	reason := fmt.Sprintf("broker %v is unfenced", b.ID)
-	for _, tp := range c.index.leaderless.sorted() {
+	for _, tp := range c.index.leaderless.Sorted() {
 		c.apply(tp, c.newChange(tp), reason)
 	}
 }
 
 // leaveISRs takes a broker out of every ISR, and so out of every leadership.
 func (c *controller) leaveISRs(id kafka.BrokerID, reason string) {
-	for _, tp := range c.index.hosted[id].sorted() {
+	for _, tp := range c.index.hosted[id].Sorted() {
 		if slices.Contains(c.log.image.Partition(tp).ISR, id) {
 			c.apply(tp, c.changeWithout(tp, id), reason)
 		}
@@ -170,7 +170,7 @@ func (c *controller) leaveISRs(id kafka.BrokerID, reason string) {
 // distrust takes a broker out of every ISR and ELR, because it may have lost what it had not flushed.
 func (c *controller) distrust(id kafka.BrokerID) {
 	reason := fmt.Sprintf("broker %v shut down uncleanly and may have lost records", id)
-	for _, tp := range c.index.hosted[id].sorted() {
+	for _, tp := range c.index.hosted[id].Sorted() {
 		if state := c.log.image.Partition(tp); slices.Contains(state.ISR, id) || slices.Contains(state.ELR, id) {
 			ch := c.changeWithout(tp, id)
 			ch.restarted = id

@@ -1,6 +1,7 @@
 package kraft
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -32,7 +33,7 @@ const (
 // metadataLog is the topic __cluster_metadata: its latest records, and the result of them all.
 type metadataLog struct {
 	env            node.Env
-	image          *metadata.Image
+	image          metadata.Draft
 	brokerSettings map[kafka.BrokerID]kafka.Settings
 
 	start     int64    // the offset of records[0]; offset 0 is a broker that has nothing
@@ -50,7 +51,7 @@ type parkedFetch struct {
 
 func newMetadataLog(env node.Env) *metadataLog {
 	l := &metadataLog{
-		env: env, image: &metadata.Image{}, brokerSettings: map[kafka.BrokerID]kafka.Settings{},
+		env: env, brokerSettings: map[kafka.BrokerID]kafka.Settings{},
 		start: 1, committed: 1,
 	}
 	l.timer = env.NewTimer(l.expireFetches)
@@ -60,28 +61,29 @@ func newMetadataLog(env node.Env) *metadataLog {
 // end returns the offset that the next record gets.
 func (l *metadataLog) end() int64 { return l.start + int64(len(l.records)) }
 
-func (l *metadataLog) append(r record, image *metadata.Image) {
-	l.records, l.image = append(l.records, r), image
-}
+func (l *metadataLog) append(r record) { l.records = append(l.records, r) }
 
 func (l *metadataLog) setBroker(b metadata.Broker) {
-	l.append(record{kind: brokerRecord}, l.image.WithBroker(b))
+	l.image.SetBroker(b)
+	l.append(record{kind: brokerRecord})
 }
 
 func (l *metadataLog) setBrokerSettings(id kafka.BrokerID, settings kafka.Settings) {
 	l.brokerSettings[id] = settings
-	l.append(record{kind: brokerRecord}, l.image)
+	l.append(record{kind: brokerRecord})
 }
 
 func (l *metadataLog) setTopic(t *metadata.Topic) {
-	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}}, l.image.WithTopic(t))
+	l.image.SetTopic(t)
+	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}})
 }
 
 func (l *metadataLog) removeTopic(t *metadata.Topic) {
-	for tp, state := range partitionsOf(l.image, t) {
-		l.append(record{partitionRecord, tp, state.Replicas}, l.image)
+	for tp, state := range l.partitionsOf(t) {
+		l.append(record{partitionRecord, tp, state.Replicas})
 	}
-	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}}, l.image.WithoutTopic(t.Name))
+	l.image.RemoveTopic(t.Name)
+	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}})
 }
 
 func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.PartitionState) {
@@ -89,7 +91,19 @@ func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.Pa
 	if old != nil {
 		brokers = union(brokers, old.Replicas)
 	}
-	l.append(record{partitionRecord, tp, brokers}, l.image.WithPartition(tp, state))
+	l.image.SetPartition(tp, state)
+	l.append(record{partitionRecord, tp, brokers})
+}
+
+func (l *metadataLog) partitionsOf(t *metadata.Topic) iter.Seq2[kafka.TopicPartition, *kafka.PartitionState] {
+	return func(yield func(kafka.TopicPartition, *kafka.PartitionState) bool) {
+		for n := range t.Partitions {
+			tp := kafka.TopicPartition{Topic: t.Name, Partition: int32(n)}
+			if !yield(tp, l.image.Partition(tp)) {
+				return
+			}
+		}
+	}
 }
 
 // commit wakes the parked fetches if there is anything new. It then drops old
@@ -139,7 +153,7 @@ func (l *metadataLog) expireFetches() {
 }
 
 func (l *metadataLog) delta(id kafka.BrokerID, offset int64) *metadataDelta {
-	delta := &metadataDelta{end: l.end(), image: l.image, settings: l.brokerSettings[id], snapshot: offset < l.start}
+	delta := &metadataDelta{end: l.end(), image: l.image.Publish(), settings: l.brokerSettings[id], snapshot: offset < l.start}
 	if !delta.snapshot {
 		delta.records = l.records[offset-l.start:]
 	}

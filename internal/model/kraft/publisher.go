@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/metadata"
@@ -109,29 +110,30 @@ func (p *publisher) publishSettings(old *metadata.Image, topics []string, existi
 
 // changed lists, in order, the topics and this broker's partitions that may differ from old.
 func (p *publisher) changed(old *metadata.Image, delta *metadataDelta) (topics []string, partitions []kafka.TopicPartition) {
-	self := p.env.ID()
+	self, own := p.env.ID(), partmap.Set{}
 	for i := range delta.records {
 		switch r := &delta.records[i]; {
 		case r.kind == topicRecord:
 			topics = append(topics, r.partition.Topic)
 		case r.kind == partitionRecord && slices.Contains(r.brokers, self):
-			partitions = append(partitions, r.partition)
+			own.Put(r.partition, true)
 		}
 	}
 	if delta.snapshot {
 		for _, t := range slices.Concat(old.Topics(), p.image.Topics()) {
 			topics = append(topics, t.Name)
 		}
-		partitions = slices.Clone(p.broker.Logs()) // some may be strays, deleted or moved while it was away
+		for _, tp := range p.broker.Logs() { // some may be strays, deleted or moved while it was away
+			own.Put(tp, true)
+		}
 		for tp, state := range p.image.Partitions() {
 			if slices.Contains(state.Replicas, self) {
-				partitions = append(partitions, tp)
+				own.Put(tp, true)
 			}
 		}
 	}
 	slices.Sort(topics)
-	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
-	return slices.Compact(topics), slices.Compact(partitions)
+	return slices.Compact(topics), own.Sorted()
 }
 
 func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartition) {

@@ -26,7 +26,7 @@ func (c *controller) alterReassignment(move control.Move) error {
 	if !c.profile.Has(rule.KRaftReassignment) {
 		return c.unsupported("reassign partitions")
 	}
-	if _, err := control.FindPartition(c.log.image, move.Partition); err != nil {
+	if _, err := control.FindPartition(c.log.image.Publish(), move.Partition); err != nil {
 		return err
 	}
 	if move.Replicas == nil {
@@ -41,7 +41,7 @@ func (c *controller) startReassignment(tp kafka.TopicPartition, target []kafka.B
 	if err := control.CheckReplicas(target); err != nil {
 		return err
 	}
-	if err := control.CheckRegistered(c.log.image, target); err != nil {
+	if err := control.CheckRegistered(c.log.image.Publish(), target); err != nil {
 		return err
 	}
 	ch := c.newChange(tp)

@@ -3,6 +3,7 @@ package kraft
 import (
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -61,7 +62,7 @@ func (c *controller) addTask(run func() (more bool), delay func() time.Duration)
 
 // whileAny times a task that works on some partitions. Without a fixed period,
 // its interval counts from when there is first something to do.
-func (c *controller) whileAny(work partitionSet, interval time.Duration) func() time.Duration {
+func (c *controller) whileAny(work partmap.Set, interval time.Duration) func() time.Duration {
 	return func() time.Duration {
 		if len(work) == 0 && !c.profile.Has(rule.ControllerPolls) {
 			return kafka.Never

@@ -2,7 +2,6 @@ package kraft
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
@@ -23,7 +22,7 @@ type topicConfig struct {
 }
 
 func (c *controller) createTopic(request control.NewTopic) error {
-	t, err := control.CheckNewTopic(c.log.image, c.config, request)
+	t, err := control.CheckNewTopic(c.log.image.Publish(), c.config, request)
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func (c *controller) createPartitions(name string, count int, replicas [][]kafka
 	if !c.profile.Has(rule.KRaftReassignment) {
 		return c.unsupported("add partitions")
 	}
-	topic, err := control.FindTopic(c.log.image, name)
+	topic, err := control.FindTopic(c.log.image.Publish(), name)
 	if err != nil {
 		return err
 	}
@@ -72,16 +71,14 @@ func (c *controller) newPartitions(lists [][]kafka.BrokerID, count, factor int) 
 		})
 		lists, err = placement.Striped(c.env.Rand(), staying, count, factor)
 	} else {
-		err = control.CheckRegistered(c.log.image, lists...)
+		err = control.CheckRegistered(c.log.image.Publish(), lists...)
 	}
 	if err != nil {
 		return nil, err
 	}
+	states = make([]*kafka.PartitionState, 0, len(lists))
 	for _, replicas := range lists {
-		isr := brokers.Where(replicas, c.isActive)
-		if len(isr) == len(replicas) {
-			isr = replicas // one list less for each partition
-		}
+		isr := brokers.Keep(replicas, c.isActive)
 		if len(isr) == 0 {
 			return nil, fmt.Errorf("%w: replicas %s are all fenced or shutting down, and at least one must be active",
 				code, kafka.FormatBrokers(replicas))
@@ -94,6 +91,7 @@ func (c *controller) newPartitions(lists [][]kafka.BrokerID, count, factor int) 
 // addPartitions appends the last partitions of a topic.
 func (c *controller) addPartitions(t *metadata.Topic, states []*kafka.PartitionState, reason string) {
 	first := t.Partitions - len(states)
+	c.log.records = slices.Grow(c.log.records, len(states))
 	for i, state := range states {
 		c.setPartition(kafka.TopicPartition{Topic: t.Name, Partition: int32(first + i)}, nil, state, "", reason)
 	}
@@ -104,11 +102,11 @@ func (c *controller) deleteTopic(name string) error {
 	if !c.config.DeleteTopics {
 		return fmt.Errorf("%w: delete.topic.enable is false", kafka.ErrTopicDeletionDisabled)
 	}
-	topic, err := control.FindTopic(c.log.image, name)
+	topic, err := control.FindTopic(c.log.image.Publish(), name)
 	if err != nil {
 		return err
 	}
-	for tp, state := range partitionsOf(c.log.image, topic) {
+	for tp, state := range c.log.partitionsOf(topic) {
 		c.index.update(tp, state, nil)
 	}
 	c.log.removeTopic(topic)
@@ -118,7 +116,7 @@ func (c *controller) deleteTopic(name string) error {
 }
 
 func (c *controller) alterTopicSettings(name string, changes kafka.Settings) error {
-	old, err := control.FindTopic(c.log.image, name)
+	old, err := control.FindTopic(c.log.image.Publish(), name)
 	if err != nil {
 		return err
 	}
@@ -135,7 +133,7 @@ func (c *controller) alterTopicSettings(name string, changes kafka.Settings) err
 
 // clearELRs forgets who was eligible: under another minimum the HW may move on without them.
 func (c *controller) clearELRs(topic *metadata.Topic) {
-	for tp, old := range partitionsOf(c.log.image, topic) {
+	for tp, old := range c.log.partitionsOf(topic) {
 		if len(old.ELR) > 0 || len(old.LastKnownELR) > 0 {
 			state := *old
 			state.ELR, state.LastKnownELR = nil, nil
@@ -174,15 +172,4 @@ func (c *controller) setTopic(t *metadata.Topic) error {
 func (c *controller) unsupported(what string) error {
 	return fmt.Errorf("%w: the KRaft controller of Kafka %v cannot %s: use a later version, or ZooKeeper",
 		kafka.ErrUnsupportedVersion, c.profile.Version(), what)
-}
-
-func partitionsOf(image *metadata.Image, t *metadata.Topic) iter.Seq2[kafka.TopicPartition, *kafka.PartitionState] {
-	return func(yield func(kafka.TopicPartition, *kafka.PartitionState) bool) {
-		for n := range t.Partitions {
-			tp := kafka.TopicPartition{Topic: t.Name, Partition: int32(n)}
-			if !yield(tp, image.Partition(tp)) {
-				return
-			}
-		}
-	}
 }

@@ -6,17 +6,16 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// Image is the metadata at one moment. Nothing in it may be changed: the With
-// methods return a new image, at a cost that does not grow with the old one.
-// The zero Image is empty.
+// Image is the metadata at one moment. Nothing in it may be changed: a [Draft] makes
+// the next image, at a cost that does not grow with the old one. The zero Image is empty.
 type Image struct {
-	brokers    []Broker // by id
-	topics     *trie[string, *Topic]
-	partitions *trie[kafka.TopicPartition, *kafka.PartitionState]
+	brokers []Broker // by id
+	topics  *trie
 }
 
 // Broker is a registered broker.
@@ -62,28 +61,44 @@ func (i *Image) Broker(id kafka.BrokerID) (Broker, bool) {
 func (i *Image) Brokers() []Broker { return i.brokers }
 
 // Topic returns a topic, or nil.
-func (i *Image) Topic(name string) *Topic { return i.topics.get(hashOf(name, 0), name) }
+func (i *Image) Topic(name string) *Topic { return i.topics.get(name).topic }
+
+// Namesake returns a topic whose name is the same once '.' is read as '_', as it is in metric names, or nil.
+func (i *Image) Namesake(name string) *Topic {
+	for _, e := range i.topics.leaf(hashOf(name)) {
+		if e.topic != nil && strings.ReplaceAll(e.name, ".", "_") == strings.ReplaceAll(name, ".", "_") {
+			return e.topic
+		}
+	}
+	return nil
+}
 
 // Topics returns the topics by name.
 func (i *Image) Topics() []*Topic {
 	var topics []*Topic
-	i.topics.each(func(t *Topic) { topics = append(topics, t) })
-	slices.SortFunc(topics, func(a, b *Topic) int { return cmp.Compare(a.Name, b.Name) })
+	for _, e := range i.sorted() {
+		topics = append(topics, e.topic)
+	}
 	return topics
+}
+
+func (i *Image) sorted() []*entry {
+	entries := i.topics.appendTo(nil)
+	slices.SortFunc(entries, func(a, b *entry) int { return strings.Compare(a.name, b.name) })
+	return entries
 }
 
 // Partition returns a partition's state, or nil.
 func (i *Image) Partition(tp kafka.TopicPartition) *kafka.PartitionState {
-	return i.partitions.get(hashOf(tp.Topic, tp.Partition), tp)
+	return i.topics.get(tp.Topic).states.get(tp.Partition)
 }
 
 // Partitions yields every partition that has a state, in order.
 func (i *Image) Partitions() iter.Seq2[kafka.TopicPartition, *kafka.PartitionState] {
 	return func(yield func(kafka.TopicPartition, *kafka.PartitionState) bool) {
-		for _, topic := range i.Topics() {
-			for n := range topic.Partitions {
-				tp := kafka.TopicPartition{Topic: topic.Name, Partition: int32(n)}
-				if state := i.Partition(tp); state != nil && !yield(tp, state) {
+		for _, e := range i.sorted() {
+			for n := range int32(e.topic.Partitions) {
+				if state := e.states.get(n); state != nil && !yield(kafka.TopicPartition{Topic: e.name, Partition: n}, state) {
 					return
 				}
 			}
@@ -91,48 +106,24 @@ func (i *Image) Partitions() iter.Seq2[kafka.TopicPartition, *kafka.PartitionSta
 	}
 }
 
-// WithBroker adds or replaces a broker.
-func (i Image) WithBroker(b Broker) *Image {
-	at, ok := i.findBroker(b.ID)
-	i.brokers = slices.Clone(i.brokers)
-	if ok {
-		i.brokers[at] = b
-	} else {
-		i.brokers = slices.Insert(i.brokers, at, b)
-	}
-	return &i
+// WithBroker returns an image with a broker added or replaced.
+func (i *Image) WithBroker(b Broker) *Image { return i.with(func(d *Draft) { d.SetBroker(b) }) }
+
+// WithTopic returns an image with a topic added or replaced.
+func (i *Image) WithTopic(t *Topic) *Image { return i.with(func(d *Draft) { d.SetTopic(t) }) }
+
+// WithTopicSettings returns an image in which a topic, if it is there, has those settings.
+func (i *Image) WithTopicSettings(name string, settings kafka.Settings) *Image {
+	return i.with(func(d *Draft) { d.SetTopicSettings(name, settings) })
 }
 
-// WithoutBroker removes a broker.
-func (i Image) WithoutBroker(id kafka.BrokerID) *Image {
-	i.brokers = slices.DeleteFunc(slices.Clone(i.brokers), func(b Broker) bool { return b.ID == id })
-	return &i
+// WithPartition returns an image with a partition's state replaced. For many partitions, use a [Draft].
+func (i *Image) WithPartition(tp kafka.TopicPartition, state *kafka.PartitionState) *Image {
+	return i.with(func(d *Draft) { d.SetPartition(tp, state) })
 }
 
-// WithTopic adds or replaces a topic, and leaves its partitions' states as they are.
-func (i Image) WithTopic(t *Topic) *Image {
-	i.topics = i.topics.with(pair[string, *Topic]{hashOf(t.Name, 0), t.Name, t}, true)
-	return &i
-}
-
-// WithoutTopic removes a topic and its partitions.
-func (i Image) WithoutTopic(name string) *Image {
-	if t := i.Topic(name); t != nil {
-		for n := range t.Partitions {
-			i.setPartition(kafka.TopicPartition{Topic: name, Partition: int32(n)}, nil)
-		}
-		i.topics = i.topics.with(pair[string, *Topic]{hashOf(name, 0), name, nil}, false)
-	}
-	return &i
-}
-
-// WithPartition replaces a partition's state. Its topic must count the partition.
-func (i Image) WithPartition(tp kafka.TopicPartition, state *kafka.PartitionState) *Image {
-	i.setPartition(tp, state)
-	return &i
-}
-
-func (i *Image) setPartition(tp kafka.TopicPartition, state *kafka.PartitionState) {
-	p := pair[kafka.TopicPartition, *kafka.PartitionState]{hashOf(tp.Topic, tp.Partition), tp, state}
-	i.partitions = i.partitions.with(p, state != nil)
+func (i *Image) with(change func(*Draft)) *Image {
+	d := Draft{next: *i}
+	change(&d)
+	return d.Publish()
 }

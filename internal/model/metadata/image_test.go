@@ -1,8 +1,11 @@
 package metadata
 
 import (
+	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,7 +19,7 @@ func init() { seeded.Rapid() }
 
 var topicNames = []string{"a", "b", "ab", "orders"}
 
-const maxPartitions = 60 // enough to split a leaf, and some of its children
+const maxPartitions = 70 // enough for several pages
 
 // snapshot is an image and the maps that it should equal for ever.
 type snapshot struct {
@@ -58,32 +61,36 @@ func TestImageIsASetOfMapsThatNeverChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := snapshot{&Image{}, map[kafka.BrokerID]Broker{}, map[string]*Topic{}, map[kafka.TopicPartition]*kafka.PartitionState{}}
 		var history []snapshot
+		var draft Draft
 		t.Repeat(map[string]func(*rapid.T){
 			"register": func(t *rapid.T) {
 				b := Broker{ID: id.Draw(t, "broker"), Epoch: int64(len(history))}
-				s.image, s.brokers[b.ID] = s.image.WithBroker(b), b
+				draft.SetBroker(b)
+				s.brokers[b.ID] = b
 			},
 			"unregister": func(t *rapid.T) {
 				gone := id.Draw(t, "broker")
-				s.image = s.image.WithoutBroker(gone)
+				draft.RemoveBroker(gone)
 				delete(s.brokers, gone)
 			},
 			"write": func(t *rapid.T) {
 				topic := &Topic{Name: name.Draw(t, "topic"), Partitions: maxPartitions}
-				s.image, s.topics[topic.Name] = s.image.WithTopic(topic), topic
+				draft.SetTopic(topic)
+				s.topics[topic.Name] = topic
 				for n, step := int32(0), rapid.Int32Range(1, maxPartitions).Draw(t, "step"); n < maxPartitions; n += step {
 					tp, state := kafka.TopicPartition{Topic: topic.Name, Partition: n}, &kafka.PartitionState{}
-					s.image, s.partitions[tp] = s.image.WithPartition(tp, state), state
+					draft.SetPartition(tp, state)
+					s.partitions[tp] = state
 				}
 			},
 			"delete": func(t *rapid.T) {
 				gone := name.Draw(t, "topic")
-				s.image = s.image.WithoutTopic(gone)
+				draft.RemoveTopic(gone)
 				delete(s.topics, gone)
 				maps.DeleteFunc(s.partitions, func(tp kafka.TopicPartition, _ *kafka.PartitionState) bool { return tp.Topic == gone })
 			},
-			"": func(*rapid.T) {
-				history = append(history, snapshot{s.image, maps.Clone(s.brokers), maps.Clone(s.topics), maps.Clone(s.partitions)})
+			"publish": func(*rapid.T) {
+				history = append(history, snapshot{draft.Publish(), maps.Clone(s.brokers), maps.Clone(s.topics), maps.Clone(s.partitions)})
 			},
 		})
 		for _, old := range history {
@@ -92,14 +99,40 @@ func TestImageIsASetOfMapsThatNeverChange(t *testing.T) {
 	})
 }
 
-func TestTrieWithEqualHashes(t *testing.T) {
-	const hash, keys = 0xabc, 3 * leafSize
-	var all *trie[int, int]
-	for n := range keys {
-		all = all.with(pair[int, int]{hash, n, n + 1}, true)
+func TestManyTopics(t *testing.T) {
+	// The last sixteen are namesakes, which no hash tells apart.
+	var names []string
+	for n := range 500 {
+		names = append(names, fmt.Sprint("t", n))
 	}
-	for n := range keys {
-		require.Equal(t, n+1, all.get(hash, n))
-		require.Zero(t, all.with(pair[int, int]{hash: hash, key: n}, false).get(hash, n))
+	for n := range 2 * leafSize {
+		names = append(names, strings.NewReplacer("0", "a.", "1", "a_").Replace(fmt.Sprintf("%04b", n)))
+	}
+	images := []*Image{{}}
+	for i, name := range names {
+		images = append(images, images[i].WithTopic(&Topic{Name: name}))
+	}
+	all := images[len(names)]
+	for i, name := range names {
+		require.Nil(t, images[i].Topic(name))
+		require.Len(t, images[i].Topics(), i)
+		require.Equal(t, name, all.Topic(name).Name)
+		require.Nil(t, all.with(func(d *Draft) { d.RemoveTopic(name) }).Topic(name))
+	}
+	require.Equal(t, "a.a.a.a.", images[501].Namesake("a_a.a_a.").Name)
+	require.Nil(t, all.Namesake("a_a.a_b."))
+}
+
+func TestPartitionNumbersFarApart(t *testing.T) {
+	numbers := []int32{0, pageSize - 1, pageSize, 999_999, pageSize * pageSize, math.MaxInt32}
+	image := &Image{}
+	for _, n := range numbers {
+		tp := kafka.TopicPartition{Topic: "t", Partition: n}
+		require.Nil(t, image.Partition(tp))
+		image = image.WithPartition(tp, &kafka.PartitionState{LeaderEpoch: n})
+	}
+	for _, n := range numbers {
+		require.Equal(t, n, image.Partition(kafka.TopicPartition{Topic: "t", Partition: n}).LeaderEpoch)
+		require.Nil(t, image.Partition(kafka.TopicPartition{Topic: "t", Partition: -1 - n}))
 	}
 }

@@ -8,82 +8,110 @@ const (
 	leafSize  = 8
 )
 
-// trie is a persistent hash map: a write copies only the path to its key, so
-// snapshots share all the rest. The nil trie is empty.
-type trie[K comparable, V any] struct {
-	children *[trieWidth]*trie[K, V] // nil in a leaf
-	pairs    []pair[K, V]
+// trie is a persistent hash map of topics: a write copies only the path to its
+// name, so images share all the rest. The nil trie is empty.
+type trie struct {
+	edition  *edition // the only one that may change it
+	children *[trieWidth]*trie
+	entries  []entry // in a leaf, which has no children
 }
 
-type pair[K comparable, V any] struct {
-	hash  uint64 // what is left of it at this depth
-	key   K
-	value V
+type entry struct {
+	name   string
+	topic  *Topic
+	states states
 }
 
-func (t *trie[K, V]) get(hash uint64, key K) (value V) {
+// absent stands for a topic that is not there.
+var absent entry
+
+func (t *trie) get(name string) *entry {
+	entries := t.leaf(hashOf(name))
+	for i := range entries {
+		if entries[i].name == name {
+			return &entries[i]
+		}
+	}
+	return &absent
+}
+
+// leaf returns the entries among which are all those with a hash.
+func (t *trie) leaf(hash uint64) []entry {
 	for t != nil && t.children != nil {
 		t, hash = t.children[hash%trieWidth], hash>>trieBits
 	}
-	if t != nil {
-		for i := range t.pairs {
-			if t.pairs[i].hash == hash && t.pairs[i].key == key {
-				return t.pairs[i].value
-			}
+	if t == nil {
+		return nil
+	}
+	return t.entries
+}
+
+// ownLeaf makes the path to a hash an edition's own, and returns the leaf at its end.
+func ownLeaf(at **trie, e *edition, hash uint64) *trie {
+	for shift := 0; ; shift += trieBits {
+		t := (*at).ownedBy(e)
+		*at = t
+		// A hash that is used up cannot tell names apart, so that leaf just grows.
+		if len(t.entries) >= leafSize && shift < 64 {
+			t.split(shift)
 		}
+		if t.children == nil {
+			return t
+		}
+		at = &t.children[hash>>shift%trieWidth]
 	}
-	return value
 }
 
-// with returns the trie with p stored or, if keep is false, with p's key removed.
-func (t *trie[K, V]) with(p pair[K, V], keep bool) *trie[K, V] {
-	if t == nil {
-		t = &trie[K, V]{}
+func (t *trie) ownedBy(e *edition) *trie {
+	switch {
+	case t == nil:
+		return &trie{edition: e}
+	case t.edition == e:
+		return t
+	case t.children != nil:
+		return &trie{edition: e, children: new(*t.children)}
 	}
-	if t.children != nil {
-		children := *t.children
-		slot := p.hash % trieWidth
-		p.hash >>= trieBits
-		children[slot] = children[slot].with(p, keep)
-		return &trie[K, V]{children: &children}
-	}
-	pairs := append(make([]pair[K, V], 0, len(t.pairs)+1), t.pairs...)
-	pairs = slices.DeleteFunc(pairs, func(q pair[K, V]) bool { return q.key == p.key })
-	if keep {
-		pairs = append(pairs, p)
-	}
-	// A hash that is used up cannot tell keys apart, so that leaf just grows.
-	if len(pairs) <= leafSize || p.hash == 0 {
-		return &trie[K, V]{pairs: pairs}
-	}
-	branch := &trie[K, V]{children: new([trieWidth]*trie[K, V])}
-	for _, q := range pairs {
-		branch = branch.with(q, true)
-	}
-	return branch
+	return &trie{edition: e, entries: slices.Clone(t.entries)}
 }
 
-func (t *trie[K, V]) each(f func(V)) {
-	if t == nil {
-		return
+func (t *trie) split(shift int) {
+	t.children = new([trieWidth]*trie)
+	for _, e := range t.entries {
+		child := &t.children[hashOf(e.name)>>shift%trieWidth]
+		*child = (*child).ownedBy(t.edition)
+		(*child).entries = append((*child).entries, e)
 	}
-	for _, p := range t.pairs {
-		f(p.value)
+	t.entries = nil
+}
+
+// appendTo appends the entry of every topic, in no order.
+func (t *trie) appendTo(all []*entry) []*entry {
+	if t == nil {
+		return all
+	}
+	for i := range t.entries {
+		if t.entries[i].topic != nil {
+			all = append(all, &t.entries[i])
+		}
 	}
 	if t.children != nil {
 		for _, child := range t.children {
-			child.each(f)
+			all = child.appendTo(all)
 		}
 	}
+	return all
 }
 
 // hashOf is FNV-1a with a final mix, which unlike a seeded hash is the same in every process.
-// Neighbouring partitions share a hash, and so a leaf, because they are mostly visited in order.
-func hashOf(s string, n int32) uint64 {
+// It reads '.' as '_', so that namesakes share a leaf.
+func hashOf(name string) uint64 {
 	h := uint64(14695981039346656037)
-	for i := range len(s) {
-		h = (h ^ uint64(s[i])) * 1099511628211
+	for _, c := range []byte(name) {
+		if c == '.' {
+			c = '_'
+		}
+		h = (h ^ uint64(c)) * 1099511628211
 	}
-	h = (h ^ uint64(n/leafSize)) * 0x9e3779b97f4a7c15
+	h *= 0x9e3779b97f4a7c15
 	return h ^ h>>32
 }

@@ -16,14 +16,14 @@ import (
 func (t *tool) survey(name string, use func(*metadata.Image, server.Result) error) {
 	t.readBrokers(false, func(brokers []metadata.Broker) {
 		t.ask(server.Get(topicPath(name)), func(r server.Result) {
-			image := &metadata.Image{}
+			var image metadata.Draft
 			for _, b := range brokers {
-				image = image.WithBroker(b)
+				image.SetBroker(b)
 			}
 			if assignments := value[topicNode](r); assignments != nil {
-				image = image.WithTopic(&metadata.Topic{Name: name, ID: r.Created, Partitions: len(assignments)})
+				image.SetTopic(&metadata.Topic{Name: name, ID: r.Created, Partitions: len(assignments)})
 			}
-			if err := use(image, r); err != nil {
+			if err := use(image.Publish(), r); err != nil {
 				t.fail(err)
 			}
 		})

@@ -13,7 +13,7 @@ import (
 // cache is what a controller has read from ZooKeeper, and what only it remembers.
 type cache struct {
 	// image has the registered brokers, and the partitions as brokers are to be told of them.
-	image        *metadata.Image
+	image        metadata.Draft
 	shuttingDown map[kafka.BrokerID]bool
 	topics       map[string]*topic
 	moving       map[kafka.TopicPartition]*partition
@@ -42,8 +42,8 @@ type partition struct {
 
 func newCache() cache {
 	return cache{
-		image: &metadata.Image{}, shuttingDown: map[kafka.BrokerID]bool{},
-		topics: map[string]*topic{}, moving: map[kafka.TopicPartition]*partition{},
+		shuttingDown: map[kafka.BrokerID]bool{},
+		topics:       map[string]*topic{}, moving: map[kafka.TopicPartition]*partition{},
 	}
 }
 
@@ -128,7 +128,7 @@ func (c *cache) setState(p *partition, s stateNode, version int32) {
 	p.stateNode, p.version = s, version
 	p.state = join(p.assignment, s, version)
 	if p.topic.deleting == nil {
-		c.image = c.image.WithPartition(p.id, p.state)
+		c.image.SetPartition(p.id, p.state)
 	}
 }
 
@@ -148,6 +148,6 @@ func (c *cache) grow(t *topic, assignments topicNode, settings kafka.Settings) [
 		}
 		t.partitions = append(t.partitions, p)
 	}
-	c.image = c.image.WithTopic(&metadata.Topic{Name: t.name, ID: t.id, Partitions: len(t.partitions), Settings: settings})
+	c.image.SetTopic(&metadata.Topic{Name: t.name, ID: t.id, Partitions: len(t.partitions), Settings: settings})
 	return t.partitions[known:]
 }

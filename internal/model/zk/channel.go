@@ -71,7 +71,7 @@ func (ch *channel) close() {
 func (c *controller) sendMetadata() {
 	for _, b := range c.image.Brokers() {
 		ch := c.channels[b.ID]
-		ch.send(&updateMetadata{ch.sender, c.image}, nil)
+		ch.send(&updateMetadata{ch.sender, c.image.Publish()}, nil)
 	}
 }
 

@@ -182,14 +182,14 @@ func (c *controller) onBrokerFailure(dead []kafka.BrokerID) {
 
 func (c *controller) addBrokers(brokers []metadata.Broker) {
 	for _, b := range brokers {
-		c.image = c.image.WithBroker(b)
+		c.image.SetBroker(b)
 		c.channels[b.ID] = newChannel(c, b)
 	}
 }
 
 func (c *controller) removeBrokers(ids []kafka.BrokerID) {
 	for _, id := range ids {
-		c.image = c.image.WithoutBroker(id)
+		c.image.RemoveBroker(id)
 		delete(c.shuttingDown, id)
 		delete(c.channels, id)
 	}

@@ -58,7 +58,7 @@ func (l *settingsListener) read(p string) {
 		l.ask(server.Get(p), func(r server.Result) {
 			name, settings := path.Base(p), value[kafka.Settings](r)
 			a.broker.SetTopicSettings(name, settings)
-			a.image = withSettings(a.image, name, settings)
+			a.image = a.image.WithTopicSettings(name, settings)
 			a.broker.SetImage(a.image)
 			a.candidate.whileActive(func(c *controller) { c.onTopicSettings(name, settings) })
 		})

@@ -16,14 +16,14 @@ import (
 type Store struct {
 	env      node.Env
 	server   *server.Server
-	image    *metadata.Image
+	image    metadata.Draft
 	planRead bool
 	// original has what a partition's replicas were before they last grew, until they shrink or the plan ends.
 	original map[kafka.TopicPartition][]kafka.BrokerID
 }
 
 func newStore(env node.Env) *Store {
-	s := &Store{env: env, image: &metadata.Image{}, original: map[kafka.TopicPartition][]kafka.BrokerID{}}
+	s := &Store{env: env, original: map[kafka.TopicPartition][]kafka.BrokerID{}}
 	s.server = server.NewServer(env, observer{s},
 		brokersPath, topicsPath, deletionsPath, topicConfigsPath, brokerConfigsPath, configChangesPath, isrChangesPath)
 	return s
@@ -33,7 +33,7 @@ func newStore(env node.Env) *Store {
 func (s *Store) Accept(conn node.Conn) node.Handler { return s.server.Accept(conn) }
 
 // Image implements [control.Store].
-func (s *Store) Image() *metadata.Image { return s.image }
+func (s *Store) Image() *metadata.Image { return s.image.Publish() }
 
 // BrokerSettings implements [control.Store].
 func (s *Store) BrokerSettings(id kafka.BrokerID) kafka.Settings {
@@ -86,7 +86,7 @@ func (o observer) Read(p string, note any) {
 // forget takes a topic out of the image. Its znodes last until every replica is deleted, but its records are given up now.
 func (o observer) forget(name string) {
 	if o.image.Topic(name) != nil {
-		o.image = o.image.WithoutTopic(name)
+		o.image.RemoveTopic(name)
 		o.env.Emit(&event.TopicDeleted{Topic: name})
 	}
 }
@@ -99,7 +99,7 @@ func (o observer) Wrote(what server.Notification, n server.Node) {
 		if deleted {
 			o.unregistered(data.id, what.Note)
 		} else {
-			o.image = o.image.WithBroker(metadata.Broker{ID: data.id, Rack: data.rack, Epoch: n.Created})
+			o.image.SetBroker(metadata.Broker{ID: data.id, Rack: data.rack, Epoch: n.Created})
 			o.env.Emit(&event.MembershipChanged{Broker: data.id, Membership: event.Registered})
 		}
 	case epochNode:
@@ -118,7 +118,7 @@ func (o observer) Wrote(what server.Notification, n server.Node) {
 		}
 	case kafka.Settings:
 		if path.Dir(what.Path) == topicConfigsPath && !deleted {
-			o.image = withSettings(o.image, path.Base(what.Path), data)
+			o.image.SetTopicSettings(path.Base(what.Path), data)
 		}
 	case planNode:
 		if deleted {
@@ -135,13 +135,13 @@ func (o observer) unregistered(id kafka.BrokerID, note any) {
 	} else if ok {
 		e.Reason = "it closed its ZooKeeper session"
 	}
-	o.image = o.image.WithoutBroker(id)
+	o.image.RemoveBroker(id)
 	o.env.Emit(e)
 }
 
 func (o observer) assigned(name string, id int64, assignments topicNode, reason why) {
 	settings := value[kafka.Settings](o.server.Lookup(topicConfigPath(name)))
-	o.image = o.image.WithTopic(&metadata.Topic{Name: name, ID: id, Partitions: len(assignments), Settings: settings})
+	o.image.SetTopic(&metadata.Topic{Name: name, ID: id, Partitions: len(assignments), Settings: settings})
 	for n, a := range assignments {
 		tp := kafka.TopicPartition{Topic: name, Partition: int32(n)}
 		if old := o.image.Partition(tp); old != nil && !a.equal(assignment{old.Replicas, old.Adding, old.Removing}) {
@@ -160,17 +160,6 @@ func (o observer) changed(tp kafka.TopicPartition, state *kafka.PartitionState, 
 	if old == nil || len(state.Replicas) < len(old.Replicas) {
 		delete(o.original, tp)
 	}
-	o.image = o.image.WithPartition(tp, state)
+	o.image.SetPartition(tp, state)
 	o.env.Emit(&event.PartitionChanged{Partition: tp, Old: old, New: state, Election: reason.election, Reason: reason.reason})
-}
-
-// withSettings returns an image in which a topic, if it is there, has those settings.
-func withSettings(image *metadata.Image, name string, settings kafka.Settings) *metadata.Image {
-	t := image.Topic(name)
-	if t == nil {
-		return image
-	}
-	changed := *t
-	changed.Settings = settings
-	return image.WithTopic(&changed)
 }

@@ -13,18 +13,23 @@ func (a *Admin) Env() node.Env { return a.env }
 
 // Survey implements [control.Surveyor]. It reads the plan first, so that a move which is absent from that has its final replicas.
 func (a *Admin) Survey(done func(control.Layout, error)) {
-	layout := control.Layout{Image: &metadata.Image{}, BrokerSettings: map[kafka.BrokerID]kafka.Settings{}}
-	a.run(func(err error) { done(layout, err) }, func(t *tool) {
+	var image metadata.Draft
+	layout := control.Layout{BrokerSettings: map[kafka.BrokerID]kafka.Settings{}}
+	a.run(func(err error) {
+		layout.Image = image.Publish()
+		done(layout, err)
+	}, func(t *tool) {
 		t.ask(server.Get(PlanPath), func(r server.Result) { layout.Plan = value[planNode](r) })
 		t.eachChild(brokersPath, brokerConfigsPath, func(_ string, r server.Result, settings kafka.Settings) {
 			b := value[brokerNode](r)
-			layout.Image, layout.BrokerSettings[b.id] = layout.Image.WithBroker(metadata.Broker{ID: b.id, Rack: b.rack}), settings
+			image.SetBroker(metadata.Broker{ID: b.id, Rack: b.rack})
+			layout.BrokerSettings[b.id] = settings
 		})
 		t.eachChild(topicsPath, topicConfigsPath, func(name string, r server.Result, settings kafka.Settings) {
 			assignments := value[topicNode](r)
-			layout.Image = layout.Image.WithTopic(&metadata.Topic{Name: name, ID: r.Created, Partitions: len(assignments), Settings: settings})
+			image.SetTopic(&metadata.Topic{Name: name, ID: r.Created, Partitions: len(assignments), Settings: settings})
 			for n, a := range assignments {
-				layout.Image = layout.Image.WithPartition(kafka.TopicPartition{Topic: name, Partition: int32(n)}, join(a, stateNode{}, 0))
+				image.SetPartition(kafka.TopicPartition{Topic: name, Partition: int32(n)}, join(a, stateNode{}, 0))
 			}
 		})
 	})

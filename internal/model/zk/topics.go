@@ -42,7 +42,7 @@ func (c *controller) onTopicChange(name string) {
 
 // onTopicSettings hears from the controller's own broker that a topic's settings changed.
 func (c *controller) onTopicSettings(name string, settings kafka.Settings) {
-	c.image = withSettings(c.image, name, settings)
+	c.image.SetTopicSettings(name, settings)
 	_, explicit := settings[uncleanSetting]
 	if t := c.topics[name]; t != nil && explicit && c.uncleanAllowed(settings) && c.has(rule.UncleanSettingElects) {
 		c.electWhereLeaderless(t.partitions)
@@ -74,7 +74,7 @@ func (c *controller) resumeDeletions() {
 			for _, id := range hosts(t.partitions) {
 				t.deleting[id] = true
 			}
-			c.image = c.image.WithoutTopic(t.name)
+			c.image.RemoveTopic(t.name)
 			c.sendMetadata()
 			c.do(server.Get(topicPath(t.name)).Noted(deletionBegun{}))
 		}
