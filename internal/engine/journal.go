@@ -7,8 +7,8 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/limit"
-	"github.com/isrsim/isrsim/internal/model/client"
 	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/log"
 )
 
 var errOffTheManualClock = Invalid("only a cluster on the manual clock repeats exactly, and this one is paced or live")
@@ -23,9 +23,11 @@ type journal struct {
 
 	produces    int // how many single produces have begun
 	lastProduce struct {
-		request client.Produce
-		call    call
+		repeatable
+		call call
 	}
+	// batches has their real records, in order. The logs share them. While a fork is being made, it has those still to be sent.
+	batches  []*log.Batch
 	replayed []*Pending // all of those, while a fork is being made
 }
 
@@ -68,11 +70,19 @@ func (c *Cluster) record(change call) {
 	switch {
 	case j.dropped != nil:
 	case j.whole || len(j.entries) < limit.JournalCalls && j.bytes <= limit.JournalBytes:
-		j.entries = append(j.entries, entry{c.world.Position(), change})
+		j.entries = append(roomy(j.entries), entry{c.world.Position(), change})
 	default:
 		j.drop(Invalid("the cluster has had more than the limit of %d calls or %d MiB of keys and values, so they were not kept",
 			limit.JournalCalls, limit.JournalBytes>>20))
 	}
+}
+
+// roomy doubles a list that is full. Left to append, a long one would be copied five times over.
+func roomy[T any](list []T) []T {
+	if len(list) == cap(list) {
+		return slices.Grow(list, len(list))
+	}
+	return list
 }
 
 func (j *journal) drop(why error) { *j = journal{dropped: why} }
@@ -93,7 +103,7 @@ type Mark struct {
 func (c *Cluster) Mark() (m Mark) {
 	c.Inspect(func() {
 		m = Mark{c.setup, c.journal, c.world.Position(), c.Digest(), slices.Clip(c.warnings)}
-		m.journal.entries = slices.Clip(m.journal.entries)
+		m.journal.entries, m.journal.batches = slices.Clip(m.journal.entries), slices.Clip(m.journal.batches)
 	})
 	return m
 }
@@ -137,6 +147,7 @@ func (m Mark) Fork(ctx context.Context, listener func(event.Event)) (_ *Cluster,
 }
 
 func (c *Cluster) replay(ctx context.Context, m Mark) error {
+	c.journal.batches = m.journal.batches
 	for _, e := range m.journal.entries {
 		if err := c.driver.RunTo(ctx, e.at); err != nil {
 			return err

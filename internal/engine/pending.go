@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/model/client"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
@@ -32,10 +34,6 @@ func (c *Cluster) newPending(tp kafka.TopicPartition) *Pending {
 
 // ProduceAsync starts a [Cluster.Produce], and returns at once.
 func (c *Cluster) ProduceAsync(to Target, produce Produce) (_ *Pending, err error) {
-	if produce.Batch > 0 && produce.Batch < len(produce.Records) {
-		// The later batches are built after this call has returned.
-		produce.Records = client.Payload{Records: produce.Records}.Clone().Records
-	}
 	p := c.newPending(to.Partition)
 	if p.broker, _, err = c.startProduce(&p.call, to, produce); err != nil {
 		return nil, err
@@ -69,30 +67,45 @@ func (p *Pending) await(ctx context.Context) error {
 	return c.driver.BlockUntil(ctx, ended, kafka.Never)
 }
 
-// recordProduce keeps a single produce, and returns its number. One that is like the last
-// and has no content shares its call, so that a round trip still allocates only its batch.
-func (c *Cluster) recordProduce(request *client.Produce) (number int) {
-	j := &c.journal
-	if j.produces++; j.dropped != nil {
-		return j.produces - 1
-	}
-	if last := j.lastProduce; last.call == nil || !alike(&last.request, request) {
-		own := *request
-		if own.Payload = own.Payload.Clone(); own.Payload.Records != nil {
-			j.bytes += own.Payload.Bytes()
-		}
-		j.lastProduce.request, j.lastProduce.call = own, func(fork *Cluster) error {
-			p := fork.newPending(own.Partition)
-			p.broker, fork.journal.replayed = own.Broker, append(fork.journal.replayed, p)
-			fork.clients.Produce(&p.call, own)
-			return nil
-		}
-	}
-	c.record(j.lastProduce.call)
-	return j.produces - 1
+// repeatable is a single produce without its records, which the journal keeps as the batches that were sent.
+type repeatable struct {
+	partition          kafka.TopicPartition
+	broker             kafka.BrokerID
+	count, size, batch int
+	packed             int // how many of the journal's batches are its own
+	acks               ack.Level
+	timeout            time.Duration
 }
 
-func alike(a, b *client.Produce) bool {
-	return a.Payload.Records == nil && b.Payload.Records == nil && a.Payload.Count == b.Payload.Count && a.Payload.Size == b.Payload.Size &&
-		a.Partition == b.Partition && a.Broker == b.Broker && a.Batch == b.Batch && a.Acks == b.Acks && a.Timeout == b.Timeout
+// sendProduce starts a single produce and keeps it, and returns its number. One that is like
+// the last but for its records shares its call, so that a round trip allocates only its batch.
+func (c *Cluster) sendProduce(call *client.ProduceCall, request *client.Produce) (number int) {
+	j := &c.journal
+	if j.produces++; j.dropped != nil {
+		c.clients.Produce(call, request, nil)
+		return j.produces - 1
+	}
+	before := len(j.batches)
+	j.batches = c.clients.Produce(call, request, roomy(j.batches))
+	r := repeatable{
+		request.Partition, request.Broker, request.Payload.Len(), request.Payload.Size, request.Batch,
+		len(j.batches) - before, request.Acks, request.Timeout,
+	}
+	if j.lastProduce.call == nil || j.lastProduce.repeatable != r {
+		j.lastProduce.repeatable, j.lastProduce.call = r, r.repeat
+	}
+	number = j.produces - 1
+	c.record(j.lastProduce.call)
+	return number
+}
+
+func (r repeatable) repeat(fork *Cluster) error {
+	j, p := &fork.journal, fork.newPending(r.partition)
+	request := client.Produce{
+		Partition: r.partition, Broker: r.broker, Payload: client.Payload{Count: r.count, Size: r.size},
+		Batch: r.batch, Acks: r.acks, Timeout: r.timeout, Packed: j.batches[:r.packed],
+	}
+	p.broker, j.replayed, j.batches = r.broker, append(j.replayed, p), j.batches[r.packed:]
+	fork.clients.Produce(&p.call, &request, nil)
+	return nil
 }

@@ -84,14 +84,15 @@ func (c *Cluster) Produce(ctx context.Context, to Target, produce Produce) (Prod
 // startProduce also returns how many single produces came before this one, by which a fork knows it.
 func (c *Cluster) startProduce(call *client.ProduceCall, to Target, produce Produce) (broker kafka.BrokerID, number int, err error) {
 	err = c.Look(func() error {
-		request, err := produce.request()
+		var request client.Produce
+		bytes, err := produce.fill(&request)
 		if err != nil {
 			return err
 		}
 		if broker, err = c.brokerOf(to); err == nil {
 			request.Partition, request.Broker = to.Partition, broker
-			number = c.recordProduce(&request)
-			c.clients.Produce(call, request)
+			c.journal.bytes += bytes
+			number = c.sendProduce(call, &request)
 		}
 		return err
 	})
@@ -103,32 +104,34 @@ func produced(tp kafka.TopicPartition, broker kafka.BrokerID, r client.Produced)
 	return result, Refusal("produce to", tp, broker, r.Err)
 }
 
-func (p Produce) request() (client.Produce, error) {
-	payload := client.Payload{Records: p.Records, Count: cmp.Or(p.Count, 1), Size: cmp.Or(p.Size, defaultSize)}
-	batch := min(cmp.Or(p.Batch, payload.Len()), payload.Len())
-	err := checkDuration("timeout", p.Timeout)
+// fill checks a produce and gives it its defaults. It returns the size of its real keys and values.
+func (p *Produce) fill(request *client.Produce) (bytes int64, err error) {
+	request.Payload = client.Payload{Records: p.Records, Count: cmp.Or(p.Count, 1), Size: cmp.Or(p.Size, defaultSize)}
+	count, size := request.Payload.Len(), request.Payload.Size
+	request.Batch, request.Acks, request.Timeout = min(cmp.Or(p.Batch, count), count), p.Acks, cmp.Or(p.Timeout, defaultTimeout)
 	switch {
 	case p.Records != nil && (p.Count != 0 || p.Size != 0):
-		err = Invalid("give a produce either its records, or their count and size")
-	case payload.Len() < 1 || payload.Len() > limit.Records:
-		err = Invalid("count must be from 1 to %d records, not %d", limit.Records, payload.Len())
+		return 0, Invalid("give a produce either its records, or their count and size")
+	case count < 1 || count > limit.Records:
+		return 0, Invalid("count must be from 1 to %d records, not %d", limit.Records, count)
 	case !p.Acks.Valid():
-		err = Invalid("acks must be ack.All, ack.Leader or ack.None, not %d", int(p.Acks))
-	case err == nil:
-		err = checkBatch(payload, batch)
+		return 0, Invalid("acks must be ack.All, ack.Leader or ack.None, not %d", int(p.Acks))
+	case p.Records != nil:
+		bytes = request.Payload.Bytes()
+		size = int(bytes / int64(count))
 	}
-	return client.Produce{Payload: payload, Batch: batch, Acks: p.Acks, Timeout: cmp.Or(p.Timeout, defaultTimeout)}, err
+	if err := checkDuration("timeout", p.Timeout); err != nil {
+		return 0, err
+	}
+	return bytes, checkBatches(count, request.Batch, size)
 }
 
-func checkBatch(payload client.Payload, batch int) error {
-	size := payload.Size
-	if payload.Records != nil {
-		size = int(payload.Bytes() / int64(payload.Len()))
-	}
+// checkBatches checks so many records of a mean size, sent in batches of so many.
+func checkBatches(count, batch, size int) error {
 	if err := limit.CheckBatch(batch, size); err != nil {
 		return asInvalid(err)
 	}
-	return asInvalid(limit.CheckProduce(payload.Len(), batch))
+	return asInvalid(limit.CheckProduce(count, batch))
 }
 
 // produceCall is a blocking produce.

@@ -38,7 +38,7 @@ func (c *Cluster) StartProducer(load Load) (*Producer, error) {
 		p := &Producer{cluster: c, number: len(c.producers), topic: load.Topic, batch: cmp.Or(load.Batch, 1)}
 		burst := client.Payload{Count: p.batch, Size: cmp.Or(load.Size, defaultSize)}
 		chosen, count, err := c.choose(load.Topic, load.Partitions)
-		if err = cmp.Or(err, checkBatch(burst, p.batch), p.checkRate(load.Rate)); err != nil {
+		if err = cmp.Or(err, checkBatches(p.batch, p.batch, burst.Size), p.checkRate(load.Rate)); err != nil {
 			return nil, err
 		}
 		settings, err := c.settings(c.setup.Profile.CheckSetting, kafka.ProducerScope, load.Settings)
@@ -105,10 +105,11 @@ func (p *Producer) Send(partition int, records []log.Record) error {
 		if _, err := p.cluster.Partition(PartitionOf(p.topic, partition)); err != nil || len(payload.Records) == 0 {
 			return err
 		}
-		if err := checkBatch(payload, payload.Len()); err != nil {
+		count, bytes := payload.Len(), payload.Bytes()
+		if err := checkBatches(count, count, int(bytes/int64(count))); err != nil {
 			return err
 		}
-		p.cluster.journal.bytes += payload.Bytes()
+		p.cluster.journal.bytes += bytes
 		return p.client.Send(int32(partition), payload)
 	})
 }

@@ -103,14 +103,6 @@ func (p Payload) Bytes() int64 {
 	return bytes
 }
 
-// split returns the first count records, and the rest.
-func (p Payload) split(count int) (head, rest Payload) {
-	if p.Records != nil {
-		return Payload{Records: p.Records[:count]}, Payload{Records: p.Records[count:]}
-	}
-	return Payload{Count: count, Size: p.Size}, Payload{Count: p.Count - count, Size: p.Size}
-}
-
 func (n *Node) emitSent(b event.Batch, payload *log.Batch) {
 	n.sent = event.Sent{Batch: b, Payload: payload}
 	n.env.Emit(&n.sent)

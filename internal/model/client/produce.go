@@ -1,6 +1,7 @@
 package client
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
@@ -19,6 +20,8 @@ type Produce struct {
 	Batch     int // records in a request
 	Acks      ack.Level
 	Timeout   time.Duration
+	// Packed is the records of a Payload that has only their count, as [Node.Produce] once packed them.
+	Packed []*log.Batch
 }
 
 // Produced is how a [Produce] went.
@@ -51,18 +54,27 @@ type ProduceCall struct {
 // for the socket buffer, without which any number of them would be in memory at once.
 const unansweredBurst = 1024
 
-// Produce starts a call.
-func (n *Node) Produce(call *ProduceCall, p Produce) {
-	call.node, call.rest, call.sources = n, p, n.sourcesOf(p.Partition)
+// Produce starts a call. If it has real records, they are all copied into batches at once.
+// Those are the only copy, so they are also appended to packed, for a caller that may repeat the call.
+func (n *Node) Produce(call *ProduceCall, p *Produce, packed []*log.Batch) []*log.Batch {
+	call.node, call.rest, call.sources = n, *p, n.sourcesOf(p.Partition)
 	call.source = n.borrowSource(call.sources)
+	if records := p.Payload.Records; records != nil {
+		from, ids := len(packed), *call.source
+		for batch := range slices.Chunk(records, p.Batch) {
+			packed = append(packed, log.NewBatch(ids.Take(len(batch)), batch))
+		}
+		call.rest.Payload, call.rest.Packed = Payload{Count: len(records)}, packed[from:]
+	}
 	call.started, call.Result = n.env.Now(), Produced{Offset: -1}
 	if p.Broker == kafka.NoBroker {
 		call.nextBatch()
 		call.fail(kafka.ErrLeaderNotAvailable)
-		return
+		return packed
 	}
 	call.conn = n.borrow(p.Broker)
 	call.send()
+	return packed
 }
 
 // sources has those of one partition that no single produce is using.
@@ -86,15 +98,19 @@ func (n *Node) borrowSource(s *sources) *Source {
 	return reuse(&s.idle)
 }
 
-// Abandon sends no more batches, and lets go of the caller's records. The batch in flight runs its course.
-func (c *ProduceCall) Abandon() { c.rest.Payload = Payload{} }
+// Abandon sends no more batches. The batch in flight runs its course.
+func (c *ProduceCall) Abandon() { c.rest.Payload, c.rest.Packed = Payload{}, nil }
 
-func (c *ProduceCall) nextBatch() *log.Batch {
-	count := min(c.rest.Batch, c.rest.Payload.Len())
-	var payload Payload
-	payload, c.rest.Payload = c.rest.Payload.split(count)
-	c.batch = event.Batch{Partition: c.rest.Partition, First: c.source.Take(count), Count: count, Acks: c.rest.Acks}
-	batch := payload.batch(c.batch.First)
+func (c *ProduceCall) nextBatch() (batch *log.Batch) {
+	rest := &c.rest
+	count := min(rest.Batch, rest.Payload.Count)
+	rest.Payload.Count -= count
+	c.batch = event.Batch{Partition: rest.Partition, First: c.source.Take(count), Count: count, Acks: rest.Acks}
+	if len(rest.Packed) > 0 {
+		batch, rest.Packed = rest.Packed[0], rest.Packed[1:]
+	} else {
+		batch = log.NewSizedBatch(c.batch.First, count, rest.Payload.Size)
+	}
 	c.Result.Sent += count
 	c.sentAt = c.node.env.Now()
 	c.node.emitSent(c.batch, batch)
