@@ -33,6 +33,10 @@ type BrokerConfig struct {
 	RequestTimeout                  time.Duration // request.timeout.ms
 	SocketRequestMaxBytes           int           // socket.request.max.bytes
 
+	ProducerIDExpiration              time.Duration // producer.id.expiration.ms
+	ProducerIDExpirationCheckInterval time.Duration // producer.id.expiration.check.interval.ms
+	TransactionalIDExpiration         time.Duration // transactional.id.expiration.ms
+
 	LeaderThrottledRate   int64         // leader.replication.throttled.rate
 	FollowerThrottledRate int64         // follower.replication.throttled.rate
 	QuotaWindows          int           // replication.quota.window.num

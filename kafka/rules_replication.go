@@ -232,6 +232,10 @@ var replicationRules = []RuleInfo{
 		Summary: "A broker still knows a producer whose batches retention has deleted.",
 	},
 	{
+		Rule: rule.ProducersExpireAsTransactions, Name: "producers-expire-as-transactions", Ref: "KIP-854", Since: "0.11.0.0", Until: "3.4.0", Needs: []Rule{rule.Idempotence},
+		Summary: "A broker forgets an idle producer after transactional.id.expiration.ms, not after producer.id.expiration.ms.",
+	},
+	{
 		Rule: rule.UnknownProducerError, Name: "unknown-producer-error", Since: "1.0.0", Until: "2.5.0", Needs: []Rule{rule.Idempotence},
 		Summary: "An unknown producer in mid-sequence gets UNKNOWN_PRODUCER_ID, not OUT_OF_ORDER_SEQUENCE_NUMBER.",
 	},

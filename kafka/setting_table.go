@@ -89,6 +89,19 @@ var coreSettings = []setting{
 		field: func(c *configs) any { return &c.broker.InitialTaskDelay },
 	},
 	{
+		scope: BrokerScope, name: "producer.id.expiration.ms", values: ints(1).millis(), defaults: history{"86400000"}, since: "3.4.0", dynamic: "3.4.0",
+		field: func(c *configs) any { return &c.broker.ProducerIDExpiration },
+	},
+	{
+		scope: BrokerScope, name: "producer.id.expiration.check.interval.ms", values: ints(1).millis(), defaults: history{"600000"}, since: "3.4.0",
+		field: func(c *configs) any { return &c.broker.ProducerIDExpirationCheckInterval },
+	},
+	{
+		scope: BrokerScope, name: "transactional.id.expiration.ms", values: ints(1).millis(), defaults: history{"604800000"},
+		needs: []Rule{rule.ProducersExpireAsTransactions},
+		field: func(c *configs) any { return &c.broker.TransactionalIDExpiration },
+	},
+	{
 		scope: BrokerScope, name: "request.timeout.ms", values: ints(1).millis(), defaults: history{"30000"}, since: "0.9.0.0",
 		field: func(c *configs) any { return &c.broker.RequestTimeout },
 	},

@@ -49,13 +49,13 @@ var unmodelled = map[Scope][]string{
 		max.request.partition.size.limit metadata.max.idle.interval.ms metadata.max.retention.bytes
 		metadata.max.retention.ms metric.reporters metrics.num.samples metrics.recording.level metrics.sample.window.ms
 		node.id num.io.threads num.network.threads num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads
-		offset.metadata.max.bytes port principal.builder.class process.roles producer.id.expiration.check.interval.ms
-		producer.id.expiration.ms producer.purgatory.purge.interval.requests queued.max.request.bytes queued.max.requests
+		offset.metadata.max.bytes port principal.builder.class process.roles
+		producer.purgatory.purge.interval.requests queued.max.request.bytes queued.max.requests
 		quota.consumer.default quota.producer.default quota.window.num quota.window.size.seconds replica.selector.class
 		replica.socket.receive.buffer.bytes reserved.broker.max.id security.inter.broker.protocol security.providers
 		server.max.startup.time.ms socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
 		socket.listen.backlog.size socket.receive.buffer.bytes socket.send.buffer.bytes telemetry.max.bytes
-		transactional.id.expiration.ms unstable.api.versions.enable unstable.metadata.versions.enable zookeeper.connect
+		unstable.api.versions.enable unstable.metadata.versions.enable zookeeper.connect
 		zookeeper.connection.timeout.ms zookeeper.max.in.flight.requests zookeeper.metadata.migration.enable
 		zookeeper.metadata.migration.min.batch.size zookeeper.set.acl zookeeper.sync.time.ms`),
 	TopicScope: strings.Fields(`

@@ -27,5 +27,5 @@
 //   - A segment's age counts from its first write, also across a restart.
 //   - A truncation rebuilds producers from the log alone, with no snapshots.
 //   - The log start offset survives any restart, though Kafka checkpoints it only now and then.
-//   - There is no compaction, no transaction, and no expiry of idle producers.
+//   - There is no compaction and no transaction.
 package log

@@ -8,6 +8,9 @@ import (
 // chunkSize leaves the allocator room for its header in 8 KiB. One more would take 9.25.
 const chunkSize = 255
 
+// chunk is the memory of so many entries.
+type chunk = [chunkSize]Entry
+
 // entries is a segment's batches, by slot. Readers share its memory, so a slot is
 // written once and never again. It grows by chunks, and so never copies a long log.
 type entries struct {
@@ -27,6 +30,30 @@ func (es *entries) append(e Entry) {
 	last := &es.chunks[len(es.chunks)-1]
 	*last = append(*last, e)
 	es.n++
+}
+
+// share appends e without a copy, if a chunk of another log has it in the same slot
+// and after the same entries. So a follower that keeps up takes no memory for its own.
+func (es *entries) share(e Entry, other *chunk) bool {
+	slot, last := es.n%chunkSize, len(es.chunks)-1
+	switch {
+	case other == nil || slot > 0 && &es.chunks[last][0] != &other[0] || other[slot] != e:
+		return false
+	case slot == 0:
+		es.chunks = append(es.chunks, other[:1:1])
+	default:
+		es.chunks[last] = other[: slot+1 : slot+1] // with no room, so that an append of its own moves to a new array
+	}
+	es.n++
+	return true
+}
+
+// chunkOf returns the memory that a slot is in, or nil if that may yet move.
+func (es *entries) chunkOf(slot int) *chunk {
+	if c := es.chunks[slot/chunkSize]; cap(c) >= chunkSize {
+		return (*chunk)(c[:chunkSize])
+	}
+	return nil
 }
 
 // slice returns slots [from, to). They are a copy only if they span chunks.

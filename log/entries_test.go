@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/isrsim/isrsim/kafka"
 )
 
 func TestChunksActAsOneSliceAndSpareWhatWasRead(t *testing.T) {
@@ -43,4 +45,59 @@ func TestChunksActAsOneSliceAndSpareWhatWasRead(t *testing.T) {
 			},
 		})
 	})
+}
+
+// The follower falls behind, truncates and writes for itself at any slot, and neither log may see what the other does.
+func TestSharedChunksStayApart(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var logs [2]entries
+		var models [2][]Entry
+		var serial int64
+		side, count := rapid.IntRange(0, 1), rapid.SampledFrom([]int{1, 2, chunkSize - 1, chunkSize})
+		t.Repeat(map[string]func(*rapid.T){
+			"append": func(t *rapid.T) {
+				i := side.Draw(t, "log")
+				for range count.Draw(t, "count") {
+					serial++
+					logs[i].append(Entry{Offset: serial})
+					models[i] = append(models[i], Entry{Offset: serial})
+				}
+			},
+			"fetch": func(t *rapid.T) {
+				i := side.Draw(t, "follower")
+				leader, from := &logs[1-i], logs[i].len()
+				to := min(from+count.Draw(t, "count"), leader.len())
+				for slot := from; slot < to; slot++ {
+					if e := *leader.at(slot); !logs[i].share(e, leader.chunkOf(to-1)) {
+						logs[i].append(e)
+					}
+					models[i] = append(models[i], models[1-i][slot])
+				}
+			},
+			"cut": func(t *rapid.T) {
+				i := side.Draw(t, "log")
+				models[i] = models[i][:max(len(models[i])-count.Draw(t, "count"), 0)]
+				logs[i].cut(len(models[i]))
+			},
+			"": func(t *rapid.T) {
+				for i := range logs {
+					require.True(t, slices.Equal(models[i], logs[i].slice(0, logs[i].len())))
+				}
+			},
+		})
+	})
+}
+
+func TestAFollowerThatKeepsUpSharesItsLeadersEntries(t *testing.T) {
+	profile, err := kafka.NewProfile("4.4", "", nil)
+	require.NoError(t, err)
+	config, err := profile.TopicConfig(nil, nil)
+	require.NoError(t, err)
+	leader, follower := New(profile, config), New(profile, config)
+	for range 3 * chunkSize {
+		leader.Append(0, NewSizedBatch(0, 1, 1), 0)
+		read := leader.Read(follower.End(), leader.End(), 1000, true)
+		require.NoError(t, follower.AppendFetched(0, read.Entries[0], &read))
+	}
+	require.Same(t, leader.active.entries.at(2*chunkSize+7), follower.active.entries.at(2*chunkSize+7))
 }

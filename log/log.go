@@ -74,21 +74,24 @@ func (l *Log) Check(b *Batch) (original Entry, duplicate bool, err kafka.Error) 
 // leader epoch. It refuses nothing; see [Log.Check].
 func (l *Log) Append(now time.Duration, b *Batch, epoch int32) Entry {
 	e := Entry{Batch: b, Offset: l.end, Time: now, Epoch: epoch}
-	l.append(now, e)
+	l.append(now, e, nil)
 	return e
 }
 
 // AppendCopy adds a leader's entry unchanged, as a follower does. The entry may
 // leave a gap, but must not start below [Log.End].
-func (l *Log) AppendCopy(now time.Duration, e Entry) error {
+func (l *Log) AppendCopy(now time.Duration, e Entry) error { return l.AppendFetched(now, e, &Slice{}) }
+
+// AppendFetched is [Log.AppendCopy] for one of the entries of a read. The two logs then share memory where they can.
+func (l *Log) AppendFetched(now time.Duration, e Entry, from *Slice) error {
 	if e.Offset < l.end {
 		return fmt.Errorf("cannot append a batch at offset %d, below the log end offset %d", e.Offset, l.end)
 	}
-	l.append(now, e)
+	l.append(now, e, from.last)
 	return nil
 }
 
-func (l *Log) append(now time.Duration, e Entry) {
+func (l *Log) append(now time.Duration, e Entry, from *chunk) {
 	if e.Batch.count == 0 {
 		return
 	}
@@ -101,7 +104,7 @@ func (l *Log) append(now time.Duration, e Entry) {
 		l.active.created = now
 	}
 	l.active.modified = now
-	l.active.append(e, l.config.IndexIntervalBytes)
+	l.active.append(e, from, l.config.IndexIntervalBytes)
 	l.size += int64(e.Batch.size)
 	l.end = e.End()
 	if l.tracks(e.Batch) {

@@ -107,6 +107,9 @@ func (m *machine) accepts(t *rapid.T, s stored) bool {
 	require.Equal(t, wantErr, err)
 	require.Equal(t, want != nil, duplicate)
 	if duplicate {
+		if want.Offset < m.model.files[0].base { // retention has deleted it, so only its place is known
+			want.First, want.Records, want.Sized = s.First, s.Records, s.Sized
+		}
 		requireEntries(t, []stored{*want}, []log.Entry{original})
 	}
 	return err == kafka.NoError && !duplicate

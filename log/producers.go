@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
@@ -15,14 +16,23 @@ const maxRemembered = 5
 // producerState is the last batches of one producer, all of its latest epoch.
 type producerState struct {
 	id     int64
+	epoch  int16
 	count  int
-	recent [maxRemembered]Entry // newest first
+	recent [maxRemembered]written // newest first
 }
 
-func (p *producerState) epoch() int16 { return p.recent[0].Batch.producer.Epoch }
+// written is what a log remembers of a producer's batch. It does not point at the batch, which retention may delete first.
+type written struct {
+	offset          int64
+	time            time.Duration
+	leaderEpoch     int32
+	sequence, count int32
+}
 
 // nextSequence returns the sequence that follows the batch. It wraps to 0 after 2^31-1.
-func (b *Batch) nextSequence() int32 { return (b.producer.Sequence + b.count) & math.MaxInt32 }
+func (w written) nextSequence() int32 { return (w.sequence + w.count) & math.MaxInt32 }
+
+func (w written) end() int64 { return w.offset + int64(w.count) }
 
 // tracks reports whether the batch counts towards a producer's state.
 func (l *Log) tracks(b *Batch) bool { return b.producer.ID > 0 && l.profile.Has(rule.Idempotence) }
@@ -47,19 +57,30 @@ func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka
 		return Entry{}, false, l.checkUnknownProducer(stamp)
 	}
 	p := &l.producers[at]
-	for _, e := range p.recent[:p.count] {
-		if e.Batch.producer == stamp && e.Batch.count == b.count {
-			return e, true, kafka.NoError
+	for _, w := range p.recent[:p.count] {
+		if p.epoch == stamp.Epoch && w.sequence == stamp.Sequence && w.count == b.count {
+			return l.original(w, b), true, kafka.NoError
 		}
 	}
 	switch {
-	case stamp.Epoch < p.epoch():
+	case stamp.Epoch < p.epoch:
 		err = kafka.ErrInvalidProducerEpoch
-	case stamp.Epoch > p.epoch() && stamp.Sequence != 0,
-		stamp.Epoch == p.epoch() && stamp.Sequence != p.recent[0].Batch.nextSequence():
+	case stamp.Epoch > p.epoch && stamp.Sequence != 0,
+		stamp.Epoch == p.epoch && stamp.Sequence != p.recent[0].nextSequence():
 		err = kafka.ErrOutOfOrderSequenceNumber
 	}
 	return Entry{}, false, err
+}
+
+// original returns the entry that a batch retries. If the log no longer has all of it, the retry stands in its place.
+func (l *Log) original(w written, retry *Batch) Entry {
+	s := l.segment(l.segmentOf(w.offset))
+	if slot := s.slotOf(w.offset); slot < s.entries.len() {
+		if e := *s.entries.at(slot); e.Offset == w.offset && e.Batch.count == w.count {
+			return e
+		}
+	}
+	return Entry{Batch: retry, Offset: w.offset, Time: w.time, Epoch: w.leaderEpoch}
 }
 
 func (l *Log) checkUnknownProducer(stamp Producer) kafka.Error {
@@ -80,12 +101,18 @@ func (l *Log) remember(e Entry) {
 		l.producers = slices.Insert(l.producers, at, producerState{id: stamp.ID})
 	}
 	p := &l.producers[at]
-	if known && p.epoch() != stamp.Epoch {
-		*p = producerState{id: stamp.ID}
+	if p.epoch != stamp.Epoch {
+		p.epoch, p.count = stamp.Epoch, 0
 	}
 	p.count = min(p.count+1, l.remembered())
 	copy(p.recent[1:p.count], p.recent[:])
-	p.recent[0] = e
+	p.recent[0] = written{offset: e.Offset, time: e.Time, leaderEpoch: e.Epoch, sequence: stamp.Sequence, count: e.Batch.count}
+}
+
+// ExpireProducers forgets the producers whose last batch is no later than a time. A
+// retry from one of them is no longer recognised, nor is a gap in its sequence.
+func (l *Log) ExpireProducers(idleSince time.Duration) {
+	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool { return p.recent[0].time <= idleSince })
 }
 
 // forget drops the state of the producers of removed batches, and adds their ids to stale.
@@ -131,9 +158,8 @@ func (l *Log) rebuildProducers(ids []int64) {
 func (l *Log) dropProducersBefore(offset int64) {
 	for i := range l.producers {
 		p := &l.producers[i]
-		for p.count > 0 && p.recent[p.count-1].End() <= offset {
+		for p.count > 0 && p.recent[p.count-1].end() <= offset {
 			p.count--
-			p.recent[p.count] = Entry{}
 		}
 	}
 	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool { return p.count == 0 })

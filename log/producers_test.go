@@ -2,9 +2,13 @@ package log_test
 
 import (
 	"math"
+	"runtime"
 	"testing"
+	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
@@ -80,4 +84,18 @@ func TestRetentionAndProducers(t *testing.T) {
 		l.RaiseStart(2)
 		assert.Equal(t, want, outcome(l, stamped(0, 2, 1)), version)
 	}
+}
+
+func TestRetentionFreesABatchWhoseProducerIsRemembered(t *testing.T) {
+	profile, err := kafka.NewProfile("4.4", "", nil)
+	require.NoError(t, err)
+	config, err := profile.TopicConfig(nil, kafka.Settings{"retention.ms": "1000"})
+	require.NoError(t, err)
+	l := log.New(profile, config)
+	batch := weak.Make(l.Append(0, stamped(1, 0, 2), 0).Batch)
+	l.SetHighWatermark(2)
+	l.DeleteOldSegments(time.Minute)
+	runtime.GC()
+	assert.Nil(t, batch.Value())
+	assert.Equal(t, 0, outcome(l, stamped(1, 0, 2)), "a retry still gets the original's offset")
 }

@@ -17,6 +17,8 @@ type Slice struct {
 	Bytes int
 	// More reports that the readable end is in a later segment.
 	More bool
+
+	last *chunk // that the last entry is in, or nil
 }
 
 // Read returns batches of one segment: from the one that holds offset, below end,
@@ -59,7 +61,10 @@ func (s *segment) readBatches(from int, end, limit int64, wholeFirst bool) Slice
 	if bytes > limit {
 		bytes, to = limit, s.slotsWithin(position+limit)
 	}
-	return Slice{Entries: s.entries.slice(from, to), Bytes: int(bytes)}
+	if from == to {
+		return Slice{Bytes: int(bytes)}
+	}
+	return Slice{Entries: s.entries.slice(from, to), Bytes: int(bytes), last: s.entries.chunkOf(to - 1)}
 }
 
 // splitsBatch reports whether a bound of the read that gave slots [from, to)

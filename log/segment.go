@@ -66,7 +66,8 @@ type segment struct {
 	timeMarks int32 // marks that Kafka would also write to the time index
 }
 
-func (s *segment) append(e Entry, indexInterval int) {
+// append adds an entry. from is the chunk that a follower read it from, or nil.
+func (s *segment) append(e Entry, from *chunk, indexInterval int) {
 	if s.entries.len() == 0 || e.Time > s.newest {
 		s.newest = e.Time
 	}
@@ -74,7 +75,9 @@ func (s *segment) append(e Entry, indexInterval int) {
 		s.addMark(mark{slot: int32(s.entries.len()), position: int32(s.size), newest: s.newest})
 		s.unindexed = 0
 	}
-	s.entries.append(e)
+	if !s.entries.share(e, from) {
+		s.entries.append(e)
+	}
 	s.size += int64(e.Batch.size)
 	s.unindexed += e.Batch.size
 }

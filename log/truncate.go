@@ -62,7 +62,7 @@ func (l *Log) cut(offset int64) {
 	l.size -= s.size
 	s.cut(slot)
 	if len(removed) > 0 && removed[0].Offset < offset && !l.profile.Has(rule.RecordBatches) {
-		s.append(removed[0].clip(0, offset), l.config.IndexIntervalBytes)
+		s.append(removed[0].clip(0, offset), nil, l.config.IndexIntervalBytes)
 	}
 	l.size += s.size
 

@@ -65,7 +65,7 @@ func (p *Partition) ApplyFetch(now time.Duration, req FetchRequest, resp FetchRe
 		}
 		p.truncateToEpochEnd(resp.Diverging, p.log.End())
 	default:
-		if err := p.appendFetched(now, resp.Entries); err != kafka.NoError {
+		if err := p.appendFetched(now, &resp.Slice); err != kafka.NoError {
 			return err
 		}
 		p.adopt(&resp)
@@ -91,8 +91,8 @@ func (p *Partition) Refused(leaderEpoch int32, err kafka.Error) kafka.Error {
 	return err
 }
 
-func (p *Partition) appendFetched(now time.Duration, entries []log.Entry) kafka.Error {
-	for _, entry := range entries {
+func (p *Partition) appendFetched(now time.Duration, read *log.Slice) kafka.Error {
+	for _, entry := range read.Entries {
 		if entry.Epoch > p.leaderEpoch() && p.has(rule.NewerEpochBatchesRefused) {
 			break
 		}
@@ -100,8 +100,9 @@ func (p *Partition) appendFetched(now time.Duration, entries []log.Entry) kafka.
 			// An empty log can start in the middle of the leader's first batch.
 			p.discard(entry.Offset, event.BehindLogStart)
 		}
+		p.ExpireProducers(now)
 		flushed := p.log.RecoveryPoint()
-		if p.log.AppendCopy(now, entry) != nil {
+		if p.log.AppendFetched(now, entry, read) != nil {
 			// The logs have diverged inside a batch, and only a new leader epoch mends that.
 			p.StopFetching()
 			return kafka.ErrUnknownServerError

@@ -17,6 +17,9 @@ type Host struct {
 	Broker kafka.BrokerID
 	// Config has the version's rules and the limits on lag.
 	isr.Config
+	// A replica forgets an idempotent producer that has been idle for ProducerExpiration.
+	// It looks for those every ProducerCheckInterval, or never if that is zero.
+	ProducerExpiration, ProducerCheckInterval time.Duration
 	// Emit, if set, is told what happens. It must clone an event to keep it.
 	Emit func(event.Event)
 	// AlterISR, if set, takes a proposal to the metadata store. The answer goes
@@ -49,6 +52,8 @@ type Partition struct {
 	lag  int64
 	// lagClocks is what a follower will believe of the others if it is elected, under rule.election-keeps-lag-clocks.
 	lagClocks []isr.Progress
+
+	nextProducerCheck time.Duration
 }
 
 // New returns a replica that has a log and no role yet.
@@ -88,6 +93,7 @@ func (p *Partition) SetConfig(config *kafka.TopicConfig) {
 // MakeLeader applies a state that names this broker as leader. A new leader
 // keeps its whole log, committed or not, and the stale HW that it had as a follower.
 func (p *Partition) MakeLeader(now time.Duration, state *kafka.PartitionState) {
+	p.startProducerChecks(now)
 	newEpoch := p.tracker == nil || state.LeaderEpoch > p.state.LeaderEpoch
 	p.state, p.proposal = state, nil
 	p.StopFetching()
@@ -125,6 +131,7 @@ func (p *Partition) resetStrayHighWatermark() {
 // versions go on fetching from an unchanged leader without truncating, although
 // the partition may have had another leader in between.
 func (p *Partition) MakeFollower(now time.Duration, state *kafka.PartitionState) (restart bool) {
+	p.startProducerChecks(now)
 	if p.has(rule.ElectionKeepsLagClocks) {
 		p.keepLagClocks(now, state.Replicas)
 	}

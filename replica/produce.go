@@ -24,6 +24,7 @@ func (p *Partition) Append(now time.Duration, batch *log.Batch, level ack.Level)
 	if err := ack.Admit(level, len(p.tracker.Committed()), p.MinISR()); err != kafka.NoError {
 		return log.Entry{}, err
 	}
+	p.ExpireProducers(now)
 	entry, duplicate, err := p.log.Check(batch)
 	if err != kafka.NoError {
 		return log.Entry{}, err

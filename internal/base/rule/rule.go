@@ -65,6 +65,7 @@ const (
 	Idempotence
 	FiveBatchesRemembered
 	ProducersOutliveRetention
+	ProducersExpireAsTransactions
 	UnknownProducerError
 	UnknownProducerAccepted
 

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -125,4 +126,18 @@ func (r *produce) answerIfLast() {
 		}
 	}
 	r.c.next()
+}
+
+// configureProducerExpiration first lets the checks that were due run under the old settings.
+func (b *Broker) configureProducerExpiration() {
+	expiration := b.config.ProducerIDExpiration
+	if b.profile.Has(rule.ProducersExpireAsTransactions) {
+		expiration = b.config.TransactionalIDExpiration
+	}
+	if expiration != b.host.ProducerExpiration {
+		for _, p := range b.live() {
+			p.ExpireProducers(b.env.Now())
+		}
+	}
+	b.host.ProducerExpiration, b.host.ProducerCheckInterval = expiration, b.config.ProducerIDExpirationCheckInterval
 }

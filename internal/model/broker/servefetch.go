@@ -186,7 +186,7 @@ func (s *session) answer() {
 		case !sp.quieten():
 			waiting = append(waiting, sp)
 		}
-		resp.Entries = nil
+		resp.Slice = log.Slice{Bytes: resp.Bytes, More: resp.More} // which lets go of the entries
 	}
 	s.active, s.served = append(waiting, s.served...), s.served[:0]
 	if metered > 0 || b.leaderQuota.limited() {

@@ -68,6 +68,7 @@ func (b *Broker) configure(dynamic kafka.Settings) error {
 		return err
 	}
 	b.config = config
+	b.configureProducerExpiration()
 	b.host.MaxLag, b.host.MaxMessages = config.ReplicaLagTimeMax, config.ReplicaLagMaxMessages
 	b.leaderQuota.configure(config.LeaderThrottledRate, config)
 	b.followerQuota.configure(config.FollowerThrottledRate, config)

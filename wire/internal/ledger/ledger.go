@@ -28,6 +28,8 @@ const (
 	maxOpen = 256
 	// maxRecent is how many batches of an idempotent producer are recognised. It is more than a broker remembers.
 	maxRecent = 16
+	// maxIdle is how long an idempotent producer is remembered. No release of Kafka does for longer by default.
+	maxIdle = 7 * 24 * time.Hour
 )
 
 // Ledger follows the batches of all real clients.
@@ -37,6 +39,7 @@ type Ledger struct {
 	profile   *kafka.Profile
 	open      map[kafka.TopicPartition][]*Batch // oldest first
 	producers map[producerKey]*producer
+	sweptAt   time.Duration // when idle producers were last forgotten
 
 	// The frequent events are reused.
 	sent  event.Sent
@@ -73,6 +76,7 @@ type producer struct {
 	source   client.Source
 	expected log.Producer // the stamp of its next new batch
 	recent   []*Batch
+	lastSent time.Duration
 }
 
 // Connection numbers the records that one connection sends without idempotence. The zero Connection is ready.
@@ -96,6 +100,7 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level,
 	if header.ProducerID > 0 {
 		stamp = log.Producer{ID: header.ProducerID, Epoch: header.ProducerEpoch, Sequence: header.FirstSequence}
 		p = l.producer(producerKey{tp, stamp.ID})
+		p.lastSent = l.env.Now()
 	}
 	m := mark{header.CRC, header.NumRecords, header.Length, header.FirstTimestamp}
 	b := l.retried(tp, p, m)
@@ -139,10 +144,18 @@ func (l *Ledger) retried(tp kafka.TopicPartition, p *producer, m mark) *Batch {
 func (l *Ledger) producer(key producerKey) *producer {
 	p := l.producers[key]
 	if p == nil {
+		l.forgetIdleProducers()
 		p = &producer{}
 		l.producers[key] = p
 	}
 	return p
+}
+
+func (l *Ledger) forgetIdleProducers() {
+	if now := l.env.Now(); now-l.sweptAt > maxIdle/7 {
+		l.sweptAt = now
+		maps.DeleteFunc(l.producers, func(_ producerKey, p *producer) bool { return now-p.lastSent > maxIdle })
+	}
 }
 
 // number returns the first id of an idempotent producer's new batch. After a break in

@@ -28,6 +28,8 @@ const (
 	maxBytes = 64 << 20
 )
 
+var errTooLong = fmt.Errorf("the run has over %d steps or %d MiB", maxSteps, maxBytes>>20)
+
 // Transcript is used only while the world is stopped.
 type Transcript struct {
 	engine  *engine.Cluster
@@ -37,8 +39,10 @@ type Transcript struct {
 	flight time.Duration
 
 	run   Run
-	bytes int
-	sent  map[batchID]sending // of batches that may yet be appended
+	bytes int // in run
+	// sentBytes counts also the batches that no leader has appended, which sent may keep for good.
+	sentBytes int
+	sent      map[batchID]sending // of batches that may yet be appended
 }
 
 // Run is a transcript up to some moment.
@@ -114,7 +118,7 @@ func (t *Transcript) add(s step) {
 		t.bytes += s.batch.Size()
 	}
 	if len(t.run.steps) > maxSteps || t.bytes > maxBytes {
-		t.abandon(fmt.Errorf("the run has over %d steps or %d MiB", maxSteps, maxBytes>>20))
+		t.abandon(errTooLong)
 	}
 }
 
@@ -126,9 +130,12 @@ func (t *Transcript) observe(e event.Event) {
 	case *event.Sent:
 		if batch, ok := e.Payload.(*log.Batch); ok {
 			t.sent[batchID{e.Partition, e.First}] = sending{batch, e.Acks}
+			t.sentBytes += len(batch.Wire())
 		}
 		if len(t.sent) > maxSteps {
 			t.abandon(fmt.Errorf("over %d batches are unanswered", maxSteps))
+		} else if t.sentBytes > maxBytes {
+			t.abandon(errTooLong)
 		}
 	case *event.Appended:
 		if e.Leader {
