@@ -99,9 +99,23 @@ func (sp *sessionPartition) watch(p *partition) {
 			old.sessions = slices.DeleteFunc(old.sessions, func(other *sessionPartition) bool { return other == sp })
 		}
 		if sp.partition = p; p != nil {
+			if twin := sp.twin(); twin != nil {
+				twin.activate()
+			}
 			p.sessions = append(p.sessions, sp)
 		}
 	}
+}
+
+// twin returns the same follower's place in another session, which it has while the partition moves
+// between fetchers or connections. The leader keeps one set of times for both, so neither may be quiet.
+func (sp *sessionPartition) twin() *sessionPartition {
+	for _, other := range sp.partition.sessions {
+		if other != sp && other.session.follower == sp.session.follower {
+			return other
+		}
+	}
+	return nil
 }
 
 func (sp *sessionPartition) activate() {
@@ -130,7 +144,7 @@ func (sp *sessionPartition) quieten() bool {
 		return false
 	}
 	// A new epoch may have made the leader forget the fetch that is now being answered.
-	if progress, _ := tracker.Follower(s.follower); progress.LEO != end || progress.BrokerEpoch != s.brokerEpoch {
+	if progress, _ := tracker.Follower(s.follower); progress.LEO != end || progress.BrokerEpoch != s.brokerEpoch || sp.twin() != nil {
 		return false
 	}
 	tracker.Share(s.follower, &s.Session)

@@ -60,17 +60,35 @@ func (c *controller) Controller() (kafka.BrokerID, int32) {
 }
 
 // Accept implements [node.Process].
-func (c *controller) Accept(node.Conn) node.Handler { return c }
+func (c *controller) Accept(node.Conn) node.Handler { return &connection{controller: c} }
+
+// connection is the controller's end of one.
+type connection struct {
+	controller *controller
+	poll       *poll // nil until it has carried a fetch
+}
 
 // Closed implements [node.Handler]. A lost connection says nothing about a broker's life.
-func (c *controller) Closed(node.Conn) {}
+func (c *connection) Closed(node.Conn) {
+	if c.poll != nil {
+		c.poll.end()
+	}
+}
 
 // Receive implements [node.Handler].
-func (c *controller) Receive(conn node.Conn, m node.Message) {
-	if fetch, ok := m.(*metadataFetch); ok {
-		c.log.fetch(conn, fetch.offset)
+func (c *connection) Receive(conn node.Conn, m node.Message) {
+	fetch, ok := m.(*metadataFetch)
+	if !ok {
+		c.controller.receive(conn, m)
 		return
 	}
+	if c.poll == nil {
+		c.poll = c.controller.log.newPoll(conn)
+	}
+	c.poll.fetch(fetch.offset)
+}
+
+func (c *controller) receive(conn node.Conn, m node.Message) {
 	if _, ok := m.(*apiVersions); ok {
 		conn.Send(m)
 		return

@@ -12,7 +12,7 @@
 //	alter.go       a leader's request for a new ISR
 //	elections.go   the elections that an operator or a timer starts
 //	reassign.go    moving replicas
-//	metalog.go     the log, and the brokers' long polls
+//	metalog.go     the log, which the brokers fetch through poll.go
 //
 // The broker's side is agent.go, lifecycle.go, publisher.go and proposals.go.
 package kraft

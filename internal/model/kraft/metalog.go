@@ -3,17 +3,13 @@ package kraft
 import (
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-const (
-	fetchMaxWait = 500 * time.Millisecond // fixed in Kafka's Raft client
-	minRetained  = 1000                   // records
-)
+const minRetained = 1000 // records
 
 // record says what one entry of the log changed. The new value is in the image.
 type record struct {
@@ -40,22 +36,14 @@ type metadataLog struct {
 	records   []record // only ever appended to or replaced, so answers can share it
 	committed int64
 
-	parked []parkedFetch // oldest first
-	timer  node.Timer
-}
-
-type parkedFetch struct {
-	conn     node.Conn
-	deadline time.Duration
+	polls []*poll // oldest connection first
 }
 
 func newMetadataLog(env node.Env) *metadataLog {
-	l := &metadataLog{
+	return &metadataLog{
 		env: env, brokerSettings: map[kafka.BrokerID]kafka.Settings{},
 		start: 1, committed: 1,
 	}
-	l.timer = env.NewTimer(l.expireFetches)
-	return l
 }
 
 // end returns the offset that the next record gets.
@@ -112,43 +100,12 @@ func (l *metadataLog) commit(partitions int) {
 	if l.committed == l.end() {
 		return
 	}
-	// In Raft a parked fetch gets the records before they are committed, and only the
-	// next fetch says that they are. So the answer to a request normally comes first.
-	for _, f := range l.parked {
-		f.conn.Send(nothingNew)
-	}
-	l.parked = l.parked[:0]
-	l.timer.Stop()
+	l.answerPolls()
 	l.committed = l.end()
 
 	if keep := minRetained + partitions; len(l.records) > 2*keep {
 		l.records = slices.Clone(l.records[len(l.records)-keep:])
 		l.start = l.committed - int64(keep)
-	}
-}
-
-// fetch is a broker's long poll.
-func (l *metadataLog) fetch(conn node.Conn, offset int64) {
-	if offset < l.committed {
-		conn.Send(l.delta(conn.Peer(), offset))
-		return
-	}
-	l.parked = append(l.parked, parkedFetch{conn, l.env.Now() + fetchMaxWait})
-	if len(l.parked) == 1 {
-		l.timer.Reset(fetchMaxWait)
-	}
-}
-
-// nothingNew gives the broker nothing to act on, and it fetches again at once.
-var nothingNew = &metadataDelta{}
-
-func (l *metadataLog) expireFetches() {
-	due := 0
-	for ; due < len(l.parked) && l.parked[due].deadline <= l.env.Now(); due++ {
-		l.parked[due].conn.Send(nothingNew)
-	}
-	if l.parked = slices.Delete(l.parked, 0, due); len(l.parked) > 0 {
-		l.timer.Reset(l.parked[0].deadline - l.env.Now())
 	}
 }
 

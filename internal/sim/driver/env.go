@@ -69,7 +69,12 @@ type timer struct {
 	overdue bool // it has rung, and waits in the mailbox
 }
 
-func (t *timer) init(p *process, fire func()) { t.p, t.fire, t.alarm.Ringer = p, fire, t }
+func (t *timer) init(p *process, fire func()) {
+	t.p, t.fire, t.alarm.Ringer = p, fire, t
+	p.d.lock()
+	p.d.clock.Rank(&t.alarm)
+	p.d.unlock()
+}
 
 func (t *timer) Reset(after time.Duration) {
 	d := t.p.d

@@ -15,6 +15,9 @@ type bucket struct {
 	free time.Duration // when all that it has taken on is through
 }
 
+// ampleRate is the rate from which a message without records takes none of a bucket's time, though it still waits its turn.
+const ampleRate = 1 << 20
+
 // passage is a head's progress through its link's buckets.
 type passage struct {
 	done  bool
@@ -36,6 +39,16 @@ func (l *link) limited() bool {
 
 func (l *link) buckets() [3]*bucket { return [3]*bucket{&l.from.out, l.bucket, &l.to.in} }
 
+// clear reports whether the link's buckets let a message without records straight through.
+func (l *link) clear(now time.Duration) bool {
+	for _, b := range l.buckets() {
+		if b != nil && b.rate != 0 && (b.rate < ampleRate || b.free > now) {
+			return false
+		}
+	}
+	return true
+}
+
 // emptyBuckets forgets what the link's buckets have taken on, ahead of a replan.
 func (l *link) emptyBuckets() {
 	for _, b := range l.buckets() {
@@ -47,16 +60,18 @@ func (l *link) emptyBuckets() {
 
 // drain books what is left of the head in each bucket, and waits for the last of them.
 func (p *pipe) drain() {
-	now, bytes := p.net.clock.Now(), p.passage.bytes
+	head, now, bytes := p.segments.Front(), p.net.clock.Now(), p.passage.bytes
 	if bytes == 0 {
-		bytes = p.segments.Front().size()
+		bytes = head.size()
 	}
 	p.passage = passage{bytes: bytes, end: now}
 	for _, b := range p.link.buckets() {
 		if b == nil || b.rate == 0 {
 			continue
 		}
-		b.free = timeline.Add(max(b.free, now), time.Duration(scale(bytes, int64(time.Second), b.rate)))
+		if b.rate < ampleRate || !head.light() {
+			b.free = timeline.Add(max(b.free, now), time.Duration(scale(bytes, int64(time.Second), b.rate)))
+		}
 		p.passage.end = max(p.passage.end, b.free)
 		if p.passage.rate == 0 || b.rate < p.passage.rate {
 			p.passage.rate = b.rate

@@ -51,7 +51,7 @@ func (h *Host) Dial(to kafka.BrokerID, ends *[2]End) *End {
 	}
 	near.dialled = true
 	near.bind(h)
-	near.out.push(opening, nil, h.net.arrival(near.out.link))
+	near.out.push(opening, nil, near.out.arrival())
 	return near
 }
 
@@ -80,7 +80,7 @@ func (e *End) Send(m node.Message) {
 	if p.segments.Len() == 1 && p.segments.Front().kind == opening && p.backoff == 0 {
 		p.drop() // there is no handshake: the message opens the connection
 	}
-	p.push(data, m, p.net.arrival(p.link))
+	p.push(data, m, p.arrival())
 }
 
 // Close sends a reset behind what is on its way. Nothing more arrives at this end.
@@ -91,7 +91,7 @@ func (e *End) Close() {
 	if p := &e.out; p.state == held || p.backoff > 0 {
 		p.abandon()
 	} else {
-		p.push(reset, nil, p.net.arrival(p.link))
+		p.push(reset, nil, p.arrival())
 	}
 }
 
@@ -99,7 +99,7 @@ func (e *End) Close() {
 // least [node.MinRetry], so that a dialler cannot spin on a network without latency.
 func (e *End) Refuse() {
 	if p := &e.out; e.shut() {
-		p.push(reset, nil, max(p.net.arrival(p.link), timeline.Add(p.net.clock.Now(), node.MinRetry-p.net.latency)))
+		p.push(reset, nil, max(p.arrival(), timeline.Add(p.net.clock.Now(), node.MinRetry-p.net.latency)))
 	}
 }
 

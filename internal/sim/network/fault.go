@@ -109,7 +109,7 @@ func (n *Network) replan() {
 		case held:
 			if !p.link.blocked() {
 				p.fly()
-				n.clock.Set(&p.alarm, n.arrival(p.link))
+				n.clock.Set(&p.alarm, p.arrival())
 			}
 		case draining:
 			left := scale(int64(max(p.passage.end-now, 1)), p.passage.rate, int64(time.Second))

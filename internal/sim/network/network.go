@@ -4,7 +4,6 @@
 package network
 
 import (
-	"math/bits"
 	"math/rand/v2"
 	"time"
 
@@ -107,12 +106,6 @@ func (n *Network) open(l *link, from, to kafka.BrokerID) {
 	for _, r := range n.broad {
 		r.apply(l)
 	}
-}
-
-// arrival returns when something that is sent now would reach the far end of a sound link.
-func (n *Network) arrival(l *link) time.Duration {
-	jitter, _ := bits.Mul64(l.random.Uint64(), uint64(n.latency/10))
-	return timeline.Add(n.clock.Now(), n.latency+time.Duration(jitter))
 }
 
 // Latency returns the least time that a message takes.

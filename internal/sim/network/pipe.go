@@ -38,6 +38,12 @@ func (s *segment) size() int64 {
 	return smallMessage
 }
 
+// light reports whether the segment carries no records.
+func (s *segment) light() bool {
+	m, ok := s.message.(node.Sized)
+	return !ok || m.Size() == 0
+}
+
 // pipeState says what the head of a pipe waits for.
 type pipeState uint8
 
@@ -56,6 +62,7 @@ type pipe struct {
 	link     *link
 	from, to *End
 	alarm    timeline.Alarm
+	jitter   jitter
 	segments fifo.Queue[segment]
 	first    [1]segment // where segments starts out: most pipes never carry two
 
@@ -68,6 +75,9 @@ type pipe struct {
 func (p *pipe) init(n *Network, l *link, from, to *End) {
 	p.net, p.link, p.from, p.to = n, l, from, to
 	p.alarm.Ringer, p.segments = p, fifo.Over(p.first[:])
+	n.clock.Rank(&p.alarm)
+	p.jitter.number = l.random.Uint64()
+	p.flights(0)
 }
 
 func (p *pipe) push(kind segmentKind, m node.Message, due time.Duration) {
@@ -110,7 +120,7 @@ func (p *pipe) crosses() bool {
 		p.wait(delayed, at)
 		return false
 	}
-	if l.limited() && !p.passage.done {
+	if l.limited() && !p.passage.done && !(l.clear(now) && head.light()) {
 		p.drain()
 		return false
 	}

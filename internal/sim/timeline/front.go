@@ -15,7 +15,7 @@ type front struct {
 
 // insert needs room.
 func (f *front) insert(a *Alarm) {
-	a.ticket, a.queued = inFront, a.due.at
+	a.ticket, a.queued = inFront, a.due
 	i := f.n
 	for ; i > 0 && f.entries[i-1].before(a.due) == 1; i-- {
 		f.entries[i] = f.entries[i-1]

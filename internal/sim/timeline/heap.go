@@ -5,11 +5,15 @@ import (
 	"time"
 )
 
-// key orders alarms by time, and those of one instant as they were set.
+// key orders alarms by time. Within an instant, those that were set in it come first, as they were
+// set. The others follow by rank, which does not depend on when they were set or on what has rung.
 type key struct {
 	at    time.Duration // never negative
 	order uint64
 }
+
+// firstRank is above the order of every alarm that was set for the present instant.
+const firstRank = 1 << 62
 
 // before returns 1 if k comes first, and else 0. It subtracts, because a branch would be a coin toss.
 func (k key) before(other key) int {

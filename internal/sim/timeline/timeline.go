@@ -20,9 +20,10 @@ func Add(t, d time.Duration) time.Duration { return min(t+min(max(d, 0), End), E
 // touches the queue: the alarm's entry stays, and is corrected when its turn comes.
 type Alarm struct {
 	Ringer Ringer
-	due    key           // order is 0 while the alarm is stopped
-	queued time.Duration // the time of its entry
-	ticket ticket        // of its entry, or 0 if it has none
+	due    key    // order is 0 while the alarm is stopped
+	queued key    // of its entry
+	rank   uint64 // 0 until it has one
+	ticket ticket // of its entry, or 0 if it has none
 }
 
 // Ringer is what an alarm calls. Unlike a closure, an owner that embeds its alarm is no more memory to visit.
@@ -43,6 +44,7 @@ func (a *Alarm) stopped() bool { return a.due.order == 0 }
 type Queue struct {
 	now   atomic.Int64
 	order uint64
+	ranks uint64
 	rung  uint64
 	heap  heap
 	front front
@@ -64,18 +66,31 @@ func (q *Queue) Advance(t time.Duration) {
 	}
 }
 
+// Rank puts an alarm behind all that have been ranked, wherever they fall due together. Otherwise its first Set does.
+func (q *Queue) Rank(a *Alarm) {
+	q.ranks++
+	a.rank = firstRank + q.ranks
+}
+
 // Set has a ring at the given time, or now if that has passed, instead of when it would have.
 func (q *Queue) Set(a *Alarm, at time.Duration) {
 	if at >= End {
 		a.Stop()
 		return
 	}
-	q.order++
-	a.due = key{max(at, q.Now()), q.order}
+	if a.rank == 0 {
+		q.Rank(a)
+	}
+	if now := q.Now(); at > now {
+		a.due = key{at, a.rank}
+	} else {
+		q.order++
+		a.due = key{now, q.order}
+	}
 	switch {
 	case a.ticket == 0:
 		q.enqueue(a)
-	case a.due.at < a.queued:
+	case a.due.before(a.queued) == 1:
 		q.dequeue(a)
 		q.enqueue(a)
 	}
@@ -93,7 +108,7 @@ func (q *Queue) enqueue(a *Alarm) {
 		h.push(last)
 		f.insert(a)
 	default:
-		a.queued = a.due.at
+		a.queued = a.due
 		h.push(entry{key: a.due, alarm: a})
 	}
 }
@@ -116,7 +131,7 @@ func (q *Queue) Remove(a *Alarm) {
 // Next returns when the next alarm rings, or [End]. That alarm is then the next in the front.
 func (q *Queue) Next() time.Duration {
 	for f := &q.front; f.n > 0 || q.refill(); {
-		if e := &f.entries[f.n-1]; e.order == e.alarm.due.order {
+		if e := &f.entries[f.n-1]; e.key == e.alarm.due {
 			return e.at
 		}
 		if a := f.pop(); !a.stopped() {

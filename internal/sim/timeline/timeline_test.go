@@ -1,6 +1,7 @@
 package timeline_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -20,6 +21,7 @@ func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 	type set struct {
 		alarm int
 		at    time.Duration
+		rank  int // 0 if it was set for the present
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		var q timeline.Queue
@@ -27,7 +29,8 @@ func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 		var rang set
 		alarms := make([]timeline.Alarm, 12)
 		for i := range alarms {
-			alarms[i].Ringer = timeline.Func(func() { rang = set{i, q.Now()} })
+			alarms[i].Ringer = timeline.Func(func() { rang = set{alarm: i, at: q.Now()} })
+			q.Rank(&alarms[i])
 		}
 		pick := func(t *rapid.T) int {
 			i := rapid.IntRange(0, len(alarms)-1).Draw(t, "alarm")
@@ -38,10 +41,13 @@ func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"set": func(t *rapid.T) {
 				for range 3 {
-					s := set{pick(t), soon(t)}
+					s := set{alarm: pick(t), at: soon(t)}
+					if s.at > q.Now() {
+						s.rank = 1 + s.alarm
+					}
 					q.Set(&alarms[s.alarm], s.at)
 					model = append(model, s)
-					slices.SortStableFunc(model, func(a, b set) int { return int(a.at - b.at) })
+					slices.SortStableFunc(model, func(a, b set) int { return cmp.Or(int(a.at-b.at), a.rank-b.rank) })
 				}
 			},
 			"stop":   func(t *rapid.T) { alarms[pick(t)].Stop() },
@@ -51,7 +57,7 @@ func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 				due := len(model) > 0 && model[0].at <= limit
 				require.Equal(t, due, q.Step(limit))
 				if due {
-					require.Equal(t, model[0], rang)
+					require.Equal(t, set{alarm: model[0].alarm, at: model[0].at}, rang)
 					model = model[1:]
 				}
 			},
