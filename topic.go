@@ -3,6 +3,7 @@ package isrsim
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/model/control"
@@ -83,10 +84,11 @@ func (t *TopicHandle) State() (state TopicState, err error) {
 
 func (c *Cluster) topicState(topic *metadata.Topic) TopicState {
 	state := TopicState{Name: topic.Name, ID: topic.ID, Settings: maps.Clone(topic.Settings)}
+	image := c.engine().Store().Image()
 	for n := range topic.Partitions {
 		tp := kafka.TopicPartition{Topic: topic.Name, Partition: int32(n)}
-		if stored := c.engine().Store().Image().Partition(tp); stored != nil {
-			state.Partitions = append(state.Partitions, c.partitionState(tp, stored))
+		if stored := image.Partition(tp); stored != nil {
+			state.Partitions = append(slices.Grow(state.Partitions, topic.Partitions-n), c.partitionState(tp, stored))
 		}
 	}
 	return state

@@ -12,13 +12,13 @@ import (
 type partition struct {
 	*replica.Partition
 	topicID int64
-	place   int // in its topic's list
 	// fetcher is the one that fetches for this follower, or nil.
 	fetcher *fetcher
 	// sessions and consumers are the fetches that a change here may answer.
 	sessions  []*sessionPartition
 	consumers []*consumerFetch
 
+	place        int32 // in its topic's list
 	deleted      bool
 	checkpointed bool // the HW on disk is current
 }

@@ -14,7 +14,7 @@ type topic struct {
 }
 
 func (t *topic) add(p *partition) {
-	p.place, t.partitions = len(t.partitions), append(t.partitions, p)
+	p.place, t.partitions = int32(len(t.partitions)), append(t.partitions, p)
 }
 
 func (t *topic) remove(p *partition) {

@@ -32,7 +32,7 @@ type agent struct {
 	controller      kafka.BrokerID
 	controllerEpoch int32
 	image           *metadata.Image
-	decidedIn       map[kafka.TopicPartition]int32 // the controller epoch in each replica's state
+	decidedIn       map[kafka.TopicPartition]int32 // the controller epoch in each state, for a leader that writes it itself
 
 	handler   thread // takes controllers' requests
 	candidate *candidate

@@ -89,11 +89,11 @@ func (s stateNode) is(leader kafka.BrokerID, change control.ISRChange) bool {
 // onISRNotifications reads the ISRs that leaders say that they have written, and passes them on to all brokers.
 func (c *controller) onISRNotifications() {
 	c.ask(server.Children(isrChangesPath).Watched(), func(list server.Result) {
-		c.call(gets(isrChangesPath, list.Children), func(found []server.Result) {
+		c.call(gets(isrChangesPath, list.Children()), func(found []server.Result) {
 			var changed []*partition
 			var deletes []server.Op
 			for i, r := range found {
-				deletes = append(deletes, c.fenced(server.Delete(isrChangesPath+"/"+list.Children[i])))
+				deletes = append(deletes, c.fenced(server.Delete(isrChangesPath+"/"+list.Children()[i])))
 				for _, tp := range value[isrChangeNode](r) {
 					if p := c.partition(tp); p != nil {
 						changed = append(changed, p)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/model/zk/server"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -16,6 +17,7 @@ type cache struct {
 	image        metadata.Draft
 	shuttingDown map[kafka.BrokerID]bool
 	topics       map[string]*topic
+	listed       server.Listing // the last listing of topics of which it has read every one
 	moving       map[kafka.TopicPartition]*partition
 }
 
@@ -55,7 +57,9 @@ func (c *cache) registered(id kafka.BrokerID) bool {
 // online reports whether a broker may be given leadership.
 func (c *cache) online(id kafka.BrokerID) bool { return c.registered(id) && !c.shuttingDown[id] }
 
-func (c *cache) onlineReplicas(p *partition) []kafka.BrokerID { return filter(p.replicas, c.online) }
+func (c *cache) onlineReplicas(p *partition) []kafka.BrokerID {
+	return brokers.Keep(p.replicas, c.online)
+}
 
 func allReplicas(p *partition) []kafka.BrokerID { return p.replicas }
 
@@ -102,7 +106,9 @@ func (c *cache) partitions() []*partition {
 }
 
 func (c *cache) partitionsOn(ids ...kafka.BrokerID) []*partition {
-	return filter(c.partitions(), func(p *partition) bool { return len(brokers.Within(p.replicas, ids)) > 0 })
+	return filter(c.partitions(), func(p *partition) bool {
+		return slices.ContainsFunc(p.replicas, func(id kafka.BrokerID) bool { return slices.Contains(ids, id) })
+	})
 }
 
 func (c *cache) movingPartitions() []*partition {
@@ -141,6 +147,7 @@ func (c *cache) setAssignment(p *partition, a assignment) {
 // grow adds the partitions that a topic's znode has and the cache lacks, and returns them.
 func (c *cache) grow(t *topic, assignments topicNode, settings kafka.Settings) []*partition {
 	known := len(t.partitions)
+	t.partitions = slices.Grow(t.partitions, max(len(assignments)-known, 0))
 	for n := known; n < len(assignments); n++ {
 		p := &partition{id: kafka.TopicPartition{Topic: t.name, Partition: int32(n)}, topic: t, assignment: assignments[n]}
 		if p.moving() {

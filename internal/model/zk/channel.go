@@ -52,6 +52,7 @@ func (ch *channel) sendOldest() {
 			ch.backoff.Reset(channelBackoff)
 			return
 		}
+		ch.queue[0] = queued{} // or the array would keep the request
 		if ch.queue = ch.queue[1:]; len(ch.queue) > 0 {
 			ch.sendOldest()
 		}

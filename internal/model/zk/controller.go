@@ -113,7 +113,7 @@ func (t *thread) readBrokers(watch bool, use func([]metadata.Broker)) {
 		list = list.Watched()
 	}
 	t.ask(list, func(ids server.Result) {
-		t.call(gets(brokersPath, ids.Children), func(found []server.Result) {
+		t.call(gets(brokersPath, ids.Children()), func(found []server.Result) {
 			var brokers []metadata.Broker
 			for _, r := range found {
 				if b := value[brokerNode](r); r.Err == nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/zk/server"
@@ -94,8 +95,9 @@ const alterISRBackoff = 50 * time.Millisecond
 // with all the changes that were waiting, and it is repeated until a controller answers.
 type controllerWriter struct {
 	agent   *agent
-	waiting []*proposal // including those in flight
-	busy    bool        // a request is in flight, or backing off
+	waiting []*proposal           // including those in flight
+	latest  partmap.Map[proposal] // of each partition, until none is waiting
+	busy    bool                  // a request is in flight, or backing off
 	caller  *node.Caller
 	retry   node.Timer
 }
@@ -106,12 +108,12 @@ type proposal struct {
 }
 
 func (w *controllerWriter) alter(change control.ISRChange, done func(*kafka.PartitionState, kafka.Error)) {
-	for _, older := range w.waiting {
-		if older.change.Partition == change.Partition {
-			older.done = nil
-		}
+	if older := w.latest.Get(change.Partition); older != nil {
+		older.done = nil
 	}
-	if w.waiting = append(w.waiting, &proposal{change, done}); !w.busy {
+	p := &proposal{change, done}
+	w.latest.Set(change.Partition, p)
+	if w.waiting = append(w.waiting, p); !w.busy {
 		w.send()
 	}
 }
@@ -120,6 +122,7 @@ func (w *controllerWriter) send() {
 	a := w.agent
 	w.waiting = slices.DeleteFunc(w.waiting, func(p *proposal) bool { return p.done == nil })
 	if w.busy = len(w.waiting) > 0 && !a.closed; !w.busy {
+		w.waiting, w.latest = nil, partmap.Map[proposal]{}
 		return
 	}
 	if a.controller == kafka.NoBroker {

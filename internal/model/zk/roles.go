@@ -54,7 +54,9 @@ func (a *agent) take(r role, old *kafka.PartitionState) {
 	_, alive := a.image.Broker(r.state.Leader)
 	switch {
 	case r.state.Leader == a.id:
-		a.decidedIn[r.partition] = r.controllerEpoch
+		if !a.has(rule.AlterISR) {
+			a.decidedIn[r.partition] = r.controllerEpoch
+		}
 		a.broker.Lead(r.partition, r.topicID, r.state)
 	case alive:
 		a.broker.Follow(r.partition, r.topicID, r.state, !a.stopping)

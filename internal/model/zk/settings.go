@@ -13,7 +13,7 @@ type settingsListener struct {
 	thread
 	agent  *agent
 	primed bool
-	last   string           // the latest change notification that it has seen
+	seen   server.Listing   // of the change notifications
 	loaded map[string]int64 // the id of each topic whose settings it has
 }
 
@@ -24,10 +24,9 @@ func newSettingsListener(a *agent) *settingsListener {
 // catchUp reads the settings that new change notifications name. At startup it reads only the broker's own.
 func (l *settingsListener) catchUp() {
 	l.put(func() {
-		l.ask(server.Children(configChangesPath).Watched(), func(list server.Result) {
-			fresh := filter(list.Children, func(name string) bool { return name > l.last })
+		l.ask(server.NewChildren(configChangesPath, l.seen).Watched(), func(list server.Result) {
 			if l.primed {
-				l.call(gets(configChangesPath, fresh), func(found []server.Result) {
+				l.call(gets(configChangesPath, list.Children()), func(found []server.Result) {
 					for _, r := range found {
 						l.read(string(value[configChangeNode](r)))
 					}
@@ -35,11 +34,7 @@ func (l *settingsListener) catchUp() {
 			} else {
 				l.read(brokerConfigPath(l.agent.id))
 			}
-			l.then(func() {
-				if l.primed = true; len(fresh) > 0 {
-					l.last = fresh[len(fresh)-1]
-				}
-			})
+			l.then(func() { l.primed, l.seen = true, value[server.Listing](list) })
 		})
 	}, nil)
 }

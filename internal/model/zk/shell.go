@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/model/zk/server"
@@ -25,7 +24,7 @@ func (a *Admin) Path(p string) string { return path.Join("/", a.config.Chroot, p
 func (a *Admin) Get(p string, done func(json string, err error)) {
 	var text string
 	a.run(func(err error) { done(text, err) }, func(t *tool) {
-		t.look(p, func(r server.Result) {
+		t.look(p, server.Get, func(r server.Result) {
 			var err error
 			if text, err = render(a.config.Profile, r.Node); err != nil {
 				t.fail(err)
@@ -38,14 +37,14 @@ func (a *Admin) Get(p string, done func(json string, err error)) {
 func (a *Admin) List(p string, done func(children []string, err error)) {
 	var children []string
 	a.run(func(err error) { done(children, err) }, func(t *tool) {
-		t.look(p, func(r server.Result) { children = slices.Clone(r.Children) })
+		t.look(p, server.Children, func(r server.Result) { children = r.Children() })
 	})
 }
 
 // Delete removes the plan, /controller or a broker's registration, with whatever effects that has in Kafka.
 func (a *Admin) Delete(p string, done func(error)) {
 	a.run(done, func(t *tool) {
-		t.look(p, func(server.Result) {
+		t.look(p, server.Get, func(server.Result) {
 			inner, _ := a.inside(p)
 			if inner != PlanPath && inner != controllerPath && path.Dir(inner) != brokersPath {
 				t.refuse(p, fmt.Errorf("only %s, %s and %s/ID can be deleted by hand", a.Path(PlanPath), a.Path(controllerPath), a.Path(brokersPath)))
@@ -94,17 +93,19 @@ func (a *Admin) inside(p string) (string, error) {
 }
 
 // look reads a znode that must exist. Those above the chroot are empty, and have one child each.
-func (t *tool) look(p string, use func(server.Result)) {
+func (t *tool) look(p string, read func(path string) server.Op, use func(server.Result)) {
 	inner, err := t.inside(p)
 	below, above := strings.CutPrefix(t.Path("/"), strings.TrimSuffix(p, "/")+"/")
 	switch {
 	case errors.Is(err, ErrNoNode) && above:
 		child, _, _ := strings.Cut(below, "/")
-		t.ask(server.Get("/"), func(server.Result) { use(server.Result{Children: []string{child}}) })
+		t.ask(server.Get("/"), func(server.Result) {
+			use(server.Result{Node: server.Node{Data: server.Listing{Names: []string{child}}}})
+		})
 	case err != nil:
 		t.refuse(p, err)
 	default:
-		t.ask(server.Get(inner), func(r server.Result) {
+		t.ask(read(inner), func(r server.Result) {
 			if r.Err != nil {
 				t.refuse(p, r.Err)
 			} else {

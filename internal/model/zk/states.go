@@ -59,7 +59,7 @@ func (c *controller) update(partitions []*partition, decide decider, to func(*pa
 	if len(partitions) == 0 {
 		return
 	}
-	var reads []server.Op
+	reads := make([]server.Op, 0, 2*len(partitions))
 	for _, p := range partitions {
 		reads = append(reads, c.readState(p), server.Get(topicConfigPath(p.id.Topic)))
 	}
@@ -122,7 +122,7 @@ func (c *controller) initialize(partitions []*partition) {
 	for i, p := range partitions {
 		isr := c.onlineReplicas(p)
 		first := stateNode{partition: p.id, leader: isr[0], isr: isr, controllerEpoch: c.epoch}
-		writes[i] = c.fenced(server.Create(statePath(p.id), first).Noted(because("the partition is new")))
+		writes[i] = c.fenced(server.Create(statePath(p.id), first).Noted(why{reason: "the partition is new"}))
 	}
 	c.call(writes, func(results []server.Result) { c.sendRoles(c.absorb(partitions, results), c.onlineReplicas) })
 }

@@ -38,7 +38,7 @@ func (a *Admin) Survey(done func(control.Layout, error)) {
 // eachChild reads the brokers or the topics, each with its settings.
 func (t *tool) eachChild(parent, configs string, use func(name string, r server.Result, settings kafka.Settings)) {
 	t.ask(server.Children(parent), func(list server.Result) {
-		names := list.Children
+		names := list.Children()
 		t.call(append(gets(parent, names), gets(configs, names)...), func(found []server.Result) {
 			for i, name := range names {
 				if found[i].Err == nil {

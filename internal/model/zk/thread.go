@@ -139,11 +139,12 @@ func (t *thread) run() {
 			if t.current = nil; len(t.queue) == 0 {
 				return
 			}
-			t.current, t.queue = new(t.queue[0]), t.queue[1:]
+			t.current, t.queue[0] = new(t.queue[0]), job{}
+			t.queue = t.queue[1:]
 			t.steps = append(t.steps, t.current.run)
 		}
 		step := t.steps[len(t.steps)-1]
-		t.steps = t.steps[:len(t.steps)-1]
+		t.steps = slices.Delete(t.steps, len(t.steps)-1, len(t.steps))
 		step()
 		slices.Reverse(t.added)
 		t.steps, t.added = append(t.steps, t.added...), nil

@@ -10,8 +10,8 @@ import (
 
 // readNewTopics adds the topics that the cache lacks, watches them for growth, and passes on their partitions.
 func (c *controller) readNewTopics(use func([]*partition)) {
-	c.ask(server.Children(topicsPath).Watched(), func(list server.Result) {
-		names := filter(list.Children, func(name string) bool { return c.topics[name] == nil })
+	c.ask(server.NewChildren(topicsPath, c.listed).Watched(), func(list server.Result) {
+		names := filter(list.Children(), func(name string) bool { return c.topics[name] == nil })
 		var reads []server.Op
 		for _, name := range names {
 			reads = append(reads, server.Get(topicPath(name)).Watched(), server.Get(topicConfigPath(name)))
@@ -23,6 +23,9 @@ func (c *controller) readNewTopics(use func([]*partition)) {
 					c.topics[name] = &topic{name: name, id: found[2*i].Created}
 					added = append(added, c.grow(c.topics[name], assignments, value[kafka.Settings](found[2*i+1]))...)
 				}
+			}
+			if !slices.ContainsFunc(names, func(name string) bool { return c.topics[name] == nil }) {
+				c.listed = value[server.Listing](list)
 			}
 			use(added)
 		})
@@ -52,7 +55,7 @@ func (c *controller) onTopicSettings(name string, settings kafka.Settings) {
 // readDeletions marks the topics that are listed for deletion, and clears the requests that cannot be met.
 func (c *controller) readDeletions() {
 	c.ask(server.Children(deletionsPath).Watched(), func(list server.Result) {
-		for _, name := range list.Children {
+		for _, name := range list.Children() {
 			if t := c.topics[name]; t != nil && c.agent.broker.Config().DeleteTopics {
 				t.doomed = true
 			} else {

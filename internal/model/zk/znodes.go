@@ -3,6 +3,7 @@ package zk
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -36,7 +37,7 @@ func topicConfigPath(name string) string        { return topicConfigsPath + "/" 
 func deletionPath(name string) string           { return deletionsPath + "/" + name }
 
 func statePath(tp kafka.TopicPartition) string {
-	return fmt.Sprintf("%s/%s/partitions/%d/state", topicsPath, tp.Topic, tp.Partition)
+	return topicsPath + "/" + tp.Topic + "/partitions/" + strconv.Itoa(int(tp.Partition)) + "/state"
 }
 
 // brokerNode is ephemeral. The zxid of its creation is the broker epoch.

@@ -151,6 +151,7 @@ func (c *Client) resume(session int64) {
 
 func (c *Client) finish(r *response) {
 	call := c.calls[0]
+	c.calls[0].ops, c.calls[0].done = nil, nil // or the array would keep them
 	c.calls = c.calls[1:]
 	c.lastZxid = r.zxid
 	for i, op := range call.ops {

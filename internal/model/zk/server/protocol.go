@@ -36,10 +36,10 @@ const (
 // Op is one operation on the tree.
 type Op struct {
 	kind    opKind
+	watch   bool
+	version int32
 	path    string
 	data    any
-	version int32
-	watch   bool
 	note    any
 	ops     []Op
 }
@@ -47,8 +47,20 @@ type Op struct {
 // Get reads a znode.
 func Get(path string) Op { return Op{kind: opGet, path: path} }
 
-// Children lists a znode's children.
+// Children lists a znode's children. Its result's data is a [Listing].
 func Children(path string) Op { return Op{kind: opChildren, path: path} }
+
+// NewChildren is [Children] without those that an earlier listing had. ZooKeeper would send them all, and
+// its client would skip the old ones: that comes to the same, but makes each new topic dearer than the last.
+func NewChildren(path string, earlier Listing) Op {
+	return Op{kind: opChildren, path: path, data: earlier.nextZxid}
+}
+
+// Listing is a znode's children at one moment.
+type Listing struct {
+	Names    []string // sorted
+	nextZxid int64
+}
 
 // Create makes a znode, and any parents that it lacks.
 func Create(path string, data any) Op { return Op{kind: opCreate, path: path, data: data} }
@@ -102,7 +114,12 @@ type Node struct {
 type Result struct {
 	Err error
 	Node
-	Children []string // sorted, shared and read-only
+}
+
+// Children returns the names that a [Children] or [NewChildren] found.
+func (r Result) Children() []string {
+	listing, _ := r.Data.(Listing)
+	return listing.Names
 }
 
 // Change is what happened to a znode.

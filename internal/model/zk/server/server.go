@@ -28,7 +28,7 @@ type Server struct {
 	env      node.Env
 	observer Observer
 
-	nodes    map[string]*znode
+	root     znode
 	zxid     int64 // counts writes
 	watchers map[watch][]*connection
 
@@ -56,7 +56,7 @@ type connection struct {
 func NewServer(env node.Env, observer Observer, paths ...string) *Server {
 	s := &Server{
 		env: env, observer: observer,
-		nodes: map[string]*znode{"/": {}}, watchers: map[watch][]*connection{}, sessions: map[int64]*session{},
+		watchers: map[watch][]*connection{}, sessions: map[int64]*session{},
 	}
 	for _, p := range paths {
 		s.ensure(p)
@@ -132,7 +132,7 @@ func (s *Server) end(ss *session, expired bool) {
 	delete(s.sessions, ss.id)
 	s.zxid++
 	for _, p := range ss.ephemerals {
-		if n := s.nodes[p]; n != nil && n.Owner == ss.id {
+		if n := s.root.find(p); n != nil && n.Owner == ss.id {
 			s.remove(p, SessionEnd{expired, ss.timeout})
 		}
 	}

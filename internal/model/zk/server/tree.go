@@ -4,24 +4,16 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 )
-
-// znode is a [Node] with what only the server needs.
-type znode struct {
-	Node
-	modified int64 // zxid of the last change to its data
-	reparent int64 // zxid of the last change to its children
-	children children
-	sequence int // numbers the next sequential child
-}
 
 // Lookup returns a znode as it is now. It is for the user looking in; clients send a [Get].
 func (s *Server) Lookup(p string) Result {
-	n := s.nodes[p]
+	n := s.root.find(p)
 	if n == nil {
 		return Result{Err: ErrNoNode}
 	}
-	return Result{Node: n.Node, Children: n.children.list()}
+	return Result{Node: n.Node}
 }
 
 // execute does one operation for a client.
@@ -33,7 +25,12 @@ func (s *Server) execute(op Op, from *connection) Result {
 		if op.note != nil {
 			s.observer.Read(op.path, op.note)
 		}
-		return s.Lookup(op.path)
+		r := s.Lookup(op.path)
+		if op.kind == opChildren && r.Err == nil {
+			since, _ := op.data.(int64)
+			r.Data = Listing{s.root.find(op.path).list(since), s.zxid + 1}
+		}
+		return r
 	}
 	writes := op.ops
 	if op.kind != opMulti {
@@ -82,12 +79,12 @@ func (s *Server) write(op Op, by *session) Result {
 		by.ephemerals = append(by.ephemerals, op.path)
 		s.create(op.path, Node{Data: op.data, Owner: by.id}, op.note)
 	case opCreateSequential:
-		parent := s.ensure(path.Dir(op.path))
+		parent := s.ensure(parentOf(op.path))
 		op.path += fmt.Sprintf("%010d", parent.sequence)
 		parent.sequence++
 		s.create(op.path, Node{Data: op.data}, op.note)
 	case opSet:
-		n := s.nodes[op.path]
+		n := s.root.find(op.path)
 		n.Data, n.modified = op.data, s.zxid
 		n.Version++
 		s.changed(Notification{op.path, DataChanged, op.note}, n)
@@ -100,36 +97,39 @@ func (s *Server) write(op Op, by *session) Result {
 
 // ensure returns a znode, which it creates empty if need be.
 func (s *Server) ensure(p string) *znode {
-	if s.nodes[p] == nil {
-		s.create(p, Node{}, nil)
+	if n := s.root.find(p); n != nil {
+		return n
 	}
-	return s.nodes[p]
+	return s.create(p, Node{}, nil)
 }
 
-func (s *Server) create(p string, node Node, note any) {
-	parent := s.ensure(path.Dir(p))
-	parent.children.toggle(path.Base(p))
+func (s *Server) create(p string, node Node, note any) *znode {
+	node.Created = s.zxid
+	n := &znode{Node: node, name: strings.Clone(path.Base(p)), modified: s.zxid, reparent: s.zxid}
+	parent := s.ensure(parentOf(p))
+	parent.add(n)
 	parent.reparent = s.zxid
 
-	node.Created = s.zxid
-	s.nodes[p] = &znode{Node: node, modified: s.zxid, reparent: s.zxid}
-	s.changed(Notification{p, Created, note}, s.nodes[p])
-	s.fire(Notification{Path: path.Dir(p), Change: ChildrenChanged})
+	s.changed(Notification{p, Created, note}, n)
+	s.fire(Notification{Path: parentOf(p), Change: ChildrenChanged})
+	return n
 }
 
 func (s *Server) remove(p string, note any) {
-	n := s.nodes[p]
-	for _, child := range slices.Backward(n.children.list()) {
-		s.remove(path.Join(p, child), note)
+	parent := s.root.find(parentOf(p))
+	n := parent.child(path.Base(p))
+	for _, child := range slices.Backward(n.list(0)) {
+		s.remove(p+"/"+child, note)
 	}
-	parent := s.nodes[path.Dir(p)]
-	parent.children.toggle(path.Base(p))
+	parent.drop(n)
 	parent.reparent = s.zxid
 
-	delete(s.nodes, p)
 	s.changed(Notification{p, Deleted, note}, n)
-	s.fire(Notification{Path: path.Dir(p), Change: ChildrenChanged})
+	s.fire(Notification{Path: parentOf(p), Change: ChildrenChanged})
 }
+
+// parentOf is [path.Dir] for a path that is known to be clean.
+func parentOf(p string) string { return p[:max(strings.LastIndexByte(p, '/'), 1)] }
 
 func (s *Server) changed(what Notification, n *znode) {
 	s.observer.Wrote(what, n.Node)
@@ -155,7 +155,7 @@ func (s *Server) fire(what Notification) {
 // restore sets a reconnected client's watch again, or fires it if the client missed the change.
 func (s *Server) restore(w heldWatch, lastZxid int64, c *connection) {
 	missed := Notification{Path: w.path}
-	switch n := s.nodes[w.path]; {
+	switch n := s.root.find(w.path); {
 	case n != nil && w.children && n.reparent > lastZxid:
 		missed.Change = ChildrenChanged
 	case n != nil && !w.children && !w.existed:

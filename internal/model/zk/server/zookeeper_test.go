@@ -96,10 +96,10 @@ func TestWrites(t *testing.T) {
 	require.ErrorIs(t, r.do(u, Get("/c")).Err, ErrNoNode)
 	require.Equal(t, 3, r.do(u, Get("/a/b")).Data)
 
-	before := r.do(u, Children("/a")).Children
+	before := r.do(u, Children("/a")).Children()
 	require.Greater(t, r.do(u, CreateSequential("/a/a", 0)).Created, r.do(u, Get("/a/b")).Created)
 	r.do(u, CreateSequential("/a/a", 0))
-	require.Equal(t, []string{"a0000000000", "a0000000001", "b"}, r.do(u, Children("/a")).Children)
+	require.Equal(t, []string{"a0000000000", "a0000000001", "b"}, r.do(u, Children("/a")).Children())
 	r.do(u, Delete("/a"))
 	require.ErrorIs(t, r.do(u, Get("/a/b")).Err, ErrNoNode)
 	require.Equal(t, []string{"b"}, before, "a result never changes")
