@@ -33,6 +33,10 @@ type Delayed struct {
 // Purgatory holds one partition's delayed produces. Each leaves exactly once: by
 // the HW, by its deadline, or by loss of leadership. The zero Purgatory is empty.
 type Purgatory struct {
+	*queues // nil until the first produce, as it stays on most replicas
+}
+
+type queues struct {
 	byOffset   queue[offsetOrder]
 	byDeadline queue[deadlineOrder]
 	counting   []*Delayed // those that wait for a number of replicas, in place of byOffset
@@ -40,10 +44,18 @@ type Purgatory struct {
 }
 
 // Len returns how many produces are waiting.
-func (p *Purgatory) Len() int { return len(p.byDeadline) }
+func (p *Purgatory) Len() int {
+	if p.queues == nil {
+		return 0
+	}
+	return len(p.byDeadline)
+}
 
 // Watch parks a produce. It may be satisfied already, so call [Purgatory.Commit] next.
 func (p *Purgatory) Watch(d *Delayed) {
+	if p.queues == nil {
+		p.queues = new(queues)
+	}
 	p.arrivals++
 	d.arrival = p.arrivals
 	heap.Push(&p.byDeadline, d)
@@ -62,7 +74,7 @@ func (p *Purgatory) Commit(hw int64, isrSize, minISR int) {
 	if isrSize < minISR {
 		err = kafka.ErrNotEnoughReplicasAfterAppend
 	}
-	for len(p.byOffset) > 0 && p.byOffset[0].Required <= hw {
+	for p.Len() > 0 && len(p.byOffset) > 0 && p.byOffset[0].Required <= hw {
 		p.complete(p.byOffset[0], err)
 	}
 }
@@ -70,7 +82,7 @@ func (p *Purgatory) Commit(hw int64, isrSize, minISR int) {
 // Count answers the produces that wait for a number of replicas, as under
 // rule.acks-above-one. reached says how many ISR members have an offset.
 func (p *Purgatory) Count(reached func(offset int64) int) {
-	for i := 0; i < len(p.counting); {
+	for i := 0; p.Len() > 0 && i < len(p.counting); {
 		if d := p.counting[i]; reached(d.Required) >= int(d.Level) {
 			p.complete(d, kafka.NoError)
 		} else {
@@ -81,7 +93,7 @@ func (p *Purgatory) Count(reached func(offset int64) int) {
 
 // Expire answers the produces whose deadline has come with REQUEST_TIMED_OUT.
 func (p *Purgatory) Expire(now time.Duration) {
-	for len(p.byDeadline) > 0 && p.byDeadline[0].Deadline <= now {
+	for p.Len() > 0 && p.byDeadline[0].Deadline <= now {
 		p.complete(p.byDeadline[0], kafka.ErrRequestTimedOut)
 	}
 }
@@ -91,16 +103,16 @@ func (p *Purgatory) Resign() { p.Fail(kafka.ErrNotLeaderOrFollower) }
 
 // Fail answers every produce with err.
 func (p *Purgatory) Fail(err kafka.Error) {
-	for len(p.byDeadline) > 0 {
+	for p.Len() > 0 {
 		p.complete(p.byDeadline[0], err)
 	}
 }
 
 // Waiting returns the required offset of each waiting produce, in no particular order.
 func (p *Purgatory) Waiting() []int64 {
-	offsets := make([]int64, len(p.byDeadline))
-	for i, d := range p.byDeadline {
-		offsets[i] = d.Required
+	offsets := make([]int64, p.Len())
+	for i := range offsets {
+		offsets[i] = p.byDeadline[i].Required
 	}
 	return offsets
 }
