@@ -3,6 +3,7 @@ package event
 import (
 	"fmt"
 
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -16,6 +17,10 @@ type Read struct {
 	Count     int
 	First     kafka.RecordID
 	HW        int64 // as the answer gave it
+	// Member is empty for a consumer that has not joined its group.
+	Member string
+	// Real means that it is a real client, whose processing cannot be seen.
+	Real bool
 }
 
 func (e *Read) String() string {
@@ -30,10 +35,11 @@ type Processed struct {
 	Offset    int64
 	Count     int
 	First     kafka.RecordID
+	Member    string
 }
 
 func (e *Processed) String() string {
-	return fmt.Sprintf("consumer %s processes %s of %v", e.Consumer, offsets(e.Offset, e.Offset+int64(e.Count)), e.Partition)
+	return fmt.Sprintf("%s processes %s of %v", phrase.Consumer(e.Consumer, e.Member), offsets(e.Offset, e.Offset+int64(e.Count)), e.Partition)
 }
 
 // ConsumerPositioned is a consumer starting to read at Offset: after a start, a restart or a reset.
@@ -46,22 +52,26 @@ type ConsumerPositioned struct {
 	Restarted bool
 	// Reason completes "because", as in "that is its committed offset".
 	Reason string
+	Member string
+	// Reset means that auto.offset.reset chose the offset. A real client does not say so.
+	Reset, Real bool
 }
 
 func (e *ConsumerPositioned) String() string {
-	return fmt.Sprintf("consumer %s reads %v from offset %d: %s", e.Consumer, e.Partition, e.Offset, e.Reason)
+	return fmt.Sprintf("%s reads %v from offset %d: %s", phrase.Consumer(e.Consumer, e.Member), e.Partition, e.Offset, e.Reason)
 }
 
-// OffsetCommitted is a consumer storing the offset from which it would restart.
+// OffsetCommitted is a consumer hearing that the offset from which it would restart is stored, and is a new one.
 type OffsetCommitted struct {
 	At
 	Consumer  string
 	Partition kafka.TopicPartition
 	Offset    int64
+	Member    string
 }
 
 func (e *OffsetCommitted) String() string {
-	return fmt.Sprintf("consumer %s commits offset %d of %v", e.Consumer, e.Offset, e.Partition)
+	return fmt.Sprintf("%s commits offset %d of %v", phrase.Consumer(e.Consumer, e.Member), e.Offset, e.Partition)
 }
 
 // LatestOffsetListed is a client being told a partition's latest offset.
@@ -84,12 +94,13 @@ type ConsumerStopped struct {
 	Crashed bool
 	// Reason completes "because". It is empty if the user ended the process.
 	Reason string
+	Member string
 }
 
 func (e *ConsumerStopped) String() string {
-	s := "consumer " + e.Consumer + " stops"
+	s := phrase.Consumer(e.Consumer, e.Member) + " stops"
 	if e.Crashed {
-		s = "consumer " + e.Consumer + " crashes"
+		s = phrase.Consumer(e.Consumer, e.Member) + " crashes"
 	}
 	if e.Reason != "" {
 		s += ": " + e.Reason

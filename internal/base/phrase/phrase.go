@@ -24,3 +24,11 @@ func Count[N int | int64](n N, noun string) string {
 func Brokers(ids []kafka.BrokerID) string {
 	return Pick(len(ids), "broker ", "brokers ") + kafka.FormatBrokers(ids)
 }
+
+// Consumer returns "consumer billing", or "member a of billing" for one that has joined its group.
+func Consumer(group, member string) string {
+	if member == "" {
+		return "consumer " + group
+	}
+	return "member " + member + " of " + group
+}
