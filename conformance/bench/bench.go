@@ -1,6 +1,6 @@
 // Package bench measures isrsim against its peers and its targets.
 //
-// A [Row] is one piece of work. Its two sides take turns in one process, so whatever
+// A [Row] is one piece of work. Its two sides take turns, so whatever
 // else the machine is doing slows both, and a [Result] compares their medians. Every
 // side checks that its work was done: a quick wrong answer is an error.
 package bench
@@ -25,6 +25,8 @@ type Row struct {
 	Slow bool
 
 	subject, peer side
+	// job is set if the peer is the release, and replaces both sides once there is a build of that.
+	job job
 }
 
 // side does a row's work once.

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -22,8 +23,24 @@ func TestEveryRowDoesItsWork(t *testing.T) {
 			result, err := row.Run(t.Context(), 1, scale)
 			require.NoError(t, err)
 			assert.Positive(t, result.Subject[0].Units)
-			assert.Equal(t, row.Peer != "", len(result.Peer) == 1)
+			assert.Equal(t, row.Peer != "" && row.job == nil, len(result.Peer) == 1)
 		})
+	}
+}
+
+// The release here is the last commit, since a clone need not have any other.
+func TestRowsBesideARelease(t *testing.T) {
+	commands, err := Build(t.Context(), t.TempDir(), "HEAD")
+	if exec.CommandContext(t.Context(), "git", "rev-parse", "HEAD").Run() != nil {
+		t.Skip("this is no git repository")
+	}
+	require.NoError(t, err)
+	for _, row := range Rows() {
+		if row.Peer == theRelease {
+			result, err := row.Beside(commands).Run(t.Context(), 1, 0.01)
+			require.NoError(t, err)
+			assert.Positive(t, result.Value(Wall), row.Name)
+		}
 	}
 }
 

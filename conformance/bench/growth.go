@@ -17,6 +17,14 @@ func growthRows() []Row {
 		tenfold("partitions-0.8.2", "The same with 10,000 partitions, whose fetchers retry without backoff", 1000, manyPartitions("0.8.2")),
 		tenfold("waiting", "30,000 produces that wait for a paused follower", 3000, manyWaiting),
 		tenfold("time", "50 simulated minutes at 100 records/s, with a consumer", 300, manySeconds),
+		tenfold("groups", "10,000 consumer groups of one topic: 20 records, a crash and 30 simulated seconds", 1000, sized(manyGroups)),
+		tenfold("loads", "3,000 loads, each on a partition of its own, for 10 simulated seconds", 300, sized(manyLoads)),
+		tenfold("topics-4.4", "10,000 topics, created one by one, then a crash and a recovery", 1000, sized(manyTopics("4.4"))),
+		tenfold("topics-2.8", "The same under ZooKeeper", 1000, sized(manyTopics("2.8"))),
+		{
+			Name: "wait-doctor", Work: "wait until doctor, through a throttled move of 10 GB under load", Peer: "wait and expect",
+			Figure: cost, Target: atMost(2), subject: duringAMove(true).inProcess, peer: duringAMove(false).inProcess,
+		},
 		{
 			Name: "quiet-partitions", Work: "An acks=all round trip beside 10,000 idle partitions", Peer: "without them",
 			Figure: cost, Target: atMost(1 + noise), subject: produces(100_000, 1, 10_001), peer: produces(100_000, 1, 1),
@@ -86,4 +94,42 @@ func manySeconds(ctx context.Context, n int) (Sample, error) {
 			return cmp.Or(r.startTraffic(rate), r.Wait(ctx, time.Duration(n)*time.Second), r.acked((n-1)*rate))
 		})
 	})
+}
+
+// sized runs a scenario of size n.
+func sized(text func(n int) string) func(context.Context, int) (Sample, error) {
+	return func(ctx context.Context, n int) (Sample, error) {
+		return scripted(func(Scale) string { return text(n) }).inProcess(ctx, 1)
+	}
+}
+
+func manyGroups(n int) string {
+	return "topic t replicas=1,2,3\n" + lines(n, "consume t group=g%d") +
+		fmt.Sprintf("produce t-0 count=20\ncrash 1\nwait 30s\nexpect acked=20 processed>=%d\n", 20*n)
+}
+
+func manyLoads(n int) string {
+	return fmt.Sprintf("topic t partitions=%d replication.factor=3\n", n) + lines(n, "load t-%d rate=1") +
+		fmt.Sprintf("wait 10s\nexpect acked>=%d failed=0\n", 9*n)
+}
+
+func manyTopics(version string) func(int) string {
+	return func(n int) string {
+		return "cluster kafka=" + version + "\n" + lines(n, "topic t%d replicas=1,2,3") +
+			fmt.Sprintf("crash 1\nwait 1m\nstart 1\nwait 1m\nexpect elections>=%d expands>=%d\n", n, n)
+	}
+}
+
+// duringAMove waits for a move's end, at which the doctor finds its throttle left over. Either way about the same time passes.
+func duringAMove(until bool) scripted {
+	return func(scale Scale) string {
+		const check, throttle = "doctor cause=leftover-throttle", 10_000_000
+		batches := scale.of(100_000)
+		text := fmt.Sprintf("topic t replicas=1,2\nproduce t-0 count=%d size=990 batch=100\nload t-0 rate=100\n", 100*batches) +
+			fmt.Sprintf("reassign t-0 replicas=1,3 throttle=%d\n", throttle)
+		if until {
+			return text + "wait until " + check + " within=1h\nexpect t-0 replicas=1,3\n"
+		}
+		return text + fmt.Sprintf("wait %ds\nexpect %s\n", batches/100+15, check)
+	}
 }

@@ -36,6 +36,8 @@ func rate(unit string) Figure {
 var (
 	// cost is the seconds that a unit of work takes.
 	cost = Figure{func(s Sample, c Clock) float64 { return s.Time[c].Seconds() / s.Units }, formatSeconds}
+	// speed is shown as the time that the work takes, and compared as a rate: a ratio of 4 is four times as fast.
+	speed = Figure{rate("").of, func(v float64) string { return formatSeconds(1 / v) }}
 	// memory is the bytes that a unit of work keeps.
 	memory = Figure{func(s Sample, _ Clock) float64 { return float64(s.Bytes) / s.Units }, formatBytes}
 )
@@ -67,7 +69,10 @@ func (r Result) Value(clock Clock) float64 {
 
 // Verdict says whether the target was met. It is "met" only if it was by both clocks, and no sample fell short otherwise.
 func (r Result) Verdict() string {
-	if r.Row.Target == (Target{}) || r.Row.Peer != "" && len(r.Peer) == 0 {
+	switch {
+	case r.Row.Peer == theRelease && len(r.Peer) == 0:
+		return "not judged without -release"
+	case r.Row.Target == (Target{}) || r.Row.Peer != "" && len(r.Peer) == 0:
 		return "no target"
 	}
 	for _, s := range r.Subject {

@@ -57,22 +57,31 @@ func liveHeap() int64 {
 // system's, garbage included. The function that it returns stops, and gives the peak.
 func watchMemory() (peak func() int64) {
 	debug.FreeOSMemory()
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	return watchPeak(func() int64 {
+		metrics.Read(samples)
+		return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+	})
+}
+
+const peakInterval = 20 * time.Millisecond
+
+// watchPeak reads a figure now and then. The function that it returns stops, and gives the largest.
+func watchPeak(read func() int64) (peak func() int64) {
 	stop, result := make(chan struct{}), make(chan int64)
 	go func() {
-		samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-		ticker := time.NewTicker(20 * time.Millisecond)
+		ticker := time.NewTicker(peakInterval)
 		defer ticker.Stop()
-		var most uint64
+		var most int64
 		for stopped := false; !stopped; {
 			select {
 			case <-ticker.C:
 			case <-stop:
 				stopped = true
 			}
-			metrics.Read(samples)
-			most = max(most, samples[0].Value.Uint64()-samples[1].Value.Uint64())
+			most = max(most, read())
 		}
-		result <- int64(most)
+		result <- most
 	}()
 	return func() int64 {
 		close(stop)

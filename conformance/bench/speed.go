@@ -1,9 +1,12 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -14,10 +17,10 @@ import (
 func speedRows() []Row {
 	return []Row{{
 		Name: "single", Work: "acks=all, 3 replicas, 100-byte records, one at a time", Peer: "etcd raft",
-		Figure: rate(" records/s"), Target: atLeast(6), subject: produces(50_000, 1, 1), peer: raftProposals(50_000, 1),
+		Figure: rate(" records/s"), Target: atLeast(5), subject: produces(50_000, 1, 1), peer: raftProposals(50_000, 1),
 	}, {
 		Name: "batched", Work: "The same in batches of 100", Peer: "etcd raft",
-		Figure: rate(" records/s"), Target: atLeast(20), subject: produces(3000, 100, 1), peer: raftProposals(3000, 100),
+		Figure: rate(" records/s"), Target: atLeast(25), subject: produces(3000, 100, 1), peer: raftProposals(3000, 100),
 	}, {
 		Name: "event-driver", Work: "One message through the event queue and the network, between nodes that only echo", Peer: "bare heap",
 		Figure: cost, Target: atMost(4), subject: echoes, peer: bareHeap,
@@ -25,11 +28,14 @@ func speedRows() []Row {
 		Name: "event-cluster", Work: "One message or timer under load, with all that brokers and checker do for it", Peer: "bare heap",
 		Figure: cost, Target: atMost(4), subject: eventsUnderLoad, peer: bareHeap,
 	}, {
-		Name: "idle", Work: "3 idle brokers that each lead a partition",
-		Figure: rate("× real time"), Target: atLeast(20_000), subject: idle,
+		Name: "idle", Work: "Ten quiet days on 3 brokers that each lead a partition, from start to end", Peer: theRelease,
+		Figure: speed, Target: atLeast(100), Slow: true, subject: quietDays.inProcess, job: quietDays.asCommand,
 	}, {
-		Name: "explore", Work: "The explorer on one worker, at default timeouts, passing over known flaws",
-		Figure: rate(" runs/s"), Target: atLeast(100), subject: exploration,
+		Name: "idle-year", Work: "A quiet year on the same cluster, without its start", Peer: "a quiet day",
+		Figure: cost, Target: atMost(2), subject: idle(365), peer: idle(1),
+	}, {
+		Name: "explore", Work: "The explorer on one worker, at default timeouts, passing over known flaws", Peer: theRelease,
+		Figure: rate(" runs/s"), Target: atLeast(3), subject: exploration, job: explorationAsCommand,
 	}, {
 		Name: "failover", Work: "A failover scenario, start to end", Peer: "Kafka 4.4, recorded",
 		Figure: rate(" runs/s"), subject: failoverOnModel, peer: failoverOnKafka,
@@ -71,20 +77,38 @@ func eventsUnderLoad(ctx context.Context, scale Scale) (Sample, error) {
 	})
 }
 
-func idle(ctx context.Context, scale Scale) (Sample, error) {
-	return onCluster(ctx, isrsim.Config{}, 3, func(r rig) (Sample, error) {
-		topic, err := r.topic.State()
-		leaders := map[kafka.BrokerID]bool{}
-		for _, p := range topic.Partitions {
-			leaders[p.Leader] = true
-		}
-		if err != nil || len(leaders) != 3 {
-			return Sample{}, errors.Join(err, fmt.Errorf("%d brokers lead, not 3", len(leaders)))
-		}
-		span := scale.span(6 * time.Hour)
-		return timed(int(span.Seconds()), func() error { return r.Wait(ctx, span) })
-	})
+var quietDays scripted = func(scale Scale) string {
+	return fmt.Sprintf("topic t replicas=1,2,3/2,3,1/3,1,2\nwait %ds\nexpect shrinks=0 elections=0\nproduce t-0\nexpect acked=1\n", scale.of(10*24*3600))
 }
+
+// idle times the wait alone. That may take only microseconds, so it is done on many clusters.
+func idle(days int) side {
+	return func(ctx context.Context, scale Scale) (Sample, error) {
+		clusters := make([]*isrsim.Cluster, scale.of(50))
+		for i := range clusters {
+			c, err := isrsim.New(isrsim.Config{})
+			if err != nil {
+				return Sample{}, err
+			}
+			defer c.Close()
+			if _, err := c.CreateTopic(ctx, topicName, isrsim.Topic{Replicas: [][]kafka.BrokerID{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}}); err != nil {
+				return Sample{}, err
+			}
+			clusters[i] = c
+		}
+		span := scale.span(time.Duration(days) * 24 * time.Hour)
+		return timed(len(clusters), func() error {
+			for _, c := range clusters {
+				if err := c.Wait(ctx, span); err != nil || c.Now() < span {
+					return errors.Join(err, fmt.Errorf("the clock is at %v, not past %v", c.Now(), span))
+				}
+			}
+			return nil
+		})
+	}
+}
+
+const explorerRuns = 500
 
 func exploration(ctx context.Context, scale Scale) (Sample, error) {
 	space, err := explore.NewSpace(explore.Config{})
@@ -92,7 +116,7 @@ func exploration(ctx context.Context, scale Scale) (Sample, error) {
 		return Sample{}, err
 	}
 	var result explore.Result
-	search := explore.Search{Space: space, Seed: 1, Runs: scale.of(100), Workers: 1, SkipKnown: true}
+	search := explore.Search{Space: space, Seed: 1, Runs: scale.of(explorerRuns), Workers: 1, SkipKnown: true}
 	sample, err := timed(search.Runs, func() (err error) {
 		result, err = search.Do(ctx)
 		return err
@@ -100,10 +124,28 @@ func exploration(ctx context.Context, scale Scale) (Sample, error) {
 	if err == nil && (result.Runs != search.Runs || result.Finding != nil) {
 		err = fmt.Errorf("the search made %d of %d runs, and stopped for run %d", result.Runs, search.Runs, result.Run)
 	}
-	elections, shrinks := float64(result.Counts[explore.Elections])/sample.Units, float64(result.Counts[explore.Shrinks])/sample.Units
-	sample.Note = fmt.Sprintf("%.1f elections and %.1f shrinks a run", elections, shrinks)
-	if elections < 5 || shrinks < 3 {
+	return explored(sample, int64(result.Counts[explore.Elections]), int64(result.Counts[explore.Shrinks])), err
+}
+
+// explorationAsCommand relies on the exit status, which is not 0 if the search stops for a violation.
+func explorationAsCommand(ctx context.Context, command string, scale Scale) (Sample, error) {
+	runs := scale.of(explorerRuns)
+	sample, out, err := timedCommand(ctx, "", command, "explore", "--seed=1", "--workers=1", "--skip-known", "--json", "--runs", strconv.Itoa(runs))
+	var result struct {
+		Runs    int
+		Reached map[string]int64
+	}
+	if err = cmp.Or(err, json.Unmarshal([]byte(out), &result)); err == nil && result.Runs != runs {
+		err = fmt.Errorf("the search made %d of %d runs", result.Runs, runs)
+	}
+	sample.Units = float64(runs)
+	return explored(sample, result.Reached["elections"], result.Reached["isr-shrinks"]), err
+}
+
+func explored(sample Sample, elections, shrinks int64) Sample {
+	sample.Note = fmt.Sprintf("%.1f elections and %.1f shrinks a run", float64(elections)/sample.Units, float64(shrinks)/sample.Units)
+	if float64(elections) < 5*sample.Units || float64(shrinks) < 3*sample.Units {
 		sample.Shortfall = "a run must average 5 elections and 3 shrinks"
 	}
-	return sample, err
+	return sample
 }

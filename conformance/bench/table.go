@@ -28,7 +28,7 @@ var Text = Format{Result: func(w io.Writer, r Result) {
 		line(r.Row.Peer, r.figure(r.Peer))
 		line("ratio", r.ratio)
 	}
-	if note := r.Subject[0].Note; note != "" {
+	if note := r.note(); note != "" {
 		fmt.Fprintf(w, "  %s\n", note)
 	}
 	fmt.Fprintf(w, "  %s\n\n", strings.TrimSpace(r.target()+" "+r.Verdict()))
@@ -43,12 +43,19 @@ var Markdown = Format{
 		if len(r.Peer) > 0 {
 			peer, ratio, byCPU = r.Row.Peer+": "+r.figure(r.Peer)(Wall), r.ratio(Wall), r.ratio(CPU)
 		}
-		if note := r.Subject[0].Note; note != "" {
+		if note := r.note(); note != "" {
 			work += " (" + note + ")"
 		}
 		cells := []string{"`" + r.Row.Name + "`", work, r.figure(r.Subject)(Wall), peer, ratio, byCPU, r.target(), r.Verdict()}
 		fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | "))
 	},
+}
+
+func (r Result) note() string {
+	if r.Row.Peer == theRelease && len(r.Peer) > 0 && r.Peer[0].Note != "" {
+		return r.Subject[0].Note + "; the release: " + r.Peer[0].Note
+	}
+	return r.Subject[0].Note
 }
 
 func (r Result) figure(samples []Sample) func(Clock) string {

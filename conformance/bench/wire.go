@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire"
 )
 
@@ -25,6 +27,10 @@ func wireRows() []Row {
 		row("start", "Start 3 brokers, create a topic, produce once with franz-go, close", cost, atMost(1), shortLives),
 		row("memory-batched", "Memory for a 100-byte record from franz-go, on 3 replicas against kfake's one copy", memory, atMost(1), stored(500_000, (*client).stream)),
 		single,
+		{
+			Name: "memory-producers", Work: "What stays live after forty idempotent producers of 50 MB each, with a second's retention",
+			Figure: memory, Target: atMost(5e6), Slow: true, subject: shortLivedProducers, // the last five batches of one
+		},
 	}
 }
 
@@ -69,15 +75,20 @@ type client struct {
 	produced int
 }
 
+func newClient(addrs []string, size int) (c *client, err error) {
+	c = &client{value: make([]byte, size)}
+	c.Client, err = kgo.NewClient(kgo.SeedBrokers(addrs...), kgo.DefaultProduceTopic(topicName),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0), kgo.DisableClientMetrics())
+	return c, err
+}
+
 // session starts a server, creates a topic of one partition, does some work and closes everything.
 func (serve server) session(ctx context.Context, work func(*client) error) error {
 	addrs, stop, err := serve()
 	if err != nil {
 		return err
 	}
-	c := &client{value: make([]byte, recordSize)}
-	c.Client, err = kgo.NewClient(kgo.SeedBrokers(addrs...), kgo.DefaultProduceTopic(topicName),
-		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0), kgo.DisableClientMetrics())
+	c, err := newClient(addrs, recordSize)
 	if err == nil {
 		if err = c.createTopic(ctx); err == nil {
 			err = work(c)
@@ -163,4 +174,31 @@ func stored(records int, produce func(*client, context.Context, int) error) func
 			return sample, err
 		}
 	}
+}
+
+// shortLivedProducers measures how much the live heap of a server has grown, once retention has deleted all that they wrote.
+func shortLivedProducers(ctx context.Context, scale Scale) (Sample, error) {
+	const producers, size = 40, 100_000
+	s, err := wire.New(isrsim.Config{Latency: isrsim.NoLatency}, wire.Options{})
+	if err != nil {
+		return Sample{}, err
+	}
+	defer s.Close()
+	topic, err := s.CreateTopic(ctx, topicName, isrsim.Topic{ReplicationFactor: 3, Settings: kafka.Settings{"retention.ms": "1000", "segment.ms": "1000"}})
+	if err != nil {
+		return Sample{}, err
+	}
+	before, records := liveHeap(), scale.of(500)
+	err = repeat(producers, func() error {
+		c, err := newClient(s.Addrs(), size)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return cmp.Or(c.stream(ctx, records), s.Wait(ctx, 6*time.Minute)) // past a check of retention
+	})
+	if p, _ := topic.Partition(0).State(); err == nil && p.LogStart != int64(producers*records) {
+		err = fmt.Errorf("retention has deleted %d of %d records", p.LogStart, producers*records)
+	}
+	return Sample{Units: 1, Bytes: max(liveHeap()-before, 0)}, err
 }

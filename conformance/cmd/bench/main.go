@@ -26,6 +26,7 @@ type options struct {
 	scale                  float64
 	list, markdown         bool
 	cpuProfile, memProfile string
+	release                string
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
@@ -51,6 +52,7 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 	quick := flags.Bool("quick", false, "leave out the slow rows")
 	flags.IntVar(&o.rounds, "rounds", 5, "take the median of this `number` of turns; a slow row has one")
 	flags.Float64Var(&o.scale, "scale", 1, "do this `share` of the work; only at 1 do the verdicts count")
+	flags.StringVar(&o.release, "release", "", "compare with this release of isrsim: a git `revision`, or the path of its built command")
 	flags.BoolVar(&o.list, "list", false, "list the rows, and run none")
 	flags.BoolVar(&o.markdown, "markdown", false, "print a Markdown table")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "leave out the peers, and write a CPU profile to this `file`")
@@ -60,6 +62,8 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 		return o, err
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q: choose rows with -rows", flags.Arg(0))
+	case o.release != "" && o.cpuProfile+o.memProfile != "":
+		return o, errors.New("a profile leaves out the peers, so it takes no -release")
 	case o.rounds < 1:
 		return o, fmt.Errorf("-rounds must be 1 or more, not %d", o.rounds)
 	case !(o.scale >= 0.001 && o.scale <= 100):
@@ -79,6 +83,9 @@ func (o options) run(w io.Writer) (err error) {
 			fmt.Fprintf(w, "%-25s %s%s\n", row.Name, row.Work, map[bool]string{true: " (slow)"}[row.Slow])
 		}
 		return nil
+	}
+	if o.release != "" {
+		return o.measureBesideRelease(w)
 	}
 	for _, p := range []struct {
 		path  string
@@ -106,6 +113,22 @@ func (o options) run(w io.Writer) (err error) {
 	return o.measure(w)
 }
 
+func (o options) measureBesideRelease(w io.Writer) error {
+	dir, err := os.MkdirTemp("", "isrsim-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	commands, err := bench.Build(context.Background(), dir, o.release)
+	if err != nil {
+		return fmt.Errorf("-release: %w", err)
+	}
+	for i, row := range o.rows {
+		o.rows[i] = row.Beside(commands)
+	}
+	return o.measure(w)
+}
+
 // measure goes on past a row that fails.
 func (o options) measure(w io.Writer) (failures error) {
 	format, load := bench.Text, bench.Load()
@@ -121,6 +144,9 @@ func (o options) measure(w io.Writer) (failures error) {
 	}
 	fmt.Fprintf(w, "%s%s. Medians of %d rounds, or 1 for a slow row. Load average %s before and %s after.\n",
 		format.Foot, bench.Machine(), o.rounds, load, bench.Load())
+	if o.release != "" {
+		fmt.Fprintf(w, "The release is %s.\n", o.release)
+	}
 	if o.scale != 1 {
 		fmt.Fprintf(w, "The work was at a scale of %v, so the verdicts do not count.\n", o.scale)
 	}
