@@ -19,7 +19,7 @@ func (c *Cluster) AwaitRecovery(ctx context.Context, within time.Duration) error
 	}
 	within = cmp.Or(within, defaultWithin)
 	// Producers may still be writing, so the replicas are held to where the leader was a second ago.
-	marks := map[kafka.TopicPartition]int64{}
+	marks := map[string][]int64{}
 	for deadline := c.driver.Now() + within; ; {
 		var amiss error
 		if err := c.Look(func() error { amiss = c.unrecovered(marks); return nil }); err != nil || amiss == nil {
@@ -41,22 +41,29 @@ type stalled struct{ error }
 func (stalled) Unwrap() error { return driver.ErrDeadline }
 
 // unrecovered returns what is amiss with the first partition that has not recovered, and renews the marks.
-func (c *Cluster) unrecovered(marks map[kafka.TopicPartition]int64) (first error) {
+func (c *Cluster) unrecovered(marks map[string][]int64) (first error) {
 	image := c.store.Image()
 	for _, topic := range image.Topics() {
+		ends := marks[topic.Name]
+		for len(ends) < topic.Partitions {
+			ends = append(ends, -1)
+		}
+		marks[topic.Name] = ends
 		for n := range int32(topic.Partitions) {
 			tp := kafka.TopicPartition{Topic: topic.Name, Partition: n}
 			state := image.Partition(tp)
 			if state == nil { // under ZooKeeper a topic exists before the controller has heard of it
-				first = cmp.Or(first, fmt.Errorf("the controller has not started %v", tp))
+				if first == nil {
+					first = fmt.Errorf("the controller has not started %v", tp)
+				}
 				continue
 			}
 			_, _, leo := c.Offsets(tp, state.Leader)
-			mark, marked := marks[tp]
-			if !marked || mark < 0 || mark > leo {
+			mark := ends[n]
+			if mark < 0 || mark > leo {
 				mark = leo
 			}
-			marks[tp] = leo
+			ends[n] = leo
 			if first == nil {
 				first = c.amiss(tp, state, mark)
 			}

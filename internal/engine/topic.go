@@ -181,9 +181,12 @@ func (c *Cluster) replicating(tp kafka.TopicPartition) bool {
 	if leader == nil || !leader.IsLeader() {
 		return false
 	}
-	return !slices.ContainsFunc(leader.Tracker().Followers(), func(f isr.Progress) bool {
-		m := c.FindMachine(f.Follower)
-		return f.LEO == isr.Unknown && m != nil && c.informed(m) && c.world.Reachable(f.Follower, state.Leader)
+	return !slices.ContainsFunc(leader.State().Replicas, func(id kafka.BrokerID) bool {
+		if f, follows := leader.Tracker().Follower(id); !follows || f.LEO != isr.Unknown {
+			return false
+		}
+		m := c.FindMachine(id)
+		return m != nil && c.informed(m) && c.world.Reachable(id, state.Leader)
 	})
 }
 

@@ -1,7 +1,6 @@
 package partmap
 
 import (
-	"maps"
 	"math/bits"
 	"slices"
 
@@ -24,8 +23,14 @@ func (s Set) Put(name kafka.TopicPartition, member bool) {
 }
 
 // Sorted returns the partitions in order.
-func (s Set) Sorted() (names []kafka.TopicPartition) {
-	for _, first := range slices.SortedFunc(maps.Keys(s), kafka.TopicPartition.Compare) {
+func (s Set) Sorted() []kafka.TopicPartition {
+	firsts, size := make([]kafka.TopicPartition, 0, len(s)), 0
+	for first, word := range s {
+		firsts, size = append(firsts, first), size+bits.OnesCount64(word)
+	}
+	slices.SortFunc(firsts, kafka.TopicPartition.Compare)
+	names := slices.Grow([]kafka.TopicPartition(nil), size)
+	for _, first := range firsts {
 		for word := s[first]; word != 0; word &= word - 1 {
 			names = append(names, kafka.TopicPartition{Topic: first.Topic, Partition: first.Partition + int32(bits.TrailingZeros64(word))})
 		}

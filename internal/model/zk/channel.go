@@ -78,18 +78,22 @@ func (c *controller) sendMetadata() {
 
 // sendRoles sends partitions' states to some of their replicas, and then the metadata to all brokers.
 func (c *controller) sendRoles(partitions []*partition, to func(*partition) []kafka.BrokerID) {
-	roles := map[kafka.BrokerID][]role{}
+	concerning := map[kafka.BrokerID][]*partition{}
 	for _, p := range partitions {
 		if p.state == nil || p.topic.deleting != nil {
 			continue
 		}
 		for _, id := range to(p) {
-			roles[id] = append(roles[id], role{p.id, p.topic.id, p.state, p.controllerEpoch})
+			concerning[id] = append(concerning[id], p)
 		}
 	}
 	for _, b := range c.image.Brokers() {
-		if ch := c.channels[b.ID]; roles[b.ID] != nil {
-			ch.send(&leaderAndISR{ch.sender, roles[b.ID]}, nil)
+		roles := make([]role, len(concerning[b.ID]))
+		for i, p := range concerning[b.ID] {
+			roles[i] = role{p.id, p.topic.id, p.state, p.controllerEpoch}
+		}
+		if ch := c.channels[b.ID]; len(roles) > 0 {
+			ch.send(&leaderAndISR{ch.sender, roles}, nil)
 		}
 	}
 	if len(partitions) > 0 {
