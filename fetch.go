@@ -22,8 +22,10 @@ type Fetch struct {
 
 // FetchResult is the answer to a [Fetch].
 type FetchResult struct {
-	// Records are all below the HW.
-	Records      []Record
+	// Records are all below the HW. On a compacted topic their offsets may have gaps.
+	Records []Record
+	// Next is the offset to fetch next. It can be higher although there are no Records, if compaction has removed them.
+	Next         int64
 	HW, LogStart int64
 	// Broker is who was asked.
 	Broker kafka.BrokerID
@@ -37,8 +39,14 @@ type Record struct {
 	Time  time.Duration
 	// ID is the same in every copy of the record, duplicates included.
 	ID kafka.RecordID
-	// Key and Value are the caller's to keep. They are nil for a record that has only a size.
+	// Key, Value and Headers are the caller's to keep. A record that has only a size has no Value.
 	Key, Value []byte
+	Headers    []log.Header
+	// Tombstone is set if the record was written with a key and a nil Value.
+	Tombstone bool
+	// Timestamp is the one that its producer gave it. It is zero if there was none, or if
+	// the topic has message.timestamp.type=LogAppendTime. Then Time is its timestamp.
+	Timestamp time.Time
 }
 
 // Fetch reads committed records, with one request.
@@ -47,7 +55,13 @@ func (p *Partition) Fetch(ctx context.Context, fetch Fetch) (FetchResult, error)
 	if err != nil {
 		return FetchResult{HW: -1, LogStart: -1, Broker: broker}, err
 	}
-	return FetchResult{Records: appendRecords(nil, answer.Entries, fetch.Offset), HW: answer.HW, LogStart: answer.LogStart, Broker: broker}, nil
+	result := FetchResult{Records: appendRecords(nil, answer.Entries, fetch.Offset), Next: fetch.Offset, HW: answer.HW, LogStart: answer.LogStart, Broker: broker}
+	if n := len(result.Records); n == limit.Unpacked {
+		result.Next = result.Records[n-1].Offset + 1
+	} else if n := len(answer.Entries); n > 0 {
+		result.Next = answer.Entries[n-1].End()
+	}
+	return result, nil
 }
 
 // LatestOffset asks for the end of the partition, which for a client is the HW.
@@ -61,16 +75,26 @@ func (p *Partition) EarliestOffset(ctx context.Context) (int64, error) {
 	return p.cluster.engine().ListOffset(ctx, p.to, protocol.Earliest)
 }
 
+// DeleteRecords deletes the records before an offset, or before the HW if that is -1. It returns the low
+// watermark, the lowest log start among the live replicas, once that has reached the offset. If that takes over
+// 30 seconds the error is [kafka.ErrRequestTimedOut], and the leader has deleted the records all the same.
+// A topic that is only compacted refuses with [kafka.ErrPolicyViolation].
+func (p *Partition) DeleteRecords(ctx context.Context, before int64) (lowWatermark int64, err error) {
+	return p.cluster.engine().DeleteRecords(ctx, p.to, before)
+}
+
 // appendRecords unpacks batches, leaving out the records below an offset and those past the limit.
 func appendRecords(records []Record, entries []log.Entry, from int64) []Record {
 	for _, e := range entries {
-		contents := e.Batch.Records()
-		for i := max(from-e.Offset, 0); e.Offset+i < e.End() && len(records) < limit.Unpacked; i++ {
-			r := Record{Offset: e.Offset + i, Epoch: e.Epoch, Time: e.Time, ID: e.Batch.First() + kafka.RecordID(i)}
-			if int(i) < len(contents) {
-				r.Key, r.Value = contents[i].Key, contents[i].Value
+		for offset, r := range e.RecordsFrom(from) {
+			if len(records) == limit.Unpacked {
+				return records
 			}
-			records = append(records, r)
+			records = append(records, Record{
+				Offset: offset, Epoch: e.Epoch, Time: e.Time, ID: e.Batch.First() + kafka.RecordID(offset-e.Offset),
+				Key: r.Key, Value: r.Value, Headers: r.Headers, Timestamp: r.Timestamp,
+				Tombstone: r.Key != nil && r.Value == nil && !e.Batch.Sized(),
+			})
 		}
 	}
 	return records

@@ -12,7 +12,8 @@ import (
 
 // Produce is records to write. The zero Produce is one record of 100 bytes, with acks=all.
 type Produce struct {
-	// Records are copied.
+	// Records are copied. A Timestamp is held against the real clock, as a real client's is: to the
+	// cluster, a record of time.Now() is new and one of last week is a week old, whatever its own clock shows.
 	Records []log.Record
 	// Without Records, Count records are sent that have a Size but no content, and so
 	// take next to no memory. Zero is 1, and 100 bytes.
@@ -23,6 +24,12 @@ type Produce struct {
 	// Timeout is how long the broker waits for its followers, for each request. Zero is
 	// 30 seconds. The client gives up on a silent broker a second later.
 	Timeout time.Duration
+	// Keys gives records without content so many distinct keys in turn, from "key-000000" up.
+	// Zero is 100 on a compacted topic, and no keys on any other.
+	Keys int
+	// Skew is how far the producer's clock is ahead of the brokers', or behind if negative.
+	// It moves the timestamp of each record that has none of its own.
+	Skew time.Duration
 }
 
 // ProduceResult is how a [Produce] went. It is valid with one of Kafka's errors too.

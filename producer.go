@@ -27,6 +27,8 @@ type Load struct {
 	// Settings are the producer's, such as "acks", "retries" and "enable.idempotence".
 	// The rest have that release's defaults, so acks is 1 before Kafka 3.0.
 	Settings kafka.Settings
+	// Keys is as in [Produce], for each partition. Whether the topic is compacted counts as the producer starts.
+	Keys int
 }
 
 // Producer runs in the background, and behaves as the Java producer of the cluster's

@@ -38,6 +38,18 @@ type ReplicaState struct {
 	Proposed []kafka.BrokerID
 }
 
+// Len returns how many records the log has. On a compacted topic that may be far fewer than it has offsets.
+func (s ReplicaState) Len() (n int64) {
+	for _, segment := range s.Segments {
+		for _, e := range segment.Entries {
+			for _, count := range e.Runs(s.LogStart) {
+				n += int64(count)
+			}
+		}
+	}
+	return n
+}
+
 // Replica returns a broker's copy of the partition. Of a broker that is down it tells what the disk and the page cache hold.
 func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
 	err = p.cluster.engine().Look(func() error {
@@ -84,7 +96,7 @@ func (p *Partition) checkAssigned(id kafka.BrokerID) error {
 // it looks straight at the disk, takes no time, and does not count as reading.
 func (p *Partition) Records(id kafka.BrokerID) ([]Record, error) {
 	state, err := p.Replica(id)
-	if n := state.LEO - state.LogStart; n > limit.Unpacked {
+	if n := state.Len(); n > limit.Unpacked {
 		return nil, engine.Invalid("the log has %d records, and the limit is %d: read it with Fetch", n, limit.Unpacked)
 	}
 	var records []Record

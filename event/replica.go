@@ -23,7 +23,8 @@ func offsets(from, to int64) string {
 	return fmt.Sprintf("offsets %d to %d", from, to-1)
 }
 
-// Appended is a batch reaching a replica's log, in the page cache.
+// Appended is a batch reaching a replica's log, in the page cache. The copy of a batch with holes
+// is one Appended for each run of records, and one with no Count if the batch ends in a hole.
 type Appended struct {
 	At
 	Replica
@@ -36,6 +37,9 @@ type Appended struct {
 }
 
 func (e *Appended) String() string {
+	if e.Count == 0 {
+		return fmt.Sprintf("broker %v passes over what was compacted, to offset %d of %v", e.Broker, e.Offset, e.Partition)
+	}
 	verb := "copies"
 	if e.Leader {
 		verb = "appends"
@@ -145,14 +149,22 @@ func (e *LogDiscarded) String() string {
 	return fmt.Sprintf("broker %v drops its log of %v, %s: %s", e.Broker, e.Partition, offsets(e.Start, e.End), e.Cause.Reason())
 }
 
-// LogStartMoved is retention removing a replica's records below To.
+// LogStartMoved is a replica giving up its records below To: by retention, at a client's request, or because its leader has.
 type LogStartMoved struct {
 	At
 	Replica
-	From, To int64
+	From, To  int64
+	Requested bool // a client asked this leader to delete them
+	Followed  bool // this follower takes over its leader's log start
 }
 
 func (e *LogStartMoved) String() string {
+	switch {
+	case e.Requested:
+		return fmt.Sprintf("leader %v deletes %s of %v, as a client has asked", e.Broker, offsets(e.From, e.To), e.Partition)
+	case e.Followed:
+		return fmt.Sprintf("broker %v drops %s of %v, as its leader has", e.Broker, offsets(e.From, e.To), e.Partition)
+	}
 	return fmt.Sprintf("retention removes %s of %v from broker %v", offsets(e.From, e.To), e.Partition, e.Broker)
 }
 

@@ -102,6 +102,9 @@ func (p *Profile) whyAbsent(s *setting) string {
 	if !p.version.within(s.since, "") {
 		return "it came in " + s.since
 	}
+	if !p.version.within("", s.until) {
+		return "it was removed in " + s.until
+	}
 	return "it needs metadata=" + string(s.only)
 }
 

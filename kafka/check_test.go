@@ -16,7 +16,7 @@ func TestWarnings(t *testing.T) {
 	}{
 		{"4.4", BrokerScope, "num.io.threads", "8", "does not model"},
 		{"4.4", BrokerScope, "ssl.keystore.location", "a", "does not model"},
-		{"4.4", BrokerScope, "cleanup.policy", "compact", "does not model"},
+		{"4.4", BrokerScope, "compression.type", "lz4", "does not model"},
 		{"4.4", ProducerScope, "linger.ms", "5", "does not model"},
 		{"4.4", BrokerScope, "zookeeper.session.timeout.ms", "6000", "it needs metadata=zookeeper"},
 		{"0.8.2", BrokerScope, "replica.fetch.backoff.ms", "1", "the rule fetch-backoff is off"},

@@ -63,6 +63,9 @@ type BrokerConfig struct {
 	AutoCreateTopics         bool // auto.create.topics.enable
 	DeleteTopics             bool // delete.topic.enable
 
+	Cleaner        bool          // log.cleaner.enable
+	CleanerBackoff time.Duration // log.cleaner.backoff.ms
+
 	// TopicDefaults applies to a topic that sets nothing itself.
 	TopicDefaults TopicConfig
 }
@@ -80,6 +83,17 @@ type TopicConfig struct {
 	FlushInterval         time.Duration // flush.ms
 	RetentionBytes        int64         // retention.bytes; Unlimited for -1
 	Retention             time.Duration // retention.ms; Never for -1
+
+	Cleanup           CleanupPolicy // cleanup.policy
+	MinCleanableRatio float64       // min.cleanable.dirty.ratio
+	MinCompactionLag  time.Duration // min.compaction.lag.ms
+	MaxCompactionLag  time.Duration // max.compaction.lag.ms
+	DeleteRetention   time.Duration // delete.retention.ms
+
+	TimestampType          string        // message.timestamp.type: [CreateTime] or [LogAppendTime]
+	TimestampBeforeMax     time.Duration // message.timestamp.before.max.ms
+	TimestampAfterMax      time.Duration // message.timestamp.after.max.ms
+	TimestampDifferenceMax time.Duration // message.timestamp.difference.max.ms, for a side whose own bound is Never
 
 	LeaderThrottled   ThrottledReplicas // leader.replication.throttled.replicas
 	FollowerThrottled ThrottledReplicas // follower.replication.throttled.replicas

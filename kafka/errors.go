@@ -41,6 +41,7 @@ const (
 	ErrInvalidSessionTimeout        Error = 26
 	ErrRebalanceInProgress          Error = 27
 	ErrInvalidCommitOffsetSize      Error = 28
+	ErrInvalidTimestamp             Error = 32
 	ErrUnsupportedVersion           Error = 35
 	ErrTopicAlreadyExists           Error = 36
 	ErrInvalidPartitions            Error = 37
@@ -49,6 +50,7 @@ const (
 	ErrInvalidConfig                Error = 40
 	ErrNotController                Error = 41
 	ErrInvalidRequest               Error = 42
+	ErrPolicyViolation              Error = 44
 	ErrOutOfOrderSequenceNumber     Error = 45
 	ErrDuplicateSequenceNumber      Error = 46
 	ErrInvalidProducerEpoch         Error = 47
@@ -71,6 +73,7 @@ const (
 	ErrElectionNotNeeded            Error = 84
 	ErrNoReassignmentInProgress     Error = 85
 	ErrGroupSubscribedToTopic       Error = 86
+	ErrInvalidRecord                Error = 87
 	ErrInvalidUpdateVersion         Error = 95
 	ErrUnknownTopicID               Error = 100
 	ErrDuplicateBrokerRegistration  Error = 101
@@ -117,6 +120,7 @@ var errorTable = map[Error]struct {
 	ErrInvalidSessionTimeout:        {"INVALID_SESSION_TIMEOUT", false},
 	ErrRebalanceInProgress:          {"REBALANCE_IN_PROGRESS", false},
 	ErrInvalidCommitOffsetSize:      {"INVALID_COMMIT_OFFSET_SIZE", false},
+	ErrInvalidTimestamp:             {"INVALID_TIMESTAMP", false},
 	ErrUnsupportedVersion:           {"UNSUPPORTED_VERSION", false},
 	ErrTopicAlreadyExists:           {"TOPIC_ALREADY_EXISTS", false},
 	ErrInvalidPartitions:            {"INVALID_PARTITIONS", false},
@@ -125,6 +129,7 @@ var errorTable = map[Error]struct {
 	ErrInvalidConfig:                {"INVALID_CONFIG", false},
 	ErrNotController:                {"NOT_CONTROLLER", true},
 	ErrInvalidRequest:               {"INVALID_REQUEST", false},
+	ErrPolicyViolation:              {"POLICY_VIOLATION", false},
 	ErrOutOfOrderSequenceNumber:     {"OUT_OF_ORDER_SEQUENCE_NUMBER", false},
 	ErrDuplicateSequenceNumber:      {"DUPLICATE_SEQUENCE_NUMBER", false},
 	ErrInvalidProducerEpoch:         {"INVALID_PRODUCER_EPOCH", false},
@@ -147,6 +152,7 @@ var errorTable = map[Error]struct {
 	ErrElectionNotNeeded:            {"ELECTION_NOT_NEEDED", true},
 	ErrNoReassignmentInProgress:     {"NO_REASSIGNMENT_IN_PROGRESS", false},
 	ErrGroupSubscribedToTopic:       {"GROUP_SUBSCRIBED_TO_TOPIC", false},
+	ErrInvalidRecord:                {"INVALID_RECORD", false},
 	ErrInvalidUpdateVersion:         {"INVALID_UPDATE_VERSION", false},
 	ErrUnknownTopicID:               {"UNKNOWN_TOPIC_ID", true},
 	ErrDuplicateBrokerRegistration:  {"DUPLICATE_BROKER_REGISTRATION", false},

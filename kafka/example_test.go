@@ -46,11 +46,11 @@ func ExampleProfile_CheckSetting() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	warning, _ := profile.CheckSetting(kafka.TopicScope, "cleanup.policy", "compact")
+	warning, _ := profile.CheckSetting(kafka.TopicScope, "compression.type", "lz4")
 	fmt.Println(warning)
 	_, err = profile.CheckSetting(kafka.TopicScope, "min.isync.replicas", "2")
 	fmt.Println(err)
 	// Output:
-	// cleanup.policy is a Kafka setting that isrsim does not model, so it has no effect
+	// compression.type is a Kafka setting that isrsim does not model, so it has no effect
 	// INVALID_CONFIG: there is no topic setting "min.isync.replicas": did you mean min.insync.replicas?
 }

@@ -66,6 +66,9 @@ func (p *Profile) TopicConfig(broker *BrokerConfig, topic Settings) (*TopicConfi
 	if _, err := p.apply(c, TopicScope, topic); err != nil {
 		return nil, err
 	}
+	if err := c.topic().checkLags(); err != nil {
+		return nil, err
+	}
 	return new(*c.topic()), nil
 }
 

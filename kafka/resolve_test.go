@@ -68,6 +68,8 @@ func TestBrokerDefaults(t *testing.T) {
 		MinInsyncReplicas: 1, MaxMessageBytes: 1048588, SegmentBytes: 1 << 30, SegmentAge: 168 * time.Hour,
 		SegmentIndexBytes: 10 << 20, IndexIntervalBytes: 4096, FlushMessages: Unlimited, FlushInterval: Never,
 		RetentionBytes: Unlimited, Retention: 168 * time.Hour,
+		MinCleanableRatio: 0.5, MaxCompactionLag: Never, DeleteRetention: 24 * time.Hour,
+		TimestampType: CreateTime, TimestampBeforeMax: Never, TimestampAfterMax: time.Hour, TimestampDifferenceMax: Never,
 	}, now.TopicDefaults)
 }
 

@@ -34,10 +34,11 @@ type setting struct {
 	values   values
 	defaults history
 
-	// A profile has the setting if it is no older than since, runs in the
+	// A profile has the setting if it is no older than since and older than until, runs in the
 	// mode only, and has the rules in needs. Otherwise it behaves as if the
 	// value were absent or, if that is empty, the default.
 	since  string
+	until  string
 	only   MetadataMode
 	needs  []Rule
 	absent string
@@ -89,7 +90,7 @@ type configs struct {
 func (c *configs) topic() *TopicConfig { return &c.broker.TopicDefaults }
 
 func (p *Profile) hasSetting(s *setting) bool {
-	return p.version.within(s.since, "") && p.runs(s.only) && p.hasAll(s.needs)
+	return p.version.within(s.since, s.until) && p.runs(s.only) && p.hasAll(s.needs)
 }
 
 // fallback returns the value in force when the user gives none.
@@ -126,6 +127,12 @@ func (s spelling) store(c *configs, p *Profile, text string) error {
 		ok = s.values.any != "" || slices.ContainsFunc(s.values.words, func(word [2]string) bool { return word[1] == value })
 	case *ThrottledReplicas:
 		*field, ok = parseThrottledReplicas(value)
+	case *CleanupPolicy:
+		*field, ok = parseCleanupPolicy(value, p.Has(rule.CompactAndDelete))
+	case *float64:
+		// Only a ratio is a double.
+		ratio, err := strconv.ParseFloat(value, 64)
+		*field, ok = ratio, err == nil && ratio >= 0 && ratio <= 1
 	case *int16:
 		// Only acks is a short.
 		n, ok = s.number(p.version, value)
@@ -188,6 +195,13 @@ func (s spelling) allowed(p *Profile) string {
 		return joinWords(choices, "or")
 	case *ThrottledReplicas:
 		return "a list of partition:broker pairs, or *"
+	case *CleanupPolicy:
+		if !p.Has(rule.CompactAndDelete) {
+			return "delete or compact"
+		}
+		return "delete, compact or both with a comma between"
+	case *float64:
+		return "a number from 0 to 1"
 	case *int16:
 		if !p.Has(rule.AcksAboveOne) {
 			return "0, 1 or all"

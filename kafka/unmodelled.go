@@ -39,11 +39,11 @@ var unmodelled = map[Scope][]string{
 		errors.deadletterqueue.auto.create.topics.enable errors.deadletterqueue.topic.name.prefix fetch.max.bytes
 		fetch.purgatory.purge.interval.requests follower.fetch.last.tiered.offset.enable host.name
 		initial.broker.registration.timeout.ms inter.broker.listener.name inter.broker.protocol.version
-		listener.security.protocol.map listeners log.cleanup.policy log.dir log.dir.failure.timeout.ms log.dirs
+		listener.security.protocol.map listeners log.dir log.dir.failure.timeout.ms log.dirs
 		log.flush.offset.checkpoint.interval.ms log.flush.start.offset.checkpoint.interval.ms log.local.retention.bytes
-		log.local.retention.ms log.message.timestamp.after.max.ms log.message.timestamp.before.max.ms
-		log.message.downconversion.enable log.message.format.version log.message.timestamp.difference.max.ms
-		log.message.timestamp.type log.preallocate log.remote.copy.lag.bytes log.remote.copy.lag.ms log.roll.jitter.hours
+		log.local.retention.ms
+		log.message.downconversion.enable log.message.format.version
+		log.preallocate log.remote.copy.lag.bytes log.remote.copy.lag.ms log.roll.jitter.hours
 		log.roll.jitter.ms log.segment.delete.delay.ms max.connection.creation.rate max.connections max.connections.per.ip
 		max.connections.per.ip.overrides max.decompressed.message.bytes max.incremental.fetch.session.cache.slots
 		max.request.partition.size.limit metadata.max.idle.interval.ms metadata.max.retention.bytes
@@ -59,11 +59,10 @@ var unmodelled = map[Scope][]string{
 		zookeeper.connection.timeout.ms zookeeper.max.in.flight.requests zookeeper.metadata.migration.enable
 		zookeeper.metadata.migration.min.batch.size zookeeper.set.acl zookeeper.sync.time.ms`),
 	TopicScope: strings.Fields(`
-		cleanup.policy compression.gzip.level compression.lz4.level compression.type compression.zstd.level
-		delete.retention.ms errors.deadletterqueue.group.enable file.delete.delay.ms internal.segment.bytes
-		local.retention.bytes local.retention.ms max.compaction.lag.ms max.decompressed.message.bytes
-		message.downconversion.enable message.format.version message.timestamp.after.max.ms message.timestamp.before.max.ms
-		message.timestamp.difference.max.ms message.timestamp.type min.cleanable.dirty.ratio min.compaction.lag.ms
+		compression.gzip.level compression.lz4.level compression.type compression.zstd.level
+		errors.deadletterqueue.group.enable file.delete.delay.ms internal.segment.bytes
+		local.retention.bytes local.retention.ms max.decompressed.message.bytes
+		message.downconversion.enable message.format.version
 		preallocate segment.jitter.ms`),
 	ProducerScope: strings.Fields(`
 		batch.size block.on.buffer.full bootstrap.resolve.timeout.ms bootstrap.servers client.dns.lookup client.id

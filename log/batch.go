@@ -3,15 +3,11 @@ package log
 import (
 	"math"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/isrsim/isrsim/kafka"
 )
-
-// Record is a key and a value. Nil and empty are different, as in Kafka.
-type Record struct {
-	Key, Value []byte
-}
 
 // Producer is what an idempotent producer stamps on a batch. The zero Producer is none.
 type Producer struct {
@@ -29,16 +25,19 @@ type Batch struct {
 	producer  Producer
 	valueSize int32
 
-	// An opaque batch's payload is as a real client sent it, and only decode can read it.
-	opaque  bool
-	payload payload // empty in a sized batch
-	decode  func([]byte) []Record
+	opaque     bool    // the payload is as a real client sent it
+	appendTime bool    // see [Batch.LogAppendTime]
+	payload    payload // empty in a sized batch
+	extra      *extra  // nil in a plain batch
 }
 
 // NewBatch returns a batch that holds a copy of the records. Their ids count up from first.
 func NewBatch(first kafka.RecordID, records []Record) *Batch {
 	length, size, values := 0, int64(batchHeaderSize), int64(0)
 	for i := range records {
+		if !records[i].plain() {
+			return newRichBatch(first, records)
+		}
 		key, value := len(records[i].Key), len(records[i].Value)
 		length += storedSize(key) + storedSize(value)
 		size += recordSize(i, key, value)
@@ -68,11 +67,14 @@ func NewSizedBatch(first kafka.RecordID, count, valueSize int) *Batch {
 // count records, perhaps compressed. [Batch.Records] calls decode, which may be
 // nil and must not change the bytes.
 func NewOpaqueBatch(first kafka.RecordID, count int, wire []byte, decode func([]byte) []Record) *Batch {
-	return &Batch{
+	b := &Batch{
 		first: first, count: saturate(int64(count)), size: saturate(int64(len(wire))),
 		valueSize: saturate(int64((len(wire)-batchHeaderSize)/max(count, 1)) - recordSize(0, 0, 0)),
-		opaque:    true, payload: payload(wire), decode: decode,
+		opaque:    true, payload: payload(wire),
 	}
+	b = b.edited()
+	b.extra.decode = decode
+	return b
 }
 
 // saturate keeps a count or a size within what the format can hold.
@@ -92,7 +94,7 @@ func (b *Batch) Producer() Producer { return b.producer }
 // First returns the id of the first record.
 func (b *Batch) First() kafka.RecordID { return b.first }
 
-// Count returns the number of records.
+// Count returns the number of records that the batch was produced with, which is how many offsets it spans.
 func (b *Batch) Count() int { return int(b.count) }
 
 // Size returns the bytes that the batch takes on disk and on the network.
@@ -102,7 +104,10 @@ func (b *Batch) Size() int { return int(b.size) }
 // estimate from the size on the wire.
 func (b *Batch) ValueSize() int { return int(b.valueSize) }
 
-// Wire returns the bytes of an opaque batch, which must not be changed, and nil for any other.
+// Sized reports whether the batch knows only how many records it has, and how large they are.
+func (b *Batch) Sized() bool { return b.more().decode == nil && (b.opaque || b.payload == "") }
+
+// Wire returns the bytes of an opaque batch as its client sent them, which must not be changed, and nil for any other.
 func (b *Batch) Wire() []byte {
 	if !b.opaque {
 		return nil
@@ -110,17 +115,33 @@ func (b *Batch) Wire() []byte {
 	return unsafe.Slice(unsafe.StringData(string(b.payload)), len(b.payload)) // every fetch asks, so it is no copy
 }
 
-// Records returns a copy of the records. It returns nil for a sized batch, and
-// for an opaque one with no decoder.
+// Records returns a copy of the records that are left. It returns nil for a sized batch,
+// and for an opaque one with no decoder. [Entry.Records] has their offsets too.
 func (b *Batch) Records() []Record {
-	if b.decode != nil {
-		// A decoder may return parts of its input, and the caller may write to those.
-		return b.decode([]byte(b.payload))
+	if b.Intact() || b.Sized() {
+		return b.produced()
 	}
-	if b.opaque || b.payload == "" {
+	var left []Record
+	for _, r := range (Entry{Batch: b}).Records() {
+		left = append(left, r)
+	}
+	return left
+}
+
+// produced returns a copy of every record that the batch ever had, or nil if it is sized.
+func (b *Batch) produced() []Record {
+	if b.Sized() {
 		return nil
 	}
-	return b.payload.records(b.Count())
+	if b.more().decode == nil {
+		return b.payload.records(b.Count())
+	}
+	// A decoder may return parts of its input, and the caller may write to those.
+	records := b.extra.decode([]byte(b.payload))
+	for i := 0; b.appendTime && i < len(records); i++ {
+		records[i].Timestamp = time.Time{}
+	}
+	return records
 }
 
 // Values returns the values of [Batch.Records].
@@ -142,9 +163,15 @@ func (b *Batch) divisible() *Batch {
 		return b
 	}
 	if records := b.Records(); len(records) == b.Count() {
-		return NewBatch(b.first, records)
+		return NewBatch(b.first, records).timedAs(b)
 	}
-	return NewSizedBatch(b.first, b.Count(), b.ValueSize())
+	return NewSizedBatch(b.first, b.Count(), b.ValueSize()).timedAs(b)
+}
+
+// timedAs gives a new batch the timestamps of the one that it was made from.
+func (b *Batch) timedAs(whole *Batch) *Batch {
+	b.appendTime = whole.appendTime
+	return b.WithSkew(whole.more().oldest, whole.more().newest)
 }
 
 // slice returns records [from, to) as a batch that shares the payload. Only the
@@ -156,20 +183,27 @@ func (b *Batch) slice(from, to int) *Batch {
 	b = b.divisible()
 	first := b.first + kafka.RecordID(from)
 	if b.payload == "" {
-		return NewSizedBatch(first, to-from, b.ValueSize())
+		return NewSizedBatch(first, to-from, b.ValueSize()).WithKeys(b.DistinctKeys()).timedAs(b)
+	}
+	if b.more().decode != nil {
+		return NewBatch(first, b.produced()[from:to]).timedAs(b)
 	}
 	rest := b.payload.skip(from)
 	size, values, length := rest.measure(to - from)
-	return &Batch{
+	part := &Batch{
 		first: first, count: int32(to - from), size: saturate(size),
 		payload: rest[:length], valueSize: saturate(values / int64(to-from)),
 	}
+	return part.timedAs(b)
 }
 
 // prefixSize returns the size of a batch of the first n records of a divisible batch.
 func (b *Batch) prefixSize(n int) int64 {
-	if b.payload == "" {
-		return uniformBatchSize(n, b.ValueSize())
+	switch {
+	case b.Sized():
+		return uniformBatchSize(n, min(b.DistinctKeys(), 1)*numberedKeySize, b.ValueSize())
+	case b.more().decode != nil:
+		return int64(NewBatch(0, b.produced()[:n]).size)
 	}
 	size, _, _ := b.payload.measure(n)
 	return size
@@ -179,6 +213,12 @@ func (b *Batch) prefixSize(n int) int64 {
 func (b *Batch) largestRecord() int64 {
 	b = b.divisible()
 	largest := b.prefixSize(1)
+	if b.more().decode != nil {
+		for _, r := range b.produced() {
+			largest = max(largest, batchHeaderSize+r.size(0, r.Timestamp))
+		}
+		return largest
+	}
 	for rest := b.payload; rest != ""; {
 		size, _, length := rest.measure(1)
 		largest, rest = max(largest, size), rest[length:]

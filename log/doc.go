@@ -15,6 +15,10 @@
 // follower asks it for [Log.EndOffsetFor] its own latest epoch, and calls
 // [Log.TruncateTo] to drop what the new leader never had.
 //
+// On a compacted topic, [Log.Clean] removes each record that a later one of the same key
+// has replaced. The others keep their offsets, so the log has holes: between batches,
+// and inside them. [Entry.Records] and [Entry.Runs] pass over those.
+//
 // A log has no clock, goroutine or file. It is handed the time, and a
 // [kafka.Profile] says which release it behaves as.
 //
@@ -27,5 +31,6 @@
 //   - A segment's age counts from its first write, also across a restart.
 //   - A truncation rebuilds producers from the log alone, with no snapshots.
 //   - The log start offset survives any restart, though Kafka checkpoints it only now and then.
-//   - There is no compaction and no transaction.
+//   - A cleaning takes no time, and has room for every key.
+//   - There is no transaction.
 package log

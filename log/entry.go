@@ -10,7 +10,10 @@ type Entry struct {
 	Epoch  int32         // the leader epoch in which it did
 }
 
-// End returns the offset after the entry's last record.
+// Timestamp returns the newest timestamp of the entry's records, on the log's clock. Retention and the cleaner go by it.
+func (e Entry) Timestamp() time.Duration { return e.Time + e.Batch.more().newest }
+
+// End returns the offset after the last that the entry spans.
 func (e Entry) End() int64 { return e.Offset + int64(e.Batch.count) }
 
 // clip returns the part of the entry in [from, to), which must not be empty.

@@ -24,6 +24,8 @@ type Log struct {
 	lastFlush     time.Duration
 	checkpoint    int64 // the HW on disk
 
+	cleanedTo int64 // the cleaner's checkpoint
+
 	epochs    []EpochStart
 	producers []producerState // in order of id
 }
@@ -64,15 +66,19 @@ func (l *Log) Check(b *Batch) (original Entry, duplicate bool, err kafka.Error) 
 		return Entry{}, false, kafka.ErrMessageTooLarge
 	case b.Size() > l.config.SegmentBytes || b.size == math.MaxInt32:
 		return Entry{}, false, kafka.ErrRecordListTooLarge
-	case l.tracks(b):
+	}
+	if err = l.validate(b); err == kafka.NoError && l.tracks(b) {
 		return l.checkSequence(b)
 	}
-	return Entry{}, false, kafka.NoError
+	return Entry{}, false, err
 }
 
 // Append adds a batch as a leader does: it gives the batch its offset, time and
 // leader epoch. It refuses nothing; see [Log.Check].
 func (l *Log) Append(now time.Duration, b *Batch, epoch int32) Entry {
+	if l.config.TimestampType == kafka.LogAppendTime {
+		b = b.withAppendTime()
+	}
 	e := Entry{Batch: b, Offset: l.end, Time: now, Epoch: epoch}
 	l.append(now, e, nil)
 	return e
@@ -122,11 +128,11 @@ func (l *Log) shouldRoll(now time.Duration, e Entry) bool {
 	}
 	age, indexFull := now-s.created, len(s.index) >= l.config.SegmentIndexBytes/offsetIndexEntrySize
 	if l.profile.Has(rule.MessageTimestamps) {
-		age = e.Time - s.entries.at(0).Time
+		age = e.Timestamp() - s.entries.at(0).Timestamp()
 		// The time index keeps its last slot for when the segment is closed.
 		indexFull = indexFull || int(s.timeMarks) >= l.config.SegmentIndexBytes/timeIndexEntrySize-1
 	}
-	return s.size+int64(e.Batch.size) > int64(min(l.config.SegmentBytes, math.MaxInt32)) || age > l.config.SegmentAge || indexFull
+	return s.size+int64(e.Batch.size) > int64(min(l.config.SegmentBytes, math.MaxInt32)) || age > min(l.config.SegmentAge, l.maxCompactionLag()) || indexFull
 }
 
 // roll closes and flushes the active segment, and starts one at base.

@@ -31,10 +31,10 @@ func recordSize(index, keyLen, valueLen int) int64 {
 
 // uniformBatchSize returns the size of a batch of like records without visiting
 // each: they differ only where the index needs another byte.
-func uniformBatchSize(count, valueSize int) int64 {
+func uniformBatchSize(count, keySize, valueSize int) int64 {
 	size := int64(batchHeaderSize)
 	for from, to := int64(0), int64(64); from < int64(count); from, to = to, to<<7 {
-		size += (min(to, int64(count)) - from) * recordSize(int(from), 0, valueSize)
+		size += (min(to, int64(count)) - from) * recordSize(int(from), keySize, valueSize)
 	}
 	return size
 }

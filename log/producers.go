@@ -106,7 +106,7 @@ func (l *Log) remember(e Entry) {
 	}
 	p.count = min(p.count+1, l.remembered())
 	copy(p.recent[1:p.count], p.recent[:])
-	p.recent[0] = written{offset: e.Offset, time: e.Time, leaderEpoch: e.Epoch, sequence: stamp.Sequence, count: e.Batch.count}
+	p.recent[0] = written{offset: e.Offset, time: e.Timestamp(), leaderEpoch: e.Epoch, sequence: stamp.Sequence, count: e.Batch.count}
 }
 
 // ExpireProducers forgets the producers whose last batch is no later than a time. A

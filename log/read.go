@@ -102,7 +102,7 @@ func (s *segment) readRecords(from int, offset, end, limit int64, wholeFirst boo
 	return read
 }
 
-// OffsetForTime returns the first offset whose record was appended at or after t.
+// OffsetForTime returns the first offset of the first batch whose [Entry.Timestamp] is at least t.
 func (l *Log) OffsetForTime(t time.Duration) (offset int64, ok bool) {
 	for n := l.segmentOf(l.start); n < l.segmentCount(); n++ {
 		s := l.segment(n)
@@ -114,8 +114,11 @@ func (l *Log) OffsetForTime(t time.Duration) (offset int64, ok bool) {
 			from = max(from, int(s.index[older-1].slot))
 		}
 		for e := range s.entries.from(from) {
-			if e.Time >= t {
-				return max(e.Offset, l.start), true
+			if e.Timestamp() < t {
+				continue
+			}
+			for offset := range e.Runs(l.start) {
+				return offset, true
 			}
 		}
 	}

@@ -27,8 +27,12 @@ func (l *Log) raiseStart(offset int64) {
 
 // DeleteOldSegments applies retention. It deletes whole segments, oldest first,
 // that are below the log start offset, beyond retention.bytes or older than retention.ms.
+// The last two do not apply to a topic that is only compacted.
 func (l *Log) DeleteOldSegments(now time.Duration) {
 	l.deleteWhile(now, func() bool { return len(l.closed) > 0 && l.segmentEnd(0) <= l.start })
+	if !l.config.Cleanup.Deletes() {
+		return
+	}
 	l.deleteWhile(now, func() bool { return l.size-l.segment(0).size >= l.config.RetentionBytes })
 	l.deleteWhile(now, func() bool { return now-l.retainedFrom(l.segment(0)) > l.config.Retention })
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sort"
 	"time"
+
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // Segment describes one file of a log, and its offset index.
@@ -68,8 +70,8 @@ type segment struct {
 
 // append adds an entry. from is the chunk that a follower read it from, or nil.
 func (s *segment) append(e Entry, from *chunk, indexInterval int) {
-	if s.entries.len() == 0 || e.Time > s.newest {
-		s.newest = e.Time
+	if t := e.Timestamp(); s.entries.len() == 0 || t > s.newest {
+		s.newest = t
 	}
 	if int(s.unindexed) > indexInterval {
 		s.addMark(mark{slot: int32(s.entries.len()), position: int32(s.size), newest: s.newest})
@@ -149,7 +151,7 @@ func (s *segment) slotsWithin(limit int64) int {
 func (s *segment) cut(slot int) {
 	s.size = s.positionOf(slot)
 	s.entries.cut(slot)
-	s.unindexed, s.timeMarks, s.newest = 0, 0, 0
+	s.unindexed, s.timeMarks, s.newest = 0, 0, -kafka.Never
 
 	kept, from := s.index[:s.marksBefore(slot)], 0
 	s.index = s.index[:0]
@@ -158,6 +160,6 @@ func (s *segment) cut(slot int) {
 		from, s.newest = int(m.slot), m.newest
 	}
 	for e := range s.entries.from(from) {
-		s.newest = max(s.newest, e.Time)
+		s.newest = max(s.newest, e.Timestamp())
 	}
 }

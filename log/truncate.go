@@ -40,7 +40,7 @@ func (l *Log) Reset(start int64) {
 func (l *Log) empty(start int64) {
 	l.closed, l.active, l.size = nil, segment{base: start}, 0
 	l.start, l.end, l.recoveryPoint = start, start, start
-	l.epochs, l.producers = nil, nil
+	l.epochs, l.producers, l.cleanedTo = nil, nil, 0
 }
 
 // cut removes the records from offset on, which is not below the first segment.
@@ -66,7 +66,7 @@ func (l *Log) cut(offset int64) {
 	}
 	l.size += s.size
 
-	l.end = offset
+	l.end, l.cleanedTo = offset, min(l.cleanedTo, s.base)
 	l.recoveryPoint = min(l.recoveryPoint, offset)
 	l.rebuildProducers(stale)
 }

@@ -28,7 +28,11 @@ func (p *Partition) emitAppend(e log.Entry, flushed int64) {
 		Replica: p.id(), Leader: p.IsLeader(), Offset: e.Offset,
 		Count: e.Batch.Count(), Bytes: e.Batch.Size(), Epoch: e.Epoch, First: e.Batch.First(),
 	}
-	p.emit(&p.host.appended)
+	if e.Batch.Intact() {
+		p.emit(&p.host.appended)
+	} else {
+		p.emitHoles(e)
+	}
 	if p.log.RecoveryPoint() > flushed {
 		p.emit(&event.Flushed{Replica: p.id(), To: p.log.RecoveryPoint()})
 	}
@@ -41,8 +45,8 @@ func (p *Partition) emitHighWatermark(from int64) {
 	}
 }
 
-func (p *Partition) emitStart(from int64) {
+func (p *Partition) emitStart(from int64, followed bool) {
 	if to := p.log.Start(); to != from {
-		p.emit(&event.LogStartMoved{Replica: p.id(), From: from, To: to})
+		p.emit(&event.LogStartMoved{Replica: p.id(), From: from, To: to, Followed: followed})
 	}
 }

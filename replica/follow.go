@@ -36,7 +36,7 @@ func (p *Partition) StopFetching() { p.step, p.lag = Stopped, isr.Unknown }
 // NextFetch returns the follower's next fetch. The caller adds its limits and its broker epoch.
 func (p *Partition) NextFetch(maxBytes int) FetchRequest {
 	req := FetchRequest{
-		From: p.host.Broker, Offset: p.log.End(), MaxBytes: maxBytes, WholeFirst: p.has(rule.FetchResponseLimit),
+		From: p.host.Broker, Offset: p.log.End(), LogStart: p.log.Start(), MaxBytes: maxBytes, WholeFirst: p.has(rule.FetchResponseLimit),
 		LeaderEpoch: kafka.NoEpoch, LastFetchedEpoch: kafka.NoEpoch, BrokerEpoch: kafka.NoEpoch,
 	}
 	if p.has(rule.Fencing) {
@@ -122,7 +122,7 @@ func (p *Partition) adopt(resp *FetchResponse) {
 	p.emitHighWatermark(from)
 	if start := p.log.Start(); resp.LogStart > start && resp.LogStart <= hw && p.has(rule.LogStartPropagation) {
 		p.log.RaiseStart(resp.LogStart)
-		p.emitStart(start)
+		p.emitStart(start, true)
 	}
 	if len(resp.Entries) > 0 || !p.has(rule.IdleFollowerThrottled) {
 		p.lag = max(0, resp.HW-p.log.End())

@@ -175,7 +175,7 @@ func (p *Partition) keepLagClocks(now time.Duration, replicas []kafka.BrokerID) 
 func (p *Partition) ApplyRetention(now time.Duration) {
 	start := p.log.Start()
 	p.log.DeleteOldSegments(now)
-	p.emitStart(start)
+	p.emitStart(start, false)
 }
 
 func (p *Partition) has(rule kafka.Rule) bool { return p.host.Profile.Has(rule) }

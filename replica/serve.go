@@ -15,6 +15,8 @@ type FetchRequest struct {
 	// From is the follower, or [kafka.Clients] for a consumer.
 	From   kafka.BrokerID
 	Offset int64
+	// LogStart is a follower's own, from which the leader knows that it has deleted records.
+	LogStart int64
 	// MaxBytes limits the answer. With WholeFirst the first batch is returned even if it is larger.
 	MaxBytes   int
 	WholeFirst bool

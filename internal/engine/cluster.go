@@ -41,11 +41,13 @@ type Cluster struct {
 	producers []*Producer
 	consumers []*Consumer
 	warnings  []string
-	usage     usage
-	journal   journal
-	checker   *checker.Checker
-	metrics   *metrics.Metrics
-	digest    *digest.Digest
+	// policyGiven is set once a call has named a cleanup policy. Until then no produce looks one up.
+	policyGiven bool
+	usage       usage
+	journal     journal
+	checker     *checker.Checker
+	metrics     *metrics.Metrics
+	digest      *digest.Digest
 
 	inspecting sync.Mutex // stands in for the driver's lock once that has closed
 	endedAt    time.Duration

@@ -145,6 +145,7 @@ func checkSettings(check settingCheck, scope kafka.Scope, given kafka.Settings) 
 // settings checks the settings of a call, keeps the warnings, and returns the cluster's own copy.
 func (c *Cluster) settings(check settingCheck, scope kafka.Scope, given kafka.Settings) (kafka.Settings, error) {
 	own, warnings, err := checkSettings(check, scope, given)
+	c.policyGiven = c.policyGiven || own["cleanup.policy"] != "" || own["log.cleanup.policy"] != ""
 	for _, warning := range warnings {
 		if !slices.Contains(c.warnings, warning) {
 			c.warnings = append(c.warnings, warning)

@@ -75,6 +75,7 @@ type repeatable struct {
 	packed             int // how many of the journal's batches are its own
 	acks               ack.Level
 	timeout            time.Duration
+	traits             *client.Traits
 }
 
 // sendProduce starts a single produce and keeps it, and returns its number. One that is like
@@ -89,7 +90,7 @@ func (c *Cluster) sendProduce(call *client.ProduceCall, request *client.Produce)
 	j.batches = c.clients.Produce(call, request, roomy(j.batches))
 	r := repeatable{
 		request.Partition, request.Broker, request.Payload.Len(), request.Payload.Size, request.Batch,
-		len(j.batches) - before, request.Acks, request.Timeout,
+		len(j.batches) - before, request.Acks, request.Timeout, request.Payload.Traits,
 	}
 	if j.lastProduce.call == nil || j.lastProduce.repeatable != r {
 		j.lastProduce.repeatable, j.lastProduce.call = r, r.repeat
@@ -102,7 +103,7 @@ func (c *Cluster) sendProduce(call *client.ProduceCall, request *client.Produce)
 func (r repeatable) repeat(fork *Cluster) error {
 	j, p := &fork.journal, fork.newPending(r.partition)
 	request := client.Produce{
-		Partition: r.partition, Broker: r.broker, Payload: client.Payload{Count: r.count, Size: r.size},
+		Partition: r.partition, Broker: r.broker, Payload: client.Payload{Count: r.count, Size: r.size, Traits: r.traits},
 		Batch: r.batch, Acks: r.acks, Timeout: r.timeout, Packed: j.batches[:r.packed],
 	}
 	p.broker, j.replayed, j.batches = r.broker, append(j.replayed, p), j.batches[r.packed:]

@@ -45,6 +45,8 @@ type Produce struct {
 	Batch       int
 	Acks        ack.Level
 	Timeout     time.Duration
+	Keys        int
+	Skew        time.Duration
 }
 
 // Produced has the fields of isrsim.ProduceResult.
@@ -86,6 +88,9 @@ func (c *Cluster) startProduce(call *client.ProduceCall, to Target, produce Prod
 	err = c.Look(func() error {
 		var request client.Produce
 		bytes, err := produce.fill(&request)
+		if err == nil {
+			err = c.describe(&request.Payload, to.Partition.Topic, produce.Keys, produce.Skew)
+		}
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ type Load struct {
 	Size       int
 	Batch      int
 	Settings   kafka.Settings
+	Keys       int
 }
 
 // Producer runs in the background. It has no exported field, because isrsim.Producer is defined as this type.
@@ -38,7 +39,7 @@ func (c *Cluster) StartProducer(load Load) (*Producer, error) {
 		p := &Producer{cluster: c, number: len(c.producers), topic: load.Topic, batch: cmp.Or(load.Batch, 1)}
 		burst := client.Payload{Count: p.batch, Size: cmp.Or(load.Size, defaultSize)}
 		chosen, count, err := c.choose(load.Topic, load.Partitions)
-		if err = cmp.Or(err, checkBatches(p.batch, p.batch, burst.Size), p.checkRate(load.Rate)); err != nil {
+		if err = cmp.Or(err, checkBatches(p.batch, p.batch, burst.Size), p.checkRate(load.Rate), c.describe(&burst, load.Topic, load.Keys, 0)); err != nil {
 			return nil, err
 		}
 		settings, err := c.settings(c.setup.Profile.CheckSetting, kafka.ProducerScope, load.Settings)
@@ -101,6 +102,7 @@ func (p *Producer) SetRate(rate float64) error {
 // Send hands the producer a copy of some records.
 func (p *Producer) Send(partition int, records []log.Record) error {
 	payload := client.Payload{Records: records}.Clone()
+	date(&payload, 0)
 	return p.act(func(p *Producer) error {
 		if _, err := p.cluster.Partition(PartitionOf(p.topic, partition)); err != nil || len(payload.Records) == 0 {
 			return err

@@ -69,6 +69,16 @@ const (
 	UnknownProducerError
 	UnknownProducerAccepted
 
+	// Compaction, and deleting records.
+
+	KeylessRefused
+	CompactAndDelete
+	DeleteRecords
+	InvalidRecordError
+	CleanerStopsAtHW
+	DeleteHorizon
+	CleanerKeepsLastBatch
+
 	// The ZooKeeper controller, and brokers' sessions.
 
 	FeatureListenerExits

@@ -81,7 +81,7 @@ func partitionKeys() []key {
 			if err != nil {
 				return Value{}, err
 			}
-			return values(partition, p.Leader, p.LEO-p.LogStart, p.HW)
+			return values(partition, p.Leader, p.HW)
 		}},
 	}
 }
@@ -108,20 +108,22 @@ func replicaKeys() []key {
 			if err != nil {
 				return Value{}, err
 			}
-			return values(s.cluster.Partition(subject.Partition), subject.Broker, r.LEO-r.LogStart, r.LEO)
+			return values(s.cluster.Partition(subject.Partition), subject.Broker, r.LEO)
 		}},
 	}
 }
 
-// values returns those below end in a log of that length. A record that is only a count and a size reads as "?".
-func values(partition *isrsim.Partition, id kafka.BrokerID, length, end int64) (v Value, err error) {
-	if length > maxValues {
-		return v, fmt.Errorf("the log has %d records, and at most %d are compared", length, maxValues)
+// values returns those below end in a log. A record that is only a count and a size reads as "?", and a tombstone as "null".
+func values(partition *isrsim.Partition, id kafka.BrokerID, end int64) (v Value, err error) {
+	if r, _ := partition.Replica(id); r.Len() > maxValues {
+		return v, fmt.Errorf("the log has %d records, and at most %d are compared", r.Len(), maxValues)
 	}
 	records, err := partition.Records(id)
 	for _, record := range records {
 		switch {
 		case record.Offset >= end:
+		case record.Tombstone:
+			v.Texts = append(v.Texts, "null")
 		case record.Value == nil:
 			v.Texts = append(v.Texts, "?")
 		default:

@@ -3,6 +3,7 @@ package script
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,14 +13,15 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 func init() {
 	addVerb(func() Command { return &Produce{} },
-		"P [count=1 | values=a,b] [size=100] [batch=1] [acks=all] [timeout=30s] [via=ID] [async]",
+		"P [count=1 | values=a,b] [keys=k,j] [tombstone] [distinct-keys=N] [size=100] [batch=1] [acks=all] [timeout=30s] [skew=D] [via=ID] [async]",
 		"Sends records, one request at a time and without retries.")
 	addVerb(func() Command { return &Load{} },
-		"P|TOPIC rate=N [size=100] [batch=1] [acks=A] [retries=N] [idempotent=true|false] [SETTING=V...]",
+		"P|TOPIC rate=N [size=100] [batch=1] [distinct-keys=N] [acks=A] [retries=N] [idempotent=true|false] [SETTING=V...]",
 		"Starts a producer that sends N records a second and retries as a real one does. rate=0 stops it.")
 }
 
@@ -39,16 +41,27 @@ type Produce struct {
 	Via *kafka.BrokerID
 	// Async returns without waiting for the answers.
 	Async bool
+
+	// Keys has one for each of Values or, with Tombstone, for each record without a value.
+	Keys      []string
+	Tombstone bool
+	// DistinctKeys is for Count records. Zero is 100 on a compacted topic, and none on any other.
+	DistinctKeys int
+	// Skew is how far the records' timestamps are ahead of the brokers' clock.
+	Skew time.Duration
 }
 
 func (c *Produce) form() form {
-	return form{verb: "produce", args: []part{partitionArg(&c.Partition)}, flags: []flag{{"async", &c.Async}}, options: []part{
+	return form{verb: "produce", args: []part{partitionArg(&c.Partition)}, flags: []flag{{"tombstone", &c.Tombstone}, {"async", &c.Async}}, options: []part{
 		option("count", value(&c.Count, whole(1, limit.Records))),
+		option("keys", list(&c.Keys, someTexts)),
 		option("values", list(&c.Values, someTexts)),
+		option("distinct-keys", value(&c.DistinctKeys, whole(1, log.MaxDistinctKeys))),
 		option("size", value(&c.Size, recordSize)),
 		option("batch", value(&c.Batch, whole(1, limit.Records))),
 		option("acks", acksLevel.bind(&c.Acks, false)), // printed even as all: it is what a reader looks for
 		option("timeout", value(&c.Timeout, duration(time.Millisecond, limit.Timeout))),
+		option("skew", value(&c.Skew, skew)),
 		option("via", optional(&c.Via, brokerID)),
 	}}
 }
@@ -59,17 +72,57 @@ func (c *Produce) check(sc *scope) {
 	if len(c.Values) > 0 && (c.Count != 0 || c.Size != 0) {
 		sc.failf("give values, or count and size, not both")
 	}
-	count := cmp.Or(len(c.Values), c.Count, 1)
+	c.checkKeys(sc)
+	count := cmp.Or(len(c.Values), len(c.Keys), c.Count, 1)
 	batch := min(cmp.Or(c.Batch, 1), count)
-	if len(c.Values) == 0 && sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
+	if len(c.Values)+len(c.Keys) == 0 && sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
 		sc.ok(limit.CheckProduce(count, batch))
 	}
 }
 
+var skew = spelling[time.Duration]{
+	parse: func(word string) (time.Duration, error) {
+		d, err := duration(-limit.Wait, limit.Wait).parse(word)
+		if err != nil {
+			return 0, fmt.Errorf("%s must be a duration such as 2h or -30m, of at most %s either way", shown(word), formatDuration(limit.Wait))
+		}
+		return d, nil
+	},
+	format: formatDuration,
+}
+
+func (c *Produce) checkKeys(sc *scope) {
+	switch {
+	case c.Tombstone && (len(c.Keys) == 0 || len(c.Values) > 0 || c.Count != 0 || c.Size != 0):
+		sc.failf("a tombstone has a key and no value: give keys, and no values, count or size")
+	case c.DistinctKeys != 0 && len(c.Values)+len(c.Keys) > 0:
+		sc.failf("distinct-keys is for records sent by count: give each value its key with keys")
+	case c.Tombstone || len(c.Keys) == 0:
+	case len(c.Values) == 0:
+		sc.failf("keys needs values or tombstone: for records sent by count, use distinct-keys=N")
+	case len(c.Keys) != len(c.Values):
+		sc.failf("give one key for each value, not %d for %d", len(c.Keys), len(c.Values))
+	}
+}
+
+// Records returns the records that the command spells out, or nil if it gives only a count.
+func (c *Produce) Records() (records []log.Record) {
+	for i := range max(len(c.Values), len(c.Keys)) {
+		var r log.Record
+		if i < len(c.Keys) {
+			r.Key = []byte(c.Keys[i])
+		}
+		if i < len(c.Values) {
+			r.Value = []byte(c.Values[i])
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
 func (c *Produce) run(ctx context.Context, s *Session) error {
-	request := isrsim.Produce{Count: c.Count, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Acks: c.Acks, Timeout: c.Timeout}
-	if len(c.Values) > 0 {
-		request.Records = isrsim.Values(c.Values...)
+	request := isrsim.Produce{
+		Records: c.Records(), Count: c.Count, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Acks: c.Acks, Timeout: c.Timeout, Keys: c.DistinctKeys, Skew: c.Skew,
 	}
 	partition := s.partition(c.Partition, c.Via)
 	if !c.Async {
@@ -97,6 +150,8 @@ type Load struct {
 	Target      string
 	Rate        float64 // records a second
 	Size, Batch int
+	// DistinctKeys is as in [Produce].
+	DistinctKeys int
 	// Settings are the producer's, such as acks, retries and enable.idempotence. The others have the version's defaults.
 	Settings kafka.Settings
 }
@@ -106,6 +161,7 @@ func (c *Load) form() form {
 		required("rate", value(&c.Rate, perSecond)),
 		option("size", value(&c.Size, recordSize)),
 		option("batch", value(&c.Batch, whole(1, limit.Records))),
+		option("distinct-keys", value(&c.DistinctKeys, whole(1, log.MaxDistinctKeys))),
 		option("acks", setting(&c.Settings, "acks", acksLevel)),
 		option("retries", setting(&c.Settings, "retries", whole(0, 1<<31-1))),
 		option("idempotent", setting(&c.Settings, "enable.idempotence", either("false", "true"))),
@@ -155,7 +211,7 @@ func (c *Load) run(_ context.Context, s *Session) error {
 	}
 	topic, partitions := s.target(c.Target)
 	producer, err := s.cluster.StartProducer(isrsim.Load{
-		Topic: topic, Partitions: partitions, Rate: c.Rate, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Settings: c.Settings,
+		Topic: topic, Partitions: partitions, Rate: c.Rate, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Settings: c.Settings, Keys: c.DistinctKeys,
 	})
 	if err != nil {
 		return s.adminOutcome(err)

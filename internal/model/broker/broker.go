@@ -45,6 +45,8 @@ type Broker struct {
 	topics     map[string]*topic
 	locks      locks
 	tasks      tasks
+	cleaner    cleaner
+	deletions  []*deletion
 
 	listening, closed bool
 	portChanged       func(open bool) // may be nil
@@ -76,6 +78,7 @@ func Start(env node.Env, config Config, disk *Disk) *Broker {
 	}
 	b.previousEpoch = disk.recover(env.Emit)
 	b.startTasks()
+	b.cleaner.started = env.Now()
 	b.agent = config.Plane.NewAgent(env, b)
 	return b
 }

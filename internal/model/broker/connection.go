@@ -52,6 +52,8 @@ func (c *connection) serve(m node.Message) {
 		c.serveFollowerFetch(request)
 	case *protocol.Produce:
 		c.serveProduce(request)
+	case *protocol.DeleteRecords:
+		c.serveDeleteRecords(request)
 	case *protocol.Fetch:
 		c.serveConsumerFetch(request)
 	default:

@@ -69,6 +69,7 @@ func (r *produce) append() (bytes int) {
 			continue
 		}
 		part.Offset, part.LogStart = entry.Offset, p.Log().Start()
+		part.Stamped, part.Time = p.Config().TimestampType == kafka.LogAppendTime, entry.Time
 		bytes += part.Batch.Size()
 		if level := r.request.Acks; level != ack.None && level != ack.Leader {
 			w := r.delayed(i)

@@ -21,6 +21,8 @@ type partition struct {
 	place        int32 // in its topic's list
 	deleted      bool
 	checkpointed bool // the HW on disk is current
+
+	watchedByCleaner bool
 }
 
 // Lead implements [control.Broker].
@@ -161,6 +163,7 @@ func (b *Broker) wakeFetches(p *partition) {
 
 // touch has the next checkpoint and each follower's next fetch look at the replica again.
 func (b *Broker) touch(p *partition) {
+	b.watchForCleaning(p)
 	if p.checkpointed {
 		p.checkpointed = false
 		b.tasks.uncheckpointed = append(b.tasks.uncheckpointed, p)
@@ -172,6 +175,7 @@ func (b *Broker) touch(p *partition) {
 
 // recheckFetches answers the parked fetches that the replica now satisfies.
 func (b *Broker) recheckFetches(p *partition) {
+	b.recheckDeletions()
 	// Backwards, because a fetch that is answered may leave its list.
 	for i := len(p.sessions) - 1; i >= 0; i-- {
 		p.sessions[i].recheck()

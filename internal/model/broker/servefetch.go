@@ -49,6 +49,7 @@ func (s *session) arrive() {
 		b.wakeFetches(p)
 	}
 	s.raised = s.raised[:0]
+	b.recheckDeletions()
 	if s.locked() {
 		// The thread that serves the fetch is the one that writes the larger ISR to ZooKeeper.
 		s.afterLock()

@@ -45,6 +45,7 @@ func (b *Broker) SetTopicSettings(name string, settings kafka.Settings) {
 	t.settings, t.config = settings, config
 	for _, p := range t.partitions {
 		p.SetConfig(config)
+		b.watchForCleaning(p)
 	}
 }
 

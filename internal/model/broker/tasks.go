@@ -89,6 +89,9 @@ func (b *Broker) checkpointHighWatermarks() {
 
 func (b *Broker) applyRetention() {
 	for _, p := range b.live() {
+		if p.Config().Cleanup.Compacts() {
+			continue // the cleaner applies it
+		}
 		start := p.Log().Start()
 		if p.ApplyRetention(b.env.Now()); p.Log().Start() != start {
 			b.wakeFetches(p)

@@ -71,7 +71,8 @@ func (s *Source) Take(count int) kafka.RecordID {
 // Payload is some records: real ones, or only a count and the size of each value.
 type Payload struct {
 	Records     []log.Record
-	Count, Size int // used if Records is nil
+	Count, Size int     // used if Records is nil
+	Traits      *Traits // usually nil
 }
 
 // Len returns the number of records.
@@ -86,12 +87,16 @@ func (p Payload) Len() int {
 func (p Payload) Clone() Payload {
 	p.Records = slices.Clone(p.Records)
 	for i, r := range p.Records {
-		p.Records[i] = log.Record{Key: slices.Clone(r.Key), Value: slices.Clone(r.Value)}
+		r.Key, r.Value, r.Headers = slices.Clone(r.Key), slices.Clone(r.Value), slices.Clone(r.Headers)
+		for j := range r.Headers {
+			r.Headers[j].Value = slices.Clone(r.Headers[j].Value)
+		}
+		p.Records[i] = r
 	}
 	return p
 }
 
-// Bytes returns the size of the keys and values.
+// Bytes returns the size of the keys, values and headers.
 func (p Payload) Bytes() int64 {
 	if p.Records == nil {
 		return int64(p.Count) * int64(p.Size)
@@ -99,6 +104,9 @@ func (p Payload) Bytes() int64 {
 	var bytes int64
 	for i := range p.Records {
 		bytes += int64(len(p.Records[i].Key) + len(p.Records[i].Value))
+		for _, h := range p.Records[i].Headers {
+			bytes += int64(len(h.Key) + len(h.Value))
+		}
 	}
 	return bytes
 }
@@ -121,9 +129,14 @@ func (n *Node) emitFailed(b event.Batch, broker kafka.BrokerID, err kafka.Error)
 }
 
 // batch returns the records as a batch, whose ids count up from first.
-func (p Payload) batch(first kafka.RecordID) *log.Batch {
+func (p Payload) batch(first kafka.RecordID) (b *log.Batch) {
 	if p.Records != nil {
-		return log.NewBatch(first, p.Records)
+		b = log.NewBatch(first, p.Records)
+	} else {
+		b = log.NewSizedBatch(first, p.Count, p.Size)
 	}
-	return log.NewSizedBatch(first, p.Count, p.Size)
+	if p.Traits != nil {
+		return p.Traits.apply(b, p.Records)
+	}
+	return b
 }

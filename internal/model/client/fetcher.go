@@ -120,9 +120,13 @@ func (r *fetchRequest) finish(err kafka.Error) {
 		switch answer := &r.message.Partitions[i]; answer.Err {
 		case kafka.NoError:
 			for _, entry := range answer.Entries {
-				records := runOf(entry, in.position.offset)
-				c.emitRead(c.config.Group, r.peer.broker, answer, records)
-				in.fetched.Push(records)
+				for records := range runsOf(entry, in.position.offset) {
+					c.emitRead(c.config.Group, r.peer.broker, answer, records)
+					in.fetched.Push(records)
+				}
+			}
+			if n := len(answer.Entries); n > 0 && in.fetched.Len() == 0 { // compaction has left nothing of them
+				in.position = position{answer.Entries[n-1].End(), answer.Entries[n-1].Epoch}
 			}
 			if r.message.Size() == 0 {
 				in.notBefore = r.sentAt + node.MinRetry

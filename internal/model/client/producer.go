@@ -183,7 +183,7 @@ func (p *Producer) accumulate(o *outbox, payload Payload) {
 	p.buffered += bytes
 	if n := o.queued.Len(); n > 0 {
 		last := *o.queued.At(n - 1)
-		alike := (last.payload.Records == nil) == (payload.Records == nil)
+		alike := (last.payload.Records == nil) == (payload.Records == nil) && last.payload.Traits.Same(payload.Traits)
 		if last.sealed == nil && alike && last.bytes+bytes <= batchSize {
 			last.payload.Records = append(last.payload.Records, payload.Records...)
 			last.payload.Count += payload.Count

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"iter"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -60,7 +61,9 @@ func (n *Node) Fetch(broker kafka.BrokerID, tp kafka.TopicPartition, offset int6
 		}
 		answer := &request.Partitions[0]
 		for _, entry := range answer.Entries {
-			n.emitRead("", broker, answer, runOf(entry, offset))
+			for r := range runsOf(entry, offset) {
+				n.emitRead("", broker, answer, r)
+			}
 		}
 		done(*answer)
 	})
@@ -96,11 +99,15 @@ type run struct {
 	epoch  int32
 }
 
-// runOf returns an entry's records from an offset on. A fetch returns whole batches.
-func runOf(e log.Entry, from int64) run {
-	r := run{offset: e.Offset, count: e.Batch.Count(), first: e.Batch.First(), epoch: e.Epoch}
-	r.take(int(max(from-e.Offset, 0)))
-	return r
+// runsOf yields an entry's records from an offset on. A fetch returns whole batches, and compaction may have left holes in them.
+func runsOf(e log.Entry, from int64) iter.Seq[run] {
+	return func(yield func(run) bool) {
+		for offset, count := range e.Runs(from) {
+			if !yield(run{offset, count, e.Batch.First() + kafka.RecordID(offset-e.Offset), e.Epoch}) {
+				return
+			}
+		}
+	}
 }
 
 // take removes at most count records from the front, and returns them.

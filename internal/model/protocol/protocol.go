@@ -31,8 +31,10 @@ type ProducePartition struct {
 
 	// The answer.
 	Err      kafka.Error
+	Stamped  bool  // the records' timestamps were replaced with Time
 	Offset   int64 // of the batch's first record
 	LogStart int64
+	Time     time.Duration // of the append
 }
 
 // Size implements node.Sized.

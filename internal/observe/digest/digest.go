@@ -49,6 +49,8 @@ func (d *Digest) Observe(e event.Event) {
 			with(e.Offset).with(int64(e.Count)).with(int64(e.First)).with(e.HW)
 	case *event.Processed:
 		h = d.partition(6, e.At, e.Partition).text(e.Consumer).with(e.Offset).with(int64(e.Count)).with(int64(e.First))
+	case *event.Compacted:
+		h = d.partition(7, e.At, e.Partition).with(int64(e.Broker)).with(e.Below).value(reflect.ValueOf(e.Removed))
 	default:
 		v := reflect.ValueOf(e)
 		h = h.text(v.Type().String()).value(v)
