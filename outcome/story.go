@@ -19,7 +19,9 @@ const (
 	Committed   Fate = "committed"
 	Lost        Fate = "lost"    // it was acknowledged or committed, and the leader lacks it
 	Dropped     Fate = "dropped" // no replica has it, and nobody was told that one did
-	Expired     Fate = "expired" // retention has removed it, and its story with it
+	Expired     Fate = "expired" // retention or a client has removed it, and its story with it
+	// Compacted is a record that a later one of its key has replaced, or a tombstone whose time was up.
+	Compacted Fate = "compacted"
 )
 
 // Story is what happened to one record.

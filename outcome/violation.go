@@ -32,6 +32,11 @@ const (
 	OffsetsOutOfOrder Invariant = "offsets-out-of-order"
 	// UncommittedRead is a consumer being given a record at or above the HW.
 	UncommittedRead Invariant = "uncommitted-read"
+	// TombstoneMissed is a consumer or a follower that has a key's value, and passes the
+	// offset of its tombstone after a cleaner has removed that.
+	TombstoneMissed Invariant = "tombstone-missed"
+	// CompactionWrong is a cleaner removing a key's last value, or keeping one whose tombstone it removes.
+	CompactionWrong Invariant = "compaction-wrong"
 )
 
 // Violation is an invariant being broken. It gathers all the records that break

@@ -187,7 +187,7 @@ func runKeys() []key {
 			return count(id), nil
 		}},
 		violationKey("violation", false, outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.LogsDiverge,
-			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead),
+			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead, outcome.TombstoneMissed, outcome.CompactionWrong),
 		violationKey("warning", true, outcome.ISRLacksCommitted),
 	}
 }

@@ -129,14 +129,9 @@ func (n *Node) emitFailed(b event.Batch, broker kafka.BrokerID, err kafka.Error)
 }
 
 // batch returns the records as a batch, whose ids count up from first.
-func (p Payload) batch(first kafka.RecordID) (b *log.Batch) {
+func (p Payload) batch(first kafka.RecordID) *log.Batch {
 	if p.Records != nil {
-		b = log.NewBatch(first, p.Records)
-	} else {
-		b = log.NewSizedBatch(first, p.Count, p.Size)
+		return p.Traits.apply(log.NewBatch(first, p.Records), p.Records)
 	}
-	if p.Traits != nil {
-		return p.Traits.apply(b, p.Records)
-	}
-	return b
+	return p.Traits.apply(log.NewSizedBatch(first, p.Count, p.Size), nil)
 }

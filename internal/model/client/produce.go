@@ -62,7 +62,7 @@ func (n *Node) Produce(call *ProduceCall, p *Produce, packed []*log.Batch) []*lo
 	if records := p.Payload.Records; records != nil {
 		from, ids := len(packed), *call.source
 		for batch := range slices.Chunk(records, p.Batch) {
-			packed = append(packed, log.NewBatch(ids.Take(len(batch)), batch))
+			packed = append(packed, p.Payload.Traits.apply(log.NewBatch(ids.Take(len(batch)), batch), batch))
 		}
 		call.rest.Payload, call.rest.Packed = Payload{Count: len(records)}, packed[from:]
 	}
@@ -109,7 +109,7 @@ func (c *ProduceCall) nextBatch() (batch *log.Batch) {
 	if len(rest.Packed) > 0 {
 		batch, rest.Packed = rest.Packed[0], rest.Packed[1:]
 	} else {
-		batch = log.NewSizedBatch(c.batch.First, count, rest.Payload.Size)
+		batch = rest.Payload.Traits.apply(log.NewSizedBatch(c.batch.First, count, rest.Payload.Size), nil)
 	}
 	c.Result.Sent += count
 	c.sentAt = c.node.env.Now()

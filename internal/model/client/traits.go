@@ -21,6 +21,9 @@ type Traits struct {
 func (t *Traits) Same(other *Traits) bool { return t == other || t != nil && other != nil && *t == *other }
 
 func (t *Traits) apply(b *log.Batch, records []log.Record) *log.Batch {
+	if t == nil {
+		return b
+	}
 	if t.Date.IsZero() {
 		return b.WithKeys(t.Keys).WithSkew(t.Skew, t.Skew)
 	}

@@ -75,6 +75,10 @@ func (c *Checker) Observe(e event.Event) {
 		if l, m := c.replica(e.Replica); l != nil {
 			l.expire(m, e)
 		}
+	case *event.Compacted:
+		if l, m := c.replica(e.Replica); l != nil {
+			l.compacted(m, e)
+		}
 	case *event.RoleChanged:
 		c.roleChanged(e)
 	case *event.PartitionChanged:

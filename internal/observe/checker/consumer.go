@@ -99,6 +99,9 @@ func (l *ledger) noteRead(e *event.Read) {
 		l.raise(e.Time, outcome.OffsetsOutOfOrder, []Range{r},
 			fmt.Sprintf("consumer %s is given ", e.Consumer), fmt.Sprintf(" of %v, behind its position", l.name))
 	}
+	if l.cleaned != nil && e.Offset > c.position {
+		l.consumerPasses(e.Consumer, e.Time, span{c.position, e.Offset})
+	}
 	c.counts.Read += r.Count
 	c.read.add(r.ids())
 	c.pending.add(r.ids())

@@ -37,6 +37,7 @@ type ledger struct {
 	disappearing []disappearance
 	consumers    []*consumer
 	latest       listing
+	cleaned      *compaction // nil until a record is compacted or deleted on request
 
 	findings []*finding // since the last election
 	// told is the records that a violation has named, so that none is named twice.
@@ -147,7 +148,7 @@ func (l *ledger) fail(e *event.Failed) {
 
 func (l *ledger) appended(m *mirror, e *event.Appended) {
 	r := Range{e.Offset, e.First, int64(e.Count)}
-	if e.Offset != m.end {
+	if e.Offset != m.end && !l.passesHole(m, e) {
 		l.raise(e.Time, outcome.OffsetsOutOfOrder, []Range{r},
 			fmt.Sprintf("broker %v appends ", m.broker), fmt.Sprintf(" of %v, but not at the end of its log", l.name))
 		if e.Offset < m.end {
@@ -208,7 +209,7 @@ func (l *ledger) checkMember(now time.Duration, m *mirror, committed set) {
 	if !m.inISR || m == l.leader || l.checker.damaged[m.broker] {
 		return
 	}
-	lacks := m.held.lacks(committed).minus(l.retired).minus(l.lost)
+	lacks := l.cleaned.unreleased(m.held.lacks(committed)).minus(l.retired).minus(l.lost)
 	if fresh := untold(&m.toldLacking, lacks); len(fresh) > 0 {
 		l.raise(now, outcome.ISRLacksCommitted, l.locate(fresh),
 			fmt.Sprintf("broker %v is in the ISR of %v without committed ", m.broker, l.name), "")

@@ -11,7 +11,13 @@ import (
 // to remove a record releases them all. A record that was lost by then stays lost.
 func (l *ledger) expire(m *mirror, e *event.LogStartMoved) {
 	runs, ids := m.expire(e.To)
+	if e.Requested {
+		l.compaction().deletedTo = max(l.compaction().deletedTo, e.To)
+	}
 	for _, c := range l.consumers {
+		if l.cleaned != nil {
+			c.expire(nil, min(e.To, l.cleaned.deletedTo)) // what a client has deleted, no consumer skips
+		}
 		c.expire(runs, e.To)
 	}
 	lost := l.condemned(ids)

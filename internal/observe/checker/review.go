@@ -37,6 +37,9 @@ func (l *ledger) bury(m *mirror, cause event.Event, runs []run, ids set) {
 func (l *ledger) destroy(m *mirror, cause event.Event, runs []run, ids set) {
 	l.bury(m, cause, runs, ids)
 	now := cause.Stamp().Time
+	if called := l.settleLoans(m, ids); called != nil {
+		ids = ids.or(called)
+	}
 	l.review(now, ids)
 	l.checkMember(now, m, l.committed.among(ids))
 }
@@ -52,7 +55,7 @@ func (l *ledger) nowhere(ids set) set {
 // review decides afresh which of some records are lost. Every event that could
 // change the answer for a record calls it, with that record among them.
 func (l *ledger) review(now time.Duration, ids set) {
-	owed := l.acked.among(ids).or(l.committed.among(ids)).minus(l.retired)
+	owed := l.cleaned.unreleased(l.acked.among(ids).or(l.committed.among(ids)).minus(l.retired))
 	gone := l.nowhere(owed)
 	missing := gone
 	if l.leader != nil {

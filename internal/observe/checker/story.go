@@ -22,6 +22,8 @@ func (c *Checker) Story(tp kafka.TopicPartition, id kafka.RecordID) (outcome.Sto
 		s.Fate = outcome.Expired
 	case l.lost.overlaps(one):
 		s.Fate = outcome.Lost
+	case l.cleaned.unreleased(set{one}) == nil && (l.lastLeader == nil || !l.lastLeader.held.overlaps(one)):
+		s.Fate = outcome.Compacted
 	case s.Committed:
 		s.Fate = outcome.Committed
 	case len(l.nowhere(set{one})) == 0:
