@@ -64,6 +64,7 @@ func everyCall(r rig) map[string]call {
 		"ProduceAsync":   fault(func(id) error { return errOf(r.p.ProduceAsync(isrsim.Produce{})) }),
 		"Fetch":          func(c ctx, _ id) error { return errOf(r.p.Fetch(c, isrsim.Fetch{})) },
 		"EarliestOffset": func(c ctx, _ id) error { return errOf(r.p.EarliestOffset(c)) },
+		"DeleteRecords":  func(c ctx, _ id) error { return errOf(r.p.DeleteRecords(c, 0)) },
 		"LatestOffset":   func(c ctx, _ id) error { return errOf(r.p.LatestOffset(c)) },
 		"StartProducer": func(c ctx, _ id) error {
 			p, err := r.StartProducer(isrsim.Load{Topic: "t", Rate: 1})

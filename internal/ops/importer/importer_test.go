@@ -103,9 +103,10 @@ func TestARandomClusterIsRebuilt(t *testing.T) {
 func TestThrottlesAndSettingsAreRebuilt(t *testing.T) {
 	text, session := rebuild(t, fixtures(t, "describe.txt", "configs.txt", "log-dirs.txt", "brokers.txt"), paste.Options{WriteRate: new(int64(megabyte))})
 	assert.NotContains(t, text, "NOT REBUILT")
-	assert.Contains(t, text, "not so in this release: cleanup.policy.")
+	assert.Contains(t, text, "keeps the cleaner away from orders.")
 	c := session.Cluster()
 	assert.Equal(t, kafka.Settings{
+		"cleanup.policy": "compact,delete", "min.cleanable.dirty.ratio": "1",
 		"min.insync.replicas": "2", snapshot.LeaderReplicas: "0:1,0:2,0:3,1:1,1:2,1:3", snapshot.FollowerReplicas: "0:4,1:5",
 	}, c.Topics()[0].Settings)
 	assert.Equal(t, kafka.Settings{"num.replica.fetchers": "2", snapshot.FollowerRate: "10000000"}, c.Brokers()[4].Settings)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -58,7 +59,11 @@ func (b *builder) staticSettings() kafka.Settings {
 func (b *builder) configure() {
 	b.section("The settings.")
 	left := map[string]bool{}
-	var unknown []string
+	var unknown, compacted []string
+	var defaultPolicy string
+	for _, id := range b.ids {
+		defaultPolicy += b.brokerSettings(id)["log.cleanup.policy"]
+	}
 	keep := func(scope kafka.Scope, settings kafka.Settings) kafka.Settings {
 		kept := kafka.Settings{}
 		for name, value := range settings {
@@ -80,6 +85,10 @@ func (b *builder) configure() {
 		case least > 1:
 			settings[snapshot.MinISRSetting] = strconv.Itoa(least)
 		}
+		if strings.Contains(cmp.Or(settings["cleanup.policy"], defaultPolicy), "compact") {
+			compacted, settings["min.cleanable.dirty.ratio"] = append(compacted, t.name), "1"
+			delete(settings, "max.compaction.lag.ms")
+		}
 		if len(settings) > 0 {
 			b.add(&script.ConfigTopic{Topic: t.name, Settings: settings})
 		}
@@ -91,6 +100,9 @@ func (b *builder) configure() {
 	}
 	if len(left) > 0 {
 		b.caveat("Settings left out, as not modelled or not so in this release: %s.", doctor.Some(slices.Sorted(maps.Keys(left))))
+	}
+	if compacted != nil {
+		b.caveat("The made-up records lack the real keys, so min.cleanable.dirty.ratio=1 keeps the cleaner away from %s.", doctor.Some(compacted))
 	}
 	if unknown != nil {
 		b.caveat("min.insync.replicas is not shown for %s, and is left at 1.", doctor.Some(unknown))
