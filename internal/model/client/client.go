@@ -22,6 +22,10 @@ type Node struct {
 	singles partmap.Map[sources]
 	offsets map[groupPartition]position // what each group has committed
 
+	// What routers have learnt lately.
+	updates     map[update][]leader
+	lastLeaders []leader
+
 	lastSource     int32 // 0 is for single produces, unless they overlap
 	lastProducerID int64
 

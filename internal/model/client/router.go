@@ -27,7 +27,7 @@ type router struct {
 
 	image   *metadata.Image
 	topicID int64
-	leaders []leader // by partition
+	leaders []leader // by partition; shared with other clients
 
 	stale   bool          // an update is wanted
 	asking  bool          // one is on its way
@@ -261,19 +261,7 @@ func (r *router) learn(image *metadata.Image) {
 	if topic.ID != r.topicID {
 		r.topicID, r.leaders = topic.ID, nil
 	}
-	for len(r.leaders) < topic.Partitions {
-		r.leaders = append(r.leaders, noLeader)
-	}
-	for i, known := range r.leaders {
-		state := image.Partition(kafka.TopicPartition{Topic: r.topic, Partition: int32(i)})
-		if state == nil || r.profile.Has(rule.ClientLeaderEpochs) && state.LeaderEpoch < known.epoch {
-			continue
-		}
-		r.leaders[i] = leader{state.Leader, state.LeaderEpoch}
-		if b, listed := image.Broker(state.Leader); !listed || b.Fenced {
-			r.leaders[i].id = kafka.NoBroker
-		}
-	}
+	r.leaders = r.leadersAfter(r.leaders, topic, image)
 }
 
 // outdatesMetadata reports whether an error makes a client doubt who leads.
