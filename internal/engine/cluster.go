@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/model/metadata"
@@ -26,11 +27,12 @@ import (
 // Cluster is brokers, their metadata store, their clients and the network between them. It is
 // safe for concurrent use. It has no exported field, because isrsim.Cluster is defined as this type.
 type Cluster struct {
-	driver *driver.Driver
-	setup  Setup
-	plane  control.Plane
-	paced  bool
-	calls  produceCalls
+	driver  *driver.Driver
+	setup   Setup
+	plane   control.Plane
+	paced   bool
+	calls   produceCalls
+	changes atomic.Uint64
 
 	// The rest is used only while the world is stopped: in Look, in Inspect and as an event is emitted.
 	world     *driver.World
@@ -129,13 +131,6 @@ func (c *Cluster) boot(w *driver.World) {
 	for i, id := range c.setup.ids {
 		c.addMachine(id, c.setup.racks[i])
 	}
-}
-
-func (c *Cluster) observe(e event.Event) {
-	c.checker.Observe(e)
-	c.metrics.Observe(e)
-	c.digest.Observe(e)
-	c.watchLogs(e)
 }
 
 // Close ends the cluster, and releases every waiting call. [Cluster.Inspect] goes on telling how it ended.

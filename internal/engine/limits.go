@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -81,10 +80,7 @@ func (c *Cluster) SetMaxBatches(n int) {
 
 // watchLogs closes a cluster whose logs outgrow memory. No check of a call could
 // tell, since it depends on retention and on how long the loads are left to run.
-func (c *Cluster) watchLogs(e event.Event) {
-	if _, ok := e.(*event.Appended); !ok {
-		return
-	}
+func (c *Cluster) watchLogs() {
 	u := &c.usage
 	if u.spare--; u.spare >= 0 {
 		return

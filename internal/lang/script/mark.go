@@ -43,7 +43,10 @@ func (m Mark) Fork(ctx context.Context, options Options) (*Session, error) {
 	}
 	s.narrator.Discard()
 	s.cluster, s.memory = (*isrsim.Cluster)(cluster), m.memory
-	s.loads = slices.Clip(s.loads)
+	s.pastLoads = nil
+	for _, load := range m.memory.pastLoads {
+		s.noteLoad(load)
+	}
 	s.shared.Store(s.cluster)
 	for _, consumer := range s.cluster.Consumers() {
 		s.consumers[consumer.Group()] = consumer

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/engine"
@@ -191,20 +190,28 @@ func (c *Load) check(sc *scope) {
 	if _, running := sc.loads[c.Target]; c.Rate == 0 && !running && !sc.muted {
 		sc.warn("no load on " + c.Target + " is running, so this stops nothing")
 	}
-	sc.loads[c.Target] = c.requestRate()
+	sc.setLoad(c)
 }
 
-type runningLoad struct {
+// pastLoad is a load command that has run.
+type pastLoad struct {
 	command  *Load
-	producer int // its number in the cluster
+	producer int // its number in the cluster, unless the rate is 0
+}
+
+func (s *Session) noteLoad(l pastLoad) {
+	s.pastLoads = append(s.pastLoads, l)
+	if s.loads[l.command.Target] = l; l.command.Rate == 0 {
+		delete(s.loads, l.command.Target)
+	}
 }
 
 func (c *Load) run(_ context.Context, s *Session) error {
-	if at := slices.IndexFunc(s.loads, func(l runningLoad) bool { return l.command.Target == c.Target }); at >= 0 {
-		if err := (*engine.Cluster)(s.cluster).Producers()[s.loads[at].producer].Stop(); err != nil {
+	if running, ok := s.loads[c.Target]; ok {
+		if err := (*engine.Cluster)(s.cluster).Producers()[running.producer].Stop(); err != nil {
 			return err
 		}
-		s.loads = slices.Concat(s.loads[:at], s.loads[at+1:])
+		s.noteLoad(pastLoad{command: &Load{Target: c.Target}})
 	}
 	if c.Rate == 0 {
 		return nil
@@ -216,14 +223,14 @@ func (c *Load) run(_ context.Context, s *Session) error {
 	if err != nil {
 		return s.adminOutcome(err)
 	}
-	s.loads = append(s.loads, runningLoad{c, (*engine.Producer)(producer).Number()})
+	s.noteLoad(pastLoad{c, (*engine.Producer)(producer).Number()})
 	return nil
 }
 
 // target reads a name as a whole topic if there is one of that name, and otherwise as a partition.
 func (s *Session) target(name string) (topic string, partitions []int) {
 	tp, err := kafka.ParseTopicPartition(name)
-	if _, unknown := s.cluster.Topic(name).State(); err != nil || unknown == nil {
+	if err != nil || (*engine.Cluster)(s.cluster).Image().Topic(name) != nil {
 		return name, nil
 	}
 	return tp.Topic, []int{int(tp.Partition)}

@@ -34,9 +34,9 @@ type scope struct {
 
 	planned, generated bool // an earlier line starts a reassignment, or proposes one
 
-	partitions, replicas int64
-	waited               time.Duration
-	requests             float64
+	partitions, replicas  int64
+	waited                time.Duration
+	requestRate, requests float64 // of all loads
 
 	at       Error // the line being checked
 	muted    bool  // it has syntax mistakes, from which any others may follow
@@ -221,11 +221,14 @@ func (sc *scope) settings(of kafka.Scope, settings kafka.Settings, changing bool
 	return ok
 }
 
+func (sc *scope) setLoad(load *Load) {
+	sc.requestRate += load.requestRate() - sc.loads[load.Target]
+	sc.loads[load.Target] = load.requestRate()
+}
+
 // pass accounts for time that will certainly be simulated.
 func (sc *scope) pass(d time.Duration) {
-	for _, rate := range sc.loads {
-		sc.requests += rate * d.Seconds()
-	}
+	sc.requests += sc.requestRate * d.Seconds()
 	switch sc.waited += d; {
 	case sc.waited > limit.Wait:
 		sc.failf("the waits add up to more than the limit of %s", formatDuration(limit.Wait))

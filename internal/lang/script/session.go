@@ -71,14 +71,15 @@ type Session struct {
 	shared   atomic.Pointer[isrsim.Cluster] // cluster, for other goroutines
 
 	consumers map[string]*isrsim.Consumer
-	refusal   error           // of the command that is running
-	pending   *isrsim.Pending // the last command, if that is an async produce
+	loads     map[string]pastLoad // those that are running, by target
+	refusal   error               // of the command that is running
+	pending   *isrsim.Pending     // the last command, if that is an async produce
 	memory
 }
 
 // memory is what a session knows besides its cluster. Marks share it, so it has no handle, and its slices are only appended to.
 type memory struct {
-	loads          []runningLoad
+	pastLoads      []pastLoad
 	plan, proposal []kafka.Move // the last plan that was accepted, and the last that was generated
 
 	lastError kafka.Error
@@ -89,6 +90,7 @@ type memory struct {
 // NewSession returns a session with no cluster yet. Close it when it is done.
 func NewSession(options Options) *Session {
 	s := &Session{options: options, consumers: map[string]*isrsim.Consumer{}, memory: memory{latency: Value{None: true}, latest: Value{None: true}}}
+	s.loads = map[string]pastLoad{}
 	if options.Output != nil && !options.Quiet {
 		s.narrator = narrate.New(options.Output, options.Live || options.Paced)
 	}
@@ -202,7 +204,7 @@ func (s *Session) scope() *scope {
 		sc.groups[group] = true
 	}
 	for _, load := range s.loads {
-		sc.loads[load.command.Target] = load.command.requestRate()
+		sc.setLoad(load.command)
 	}
 	return sc
 }

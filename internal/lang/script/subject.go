@@ -43,7 +43,7 @@ type subjectRow struct {
 type key struct {
 	name string
 	kind *valueKind
-	// get may be called between any two steps of a wait, so it is cheap and never blocks.
+	// get may be called between any two steps of a wait, so it never blocks. If it is costly, [flowOf] says what it reads.
 	get func(*Session, Subject) (Value, error)
 }
 

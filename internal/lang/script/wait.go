@@ -45,7 +45,7 @@ func (c *WaitUntil) check(sc *scope) { c.Check.check(sc) }
 
 func (c *WaitUntil) run(ctx context.Context, s *Session) error {
 	within, began, actual := cmp.Or(c.Within, 10*time.Minute), s.cluster.Now(), s.source(c.Check.Subject)
-	err := s.cluster.WaitUntil(ctx, within, func() bool { return c.Check.Holds(actual) })
+	err := s.watch(c.Check).wait(ctx, within)
 	if errors.Is(err, isrsim.ErrTimeout) {
 		if err = c.Check.Compare(actual); err != nil {
 			return fmt.Errorf("after %s, %w", formatDuration(within), err)

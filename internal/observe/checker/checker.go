@@ -19,6 +19,9 @@ type Checker struct {
 	topics  map[string][]*partition
 	last    *partition // of the last event, and so most likely of the next
 	ledgers []*ledger  // in the order opened
+	// damagedLedgers are those that have ever had something for [ledger.addDamage] to add.
+	damagedLedgers []*ledger
+	consumerEvents int64
 	// orphans are logs of deleted topics that their brokers still have. Their
 	// events say nothing about a new topic of the same name.
 	orphans map[event.Replica]bool
@@ -92,12 +95,15 @@ func (c *Checker) Observe(e event.Event) {
 	default:
 		c.observeReader(e)
 	}
+	if p := c.last; p != nil && p.ledger != nil && len(p.ledger.consumers) > 0 {
+		c.consumerEvents++
+	}
 }
 
 // Totals returns the counts as they stand.
 func (c *Checker) Totals() outcome.Totals {
 	t := outcome.Totals{Sent: c.sent, Acked: c.acked, Failed: c.failed}
-	for _, l := range c.ledgers {
+	for _, l := range c.damagedLedgers {
 		l.addDamage(&t)
 	}
 	return t
@@ -110,6 +116,15 @@ func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t outcome.Totals) {
 		p.ledger.addDamage(&t)
 	}
 	return t
+}
+
+// ConsumerEvents grows with each event of a partition that has consumers. While it stays the same, so do their counts.
+func (c *Checker) ConsumerEvents() int64 { return c.consumerEvents }
+
+func (l *ledger) markDamaged() {
+	if !l.damaged {
+		l.damaged, l.checker.damagedLedgers = true, append(l.checker.damagedLedgers, l)
+	}
 }
 
 func (l *ledger) addDamage(t *outcome.Totals) {

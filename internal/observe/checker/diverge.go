@@ -56,6 +56,7 @@ func (l *ledger) compareRuns(now time.Duration, p *pair, offsets span) {
 
 func (l *ledger) diverge(now time.Duration, p *pair, r Range) {
 	p.differ.add(r.offsets())
+	l.markDamaged()
 	l.raise(now, outcome.LogsDiverge, []Range{r},
 		fmt.Sprintf("brokers %v and %v, both in the ISR of %v, hold different records at ",
 			min(p.a.broker, p.b.broker), max(p.a.broker, p.b.broker), l.name), ", below both their HWs")

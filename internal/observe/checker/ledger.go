@@ -16,6 +16,7 @@ import (
 type ledger struct {
 	*partition
 	checker *Checker
+	damaged bool // it is in checker.damagedLedgers
 
 	mirrors    []*mirror // by broker
 	leader     *mirror   // the one that the metadata store names, or nil
@@ -156,7 +157,9 @@ func (l *ledger) appended(m *mirror, e *event.Appended) {
 			l.destroy(m, e, runs, ids)
 		}
 	}
-	m.append(r)
+	if m.append(r); m.counts[duplicate]+m.counts[reordered] > 0 {
+		l.markDamaged()
+	}
 	if len(l.lost) > 0 && l.lost.overlaps(r.ids()) {
 		l.review(e.Time, set{r.ids()})
 	}

@@ -111,9 +111,10 @@ func (c *Checker) topicDeleted(e *event.TopicDeleted) {
 		}
 		p.ledger.close(e)
 	}
-	c.ledgers = slices.DeleteFunc(c.ledgers, func(l *ledger) bool {
-		return l.name.Topic == e.Topic && len(l.lost) == 0 && len(l.consumers) == 0
-	})
+	dropped := func(l *ledger) bool { return l.name.Topic == e.Topic && len(l.lost) == 0 && len(l.consumers) == 0 }
+	c.ledgers = slices.DeleteFunc(c.ledgers, dropped)
+	c.damagedLedgers = slices.DeleteFunc(c.damagedLedgers, dropped)
 	delete(c.topics, e.Topic)
 	c.last = nil
+	c.consumerEvents++
 }

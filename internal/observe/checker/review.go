@@ -88,6 +88,7 @@ func (l *ledger) disappear(now time.Duration, ids set) {
 		return
 	}
 	l.lost.addAll(ids)
+	l.markDamaged()
 	// The election is to blame only for what the winner never had in its term.
 	var passedOver set
 	if l.leader != nil && l.election != nil {

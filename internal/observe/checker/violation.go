@@ -21,6 +21,9 @@ type finding struct {
 // Violated reports whether any invariant has been broken, warnings aside. It costs nothing.
 func (c *Checker) Violated() bool { return c.violated }
 
+// Findings returns how many violations and warnings there are. It costs nothing.
+func (c *Checker) Findings() int { return len(c.findings) }
+
 // Violations returns the violations and warnings, in the order in which they began.
 func (c *Checker) Violations() (violations []outcome.Violation) {
 	for _, f := range c.findings {

@@ -1,0 +1,23 @@
+package engine
+
+import (
+	"github.com/isrsim/isrsim/event"
+)
+
+// Changes counts the events that are not the mere flow of records.
+// It may be called from anywhere, to tell cheaply whether a costly question could have a new answer.
+func (c *Cluster) Changes() uint64 { return c.changes.Load() }
+
+func (c *Cluster) observe(e event.Event) {
+	c.checker.Observe(e)
+	c.metrics.Observe(e)
+	c.digest.Observe(e)
+	switch e.(type) {
+	case *event.Appended:
+		c.watchLogs()
+	case *event.HighWatermarkMoved, *event.Flushed, *event.LogStartMoved, *event.Sent, *event.Acked, *event.Retried, *event.Failed:
+	case *event.Read, *event.Processed, *event.OffsetCommitted, *event.CommitAppended, *event.CommitAnswered:
+	default:
+		c.changes.Add(1)
+	}
+}
