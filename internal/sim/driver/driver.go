@@ -62,6 +62,9 @@ type Driver struct {
 	net       *network.Network
 	emitted   uint64
 	delivered int64
+
+	emittedBeforeStep uint64
+	abandoning        bool
 }
 
 // mode is what differs between the manual clock, the paced clock and the live driver.
@@ -222,6 +225,7 @@ func (d *Driver) emit(e event.Event) {
 }
 
 func (d *Driver) publish(e event.Event) {
+	d.abandonIfClosed()
 	e.Stamp().Time = d.clock.Now()
 	d.emitted++
 	if d.observe != nil {

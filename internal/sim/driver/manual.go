@@ -59,6 +59,8 @@ func (s *stepper) locked(f func(*World)) (ran, emitted bool) {
 	if s.d.closed() {
 		return false, false
 	}
+	defer s.d.endAbandoned()
+	s.d.emittedBeforeStep = s.d.emitted
 	return true, s.d.lend(f)
 }
 
@@ -117,11 +119,14 @@ func (s *stepper) burst(ctx context.Context, g goal) outcome {
 	case d.interrupted(ctx) != nil:
 		return unfinished
 	}
+	defer d.endAbandoned()
 	emitted := d.emitted
 	for i := range burstSteps {
-		if d.listeners.behind.Load() || i%checkSteps == checkSteps-1 && d.interrupted(ctx) != nil {
+		due := i%checkSteps == checkSteps-1 || d.emitted-d.emittedBeforeStep >= longStep
+		if d.listeners.behind.Load() || due && d.interrupted(ctx) != nil {
 			return unfinished
 		}
+		d.emittedBeforeStep = d.emitted
 		if !d.clock.Step(g.deadline) {
 			if g.deadline < timeline.End {
 				d.clock.Advance(g.deadline)

@@ -25,6 +25,7 @@ func (d *Driver) RunTo(ctx context.Context, p Position) error {
 		err := d.Do(func(*World) {
 			onCourse = d.clock.Rung() <= p.steps
 			for i := 0; onCourse && i < checkSteps && d.clock.Rung() < p.steps; i++ {
+				d.emittedBeforeStep = d.emitted
 				onCourse = d.clock.Step(p.time)
 			}
 			if arrived = d.clock.Rung() == p.steps; arrived {
