@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/model/metadata"
@@ -17,7 +18,8 @@ type cache struct {
 	image        metadata.Draft
 	shuttingDown map[kafka.BrokerID]bool
 	topics       map[string]*topic
-	listed       server.Listing // the last listing of topics of which it has read every one
+	listed       server.Listing    // the last listing of topics of which it has read every one
+	toDelete     map[string]*topic // those of them that are doomed
 	moving       map[kafka.TopicPartition]*partition
 }
 
@@ -45,7 +47,7 @@ type partition struct {
 func newCache() cache {
 	return cache{
 		shuttingDown: map[kafka.BrokerID]bool{},
-		topics:       map[string]*topic{}, moving: map[kafka.TopicPartition]*partition{},
+		toDelete:     map[string]*topic{}, topics: map[string]*topic{}, moving: map[kafka.TopicPartition]*partition{},
 	}
 }
 
@@ -86,18 +88,14 @@ func (c *cache) find(tp kafka.TopicPartition) (*partition, error) {
 	}
 }
 
-func (c *cache) sortedTopics() []*topic {
-	topics := make([]*topic, 0, len(c.topics))
-	for _, name := range slices.Sorted(maps.Keys(c.topics)) {
-		topics = append(topics, c.topics[name])
-	}
-	return topics
+func sorted(topics map[string]*topic) []*topic {
+	return slices.SortedFunc(maps.Values(topics), func(a, b *topic) int { return strings.Compare(a.name, b.name) })
 }
 
 // partitions returns, in order, the partitions of the topics whose deletion has not begun.
 func (c *cache) partitions() []*partition {
 	var all []*partition
-	for _, t := range c.sortedTopics() {
+	for _, t := range sorted(c.topics) {
 		if t.deleting == nil {
 			all = append(all, t.partitions...)
 		}

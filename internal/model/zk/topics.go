@@ -57,7 +57,7 @@ func (c *controller) readDeletions() {
 	c.ask(server.Children(deletionsPath).Watched(), func(list server.Result) {
 		for _, name := range list.Children() {
 			if t := c.topics[name]; t != nil && c.agent.broker.Config().DeleteTopics {
-				t.doomed = true
+				t.doomed, c.toDelete[name] = true, t
 			} else {
 				c.do(c.fenced(server.Delete(deletionPath(name))))
 			}
@@ -68,8 +68,8 @@ func (c *controller) readDeletions() {
 // resumeDeletions deletes what it can of the doomed topics. A reassignment puts off
 // a deletion, and a dead broker keeps the topic in ZooKeeper until it returns.
 func (c *controller) resumeDeletions() {
-	for _, t := range c.sortedTopics() {
-		if !t.doomed || slices.ContainsFunc(t.partitions, func(p *partition) bool { return p.target != nil }) {
+	for _, t := range sorted(c.toDelete) {
+		if slices.ContainsFunc(t.partitions, func(p *partition) bool { return p.target != nil }) {
 			continue
 		}
 		if t.deleting == nil {
@@ -103,6 +103,7 @@ func (c *controller) onReplicasDeleted(t *topic, id kafka.BrokerID) {
 		return
 	}
 	delete(c.topics, t.name)
+	delete(c.toDelete, t.name)
 	c.do(
 		c.fenced(server.Delete(topicPath(t.name))),
 		c.fenced(server.Delete(topicConfigPath(t.name))),
