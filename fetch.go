@@ -2,9 +2,12 @@ package isrsim
 
 import (
 	"context"
+	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
@@ -52,10 +55,14 @@ type Record struct {
 // Fetch reads committed records, with one request.
 func (p *Partition) Fetch(ctx context.Context, fetch Fetch) (FetchResult, error) {
 	answer, broker, err := p.cluster.engine().Fetch(ctx, p.to, engine.Fetch(fetch))
+	var records []Record
+	if err == nil {
+		records, err = unpack(fetch.Offset, answer.Entries)
+	}
 	if err != nil {
 		return FetchResult{HW: -1, LogStart: -1, Broker: broker}, err
 	}
-	result := FetchResult{Records: appendRecords(nil, answer.Entries, fetch.Offset), Next: fetch.Offset, HW: answer.HW, LogStart: answer.LogStart, Broker: broker}
+	result := FetchResult{Records: records, Next: fetch.Offset, HW: answer.HW, LogStart: answer.LogStart, Broker: broker}
 	if n := len(result.Records); n == limit.Unpacked {
 		result.Next = result.Records[n-1].Offset + 1
 	} else if n := len(answer.Entries); n > 0 {
@@ -81,6 +88,29 @@ func (p *Partition) EarliestOffset(ctx context.Context) (int64, error) {
 // A topic that is only compacted refuses with [kafka.ErrPolicyViolation].
 func (p *Partition) DeleteRecords(ctx context.Context, before int64) (lowWatermark int64, err error) {
 	return p.cluster.engine().DeleteRecords(ctx, p.to, before)
+}
+
+// unpack is appendRecords for some lists of batches, if the machine has room for the copies.
+func unpack(from int64, lists ...[]log.Entry) ([]Record, error) {
+	var count, bytes, largest int64
+	for _, entries := range lists {
+		for _, e := range entries {
+			if count < limit.Unpacked && !e.Batch.Sized() {
+				bytes += int64(e.Batch.Size())
+				largest = max(largest, int64(e.Batch.Len())) // a batch is decoded whole
+			}
+			count += max(min(int64(e.Batch.Len()), e.End()-from), 0)
+		}
+	}
+	count = min(count, limit.Unpacked)
+	if err := memory.Before(bytes + count*int64(unsafe.Sizeof(Record{})) + largest*int64(unsafe.Sizeof(log.Record{}))); err != nil {
+		return nil, engine.Invalid("%w: fetch fewer bytes at a time", err)
+	}
+	records := slices.Grow([]Record(nil), int(count))
+	for _, entries := range lists {
+		records = appendRecords(records, entries, from)
+	}
+	return records, nil
 }
 
 // appendRecords unpacks batches, leaving out the records below an offset and those past the limit.

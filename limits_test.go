@@ -18,6 +18,8 @@ import (
 func TestCallsPastALimitAreRefusedWithoutEffect(t *testing.T) {
 	r := newRig(t, isrsim.Config{Kafka: "2.8", Brokers: 5, Settings: kafka.Settings{"num.partitions": "2000000000"}})
 	ctx := t.Context()
+	wide, err := r.CreateTopic(ctx, "wide", isrsim.Topic{Partitions: 1, ReplicationFactor: 5})
+	require.NoError(t, err)
 	create := func(topic isrsim.Topic) error { return errOf(r.CreateTopic(ctx, "u", topic)) }
 	produce := func(p isrsim.Produce) error { return errOf(r.p.Produce(ctx, p)) }
 	load := func(rate float64, batch int) error {
@@ -28,7 +30,7 @@ func TestCallsPastALimitAreRefusedWithoutEffect(t *testing.T) {
 		many[i] = kafka.BrokerID(i + 10)
 	}
 	tooWide := []kafka.Move{{Partition: r.p.ID(), Replicas: many}}
-	tooMany := slices.Repeat([]kafka.Move{{Partition: r.p.ID(), Replicas: many[1:]}}, 2001)
+	tooMany := slices.Repeat([]kafka.Move{{Partition: r.p.ID(), Replicas: many[1:]}}, 3001)
 	const century = 100 * 365 * 24 * time.Hour
 
 	before := r.Report()
@@ -39,12 +41,12 @@ func TestCallsPastALimitAreRefusedWithoutEffect(t *testing.T) {
 		{"from 1 to 1000, not 1000000000", errOf(isrsim.New(isrsim.Config{Brokers: 1e9}))},
 		{"latency must be from 0 to 1s", errOf(isrsim.New(isrsim.Config{Latency: century}))},
 		{"to 1000000, not 2000000000", create(isrsim.Topic{})},
-		{"1000001 partitions, and the limit is 1000000", create(isrsim.Topic{Partitions: 1e6})},
-		{"2500003 replicas, and the limit is 2000000", create(isrsim.Topic{Partitions: 500_000, ReplicationFactor: 5})},
-		{"3000000 replicas, and the limit is 2000000", r.topic.Grow(ctx, 1e6)},
+		{"1000002 partitions, and the limit is 1000000", create(isrsim.Topic{Partitions: 1e6})},
+		{"3500008 replicas, and the limit is 3000000", create(isrsim.Topic{Partitions: 700_000, ReplicationFactor: 5})},
+		{"4000003 replicas, and the limit is 3000000", wide.Grow(ctx, 800_000)},
 		{"the limit is 1000 brokers", errOf(r.Reassign(ctx, isrsim.Reassignment{Moves: tooWide}))},
-		{"and the limit is 2000000", r.ZooKeeper().Create(ctx, "/admin/reassign_partitions", isrsim.FormatPlan(tooMany))},
-		{"2001003 replicas, and the limit is 2000000", errOf(r.AlterReassignments(ctx, tooMany))},
+		{"and the limit is 3000000", r.ZooKeeper().Create(ctx, "/admin/reassign_partitions", isrsim.FormatPlan(tooMany))},
+		{"3001008 replicas, and the limit is 3000000", errOf(r.AlterReassignments(ctx, tooMany))},
 		{"count must be from 1 to 2000000000", produce(isrsim.Produce{Count: math.MaxInt})},
 		{"requests, and the limit is 10000000", produce(isrsim.Produce{Count: 1e9, Batch: 1})},
 		{"over the limit of 1 GiB", produce(isrsim.Produce{Count: 2000, Size: 1e6})},
@@ -67,7 +69,7 @@ func TestCallsPastALimitAreRefusedWithoutEffect(t *testing.T) {
 // Each plan is refused by the controller, so the replicas that it reserved never come to be.
 func TestOnlyWhatExistsCountsTowardsALimit(t *testing.T) {
 	r := newRig(t, isrsim.Config{})
-	moves := slices.Repeat([]kafka.Move{{Partition: r.p.ID(), Replicas: slices.Repeat([]kafka.BrokerID{9}, 1000)}}, 1500)
+	moves := slices.Repeat([]kafka.Move{{Partition: r.p.ID(), Replicas: slices.Repeat([]kafka.BrokerID{9}, 1000)}}, 2500)
 	for range 2 {
 		answers, err := r.AlterReassignments(t.Context(), moves)
 		require.NoError(t, err)

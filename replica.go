@@ -99,9 +99,12 @@ func (p *Partition) Records(id kafka.BrokerID) ([]Record, error) {
 	if n := state.Len(); n > limit.Unpacked {
 		return nil, engine.Invalid("the log has %d records, and the limit is %d: read it with Fetch", n, limit.Unpacked)
 	}
-	var records []Record
-	for _, segment := range state.Segments {
-		records = appendRecords(records, segment.Entries, state.LogStart)
+	if err != nil {
+		return nil, err
 	}
-	return records, err
+	var lists [][]log.Entry
+	for _, segment := range state.Segments {
+		lists = append(lists, segment.Entries)
+	}
+	return unpack(state.LogStart, lists...)
 }

@@ -41,6 +41,14 @@ func (l *Log) Segments() []Segment {
 	return all
 }
 
+// Batches returns the number of batches in all segments.
+func (l *Log) Batches() (batches int) {
+	for n := range l.segmentCount() {
+		batches += l.segment(n).entries.len()
+	}
+	return batches
+}
+
 // The sizes of an entry in Kafka's two index files.
 const (
 	offsetIndexEntrySize = 8

@@ -33,7 +33,7 @@ func TestFlagsAndPastesPastALimitAreRefused(t *testing.T) {
 		{"doctor -", line("0", strings.Join(ids[:600], ",")) + line("1", strings.Join(ids[600:], ",")), "limit of 1000 brokers"},
 		{"doctor -", `{"partitions":[{"topic":"t","partition":0,"replicas":[` + many + `]}]}`, "the limit is 1000"},
 		{"import -", line("2000000000", "1"), "at most 1000000"},
-		{"import -", line("999999", "1,2,3"), "the limit is 2000000"},
+		{"import -", line("999999", "1,2,3,4"), "the limit is 3000000"},
 	} {
 		status, _, stderr := invoke(t, c.stdin, strings.Fields(c.args)...)
 		assert.Equal(t, exitBadInput, status, "%.60s", c.args)

@@ -135,7 +135,11 @@ func (m Mark) Fork(ctx context.Context, listener func(event.Event)) (_ *Cluster,
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := c.replay(ctx, m); err != nil {
+	stop := context.AfterFunc(ctx, c.Close) // which ends even a long step
+	if err = c.replay(ctx, m); !stop() {
+		err = ctx.Err()
+	}
+	if err != nil {
 		c.Close()
 		return nil, nil, fmt.Errorf("fork the cluster: %w", err)
 	}

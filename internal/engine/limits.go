@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -16,6 +18,8 @@ type usage struct {
 
 	maxBatches int
 	spare      int // appends until the batches are counted again
+
+	memory memory.Meter
 }
 
 type size struct{ partitions, replicas int64 }
@@ -62,7 +66,7 @@ func (c *Cluster) reserveMoves(moves []kafka.Move) error {
 // grow makes a request for new partitions, unless they would pass the limits.
 func (c *Cluster) grow(partitions, factor int, done func(error), request func(done func(error))) {
 	u, more := &c.usage, size{int64(partitions), int64(partitions) * int64(factor)}
-	if err := c.reserve(more); err != nil {
+	if err := cmp.Or(c.reserve(more), needMemory(more.partitions*limit.PartitionBytes+more.replicas*limit.ReplicaBytes)); err != nil {
 		done(fmt.Errorf("%w: %w", kafka.ErrInvalidPartitions, err))
 		return
 	}
@@ -78,7 +82,28 @@ func (c *Cluster) SetMaxBatches(n int) {
 	c.Inspect(func() { c.usage.maxBatches, c.usage.spare = n, n })
 }
 
-// watchLogs closes a cluster whose logs outgrow memory. No check of a call could
+// needMemory refuses a call that would take more memory than the machine has left.
+func needMemory(bytes int64) error { return asInvalid(memory.Before(bytes)) }
+
+// eventBytes is about the most that a cluster grows by for one event, apart from its records' bytes.
+const eventBytes = 2048
+
+// watchMemory closes a cluster that is about to outgrow the machine. Whatever grows emits events.
+func (c *Cluster) watchMemory(taken int) {
+	if c.usage.memory.Add(taken) {
+		c.checkMemory()
+	}
+}
+
+func (c *Cluster) checkMemory() {
+	if err := memory.Need(0); err != nil {
+		c.driver.Guard(func() error {
+			return fmt.Errorf("%w: use fewer partitions, brokers or clients, or lower retention.ms or retention.bytes", err)
+		})
+	}
+}
+
+// watchLogs closes a cluster whose logs pass the limit on batches. No check of a call could
 // tell, since it depends on retention and on how long the loads are left to run.
 func (c *Cluster) watchLogs() {
 	u := &c.usage
@@ -89,11 +114,7 @@ func (c *Cluster) watchLogs() {
 	c.driver.Guard(func() error {
 		held := 0
 		for _, m := range c.machines {
-			for _, tp := range m.Disk.Partitions() {
-				for _, segment := range m.Disk.Log(tp).Segments() {
-					held += len(segment.Entries)
-				}
-			}
+			held += m.Disk.Batches()
 		}
 		if held > u.maxBatches {
 			return fmt.Errorf("its logs hold more than the limit of %d batches: raise batch, or lower retention.ms or retention.bytes", u.maxBatches)

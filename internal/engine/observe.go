@@ -12,12 +12,17 @@ func (c *Cluster) observe(e event.Event) {
 	c.checker.Observe(e)
 	c.metrics.Observe(e)
 	c.digest.Observe(e)
-	switch e.(type) {
+	taken := eventBytes
+	switch e := e.(type) {
 	case *event.Appended:
 		c.watchLogs()
+		if e.Leader {
+			taken += e.Bytes
+		}
 	case *event.HighWatermarkMoved, *event.Flushed, *event.LogStartMoved, *event.Sent, *event.Acked, *event.Retried, *event.Failed:
 	case *event.Read, *event.Processed, *event.OffsetCommitted, *event.CommitAppended, *event.CommitAnswered:
 	default:
 		c.changes.Add(1)
 	}
+	c.watchMemory(taken)
 }

@@ -124,6 +124,9 @@ func (p *Produce) fill(request *client.Produce) (bytes int64, err error) {
 	case p.Records != nil:
 		bytes = request.Payload.Bytes()
 		size = int(bytes / int64(count))
+		if err := needMemory(bytes); err != nil {
+			return 0, err
+		}
 	}
 	if err := checkDuration("timeout", p.Timeout); err != nil {
 		return 0, err

@@ -101,7 +101,11 @@ func (p *Producer) SetRate(rate float64) error {
 
 // Send hands the producer a copy of some records.
 func (p *Producer) Send(partition int, records []log.Record) error {
-	payload := client.Payload{Records: records}.Clone()
+	payload := client.Payload{Records: records}
+	if err := needMemory(2 * payload.Bytes()); err != nil { // the copy, and then its batches
+		return err
+	}
+	payload = payload.Clone()
 	date(&payload, 0)
 	return p.act(func(p *Producer) error {
 		if _, err := p.cluster.Partition(PartitionOf(p.topic, partition)); err != nil || len(payload.Records) == 0 {

@@ -12,7 +12,7 @@ import (
 const (
 	Brokers    = 1000
 	Partitions = 1_000_000
-	Replicas   = 2_000_000
+	Replicas   = 3_000_000
 	// Batches counts those in all logs at one time, each once for every replica that holds it.
 	Batches = 30_000_000
 )
@@ -52,9 +52,16 @@ const (
 
 // Files.
 const (
-	FileBytes = 64 << 20 // a scenario or a plan
-	LineBytes = 16 << 20 // a topic of 200,000 partitions is one line
-	Lines     = 2_000_000
+	FileBytes  = 64 << 20 // a scenario or a plan
+	PasteBytes = 512 << 20
+	LineBytes  = 16 << 20 // a topic of 200,000 partitions is one line
+	Lines      = 2_000_000
+)
+
+// The least memory that a partition takes, and each of its replicas.
+const (
+	PartitionBytes = 600
+	ReplicaBytes   = 800
 )
 
 // CheckProduce refuses so many records, sent in batches of so many, if that takes too many requests.

@@ -31,7 +31,15 @@ const (
 // Need returns nil if there is room for so many more bytes. It may collect the garbage first.
 func Need(bytes int64) error { return process.need(bytes) }
 
-// Meter calls [Need] for work that takes its memory a little at a time. The zero Meter is ready.
+// Before is [Need] for a caller that comes often. It does not look if the bytes are few.
+func Before(bytes int64) error {
+	if bytes < step {
+		return nil
+	}
+	return Need(bytes)
+}
+
+// Meter says when to call [Need], for work that takes its memory a little at a time. The zero Meter is ready.
 type Meter struct{ unseen int64 }
 
 // Add counts bytes that may have been taken, and reports whether it is time to call [Need].

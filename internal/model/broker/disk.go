@@ -44,6 +44,14 @@ func (d *Disk) HasTopic(name string) bool { return d.logs.HasTopic(name) }
 // Partitions lists the logs in order.
 func (d *Disk) Partitions() []kafka.TopicPartition { return d.logs.Names() }
 
+// Batches returns how many batches the logs hold.
+func (d *Disk) Batches() (n int) {
+	for stored := range d.logs.Unordered() {
+		n += stored.log.Batches()
+	}
+	return n
+}
+
 // Failed reports whether the disk has failed and not been replaced. No broker starts on it.
 func (d *Disk) Failed() bool { return d.failed }
 
