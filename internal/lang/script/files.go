@@ -47,7 +47,7 @@ func readRegular[File io.ReadCloser](name string, stat func(string) (fs.FileInfo
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // it is only read
-	return io.ReadAll(io.LimitReader(file, limit.FileBytes+1))
+	return textfile.ReadBytes(file, limit.FileBytes)
 }
 
 // readFile passes a file that a command names to parse, and blames it for any error.

@@ -1,9 +1,14 @@
 package textfile_test
 
 import (
+	"bytes"
 	"encoding/binary"
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
@@ -57,4 +62,39 @@ func TestLines(t *testing.T) {
 	assert.Empty(t, textfile.Lines(""))
 	assert.Equal(t, []string{"a", "", "b"}, textfile.Lines("a\n\nb"))
 	assert.Equal(t, []string{"a", ""}, textfile.Lines("a\n\n"))
+}
+
+func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
+	const limit = 1 << 20
+	name := filepath.Join(t.TempDir(), "large")
+	require.NoError(t, os.WriteFile(name, bytes.Repeat([]byte("a"), limit+1), 0o600))
+	file, err := os.Open(name)
+	require.NoError(t, err)
+	defer file.Close()
+	_, err = textfile.Read(file, limit)
+	require.ErrorContains(t, err, "larger than the limit of 1 MiB")
+
+	// Only what is left of it counts.
+	at, err := file.Seek(1, io.SeekCurrent)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, at)
+	text, err := textfile.Read(file, limit)
+	require.NoError(t, err)
+	assert.Len(t, text, limit)
+}
+
+func TestAPipeIsReadWholeOrOnlyToItsLimit(t *testing.T) {
+	const limit = 5000
+	long := strings.Repeat("0123456789", limit)
+	for _, size := range []int{0, 511, 512, 513, limit} {
+		text, err := textfile.Read(iotest.HalfReader(strings.NewReader(long[:size])), limit)
+		require.NoError(t, err)
+		assert.Equal(t, long[:size], text)
+	}
+	pipe := strings.NewReader(long)
+	_, err := textfile.Read(pipe, limit)
+	require.ErrorContains(t, err, "larger than the limit")
+	assert.Equal(t, len(long)-limit-1, pipe.Len())
+	_, err = textfile.Read(iotest.ErrReader(io.ErrUnexpectedEOF), limit)
+	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }
