@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
@@ -35,7 +35,9 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 			known, err := flags.read(cmd, args)
 			var diagnosis doctor.Diagnosis
 			if err == nil {
-				diagnosis, err = console.UnlessDone(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(known), nil })
+				stop := screenOf(cmd).Progress(func() string { return "examining " + phrase.Count(len(known.Partitions), "partition") })
+				diagnosis, err = withinMemory(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(known), nil })
+				stop()
 			}
 			if err != nil && asJSON {
 				return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))

@@ -38,7 +38,7 @@ func loadScenario(cmd *cobra.Command, name string, options script.Options) (*scr
 
 // parseScenario gives up when the command is interrupted, since a terminal or a pipe may never end.
 func parseScenario(cmd *cobra.Command, name string) (*script.Scenario, error) {
-	return console.UnlessDone(cmd.Context(), func() (*script.Scenario, error) { return readScenario(name, cmd.InOrStdin()) })
+	return withinMemory(cmd.Context(), func() (*script.Scenario, error) { return readScenario(name, cmd.InOrStdin()) })
 }
 
 func readScenario(name string, stdin io.Reader) (*script.Scenario, error) {

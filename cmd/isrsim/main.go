@@ -8,9 +8,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/isrsim/isrsim/internal/app/console"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/script"
 )
@@ -34,7 +37,16 @@ func (e exitWith) Error() string { return fmt.Sprintf("exit status %d", int(e)) 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
-	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	exit, left := watched(ctx, grace, func() int { return execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr) })
+	if left != nil {
+		time.AfterFunc(grace/6, func() { os.Exit(exitInterrupted) }) // the output may be what is stuck
+		if (slices.Contains(os.Args, "--json") || slices.Contains(os.Args, "--json=true")) && !jsonBegun.Load() {
+			_ = writeJSON(os.Stdout, verdictJSON(left)) // the status tells of the interrupt anyway
+		}
+		console.NewScreen(os.Stdout, os.Stderr).EraseProgress()
+		exit = status(left, os.Stderr)
+	}
+	os.Exit(exit)
 }
 
 // execute runs the command, and returns its exit status.

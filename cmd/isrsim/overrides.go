@@ -27,7 +27,7 @@ func (o *overrides) register(cmd *cobra.Command, kafkaUsage string) {
 // options returns those for the scenario of that name.
 func (o *overrides) options(cmd *cobra.Command, name string) (script.Options, error) {
 	settings, err := parseSettings(o.set)
-	options := script.Options{Kafka: o.kafka, Settings: settings, ReadFile: script.FilesBeside(name)}
+	options := script.Options{Kafka: o.kafka, Settings: settings, ReadFile: script.FilesBeside(name), Disposable: true}
 	if cmd.Flags().Changed("seed") {
 		options.Seed = &o.seed
 	}

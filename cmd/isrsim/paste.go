@@ -7,10 +7,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/app/console"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/textfile"
 	"github.com/isrsim/isrsim/internal/ops/paste"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
@@ -22,8 +24,6 @@ const pasteHelp = `Files are recognised by content, and one may hold several out
   a plan in JSON                   the ZooKeeper shell          kafka-broker-api-versions
   kafka-reassign-partitions --generate, --execute and --list
 "-" is standard input. Where two lines disagree, the later stands.`
-
-const maxPasteBytes = 512 << 20
 
 // pasteFlags is what doctor and import are told beside their files.
 type pasteFlags struct {
@@ -83,11 +83,17 @@ func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*snapshot.Snapsho
 	if err != nil {
 		return nil, err
 	}
-	return console.UnlessDone(cmd.Context(), func() (*snapshot.Snapshot, error) { return readPastes(names, cmd.InOrStdin(), options) })
+	files, err := withinMemory(cmd.Context(), func() ([]paste.File, error) { return readPastes(names, cmd.InOrStdin()) })
+	if err != nil {
+		return nil, err
+	}
+	// Progress begins only now, or it would scribble on what is being pasted into the terminal.
+	options.Lines = new(atomic.Int64)
+	defer screenOf(cmd).Progress(func() string { return phrase.Count(options.Lines.Load(), "line") + " read" })()
+	return withinMemory(cmd.Context(), func() (*snapshot.Snapshot, error) { return paste.Read(files, options) })
 }
 
-func readPastes(names []string, stdin io.Reader, options paste.Options) (*snapshot.Snapshot, error) {
-	var files []paste.File
+func readPastes(names []string, stdin io.Reader) (files []paste.File, err error) {
 	for i, name := range names {
 		if slices.Contains(names[i+1:], name) {
 			continue // twice, it would pass for two runs of a tool between which nothing grew
@@ -98,7 +104,7 @@ func readPastes(names []string, stdin io.Reader, options paste.Options) (*snapsh
 		}
 		files = append(files, file)
 	}
-	return paste.Read(files, options)
+	return files, nil
 }
 
 func readPaste(name string, source io.Reader) (paste.File, error) {
@@ -112,7 +118,7 @@ func readPaste(name string, source io.Reader) (paste.File, error) {
 		defer file.Close() //nolint:errcheck // it is only read
 		source = file
 	}
-	text, err := textfile.Read(source, maxPasteBytes)
+	text, err := textfile.Read(source, limit.PasteBytes)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", name, err)
 	}

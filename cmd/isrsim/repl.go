@@ -92,6 +92,8 @@ func converse(ctx context.Context, config repl.Config, editor *console.Editor, o
 	signal.Notify(between, os.Interrupt)
 	defer signal.Stop(between)
 
+	atPrompt.Store(true)
+	defer atPrompt.Store(false)
 	config.Confirm = editor.Confirm
 	session, out := repl.New(config), config.Scenario.Output
 	editor.Complete = session.Complete

@@ -87,7 +87,7 @@ func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) 
 	if err := f.writeHTML(cmd, s, options); err != nil {
 		return nil, err
 	}
-	result, err := play(cmd.Context(), screen, s, options)
+	result, err := f.play(cmd.Context(), screen, s, options)
 	// A live run does not repeat, so a replay would say nothing about it.
 	if result != nil && !f.live && !f.noReplay && (f.json || !f.quiet) && (err == nil || errors.Is(err, script.ErrFailed)) {
 		defer screen.Progress(func() string { return "replaying, to find what would have prevented the damage" })()
@@ -96,7 +96,7 @@ func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) 
 	return result, err
 }
 
-func play(ctx context.Context, screen *console.Screen, s *script.Scenario, options script.Options) (*runResult, error) {
+func (f *runFlags) play(ctx context.Context, screen *console.Screen, s *script.Scenario, options script.Options) (*runResult, error) {
 	session := script.NewSession(options)
 	stop := screen.Progress(func() string { return narrate.Progress(session.Cluster()) })
 	err := session.Run(ctx, s)
@@ -105,7 +105,10 @@ func play(ctx context.Context, screen *console.Screen, s *script.Scenario, optio
 	if c == nil {
 		return nil, err
 	}
-	result := &runResult{report: c.Report(), topics: c.Topics(), replicas: narrate.Outcome(c)}
+	result := &runResult{report: c.Report(), replicas: narrate.Outcome(c)}
+	if f.json {
+		result.topics = c.Topics()
+	}
 	result.divergences = narrate.Divergences(c, result.report)
 	return result, errors.Join(err, session.Close())
 }

@@ -89,7 +89,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	s := served{out: &sharedWriter{w: cmd.OutOrStdout()}}
-	options := script.Options{Kafka: f.kafka, Settings: settings, Paced: true, Quiet: !f.narrate, Output: s.out, ReadFile: script.FilesBeside("")}
+	options := script.Options{Kafka: f.kafka, Settings: settings, Paced: true, Quiet: !f.narrate, Output: s.out, ReadFile: script.FilesBeside(""), Disposable: true}
 	if cmd.Flags().Changed("seed") {
 		options.Seed = &f.seed
 	}

@@ -49,6 +49,13 @@ func (s *Screen) Progress(describe func() string) (stop func()) {
 	}
 }
 
+// EraseProgress erases a line of progress that any screen on this terminal has left.
+func (s *Screen) EraseProgress() {
+	if s.status != nil {
+		fmt.Fprint(s.status, eraseLine)
+	}
+}
+
 func (s *Screen) show(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -78,7 +78,7 @@ func (t *tape) run(ctx context.Context, line script.Line, echo bool) (err error)
 		t.record(line, t.marks[len(t.steps)])
 		return nil
 	}
-	before, known := t.marks[len(t.steps)], len(t.session.Scenario().Lines)
+	before, known := t.marks[len(t.steps)], len(t.session.LinesFrom(0))
 	if t.begun = nil; echo {
 		err = t.session.Run(ctx, &script.Scenario{Lines: []script.Line{line}})
 	} else {
@@ -86,11 +86,11 @@ func (t *tape) run(ctx context.Context, line script.Line, echo bool) (err error)
 	}
 	failed := errors.Is(err, script.ErrFailed)
 	if err != nil && !failed {
-		t.stale = !t.session.Mark().Same(before)
+		t.stale = t.session.Closed() || !t.session.Mark().Same(before)
 		return err
 	}
 	after := append(t.begun, t.session.Mark())[1:]
-	for i, line := range t.session.Scenario().Lines[known:] { // a default cluster's line may have come first
+	for i, line := range t.session.LinesFrom(known) { // a default cluster's line may have come first
 		if c, ok := line.Command.(*script.Cluster); ok {
 			line.Command = t.pinned(*c)
 		} else if failed {

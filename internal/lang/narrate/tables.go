@@ -10,6 +10,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -99,26 +100,32 @@ func Partition(c *isrsim.Cluster, tp kafka.TopicPartition) string {
 // Outcome is a table of the replicas at the end of a run. Of many partitions, it shows some, those in trouble first.
 func Outcome(c *isrsim.Cluster) string {
 	const most = 8
-	var troubled, well []isrsim.PartitionState
-	for _, topic := range c.Topics() {
-		for _, p := range topic.Partitions {
-			if trouble(p) != "" {
-				troubled = append(troubled, p)
-			} else {
-				well = append(well, p)
-			}
+	var troubled, well []kafka.TopicPartition
+	all, inTrouble := 0, 0
+	for tp, state := range (*engine.Cluster)(c).Image().Partitions() {
+		list := &well
+		if all++; trouble(isrsim.PartitionState{PartitionState: *state}) != "" {
+			list, inTrouble = &troubled, inTrouble+1
+		}
+		if len(*list) < most {
+			*list = append(*list, tp)
 		}
 	}
-	all := slices.Concat(troubled, well)
-	if len(all) == 0 {
+	if all == 0 {
 		return ""
 	}
-	shown := all[:min(most, len(all))]
-	slices.SortFunc(shown, func(a, b isrsim.PartitionState) int { return a.Partition.Compare(b.Partition) })
+	var shown []isrsim.PartitionState
+	for _, tp := range slices.SortedFunc(slices.Values(append(troubled, well...)[:min(most, all)]), kafka.TopicPartition.Compare) {
+		state, err := c.Partition(tp).State()
+		if err != nil {
+			return "" // a cluster that has closed does not show its replicas
+		}
+		shown = append(shown, state)
+	}
 	text := replicas(c, shown...)
-	if len(all) > most {
+	if all > most {
 		text += fmt.Sprintf("  and %s, %d of them offline, moving or under-replicated: \"show topics\" lists all\n",
-			phrase.Count(len(all)-most, "more partition"), max(0, len(troubled)-most))
+			phrase.Count(all-most, "more partition"), max(0, inTrouble-most))
 	}
 	return text + legend
 }

@@ -75,12 +75,12 @@ func (sc *scope) fillers(arg part) []string {
 			words = append(words, id.String())
 		}
 	case aTopic, aTarget:
-		words = slices.AppendSeq(words, maps.Keys(sc.topics))
+		words = slices.AppendSeq(words, maps.Keys(sc.allTopics()))
 	case aGroup:
 		words = slices.AppendSeq(words, maps.Keys(sc.groups))
 	}
 	if arg.name == aPartition || arg.name == aTarget || arg.name == aView {
-		for name, topic := range sc.topics {
+		for name, topic := range sc.allTopics() {
 			for n := range int32(topic.partitions) {
 				words = append(words, kafka.TopicPartition{Topic: name, Partition: n}.String())
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -27,8 +28,9 @@ type scope struct {
 	profile  *kafka.Profile      // nil until the cluster's line, and if that is wrong
 	defaults *kafka.BrokerConfig // for topics; nil as profile is
 	started  bool
-	brokers  []kafka.BrokerID // nil if the cluster's line is too wrong to tell
-	topics   map[string]*knownTopic
+	brokers  []kafka.BrokerID       // nil if the cluster's line is too wrong to tell
+	topics   map[string]*knownTopic // see [scope.topic]
+	stored   *metadata.Image        // of a cluster that is running already
 	groups   map[string]bool
 	loads    map[string]float64 // requests a second, by target
 
@@ -51,7 +53,7 @@ type knownTopic struct {
 }
 
 func newScope(options Options) *scope {
-	return &scope{options: options, topics: map[string]*knownTopic{}, groups: map[string]bool{}, loads: map[string]float64{}}
+	return &scope{options: options, stored: &metadata.Image{}, topics: map[string]*knownTopic{}, groups: map[string]bool{}, loads: map[string]float64{}}
 }
 
 // walk checks a scenario, and returns the lines to run: those that pass their
@@ -165,12 +167,27 @@ func (sc *scope) needOptionalBroker(id *kafka.BrokerID) {
 	}
 }
 
+// topic returns a topic, or nil. A running cluster's are looked up when a line names them, as it may have thousands.
+func (sc *scope) topic(name string) *knownTopic {
+	if t := sc.stored.Topic(name); t != nil && sc.topics[name] == nil {
+		sc.topics[name] = &knownTopic{partitions: t.Partitions}
+	}
+	return sc.topics[name]
+}
+
+func (sc *scope) allTopics() map[string]*knownTopic {
+	for _, t := range sc.stored.Topics() {
+		sc.topic(t.Name)
+	}
+	return sc.topics
+}
+
 // needTopic returns nil for a topic that no earlier line creates.
 func (sc *scope) needTopic(name string) *knownTopic {
-	topic := sc.topics[name]
+	topic := sc.topic(name)
 	switch {
 	case topic != nil:
-	case len(sc.topics) == 0:
+	case len(sc.allTopics()) == 0:
 		sc.failf("there is no topic %s: create it first, as in topic %s partitions=1", shown(name), name)
 	default:
 		sc.failf("there is no topic %s: %s", shown(name), hint(name, slices.Sorted(maps.Keys(sc.topics))))
@@ -186,7 +203,7 @@ func (sc *scope) needPartition(tp kafka.TopicPartition) {
 
 // needTarget checks the name of a partition or of a whole topic.
 func (sc *scope) needTarget(target string) {
-	if tp, err := kafka.ParseTopicPartition(target); err == nil && sc.topics[target] == nil {
+	if tp, err := kafka.ParseTopicPartition(target); err == nil && sc.topic(target) == nil {
 		sc.needPartition(tp)
 	} else {
 		sc.needTopic(target)

@@ -7,9 +7,11 @@ import (
 	"io"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -40,6 +42,9 @@ type Options struct {
 
 	// Rewindable has the cluster keep all its calls, however many, so that any [Mark] can be returned to.
 	Rewindable bool
+
+	// Disposable lets an interrupt close the cluster, if the step that is running would keep it waiting.
+	Disposable bool
 
 	// Lenient is for a scenario that has been edited. It skips every expect, carries on after
 	// a wait that never comes true, and skips what does not apply, such as starting a running broker.
@@ -103,6 +108,9 @@ func (s *Session) Cluster() *isrsim.Cluster { return s.shared.Load() }
 // Scenario returns the lines that have run so far, without those that were refused as mistakes.
 func (s *Session) Scenario() *Scenario { return &Scenario{Lines: slices.Clone(s.history)} }
 
+// LinesFrom returns the lines of [Session.Scenario] from the nth on, which are read-only.
+func (s *Session) LinesFrom(n int) []Line { return slices.Clip(s.history[n:]) }
+
 // Close closes the cluster.
 func (s *Session) Close() error {
 	if s.cluster == nil {
@@ -110,6 +118,11 @@ func (s *Session) Close() error {
 	}
 	defer s.narrator.Flush()
 	return s.cluster.Close()
+}
+
+// Closed reports whether the session has a cluster that has closed.
+func (s *Session) Closed() bool {
+	return s.cluster != nil && (*engine.Cluster)(s.cluster).Look(func() error { return nil }) != nil
 }
 
 // Exec runs one line, as typed at a prompt. It does not repeat the line, and writes any warning to the output.
@@ -148,6 +161,9 @@ func (s *Session) Run(ctx context.Context, scenario *Scenario) error {
 
 func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool) error {
 	var errs Errors
+	if s.options.Disposable {
+		defer s.closeIfSlowToEnd(ctx)()
+	}
 	for _, line := range lines {
 		if echo && s.narrator != nil {
 			s.narrator.Line(line.String(), line.Command != nil)
@@ -156,6 +172,9 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 		if err == nil && line.Command != nil {
 			err = s.runCommand(ctx, line)
 			s.narrator.Flush()
+		}
+		if s.options.Disposable && ctx.Err() != nil && s.Closed() {
+			err = ctx.Err() // whatever the command made of its cluster's closing
 		}
 		failed := errors.Is(err, ErrFailed)
 		if err == nil || failed {
@@ -173,6 +192,27 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 		}
 	}
 	return errs.orNil()
+}
+
+// closeIfSlowToEnd closes the cluster a moment after ctx ends, unless stop has been called by then.
+func (s *Session) closeIfSlowToEnd(ctx context.Context) (stop func()) {
+	const patience = 100 * time.Millisecond
+	stopped, ended := make(chan struct{}), make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(ended)
+		select {
+		case <-stopped:
+		case <-time.After(patience):
+			if c := s.Cluster(); c != nil {
+				_ = c.Close() // it never fails
+			}
+		}
+	})
+	return func() {
+		if close(stopped); !cancel() {
+			<-ended
+		}
+	}
 }
 
 func (s *Session) runCommand(ctx context.Context, line Line) error {
@@ -197,9 +237,7 @@ func (s *Session) scope() *scope {
 	for _, broker := range s.cluster.Brokers() {
 		sc.brokers = append(sc.brokers, broker.ID)
 	}
-	for _, topic := range s.cluster.Topics() {
-		sc.topics[topic.Name] = &knownTopic{partitions: len(topic.Partitions)}
-	}
+	sc.stored = (*engine.Cluster)(s.cluster).Image()
 	for group := range s.consumers {
 		sc.groups[group] = true
 	}

@@ -37,7 +37,7 @@ func (c *Topic) form() form {
 
 func (c *Topic) check(sc *scope) {
 	sc.ok(kafka.CheckTopicName(c.Name))
-	if known := sc.topics[c.Name]; known != nil && !known.deleted {
+	if known := sc.topic(c.Name); known != nil && !known.deleted {
 		sc.failf("there is a topic %s already", shown(c.Name))
 	}
 	if len(c.Replicas) > 0 && (c.Partitions != 0 || c.ReplicationFactor != 0) {

@@ -3,10 +3,12 @@
 package paste
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
@@ -25,6 +27,8 @@ type Options struct {
 	// Throttle is each broker's. WriteRate and Size are those of each partition that
 	// moves or is planned to or, if there is none, of every partition.
 	Throttle, WriteRate, Size *int64
+	// Lines, if set, counts the lines as they are read, for another goroutine to show.
+	Lines *atomic.Int64
 }
 
 const maxMistakes = 20
@@ -42,6 +46,7 @@ type reader struct {
 	// answered has the brokers that answered a tool themselves.
 	answered map[kafka.BrokerID]string
 	planned  []kafka.Move
+	lines    *atomic.Int64
 
 	*place
 }
@@ -83,6 +88,7 @@ func Read(files []File, options Options) (*snapshot.Snapshot, error) {
 	r := &reader{
 		snapshot:   &snapshot.Snapshot{Brokers: map[kafka.BrokerID]*snapshot.Broker{}, Topics: map[string]*snapshot.Topic{}},
 		partitions: map[kafka.TopicPartition]*partition{}, answered: map[kafka.BrokerID]string{},
+		lines: cmp.Or(options.Lines, new(atomic.Int64)),
 	}
 	for _, file := range files {
 		r.read(file)
@@ -129,6 +135,7 @@ func (r *reader) read(file File) {
 func (r *reader) next() (line string) {
 	line, r.rest, _ = strings.Cut(r.rest, "\n")
 	r.line++
+	r.lines.Add(1)
 	return line
 }
 
