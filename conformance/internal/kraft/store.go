@@ -41,8 +41,8 @@ func (d *deployment) Store(context.Context) (release.Store, error) {
 		return m.Store, err
 	}
 	for _, batch := range log.Batches {
-		for i := 0; i < len(batch.Values) && !batch.Control; i++ {
-			r := &kbin.Reader{Src: batch.Values[i]}
+		for i := 0; i < len(batch.Records) && !batch.Control; i++ {
+			r := &kbin.Reader{Src: batch.Records[i].Value}
 			if m.apply(r); !r.Ok() {
 				return m.Store, fmt.Errorf("cannot read the metadata record at offset %d", batch.Offset+int64(i))
 			}

@@ -31,15 +31,23 @@ type Batch struct {
 	Epoch   int32
 	CRC     uint32
 	Control bool
-	Values  [][]byte
+	// Records may have holes between them, and end before Next, once the cleaner has been there.
+	Records []Record
+	Next    int64
 
 	file     string
 	position int64
 }
 
+// Record is a record. A tombstone's Value is nil.
+type Record struct {
+	Offset     int64
+	Key, Value []byte
+}
+
 // Read reads a partition's directory. If there is none, the error is [fs.ErrNotExist].
 func Read(dir string) (l Log, err error) {
-	// Retention and truncation can remove a file between the listing and the reading.
+	// Retention, truncation and the cleaner can remove a file between the listing and the reading.
 	for range 3 {
 		if l, err = read(dir); !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -89,7 +97,7 @@ func (l *Log) readSegment(file string) error {
 			return fmt.Errorf("%s at byte %d: %w", file, position, err)
 		}
 		batch.file, batch.position = file, int64(position)
-		l.Batches, l.LEO = append(l.Batches, batch), batch.Offset+int64(len(batch.Values))
+		l.Batches, l.LEO = append(l.Batches, batch), batch.Next
 		position += size
 	}
 	return err
@@ -100,11 +108,11 @@ func decode(data []byte) (Batch, error) {
 	case 0:
 		var m kmsg.MessageV0
 		err := m.ReadFrom(data)
-		return Batch{Offset: m.Offset, Epoch: kafka.NoEpoch, CRC: uint32(m.CRC), Values: [][]byte{m.Value}}, err
+		return message(m.CRC, Record{m.Offset, m.Key, m.Value}), err
 	case 1:
 		var m kmsg.MessageV1
 		err := m.ReadFrom(data)
-		return Batch{Offset: m.Offset, Epoch: kafka.NoEpoch, CRC: uint32(m.CRC), Values: [][]byte{m.Value}}, err
+		return message(m.CRC, Record{m.Offset, m.Key, m.Value}), err
 	}
 	const compressed, control = 0x07, 0x20
 	var b kmsg.RecordBatch
@@ -115,6 +123,7 @@ func decode(data []byte) (Batch, error) {
 		return Batch{}, errors.New("the batch is compressed")
 	}
 	batch := Batch{Offset: b.FirstOffset, Epoch: b.PartitionLeaderEpoch, CRC: uint32(b.CRC), Control: b.Attributes&control != 0}
+	batch.Next = b.FirstOffset + int64(b.LastOffsetDelta) + 1
 	for rest := b.Records; len(rest) > 0; {
 		length, n := binary.Varint(rest)
 		if n <= 0 || length < 0 || length > int64(len(rest)-n) {
@@ -124,9 +133,14 @@ func decode(data []byte) (Batch, error) {
 		if err := record.ReadFrom(rest[:n+int(length)]); err != nil {
 			return batch, err
 		}
-		batch.Values, rest = append(batch.Values, record.Value), rest[n+int(length):]
+		batch.Records = append(batch.Records, Record{b.FirstOffset + int64(record.OffsetDelta), record.Key, record.Value})
+		rest = rest[n+int(length):]
 	}
 	return batch, nil
+}
+
+func message(crc int32, r Record) Batch {
+	return Batch{Offset: r.Offset, Next: r.Offset + 1, Epoch: kafka.NoEpoch, CRC: uint32(crc), Records: []Record{r}}
 }
 
 func readEpochs(file string) (epochs []log.EpochStart, err error) {

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -22,4 +23,17 @@ func Offsets(ctx context.Context, address string, tp kafka.TopicPartition, leo i
 	}
 	answer := response.Topics[0].Partitions[0]
 	return answer.HighWatermark, answer.LogStartOffset, nil
+}
+
+// DeleteRecords asks a leader to delete the records before an offset, and to wait so long for its followers.
+func DeleteRecords(ctx context.Context, address string, tp kafka.TopicPartition, before int64, timeout time.Duration) (kafka.Error, error) {
+	response, err := Ask[*kmsg.DeleteRecordsResponse](ctx, address, &kmsg.DeleteRecordsRequest{
+		Version: 1, TimeoutMillis: int32(timeout.Milliseconds()), Topics: []kmsg.DeleteRecordsRequestTopic{{
+			Topic: tp.Topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: tp.Partition, Offset: before}},
+		}},
+	})
+	if err != nil {
+		return 0, err
+	}
+	return kafka.Error(response.Topics[0].Partitions[0].ErrorCode), nil
 }

@@ -8,15 +8,20 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// RecordBatch returns values as a batch in the format of Kafka 0.11 and later.
-func RecordBatch(values [][]byte) []byte {
+// Record is what a producer sends. A tombstone's Value is nil.
+type Record struct {
+	Key, Value []byte
+}
+
+// RecordBatch returns records as a batch in the format of Kafka 0.11 and later.
+func RecordBatch(records []Record) []byte {
 	now := time.Now().UnixMilli()
 	batch := kmsg.RecordBatch{
-		PartitionLeaderEpoch: -1, Magic: 2, LastOffsetDelta: int32(len(values) - 1), FirstTimestamp: now, MaxTimestamp: now,
-		ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: int32(len(values)),
+		PartitionLeaderEpoch: -1, Magic: 2, LastOffsetDelta: int32(len(records) - 1), FirstTimestamp: now, MaxTimestamp: now,
+		ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: int32(len(records)),
 	}
-	for i, value := range values {
-		record := kmsg.Record{OffsetDelta: int32(i), Value: value}
+	for i, r := range records {
+		record := kmsg.Record{OffsetDelta: int32(i), Key: r.Key, Value: r.Value}
 		record.Length = int32(len(record.AppendTo(nil)) - 1) // a length of 0 takes one byte
 		batch.Records = record.AppendTo(batch.Records)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
+	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -42,39 +43,39 @@ func identity(value []byte) string {
 }
 
 // issue returns so many of a command's records, from an index on.
-func (l *ledger) issue(p *script.Produce, from, count int) [][]byte {
+func (l *ledger) issue(p *script.Produce, from, count int) []rpc.Record {
 	if l.partitions[p.Partition] == nil {
 		l.partitions[p.Partition] = &account{sent: map[string]int{}}
 	}
-	values := make([][]byte, count)
+	values := make([]rpc.Record, count)
 	for i := range values {
 		if len(p.Values) > 0 {
-			values[i] = []byte(p.Values[from+i])
+			values[i].Value = []byte(p.Values[from+i])
 		} else {
-			values[i] = make([]byte, cmp.Or(p.Size, 100))
+			values[i].Value = make([]byte, cmp.Or(p.Size, 100))
 			l.serial++
-			binary.BigEndian.PutUint32(values[i][1:], l.serial)
+			binary.BigEndian.PutUint32(values[i].Value[1:], l.serial)
 		}
-		l.partitions[p.Partition].sent[identity(values[i])]++
+		l.partitions[p.Partition].sent[identity(values[i].Value)]++
 	}
 	return values
 }
 
-func (l *ledger) recordAnswer(tp kafka.TopicPartition, values [][]byte, offset int64, answer kafka.Error) {
+func (l *ledger) recordAnswer(tp kafka.TopicPartition, values []rpc.Record, offset int64, answer kafka.Error) {
 	if answer != kafka.NoError {
 		l.failed += int64(len(values))
 		return
 	}
 	l.acked += int64(len(values))
 	for i := 0; i < len(values) && l.partitions[tp] != nil; i++ {
-		l.partitions[tp].acked = append(l.partitions[tp].acked, placed{offset + int64(i), identity(values[i])})
+		l.partitions[tp].acked = append(l.partitions[tp].acked, placed{offset + int64(i), identity(values[i].Value)})
 	}
 }
 
 func contents(log logdir.Log) (all []placed) {
 	for _, batch := range log.Batches {
-		for i, value := range batch.Values {
-			all = append(all, placed{batch.Offset + int64(i), identity(value)})
+		for _, r := range batch.Records {
+			all = append(all, placed{r.Offset, identity(r.Value)})
 		}
 	}
 	return all

@@ -58,7 +58,7 @@ func (s *session) send(ctx context.Context, p *script.Produce, target kafka.Brok
 	}
 }
 
-func (s *session) request(ctx context.Context, p *script.Produce, target kafka.BrokerID, values [][]byte) (int64, kafka.Error) {
+func (s *session) request(ctx context.Context, p *script.Produce, target kafka.BrokerID, values []rpc.Record) (int64, kafka.Error) {
 	timeout := cmp.Or(p.Timeout, 30*time.Second)
 	ctx, cancel := context.WithTimeout(ctx, timeout+client.Grace)
 	defer cancel()

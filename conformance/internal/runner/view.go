@@ -56,8 +56,9 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 		r.Start = max(r.Start, start)
 	}
 	for _, batch := range files.Batches {
-		for i, value := range batch.Values {
-			record := recorded.Record{Offset: batch.Offset + int64(i), Epoch: batch.Epoch, Value: recorded.Counted}
+		for _, held := range batch.Records {
+value := held.Value
+			record := recorded.Record{Offset: held.Offset, Epoch: batch.Epoch, Value: recorded.Counted}
 			if !counted(value) {
 				record.Value = string(value)
 			}

@@ -23,7 +23,7 @@ const loopback = "127.0.0.1"
 // frugal has nothing to do with replication: few threads and small buffers.
 var frugal = kafka.Settings{
 	"num.network.threads": "1", "num.io.threads": "4", "background.threads": "4",
-	"log.cleaner.enable": "false", "zookeeper.connection.timeout.ms": "60000",
+	"log.cleaner.dedupe.buffer.size": "2097152", "zookeeper.connection.timeout.ms": "60000",
 }
 
 type deployment struct {
@@ -66,14 +66,14 @@ func (d *deployment) Serving(ctx context.Context, node release.Node) bool {
 	return err == nil
 }
 
-func (d *deployment) Encode(values [][]byte) (int16, []byte) {
+func (d *deployment) Encode(records []rpc.Record) (int16, []byte) {
 	if !d.ancient {
-		return 8, rpc.RecordBatch(values)
+		return 8, rpc.RecordBatch(records)
 	}
 	const sizeAt, crcAt = 8, 12
 	var set []byte
-	for _, value := range values {
-		message := (&kmsg.MessageV0{Value: value}).AppendTo(nil)
+	for _, r := range records {
+		message := (&kmsg.MessageV0{Key: r.Key, Value: r.Value}).AppendTo(nil)
 		binary.BigEndian.PutUint32(message[sizeAt:], uint32(len(message)-crcAt))
 		binary.BigEndian.PutUint32(message[crcAt:], crc32.ChecksumIEEE(message[crcAt+4:]))
 		set = append(set, message...)
