@@ -75,10 +75,19 @@ func (r *Release) Deploy(site *release.Site) release.Deployment {
 
 // command returns the command line that runs a class.
 func (r *Release) command(logLevel, class string, args ...string) []string {
+	return slices.Concat(r.launcher(logLevel), []string{"-cp", r.classpath, class}, args)
+}
+
+// Client is for [release.Deployment].
+func (r *Release) Client() (release.Java, error) {
+	return release.Java{Command: r.launcher("info"), Classpath: r.classpath, Dir: r.dir}, nil
+}
+
+func (r *Release) launcher(logLevel string) []string {
 	return slices.Concat([]string{"java", "-Xlog:disable", "-XX:SharedArchiveFile=" + r.archive()}, jvm.Small, []string{
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel, "-Dorg.slf4j.simpleLogger.showDateTime=true",
-		"-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS", "-cp", r.classpath, class,
-	}, args)
+		"-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+	})
 }
 
 func (r *Release) archive() string { return filepath.Join(r.dir, "classes-"+r.java+".jsa") }

@@ -17,9 +17,9 @@ import (
 )
 
 func batch(offset uint64, values ...string) []byte {
-	var records [][]byte
+	var records []rpc.Record
 	for _, value := range values {
-		records = append(records, []byte(value))
+		records = append(records, rpc.Record{Value: []byte(value)})
 	}
 	data := rpc.RecordBatch(records)
 	binary.BigEndian.PutUint64(data, offset)
@@ -43,7 +43,7 @@ func TestReadingAndPowerLoss(t *testing.T) {
 	l := write("00000000000000000007.log", kept, batch(8, "d", "e"), batch(10, "half written")[:30])
 	assert.Equal(t, []int64{5, 7, 10}, []int64{l.Start, l.Active, l.LEO})
 	assert.Equal(t, []log.EpochStart{{Epoch: 0, Offset: 5}, {Epoch: 3, Offset: 7}}, l.Epochs)
-	assert.Equal(t, [][]byte{[]byte("d"), []byte("e")}, l.Batches[2].Values)
+	assert.Equal(t, []logdir.Record{{Offset: 8, Value: []byte("d")}, {Offset: 9, Value: []byte("e")}}, l.Batches[2].Records)
 
 	require.NoError(t, l.CutBack(flushed))
 	l, err := logdir.Read(dir)

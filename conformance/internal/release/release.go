@@ -41,6 +41,17 @@ type Deployment interface {
 	// Administer carries out a command about topics, settings, elections or reassignment, or a show.
 	// It returns a [Skip] for one that it cannot.
 	Administer(ctx context.Context, command script.Command) (Answer, error)
+	// Client returns how to run a program on the release's Java client, or a [Skip] if groups are beyond the runner.
+	Client() (Java, error)
+}
+
+// Java is a release's way to run a program, which then logs at the level INFO.
+type Java struct {
+	// Command is the command line up to the classpath.
+	Command   []string
+	Classpath string
+	// Dir is where the release keeps its files.
+	Dir string
 }
 
 // Reusable is a Deployment whose cluster can run one scenario after another.

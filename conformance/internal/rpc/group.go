@@ -5,6 +5,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/internal/dev/recorded"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -50,10 +51,10 @@ func (c Coordinator) Committed(ctx context.Context) (map[kafka.TopicPartition]in
 	return offsets, kafka.Error(response.ErrorCode), nil
 }
 
-// Description is a group's state, and the partitions of each of its members.
+// Description is a group's state, and its members.
 type Description struct {
 	State   string
-	Members [][]kafka.TopicPartition
+	Members []recorded.Member
 }
 
 // Describe describes a classic group. One that the coordinator does not know is Dead.
@@ -63,8 +64,9 @@ func (c Coordinator) Describe(ctx context.Context) (Description, kafka.Error, er
 		return Description{}, 0, err
 	}
 	group := response.Groups[0]
-	d := Description{State: group.State, Members: make([][]kafka.TopicPartition, len(group.Members))}
-	for i, member := range group.Members {
+	d := Description{State: group.State}
+	for _, member := range group.Members {
+		var held []kafka.TopicPartition
 		var assignment kmsg.ConsumerMemberAssignment
 		if len(member.MemberAssignment) > 0 {
 			if err := assignment.ReadFrom(member.MemberAssignment); err != nil {
@@ -72,8 +74,9 @@ func (c Coordinator) Describe(ctx context.Context) (Description, kafka.Error, er
 			}
 		}
 		for _, topic := range assignment.Topics {
-			d.Members[i] = append(d.Members[i], partitions(topic.Topic, topic.Partitions)...)
+			held = append(held, partitions(topic.Topic, topic.Partitions)...)
 		}
+		d.Members = append(d.Members, recorded.Member{Client: member.ClientID, Partitions: held})
 	}
 	return d, kafka.Error(group.ErrorCode), nil
 }
@@ -85,11 +88,13 @@ func (c Coordinator) DescribeConsumerGroup(ctx context.Context) (Description, ka
 		return Description{}, 0, err
 	}
 	group := response.Groups[0]
-	d := Description{State: group.State, Members: make([][]kafka.TopicPartition, len(group.Members))}
-	for i, member := range group.Members {
+	d := Description{State: group.State}
+	for _, member := range group.Members {
+		var held []kafka.TopicPartition
 		for _, topic := range member.Assignment.TopicPartitions {
-			d.Members[i] = append(d.Members[i], partitions(topic.Topic, topic.Partitions)...)
+			held = append(held, partitions(topic.Topic, topic.Partitions)...)
 		}
+		d.Members = append(d.Members, recorded.Member{Client: member.ClientID, Partitions: held})
 	}
 	return d, kafka.Error(group.ErrorCode), nil
 }

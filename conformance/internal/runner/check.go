@@ -79,6 +79,8 @@ func (v *view) actual(subject script.Subject, key string) (script.Value, error) 
 		values = map[string]script.Value{"state": {Texts: []string{string(b.Status)}}, "fetchers": number(b.Fetchers)}
 	case script.OfPartition:
 		values, err = v.partitionValues(subject.Partition, key)
+	case script.OfConsumer:
+		values, err = v.groupValues(subject.Group, key)
 	case script.OfReplica:
 		values, err = v.replicaValues(subject.Partition, subject.Broker, false)
 	}
@@ -97,11 +99,15 @@ func (v *view) runValues() (map[string]script.Value, error) {
 	state, err := v.state()
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return map[string]script.Value{
-		"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
-		"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
-		"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest),
-	}, err
+	values := map[string]script.Value{"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest)}
+	// The language counts a coordinator's writes to a scenario's own offsets topic, and no client hears of them all.
+	if !v.history.OwnOffsetsTopic {
+		maps.Copy(values, map[string]script.Value{
+			"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
+			"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
+		})
+	}
+	return values, err
 }
 
 func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]script.Value, error) {

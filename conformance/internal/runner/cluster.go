@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -229,7 +228,7 @@ func (m *machine) fetchers() int { return m.process.Threads("ReplicaFetcherT") }
 func (m *machine) partitions() (all []kafka.TopicPartition) {
 	files, _ := os.ReadDir(m.Dir) // the disk may have failed
 	for _, file := range files {
-		if tp, err := kafka.ParseTopicPartition(file.Name()); err == nil && file.IsDir() && !strings.HasPrefix(tp.Topic, "__") {
+		if tp, err := kafka.ParseTopicPartition(file.Name()); err == nil && file.IsDir() && tp.Topic != "__cluster_metadata" {
 			all = append(all, tp)
 		}
 	}
@@ -237,5 +236,18 @@ func (m *machine) partitions() (all []kafka.TopicPartition) {
 }
 
 func (m *machine) log(tp kafka.TopicPartition) (logdir.Log, error) {
-	return logdir.Read(filepath.Join(m.Dir, tp.String()))
+	l, err := logdir.Read(filepath.Join(m.Dir, tp.String()))
+	if err != nil {
+		return l, err
+	}
+	// Deleting records can move the start into a segment.
+	rows, err := logdir.Checkpoint(filepath.Join(m.Dir, "log-start-offset-checkpoint"))
+	for _, row := range rows {
+		var of kafka.TopicPartition
+		var start int64
+		if _, err := fmt.Sscan(row, &of.Topic, &of.Partition, &start); err == nil && of == tp && m.process.Ended() {
+			l.Start = max(l.Start, start)
+		}
+	}
+	return l, err
 }

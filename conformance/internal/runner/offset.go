@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -41,10 +40,8 @@ func latestOffset(ctx context.Context, address string, tp kafka.TopicPartition) 
 			{Partition: tp.Partition, CurrentLeaderEpoch: kafka.NoEpoch, Timestamp: latest},
 		}}},
 	})
-	if errors.Is(err, context.DeadlineExceeded) {
-		return -1, kafka.ErrRequestTimedOut
-	} else if err != nil {
-		return -1, kafka.ErrNetworkException
+	if err != nil {
+		return -1, unanswered(err)
 	}
 	answer := response.Topics[0].Partitions[0]
 	return answer.Offset, kafka.Error(answer.ErrorCode)

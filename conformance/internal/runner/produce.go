@@ -80,10 +80,8 @@ func (s *session) request(ctx context.Context, p *script.Produce, target kafka.B
 		response, err = conn.Call(ctx, request)
 	}
 	if err != nil {
-		if _ = conn.Close(); errors.Is(err, context.DeadlineExceeded) {
-			return -1, kafka.ErrRequestTimedOut
-		}
-		return -1, kafka.ErrNetworkException
+		_ = conn.Close()
+		return -1, unanswered(err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,6 +91,14 @@ func (s *session) request(ctx context.Context, p *script.Produce, target kafka.B
 		return answer.BaseOffset, kafka.Error(answer.ErrorCode)
 	}
 	return -1, kafka.NoError
+}
+
+// unanswered returns what a client makes of a request that got no answer.
+func unanswered(err error) kafka.Error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return kafka.ErrRequestTimedOut
+	}
+	return kafka.ErrNetworkException
 }
 
 // borrow returns the connection used last, so that no request overtakes one sent with acks=0.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/isrsim/isrsim/conformance/internal/consumer"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/dev/recorded"
@@ -18,7 +19,9 @@ import (
 type session struct {
 	*cluster
 	// flushes says that some setting makes Kafka flush by itself.
-	flushes bool
+	flushes   bool
+	history   recorded.History
+	consumers []*consumer.Consumer
 
 	background context.Context // of async produces
 	cancel     context.CancelFunc
@@ -43,6 +46,9 @@ func newSession(ctx context.Context, c *cluster) *session {
 func (s *session) close() {
 	s.cancel()
 	s.producers.Wait()
+	for _, c := range s.consumers {
+		c.Crash()
+	}
 	for _, idle := range s.idle {
 		for _, conn := range idle {
 			_ = conn.Close()
@@ -58,6 +64,7 @@ func (s *session) note(settings kafka.Settings) {
 
 // exec carries out a command, and writes what came of it in step.
 func (s *session) exec(ctx context.Context, command script.Command, step *recorded.Step) error {
+	s.history.Note(command)
 	switch c := command.(type) {
 	case *script.Wait:
 		return release.Sleep(ctx, c.Duration)
@@ -69,6 +76,12 @@ func (s *session) exec(ctx context.Context, command script.Command, step *record
 		return s.produce(ctx, c, step)
 	case *script.Offset:
 		return s.offset(ctx, c, step)
+	case *script.Commit:
+		return s.commit(ctx, c, step)
+	case *script.Consume:
+		return s.consume(ctx, c)
+	case *script.Consumer:
+		return s.consumer(ctx, c)
 	case *script.Fault:
 		return s.fault(ctx, c)
 	case *script.Disk:

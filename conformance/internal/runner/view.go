@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -54,13 +55,17 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 			return r, err
 		}
 		r.Start = max(r.Start, start)
+		r.files.Start = r.Start
 	}
 	for _, batch := range files.Batches {
 		for _, held := range batch.Records {
-value := held.Value
-			record := recorded.Record{Offset: held.Offset, Epoch: batch.Epoch, Value: recorded.Counted}
-			if !counted(value) {
-				record.Value = string(value)
+			record := recorded.Record{Offset: held.Offset, Epoch: batch.Epoch, Key: string(held.Key), Value: string(held.Value), Tombstone: held.Value == nil}
+			if tp.Topic == kafka.OffsetsTopic {
+				if err := offsetsRecord(held, &record); err != nil {
+					return r, fmt.Errorf("%v at offset %d: %w", tp, held.Offset, err)
+				}
+			} else if counted(held.Value) {
+				record.Value = recorded.Counted
 			}
 			if record.Offset >= r.Start {
 				r.Records = append(r.Records, record)
@@ -93,6 +98,14 @@ func (v *view) state() (state recorded.State, err error) {
 			}
 		}
 		state.Partitions = append(state.Partitions, p)
+	}
+	state.History = v.history
+	for _, name := range v.history.Groups {
+		g, err := v.group(name)
+		if err != nil {
+			return state, err
+		}
+		state.Groups = append(state.Groups, g)
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -109,6 +109,17 @@ func (r *Release) Deploy(site *release.Site) release.Deployment {
 
 // command returns the command line that runs a class.
 func (r *Release) command(logLevel, class string, args ...string) []string {
-	return slices.Concat([]string{r.java}, jvm.Small,
-		[]string{"-Dlog4j.configuration=file:" + r.logging(logLevel), "-Dzookeeper.jmx.log4j.disable=true", "-cp", r.classpath, class}, args)
+	return slices.Concat(r.launcher(logLevel), []string{"-cp", r.classpath, class}, args)
+}
+
+// Client is for [release.Deployment].
+func (r *Release) Client() (release.Java, error) {
+	if r.ancient {
+		return release.Java{}, release.Skip("the runner has no client for the groups of Kafka " + r.version)
+	}
+	return release.Java{Command: r.launcher("INFO"), Classpath: r.classpath, Dir: r.dir}, nil
+}
+
+func (r *Release) launcher(logLevel string) []string {
+	return slices.Concat([]string{r.java}, jvm.Small, []string{"-Dlog4j.configuration=file:" + r.logging(logLevel), "-Dzookeeper.jmx.log4j.disable=true"})
 }

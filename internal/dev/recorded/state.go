@@ -17,10 +17,13 @@ const Counted = "?"
 
 // State is all that is compared at a check. The model and the real cluster each fill one in.
 type State struct {
+	// The counts leave out the offsets topic, because no client hears of all its writes.
 	Acked, Failed, Lost, Duplicated, Diverged int64
 
 	Brokers    []Broker
 	Partitions []Partition
+	Groups     []Group
+	History    History
 }
 
 // Broker is one broker's process.
@@ -53,7 +56,21 @@ type Log struct {
 type Record struct {
 	Offset int64
 	Epoch  int32 // of the leader that appended it, or [kafka.NoEpoch] in the old formats
-	Value  string
+	// Key is empty if there is none.
+	Key, Value string
+	Tombstone  bool
+}
+
+// text spells a record as value, or key=value, or for a tombstone key!.
+func (r Record) text() string {
+	text := r.Value
+	if r.Tombstone {
+		text = r.Key + "!"
+	} else if r.Key != "" {
+		text = r.Key + "=" + r.Value
+	}
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 // Facts spells the state out, a line for each subject. Two states agree if these are equal.
@@ -62,18 +79,30 @@ func (s State) Facts() map[string]string {
 		s.Acked, s.Failed, s.Lost, s.Duplicated, s.Diverged)}
 	for _, b := range s.Brokers {
 		text := fmt.Sprintf("state=%s live=%t", b.Status, b.Live)
-		if b.Status == isrsim.Running {
+		if b.Status == isrsim.Running && !s.History.drawn() {
 			text += fmt.Sprintf(" fetchers=%d", b.Fetchers)
 		}
 		facts["broker "+b.ID.String()] = text
 	}
+	for _, g := range s.Groups {
+		facts["group "+g.Name] = g.facts(s.History.drawn())
+	}
+	var drawn []Partition
 	for _, p := range s.Partitions {
+		spell := Log.facts
+		if p.ID.Topic == kafka.OffsetsTopic {
+			if spell = s.History.offsetsFacts; s.History.drawn() {
+				drawn = append(drawn, p)
+				continue
+			}
+		}
 		facts[p.ID.String()] = fmt.Sprintf("leader=%v epoch=%d replicas=%s isr=%s elr=%s last-known-elr=%s adding=%s removing=%s",
 			p.Leader, p.LeaderEpoch, kafka.FormatBrokers(p.Replicas), set(p.ISR), set(p.ELR), set(p.LastKnownELR), set(p.Adding), set(p.Removing))
 		for _, l := range p.Logs {
-			facts[p.ID.String()+"@"+l.Broker.String()] = l.facts()
+			facts[p.ID.String()+"@"+l.Broker.String()] = spell(l)
 		}
 	}
+	s.History.drawnFacts(drawn, facts)
 	return facts
 }
 
@@ -84,7 +113,7 @@ func (l Log) facts() string {
 	if l.HW >= 0 {
 		text += fmt.Sprintf(" hw=%d", l.HW)
 	}
-	return text + " epochs=" + list(l.EpochTexts()) + " records=" + list(runs(l.Records))
+	return text + " epochs=" + list(l.EpochTexts()) + " records=" + list(runs(l.Start, l.Records))
 }
 
 // EpochTexts returns the epoch cache as a check spells it.
@@ -95,22 +124,23 @@ func (l Log) EpochTexts() (texts []string) {
 	return texts
 }
 
-// runs spells each record as epoch:value, and equal neighbours once, with their number.
-func runs(records []Record) (texts []string) {
+// runs spells each record after its epoch, and equal neighbours once, with their number. A hole is spelt as its size.
+func runs(next int64, records []Record) (texts []string) {
 	for len(records) > 0 {
-		first, n := records[0], 1
-		for n < len(records) && records[n].Epoch == first.Epoch && records[n].Value == first.Value {
+		first, text, n := records[0], records[0].text(), 1
+		if first.Offset > next {
+			texts = append(texts, fmt.Sprintf("(%d gone)", first.Offset-next))
+		}
+		for n < len(records) && records[n].Epoch == first.Epoch && records[n].text() == text && records[n].Offset == first.Offset+int64(n) {
 			n++
 		}
-		quoted := strconv.Quote(first.Value)
-		text := quoted[1 : len(quoted)-1]
 		if first.Epoch != kafka.NoEpoch {
 			text = fmt.Sprintf("%d:%s", first.Epoch, text)
 		}
 		if n > 1 {
 			text += fmt.Sprintf("*%d", n)
 		}
-		texts, records = append(texts, text), records[n:]
+		texts, records, next = append(texts, text), records[n:], first.Offset+int64(n)
 	}
 	return texts
 }

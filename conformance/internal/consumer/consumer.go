@@ -1,0 +1,134 @@
+// Package consumer runs a release's own Java consumer, in a JVM for each member, and reads what it did from its log.
+package consumer
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/conformance/internal/jvm"
+	"github.com/isrsim/isrsim/conformance/internal/release"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+//go:embed Application.java
+var source []byte
+
+const ready = "application: ready\n"
+
+// Program is the compiled application.
+type Program struct {
+	java release.Java
+}
+
+// Compile compiles the application against a release's client, unless that has been done.
+func Compile(ctx context.Context, java release.Java) (Program, error) {
+	p, file := Program{java}, filepath.Join(java.Dir, "Application.java")
+	if old, _ := os.ReadFile(file + ".compiled"); bytes.Equal(old, source) {
+		return p, nil
+	}
+	if err := os.WriteFile(file, source, 0o644); err != nil {
+		return p, err
+	}
+	// A Java without the program javac may still have its module.
+	if _, err := jvm.Output(ctx, slices.Concat([]string{"java"}, jvm.Small,
+		[]string{"-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none", "-cp", java.Classpath, "-d", java.Dir, file})...); err != nil {
+		return p, fmt.Errorf("compile the consumer: %w", err)
+	}
+	return p, os.Rename(file, file+".compiled")
+}
+
+// Consumer is one application, through all its runs.
+type Consumer struct {
+	Group, Member string
+	args          []string
+	name          string // of its files
+	runs          int
+	process       *jvm.Process
+}
+
+// Target is what a consumer reads, and where.
+type Target struct {
+	Servers, Topic string
+	// Partitions is what it assigns itself. A member has none.
+	Partitions []int32
+}
+
+// New returns a consumer that does not run yet. The names of its files begin with name.
+func (p Program) New(name, group string, c *script.Consume, target Target) (*Consumer, error) {
+	policy := c.Commit
+	if policy == "" && c.Settings["enable.auto.commit"] == "true" {
+		policy = isrsim.AutoCommit
+	}
+	policy = cmp.Or(policy, isrsim.AfterProcessing)
+	args := slices.Concat(p.java.Command, []string{
+		fmt.Sprint("-Dapplication.resets=", c.Settings["auto.offset.reset"] == ""), "-cp", p.java.Classpath + ":" + p.java.Dir,
+		"Application", name + ".properties", string(policy), strconv.FormatInt(c.Processing.Milliseconds(), 10), target.Topic,
+	})
+	for _, n := range target.Partitions {
+		args = append(args, strconv.Itoa(int(n)))
+	}
+	// A member's id begins with its client's, and assignors go by the order of ids.
+	settings := release.Properties(kafka.Settings{"auto.offset.reset": "none"}, c.Settings, kafka.Settings{
+		"bootstrap.servers": target.Servers, "group.id": group, "client.id": cmp.Or(c.Member, group),
+		"enable.auto.commit": strconv.FormatBool(policy != isrsim.AfterProcessing),
+	})
+	return &Consumer{Group: group, Member: c.Member, args: args, name: name}, os.WriteFile(name+".properties", settings, 0o644)
+}
+
+func (c *Consumer) logFile(run int) string { return fmt.Sprintf("%s-run-%d.log", c.name, run) }
+
+// Start starts the process, and returns its id.
+func (c *Consumer) Start() (pid int, err error) {
+	if c.process, err = jvm.StartLogged(c.args, c.logFile(c.runs)); err != nil {
+		return 0, err
+	}
+	c.runs++
+	return c.process.PID(), nil
+}
+
+// Polling reports whether the application has come to its first poll.
+func (c *Consumer) Polling() (bool, error) {
+	ended := c.process.Ended()
+	text, err := os.ReadFile(c.logFile(c.runs - 1))
+	polling := bytes.Contains(text, []byte(ready))
+	if err == nil && ended && !polling {
+		err = fmt.Errorf("the consumer ended as it started, with: %s", text[max(0, len(text)-1500):])
+	}
+	return polling, err
+}
+
+// Running reports whether the process is there.
+func (c *Consumer) Running() bool { return !c.process.Ended() }
+
+// Crash kills the process, if there is one.
+func (c *Consumer) Crash() { c.process.Kill() }
+
+// Stop closes the consumer, and waits until its process has ended.
+func (c *Consumer) Stop(ctx context.Context) error {
+	if err := c.process.Signal(syscall.SIGTERM); err != nil {
+		return err
+	}
+	return c.process.Wait(ctx)
+}
+
+// Runs returns the log of each run so far.
+func (c *Consumer) Runs() (runs []string, err error) {
+	for run := range c.runs {
+		text, err := os.ReadFile(c.logFile(run))
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, string(text))
+	}
+	return runs, nil
+}
