@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,8 @@ public class Application {
     static volatile boolean closing;
     static KafkaConsumer<byte[], byte[]> consumer;
     static long processing;
+    /** One that is no member does not wait for its commits, and sends a failed one again. */
+    static boolean retry;
 
     public static void main(String[] args) throws Exception {
         Properties settings = new Properties();
@@ -35,7 +38,15 @@ public class Application {
         consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         List<TopicPartition> assigned = new ArrayList<>();
         for (int i = 4; i < args.length; i++) assigned.add(new TopicPartition(args[3], Integer.parseInt(args[i])));
-        if (assigned.isEmpty()) consumer.subscribe(List.of(args[3]));
+        if (assigned.isEmpty()) consumer.subscribe(List.of(args[3]), new ConsumerRebalanceListener() {
+            public void onPartitionsAssigned(Collection<TopicPartition> partitions) {}
+
+            public void onPartitionsLost(Collection<TopicPartition> partitions) {}
+
+            public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+                if (policy.equals("after") && !closing) commit(List.of());
+            }
+        });
         else consumer.assign(assigned);
 
         Thread main = Thread.currentThread();
@@ -59,7 +70,12 @@ public class Application {
                     if (policy.equals("handoff")) worker.execute(() -> process(record));
                     else process(record);
                 }
-                if (policy.equals("after") && (any || closing)) commit(work);
+                if (!policy.equals("after")) continue;
+                if (closing || any && assigned.isEmpty()) commit(work);
+                else if (any || retry) {
+                    retry = false;
+                    consumer.commitAsync((offsets, e) -> retry |= e instanceof RetriableCommitFailedException);
+                }
             }
         } finally {
             worker.shutdownNow();
@@ -91,7 +107,7 @@ public class Application {
     }
 
     /** Commits all that polls have returned, but for what is left undone. */
-    static void commit(Queue<ConsumerRecord<byte[], byte[]>> undone) {
+    static void commit(Collection<ConsumerRecord<byte[], byte[]>> undone) {
         Map<TopicPartition, Long> first = new HashMap<>();
         for (ConsumerRecord<byte[], byte[]> r : undone) first.putIfAbsent(new TopicPartition(r.topic(), r.partition()), r.offset());
         first.forEach(consumer::seek);
