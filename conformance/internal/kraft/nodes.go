@@ -16,6 +16,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/conformance/internal/tools"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 const (
@@ -105,7 +106,7 @@ func (d *deployment) Serving(ctx context.Context, node release.Node) bool {
 	return err == nil
 }
 
-func (d *deployment) Encode(records []rpc.Record) (int16, []byte) { return 9, rpc.RecordBatch(records) }
+func (d *deployment) Encode(records []log.Record) (int16, []byte) { return 9, rpc.RecordBatch(records) }
 
 func (d *deployment) Offsets(ctx context.Context, broker release.Node, tp kafka.TopicPartition, leo int64) (hw, start int64, err error) {
 	return rpc.Offsets(ctx, broker.Direct(), tp, leo)

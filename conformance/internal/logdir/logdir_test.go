@@ -17,9 +17,9 @@ import (
 )
 
 func batch(offset uint64, values ...string) []byte {
-	var records []rpc.Record
+	var records []log.Record
 	for _, value := range values {
-		records = append(records, rpc.Record{Value: []byte(value)})
+		records = append(records, log.Record{Value: []byte(value)})
 	}
 	data := rpc.RecordBatch(records)
 	binary.BigEndian.PutUint64(data, offset)

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/proxy"
-	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 // Release is one version of Kafka with one kind of metadata store.
@@ -35,7 +35,7 @@ type Deployment interface {
 	// Serving reports whether a running node answers requests.
 	Serving(ctx context.Context, node Node) bool
 	// Encode returns a produce request's version, and its records in the format that goes with that.
-	Encode(records []rpc.Record) (version int16, encoded []byte)
+	Encode(records []log.Record) (version int16, encoded []byte)
 	// Offsets asks a running broker for a replica's HW and log start. A HW of -1 says that it has no such replica.
 	Offsets(ctx context.Context, broker Node, tp kafka.TopicPartition, leo int64) (hw, start int64, err error)
 	// Administer carries out a command about topics, settings, elections or reassignment, or a show.

@@ -3,19 +3,15 @@ package rpc
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/log"
 )
 
-// Record is what a producer sends. A tombstone's Value is nil.
-type Record struct {
-	Key, Value []byte
-}
-
-// RecordBatch returns records as a batch in the format of Kafka 0.11 and later.
-func RecordBatch(records []Record) []byte {
-	now := time.Now().UnixMilli()
+// RecordBatch returns records as a batch in the format of Kafka 0.11 and later. All have the timestamp of the first.
+func RecordBatch(records []log.Record) []byte {
+	now := records[0].Timestamp.UnixMilli()
 	batch := kmsg.RecordBatch{
 		PartitionLeaderEpoch: -1, Magic: 2, LastOffsetDelta: int32(len(records) - 1), FirstTimestamp: now, MaxTimestamp: now,
 		ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: int32(len(records)),

@@ -141,7 +141,11 @@ func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW
 	}
 	var texts []string
 	for _, record := range r.Records {
-		if !belowHW || record.Offset < r.HW {
+		switch {
+		case belowHW && record.Offset >= r.HW:
+		case record.Tombstone:
+			texts = append(texts, "null")
+		default:
 			texts = append(texts, record.Value)
 		}
 	}

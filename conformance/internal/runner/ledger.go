@@ -3,95 +3,120 @@ package runner
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
+	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/logdir"
-	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 // A record that was given only a size begins with a zero byte and a serial number.
 const serialBytes = 5
 
+// defaultKeys is how many keys such records have on a compacted topic.
+const defaultKeys = 100
+
 // ledger is what was sent and acknowledged. It shares nothing with the model's checker, and so checks that too.
 type ledger struct {
+	// serial counts the records that were given only a size, and issued counts all.
 	serial        uint32
+	issued        int
 	acked, failed int64
 	partitions    map[kafka.TopicPartition]*account
 }
 
 // account knows a record by its identity.
 type account struct {
-	sent  map[string]int
+	sent  map[identity]int
 	acked []placed
 }
 
+type identity struct {
+	key, value string
+	tombstone  bool
+}
+
 type placed struct {
-	offset   int64
-	identity string
+	offset int64
+	identity
 }
 
 func newLedger() ledger { return ledger{partitions: map[kafka.TopicPartition]*account{}} }
 
 func counted(value []byte) bool { return len(value) >= serialBytes && value[0] == 0 }
 
-func identity(value []byte) string {
+func identify(key, value []byte) identity {
 	if counted(value) {
 		value = value[:serialBytes]
 	}
-	return string(value)
+	return identity{string(key), string(value), value == nil}
 }
 
 // issue returns so many of a command's records, from an index on.
-func (l *ledger) issue(p *script.Produce, from, count int) []rpc.Record {
+func (l *ledger) issue(p *script.Produce, from, count int, compacts bool) []log.Record {
 	if l.partitions[p.Partition] == nil {
-		l.partitions[p.Partition] = &account{sent: map[string]int{}}
+		l.partitions[p.Partition] = &account{sent: map[identity]int{}}
 	}
-	values := make([]rpc.Record, count)
-	for i := range values {
-		if len(p.Values) > 0 {
-			values[i].Value = []byte(p.Values[from+i])
+	records, given, keys := make([]log.Record, count), p.Records(), p.DistinctKeys
+	if compacts {
+		keys = cmp.Or(keys, defaultKeys)
+	}
+	for i := range records {
+		r := &records[i]
+		if given != nil {
+			*r = given[from+i]
 		} else {
-			values[i].Value = make([]byte, cmp.Or(p.Size, 100))
+			r.Value = make([]byte, cmp.Or(p.Size, 100))
 			l.serial++
-			binary.BigEndian.PutUint32(values[i].Value[1:], l.serial)
+			if binary.BigEndian.PutUint32(r.Value[1:], l.serial); keys > 0 {
+				r.Key = []byte(log.NumberedKey(l.issued % keys))
+			}
 		}
-		l.partitions[p.Partition].sent[identity(values[i].Value)]++
+		r.Timestamp = time.Now().Add(p.Skew)
+		l.issued++
+		l.partitions[p.Partition].sent[identify(r.Key, r.Value)]++
 	}
-	return values
+	return records
 }
 
-func (l *ledger) recordAnswer(tp kafka.TopicPartition, values []rpc.Record, offset int64, answer kafka.Error) {
+func (l *ledger) recordAnswer(tp kafka.TopicPartition, records []log.Record, offset int64, answer kafka.Error) {
 	if answer != kafka.NoError {
-		l.failed += int64(len(values))
+		l.failed += int64(len(records))
 		return
 	}
-	l.acked += int64(len(values))
-	for i := 0; i < len(values) && l.partitions[tp] != nil; i++ {
-		l.partitions[tp].acked = append(l.partitions[tp].acked, placed{offset + int64(i), identity(values[i].Value)})
+	l.acked += int64(len(records))
+	for i := 0; i < len(records) && l.partitions[tp] != nil; i++ {
+		l.partitions[tp].acked = append(l.partitions[tp].acked, placed{offset + int64(i), identify(records[i].Key, records[i].Value)})
 	}
 }
 
 func contents(log logdir.Log) (all []placed) {
 	for _, batch := range log.Batches {
 		for _, r := range batch.Records {
-			all = append(all, placed{r.Offset, identity(r.Value)})
+			all = append(all, placed{r.Offset, identify(r.Key, r.Value)})
 		}
 	}
 	return all
 }
 
-// lost counts the acknowledged records that are in none of the logs, unless retention removed them.
-func (a *account) lost(logs []logdir.Log) (lost int64) {
-	held, start := map[placed]bool{}, int64(0)
+// lost counts the acknowledged records that are in none of the logs, unless retention or the cleaner removed them.
+// The cleaner leaves a hole, and only for a tombstone or a record whose key was written again.
+func (a *account) lost(logs []logdir.Log, compacted bool) (lost int64) {
+	held, filled, newest := map[placed]bool{}, map[int64]bool{}, map[string]int64{}
+	var start, end int64
 	for _, log := range logs {
-		start = max(start, log.Start)
+		start, end = max(start, log.Start), max(end, log.LEO)
 		for _, record := range contents(log) {
-			held[record] = true
+			held[record], filled[record.offset], newest[record.key] = true, true, max(newest[record.key], record.offset)
 		}
 	}
-	for _, record := range a.acked {
-		if !held[record] && record.offset >= start {
+	for _, record := range slices.Backward(a.acked) {
+		hole := compacted && record.offset < end && !filled[record.offset]
+		if cleaned := hole && (record.tombstone || record.offset < newest[record.key]); cleaned {
+			newest[record.key] = max(newest[record.key], record.offset)
+		} else if !held[record] && record.offset >= start {
 			lost++
 		}
 	}
@@ -100,7 +125,7 @@ func (a *account) lost(logs []logdir.Log) (lost int64) {
 
 // duplicated counts the copies in a log beyond those that were sent.
 func (a *account) duplicated(log logdir.Log) (extra int64) {
-	seen := map[string]int{}
+	seen := map[identity]int{}
 	for _, record := range contents(log) {
 		if seen[record.identity]++; seen[record.identity] > a.sent[record.identity] {
 			extra++
@@ -111,7 +136,7 @@ func (a *account) duplicated(log logdir.Log) (extra int64) {
 
 // diverged counts the offsets at which two logs hold different records, each below its HW.
 func diverged(logs []logdir.Log, hws []int64) int64 {
-	first, differ := map[int64]string{}, map[int64]bool{}
+	first, differ := map[int64]identity{}, map[int64]bool{}
 	for i, log := range logs {
 		for _, record := range contents(log) {
 			if record.offset >= hws[i] {

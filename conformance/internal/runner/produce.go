@@ -15,10 +15,11 @@ import (
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/model/client"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded.Step) error {
-	if len(p.Values) == 0 && cmp.Or(p.Size, 100) < serialBytes {
+	if p.Records() == nil && cmp.Or(p.Size, 100) < serialBytes {
 		return release.Skip("records this small cannot be told apart")
 	}
 	store, err := s.kafka.Store(ctx)
@@ -41,10 +42,10 @@ func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded
 
 // send sends one request at a time, until the first failure.
 func (s *session) send(ctx context.Context, p *script.Produce, target kafka.BrokerID, answer *kafka.Error) {
-	total, batch := cmp.Or(len(p.Values), p.Count, 1), cmp.Or(p.Batch, 1)
+	total, batch := cmp.Or(len(p.Records()), p.Count, 1), cmp.Or(p.Batch, 1)
 	for sent, code := 0, kafka.NoError; sent < total && code == kafka.NoError; sent += batch {
 		s.mu.Lock()
-		values := s.ledger.issue(p, sent, min(batch, total-sent))
+		values := s.ledger.issue(p, sent, min(batch, total-sent), s.compacts(p.Partition.Topic))
 		s.mu.Unlock()
 		offset := int64(-1)
 		if code = kafka.ErrLeaderNotAvailable; target != kafka.NoBroker {
@@ -58,7 +59,7 @@ func (s *session) send(ctx context.Context, p *script.Produce, target kafka.Brok
 	}
 }
 
-func (s *session) request(ctx context.Context, p *script.Produce, target kafka.BrokerID, values []rpc.Record) (int64, kafka.Error) {
+func (s *session) request(ctx context.Context, p *script.Produce, target kafka.BrokerID, values []log.Record) (int64, kafka.Error) {
 	timeout := cmp.Or(p.Timeout, 30*time.Second)
 	ctx, cancel := context.WithTimeout(ctx, timeout+client.Grace)
 	defer cancel()

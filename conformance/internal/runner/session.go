@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -30,6 +31,9 @@ type session struct {
 	mu     sync.Mutex
 	idle   map[kafka.BrokerID][]rpc.Conn
 	ledger ledger
+	// policies has the cleanup.policy that each topic has set.
+	policies      map[string]string
+	everCompacted map[string]bool
 	// answer is where the last produce or admin command puts Kafka's answer.
 	answer *kafka.Error
 	// latest is the answer to the last offset command, or -1.
@@ -38,6 +42,7 @@ type session struct {
 
 func newSession(ctx context.Context, c *cluster) *session {
 	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError), latest: -1}
+	s.policies, s.everCompacted = map[string]string{}, map[string]bool{}
 	s.background, s.cancel = context.WithCancel(ctx)
 	s.note(c.site.Cluster.Settings)
 	return s
@@ -62,6 +67,20 @@ func (s *session) note(settings kafka.Settings) {
 	}
 }
 
+const cleanupPolicy = "cleanup.policy"
+
+func (s *session) setPolicy(topic, policy string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.policies[topic] = policy
+	s.everCompacted[topic] = s.everCompacted[topic] || s.compacts(topic)
+}
+
+// compacts needs s.mu.
+func (s *session) compacts(topic string) bool {
+	return strings.Contains(cmp.Or(s.policies[topic], s.site.Cluster.Settings["log."+cleanupPolicy]), "compact")
+}
+
 // exec carries out a command, and writes what came of it in step.
 func (s *session) exec(ctx context.Context, command script.Command, step *recorded.Step) error {
 	s.history.Note(command)
@@ -76,6 +95,8 @@ func (s *session) exec(ctx context.Context, command script.Command, step *record
 		return s.produce(ctx, c, step)
 	case *script.Offset:
 		return s.offset(ctx, c, step)
+	case *script.DeleteRecords:
+		return s.deleteRecords(ctx, c, step)
 	case *script.Commit:
 		return s.commit(ctx, c, step)
 	case *script.Consume:
@@ -124,7 +145,12 @@ func (s *session) administer(ctx context.Context, command script.Command, step *
 	}
 	switch c := command.(type) {
 	case *script.Topic:
+		s.setPolicy(c.Name, c.Settings[cleanupPolicy])
 		return s.replicating(ctx, c.Name)
+	case *script.ConfigTopic:
+		if policy, changed := c.Settings[cleanupPolicy]; changed {
+			s.setPolicy(c.Topic, policy)
+		}
 	case *script.AddPartitions:
 		return s.replicating(ctx, c.Topic)
 	case *script.DeleteTopic:

@@ -134,6 +134,6 @@ func (v *view) audit(state *recorded.State, p recorded.Partition, account *accou
 			inSync, hws = append(inSync, files), append(hws, l.HW)
 		}
 	}
-	state.Lost += account.lost(keepers)
+	state.Lost += account.lost(keepers, v.everCompacted[p.ID.Topic])
 	state.Diverged += diverged(inSync, hws)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/conformance/internal/tools"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 const loopback = "127.0.0.1"
@@ -66,7 +67,7 @@ func (d *deployment) Serving(ctx context.Context, node release.Node) bool {
 	return err == nil
 }
 
-func (d *deployment) Encode(records []rpc.Record) (int16, []byte) {
+func (d *deployment) Encode(records []log.Record) (int16, []byte) {
 	if !d.ancient {
 		return 8, rpc.RecordBatch(records)
 	}

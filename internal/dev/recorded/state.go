@@ -186,8 +186,8 @@ func records(profile *kafka.Profile, p *isrsim.Partition, id kafka.BrokerID) ([]
 	held, err := p.Records(id)
 	all := make([]Record, len(held))
 	for i, r := range held {
-		all[i] = Record{Offset: r.Offset, Epoch: r.Epoch, Value: string(r.Value)}
-		if r.Value == nil {
+		all[i] = Record{Offset: r.Offset, Epoch: r.Epoch, Key: string(r.Key), Value: string(r.Value), Tombstone: r.Tombstone}
+		if r.Value == nil && !r.Tombstone {
 			all[i].Value = Counted
 		}
 		if !profile.Has(rule.RecordBatches) {
