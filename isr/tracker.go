@@ -21,7 +21,6 @@ type Config struct {
 // Tracker is one leader's view of one partition's followers. It lasts for as long as the broker leads.
 type Tracker struct {
 	config    *Config
-	leader    kafka.BrokerID
 	followers []follower
 	// epochStart is the leader's LEO when its epoch began.
 	epochStart int64
@@ -31,6 +30,7 @@ type Tracker struct {
 	// whoever a pending proposal adds. The store may elect any of them, so the HW waits for all.
 	maximal []kafka.BrokerID
 	pending bool
+	leader  kafka.BrokerID
 }
 
 // New returns the tracker of a broker that has just become state.Leader, with its log ending at leo.

@@ -58,13 +58,13 @@ func (l *Log) Recover() {
 	l.end = l.active.base
 	if n := l.active.entries.len(); n > 0 {
 		l.end = l.active.entries.at(n - 1).End()
+		l.active.unindexed = 0
 	}
 	if l.end < l.start {
 		l.empty(l.start)
 	}
 	l.recoveryPoint = min(l.recoveryPoint, l.end)
 	l.lastFlush = unknownTime
-	l.active.unindexed = 0
 	l.dropEpochsFrom(l.end)
 	l.hw = max(min(l.checkpoint, l.end), l.start)
 }

@@ -15,7 +15,7 @@ type Log struct {
 	config  *kafka.TopicConfig
 
 	closed []segment // oldest first
-	active segment
+	active *segment
 	size   int64
 
 	start, end, hw int64
@@ -30,10 +30,13 @@ type Log struct {
 	producers []producerState // in order of id
 }
 
+// unwritten is the active segment of every log that is still new, as most in a large cluster stay. It never changes.
+var unwritten segment
+
 // New returns an empty log that behaves as that release of Kafka does.
 // It keeps config, which must not change afterwards.
 func New(profile *kafka.Profile, config *kafka.TopicConfig) *Log {
-	return &Log{profile: profile, config: config, lastFlush: unknownTime}
+	return &Log{profile: profile, config: config, active: &unwritten, lastFlush: unknownTime}
 }
 
 // SetConfig replaces the topic's settings.
@@ -106,6 +109,9 @@ func (l *Log) append(now time.Duration, e Entry, from *chunk) {
 		l.roll(now, e.Offset)
 	}
 	l.assignEpoch(e.Epoch, e.Offset)
+	if l.active == &unwritten {
+		l.active = &segment{}
+	}
 	if l.active.entries.len() == 0 {
 		l.active.created = now
 	}
@@ -122,7 +128,7 @@ func (l *Log) append(now time.Duration, e Entry, from *chunk) {
 }
 
 func (l *Log) shouldRoll(now time.Duration, e Entry) bool {
-	s := &l.active
+	s := l.active
 	if s.entries.len() == 0 {
 		return false
 	}
@@ -139,15 +145,15 @@ func (l *Log) shouldRoll(now time.Duration, e Entry) bool {
 func (l *Log) roll(now time.Duration, base int64) {
 	l.end = base
 	l.Flush(now)
-	l.closed = append(l.closed, l.active)
-	l.active = segment{base: base}
+	l.closed = append(l.closed, *l.active)
+	l.active = &segment{base: base}
 }
 
 func (l *Log) segmentCount() int { return len(l.closed) + 1 }
 
 func (l *Log) segment(n int) *segment {
 	if n == len(l.closed) {
-		return &l.active
+		return l.active
 	}
 	return &l.closed[n]
 }

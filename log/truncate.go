@@ -38,7 +38,7 @@ func (l *Log) Reset(start int64) {
 }
 
 func (l *Log) empty(start int64) {
-	l.closed, l.active, l.size = nil, segment{base: start}, 0
+	l.closed, l.active, l.size = nil, &segment{base: start}, 0
 	l.start, l.end, l.recoveryPoint = start, start, start
 	l.epochs, l.producers, l.cleanedTo = nil, nil, 0
 }
@@ -51,11 +51,11 @@ func (l *Log) cut(offset int64) {
 		stale = l.forget(stale, l.active.entries.slice(0, l.active.entries.len()))
 		l.size -= l.active.size
 		last := len(l.closed) - 1
-		l.active = l.closed[last]
+		*l.active = l.closed[last]
 		l.closed = slices.Delete(l.closed, last, last+1)
 	}
 
-	s := &l.active
+	s := l.active
 	slot := s.slotOf(offset)
 	removed := s.entries.slice(slot, s.entries.len())
 	stale = l.forget(stale, removed)

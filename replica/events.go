@@ -16,10 +16,11 @@ func (p *Partition) id() event.Replica {
 }
 
 func (p *Partition) emitRole() {
-	p.emit(&event.RoleChanged{
+	p.host.role = event.RoleChanged{
 		Replica: p.id(), Leader: p.state.Leader, Epoch: p.state.LeaderEpoch, ISR: p.state.ISR,
 		LEO: p.log.End(), HW: p.log.HighWatermark(),
-	})
+	}
+	p.emit(&p.host.role)
 }
 
 // emitAppend reports an entry, and the flush that it caused if the recovery point has moved on from flushed.

@@ -31,6 +31,7 @@ type Host struct {
 	// The frequent events are reused.
 	appended event.Appended
 	moved    event.HighWatermarkMoved
+	role     event.RoleChanged
 }
 
 // Partition is one replica of a partition.

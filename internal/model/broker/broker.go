@@ -54,6 +54,8 @@ type Broker struct {
 	parkedFetches     int
 
 	fetchers                   []*fetcher
+	fetcherFor                 map[fetcherKey]*fetcher
+	mayHaveIdleFetcher         bool
 	idleFetchers               node.Timer
 	leaderQuota, followerQuota quota
 }
@@ -62,7 +64,7 @@ type Broker struct {
 func Start(env node.Env, config Config, disk *Disk) *Broker {
 	b := &Broker{
 		env: env, id: env.ID(), static: config, profile: config.Profile, image: &metadata.Image{}, disk: disk,
-		topics: map[string]*topic{},
+		topics: map[string]*topic{}, fetcherFor: map[fetcherKey]*fetcher{},
 	}
 	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
 	b.host.BrokerEpoch = b.aliveEpoch
@@ -137,6 +139,7 @@ func (b *Broker) Close() {
 		f.stop()
 	}
 	b.fetchers = nil
+	clear(b.fetcherFor)
 	b.io.stop()
 	b.tasks.stop()
 	b.checkpointHighWatermarks()

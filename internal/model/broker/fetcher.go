@@ -50,8 +50,8 @@ type slot struct {
 	inSession, inReview bool
 	// added is set from when the partition is assigned until its next request is built.
 	added   bool
-	retryAt time.Duration
 	failure kafka.Error
+	retryAt time.Duration
 }
 
 type delay struct {

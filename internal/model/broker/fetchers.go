@@ -8,19 +8,24 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
+type fetcherKey struct {
+	source kafka.BrokerID
+	number int
+}
+
 // Fetchers returns how many fetchers the broker runs.
 func (b *Broker) Fetchers() int { return len(b.fetchers) }
 
 // attachFetcher gives a follower to the fetcher for its leader, and starts that fetcher if need be.
 func (b *Broker) attachFetcher(p *partition) {
 	source, number := p.State().Leader, fetcherNumber(p.Name(), b.config.NumReplicaFetchers)
-	i := slices.IndexFunc(b.fetchers, func(f *fetcher) bool { return f.source == source && f.number == number })
-	if i < 0 {
-		i = len(b.fetchers)
+	f := b.fetcherFor[fetcherKey{source, number}]
+	if f == nil {
 		b.env.Emit(&event.FetcherChanged{Broker: b.id, Source: source, Started: true})
-		b.fetchers = append(b.fetchers, startFetcher(b, source, number))
+		f = startFetcher(b, source, number)
+		b.fetchers, b.fetcherFor[fetcherKey{source, number}] = append(b.fetchers, f), f
 	}
-	p.fetcher = b.fetchers[i]
+	p.fetcher = f
 	p.fetcher.add(p)
 }
 
@@ -30,12 +35,14 @@ func (b *Broker) detachFetcher(p *partition) {
 	if f := p.fetcher; f != nil {
 		p.fetcher = nil
 		f.remove(p)
+		b.mayHaveIdleFetcher = b.mayHaveIdleFetcher || f.assigned == 0
 	}
 }
 
 // sweepFetchers stops the idle fetchers once the present update is over.
 func (b *Broker) sweepFetchers() {
-	if slices.ContainsFunc(b.fetchers, func(f *fetcher) bool { return f.assigned == 0 }) {
+	b.mayHaveIdleFetcher = b.mayHaveIdleFetcher && slices.ContainsFunc(b.fetchers, func(f *fetcher) bool { return f.assigned == 0 })
+	if b.mayHaveIdleFetcher {
 		b.idleFetchers.Reset(0)
 	}
 }
@@ -44,6 +51,7 @@ func (b *Broker) stopIdleFetchers() {
 	b.fetchers = slices.DeleteFunc(b.fetchers, func(f *fetcher) bool {
 		if f.assigned == 0 {
 			f.stop()
+			delete(b.fetcherFor, fetcherKey{f.source, f.number})
 		}
 		return f.assigned == 0
 	})

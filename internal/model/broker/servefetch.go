@@ -169,6 +169,9 @@ func (s *session) answer() {
 		s.parked = false
 		b.parkedFetches--
 	}
+	if !request.incremental {
+		request.answers = slices.Grow(request.answers, len(s.active))
+	}
 	metered := 0
 	waiting := s.active[:0]
 	for _, sp := range s.active {
