@@ -45,7 +45,13 @@ type metadataDelta struct {
 	image    *metadata.Image
 	settings kafka.Settings // of the broker that asked
 	records  []record
-	snapshot bool // the log does not go back that far, so anything may have changed
+	// Among the records, those of topics and those of the broker's own partitions.
+	ofTopics, ofBroker offsets
+	snapshot           bool // the log does not go back that far, so anything may have changed
+}
+
+func (d *metadataDelta) at(offset int64) record {
+	return d.records[int64(len(d.records))-(d.end-offset)]
 }
 
 type alterPartition struct {

@@ -11,20 +11,16 @@ import (
 
 const minRetained = 1000 // records
 
-// record says what one entry of the log changed. The new value is in the image.
-type record struct {
-	kind      recordKind
-	partition kafka.TopicPartition // only its Topic, in a topicRecord
-	brokers   []kafka.BrokerID     // the partition's replicas, before and after
+// record names what one entry of the log changed: a partition, a topic, or else a broker. The new value is in the image.
+type record = kafka.TopicPartition
+
+// offsets lists some of the log's records, oldest first. Like them, it is only ever appended to or replaced.
+type offsets []int64
+
+func (o offsets) from(offset int64) offsets {
+	at, _ := slices.BinarySearch(o, offset)
+	return o[at:]
 }
-
-type recordKind uint8
-
-const (
-	brokerRecord recordKind = iota
-	topicRecord
-	partitionRecord
-)
 
 // metadataLog is the topic __cluster_metadata: its latest records, and the result of them all.
 type metadataLog struct {
@@ -35,6 +31,10 @@ type metadataLog struct {
 	start     int64    // the offset of records[0]; offset 0 is a broker that has nothing
 	records   []record // only ever appended to or replaced, so answers can share it
 	committed int64
+	// So that a broker need not read the whole log: the records of topics, and those of
+	// the partitions of which each broker was a replica, before the change or after it.
+	ofTopics offsets
+	ofBroker map[kafka.BrokerID]offsets
 
 	polls []*poll // oldest connection first
 }
@@ -42,36 +42,46 @@ type metadataLog struct {
 func newMetadataLog(env node.Env) *metadataLog {
 	return &metadataLog{
 		env: env, brokerSettings: map[kafka.BrokerID]kafka.Settings{},
-		start: 1, committed: 1,
+		ofBroker: map[kafka.BrokerID]offsets{}, start: 1, committed: 1,
 	}
 }
 
 // end returns the offset that the next record gets.
 func (l *metadataLog) end() int64 { return l.start + int64(len(l.records)) }
 
-func (l *metadataLog) append(r record) { l.records = append(l.records, r) }
+func (l *metadataLog) append(r record, replicas ...kafka.BrokerID) {
+	for _, id := range replicas {
+		l.ofBroker[id] = append(l.ofBroker[id], l.end())
+	}
+	l.records = append(l.records, r)
+}
+
+func (l *metadataLog) appendTopic(name string) {
+	l.ofTopics = append(l.ofTopics, l.end())
+	l.append(record{Topic: name})
+}
 
 func (l *metadataLog) setBroker(b metadata.Broker) {
 	l.image.SetBroker(b)
-	l.append(record{kind: brokerRecord})
+	l.append(record{})
 }
 
 func (l *metadataLog) setBrokerSettings(id kafka.BrokerID, settings kafka.Settings) {
 	l.brokerSettings[id] = settings
-	l.append(record{kind: brokerRecord})
+	l.append(record{})
 }
 
 func (l *metadataLog) setTopic(t *metadata.Topic) {
 	l.image.SetTopic(t)
-	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}})
+	l.appendTopic(t.Name)
 }
 
 func (l *metadataLog) removeTopic(t *metadata.Topic) {
 	for tp, state := range l.partitionsOf(t) {
-		l.append(record{partitionRecord, tp, state.Replicas})
+		l.append(tp, state.Replicas...)
 	}
 	l.image.RemoveTopic(t.Name)
-	l.append(record{kind: topicRecord, partition: kafka.TopicPartition{Topic: t.Name}})
+	l.appendTopic(t.Name)
 }
 
 func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.PartitionState) {
@@ -80,7 +90,7 @@ func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.Pa
 		brokers = union(brokers, old.Replicas)
 	}
 	l.image.SetPartition(tp, state)
-	l.append(record{partitionRecord, tp, brokers})
+	l.append(tp, brokers...)
 }
 
 func (l *metadataLog) partitionsOf(t *metadata.Topic) iter.Seq2[kafka.TopicPartition, *kafka.PartitionState] {
@@ -106,6 +116,10 @@ func (l *metadataLog) commit(partitions int) {
 	if keep := minRetained + partitions; len(l.records) > 2*keep {
 		l.records = slices.Clone(l.records[len(l.records)-keep:])
 		l.start = l.committed - int64(keep)
+		l.ofTopics = slices.Clone(l.ofTopics.from(l.start))
+		for id, own := range l.ofBroker {
+			l.ofBroker[id] = slices.Clone(own.from(l.start))
+		}
 	}
 }
 
@@ -113,6 +127,7 @@ func (l *metadataLog) delta(id kafka.BrokerID, offset int64) *metadataDelta {
 	delta := &metadataDelta{end: l.end(), image: l.image.Publish(), settings: l.brokerSettings[id], snapshot: offset < l.start}
 	if !delta.snapshot {
 		delta.records = l.records[offset-l.start:]
+		delta.ofTopics, delta.ofBroker = l.ofTopics.from(offset), l.ofBroker[id].from(offset)
 	}
 	return delta
 }

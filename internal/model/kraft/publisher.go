@@ -111,13 +111,11 @@ func (p *publisher) publishSettings(old *metadata.Image, topics []string, existi
 // changed lists, in order, the topics and this broker's partitions that may differ from old.
 func (p *publisher) changed(old *metadata.Image, delta *metadataDelta) (topics []string, partitions []kafka.TopicPartition) {
 	self, own := p.env.ID(), partmap.Set{}
-	for i := range delta.records {
-		switch r := &delta.records[i]; {
-		case r.kind == topicRecord:
-			topics = append(topics, r.partition.Topic)
-		case r.kind == partitionRecord && slices.Contains(r.brokers, self):
-			own.Put(r.partition, true)
-		}
+	for _, offset := range delta.ofTopics {
+		topics = append(topics, delta.at(offset).Topic)
+	}
+	for _, offset := range delta.ofBroker {
+		own.Put(delta.at(offset), true)
 	}
 	if delta.snapshot {
 		for _, t := range slices.Concat(old.Topics(), p.image.Topics()) {
