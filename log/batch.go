@@ -2,7 +2,6 @@ package log
 
 import (
 	"math"
-	"strings"
 	"time"
 	"unsafe"
 
@@ -19,11 +18,14 @@ type Producer struct {
 // Batch is records that are produced together. It is immutable, so every replica
 // that holds it shares it. Its offset and leader epoch live in an [Entry].
 type Batch struct {
-	first     kafka.RecordID
-	count     int32
-	size      int32
-	producer  Producer
-	valueSize int32
+	first           kafka.RecordID
+	count, size     int32
+	valueSize, keys int32 // keys is how many distinct ones a sized batch has
+
+	// The fields of a [Producer] are spelled out, which keeps a batch to 64 bytes.
+	producerID    int64
+	sequence      int32
+	producerEpoch int16
 
 	opaque     bool    // the payload is as a real client sent it
 	appendTime bool    // see [Batch.LogAppendTime]
@@ -34,24 +36,25 @@ type Batch struct {
 // NewBatch returns a batch that holds a copy of the records. Their ids count up from first.
 func NewBatch(first kafka.RecordID, records []Record) *Batch {
 	length, size, values := 0, int64(batchHeaderSize), int64(0)
-	for i := range records {
-		if !records[i].plain() {
-			return newRichBatch(first, records)
+	for from, to := 0, 0; from < len(records); from = to {
+		// Records of the same lengths are sized together.
+		key, value := len(records[from].Key), len(records[from].Value)
+		for ; to < len(records) && len(records[to].Key) == key && len(records[to].Value) == value; to++ {
+			if !records[to].plain() {
+				return newRichBatch(first, records)
+			}
 		}
-		key, value := len(records[i].Key), len(records[i].Value)
-		length += storedSize(key) + storedSize(value)
-		size += recordSize(i, key, value)
-		values += int64(value)
+		length += (to - from) * (storedSize(key) + storedSize(value))
+		size += uniformSize(from, to, key, value)
+		values += int64(to-from) * int64(value)
 	}
-	var data strings.Builder
-	data.Grow(length)
+	data := make([]byte, 0, length)
 	for i := range records {
-		store(&data, records[i].Key)
-		store(&data, records[i].Value)
+		data = store(store(data, records[i].Key), records[i].Value)
 	}
 	return &Batch{
 		first: first, count: saturate(int64(len(records))), size: saturate(size),
-		payload: payload(data.String()), valueSize: saturate(values / int64(max(len(records), 1))),
+		payload: freeze(data), valueSize: saturate(values / int64(max(len(records), 1))),
 	}
 }
 
@@ -84,12 +87,12 @@ func saturate(n int64) int32 { return int32(min(max(n, 0), math.MaxInt32)) }
 // WithProducer returns a batch with the same records, stamped by p.
 func (b *Batch) WithProducer(p Producer) *Batch {
 	stamped := *b
-	stamped.producer = p
+	stamped.producerID, stamped.producerEpoch, stamped.sequence = p.ID, p.Epoch, p.Sequence
 	return &stamped
 }
 
 // Producer returns the batch's stamp.
-func (b *Batch) Producer() Producer { return b.producer }
+func (b *Batch) Producer() Producer { return Producer{b.producerID, b.producerEpoch, b.sequence} }
 
 // First returns the id of the first record.
 func (b *Batch) First() kafka.RecordID { return b.first }
@@ -201,7 +204,7 @@ func (b *Batch) slice(from, to int) *Batch {
 func (b *Batch) prefixSize(n int) int64 {
 	switch {
 	case b.Sized():
-		return uniformBatchSize(n, min(b.DistinctKeys(), 1)*numberedKeySize, b.ValueSize())
+		return batchHeaderSize + uniformSize(0, n, min(b.DistinctKeys(), 1)*numberedKeySize, b.ValueSize())
 	case b.more().decode != nil:
 		return int64(NewBatch(0, b.produced()[:n]).size)
 	}

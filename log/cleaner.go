@@ -88,7 +88,7 @@ func (c *cleaning) clean(left []Entry, e Entry) []Entry {
 }
 
 func (c *cleaning) lastOfProducer(e Entry) bool {
-	id := e.Batch.producer.ID
+	id := e.Batch.producerID
 	if _, known := c.log.findProducer(id); !known || c.producers[id] {
 		return false
 	}

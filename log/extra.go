@@ -12,7 +12,6 @@ type extra struct {
 	// oldest and newest are how far the records' timestamps are ahead of the time of the append.
 	oldest, newest time.Duration
 	cleaned        *cleaned
-	keys           int32 // how many distinct ones a sized batch has
 }
 
 var noExtra extra
@@ -41,18 +40,18 @@ func (b *Batch) WithKeys(distinct int) *Batch {
 	if !b.Sized() || distinct < 1 {
 		return b
 	}
-	b = b.edited()
-	b.extra.keys = int32(min(distinct, MaxDistinctKeys))
+	b = new(*b)
+	b.keys = int32(min(distinct, MaxDistinctKeys))
 	b.size = saturate(b.prefixSize(b.Count()))
 	return b
 }
 
 // DistinctKeys returns what [Batch.WithKeys] was given, or 0.
-func (b *Batch) DistinctKeys() int { return int(b.more().keys) }
+func (b *Batch) DistinctKeys() int { return int(b.keys) }
 
 // keyNumber returns which key the record at an index of a sized batch has.
 func (b *Batch) keyNumber(index int) int {
-	return int((b.first + kafka.RecordID(index)).Sequence() % int64(b.extra.keys))
+	return int((b.first + kafka.RecordID(index)).Sequence() % int64(b.keys))
 }
 
 // WithSkew returns a batch whose oldest and newest timestamps are so far ahead of the leader's

@@ -163,7 +163,7 @@ func (l *Log) segmentOf(offset int64) int {
 	if offset >= l.active.base {
 		return len(l.closed)
 	}
-	return max(searchFromEnd(len(l.closed), func(n int) bool { return l.closed[n].base > offset })-1, 0)
+	return max(searchEvenly(len(l.closed), offset-l.start, l.active.base-l.start, func(n int) bool { return l.closed[n].base > offset })-1, 0)
 }
 
 // segmentEnd returns the offset at which a segment gives way to the next.

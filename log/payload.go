@@ -3,7 +3,7 @@ package log
 import (
 	"encoding/binary"
 	"math/bits"
-	"strings"
+	"unsafe"
 )
 
 // batchHeaderSize is the fixed part of a record batch in message format v2.
@@ -29,12 +29,13 @@ func recordSize(index, keyLen, valueLen int) int64 {
 	return varintSize(body) + body
 }
 
-// uniformBatchSize returns the size of a batch of like records without visiting
-// each: they differ only where the index needs another byte.
-func uniformBatchSize(count, keySize, valueSize int) int64 {
-	size := int64(batchHeaderSize)
-	for from, to := int64(0), int64(64); from < int64(count); from, to = to, to<<7 {
-		size += (min(to, int64(count)) - from) * recordSize(int(from), keySize, valueSize)
+// uniformSize returns the size of like records at the indexes [from, to) of a batch
+// without visiting each: they differ only where the index needs another byte.
+func uniformSize(from, to, keySize, valueSize int) (size int64) {
+	for at, wider := int64(from), int64(64); at < int64(to); wider <<= 7 {
+		if end := min(wider, int64(to)); end > at {
+			size, at = size+(end-at)*recordSize(int(at), keySize, valueSize), end
+		}
 	}
 	return size
 }
@@ -46,18 +47,15 @@ type payload string
 
 func storedSize(length int) int { return uvarintSize(uint64(length)+1) + length }
 
-func store(to *strings.Builder, field []byte) {
+func store(to, field []byte) []byte {
 	if field == nil {
-		to.WriteByte(0)
-		return
+		return append(to, 0)
 	}
-	prefix := len(field) + 1
-	for ; prefix >= 0x80; prefix >>= 7 {
-		to.WriteByte(byte(prefix) | 0x80)
-	}
-	to.WriteByte(byte(prefix))
-	to.Write(field)
+	return append(binary.AppendUvarint(to, uint64(len(field))+1), field...)
 }
+
+// freeze turns bytes that nothing else refers to into a payload, without a copy.
+func freeze(data []byte) payload { return payload(unsafe.String(unsafe.SliceData(data), len(data))) }
 
 // field returns the bounds of the key or value whose prefix is at a position.
 func (p payload) field(at int) (from, to int, null bool) {

@@ -35,7 +35,7 @@ func (w written) nextSequence() int32 { return (w.sequence + w.count) & math.Max
 func (w written) end() int64 { return w.offset + int64(w.count) }
 
 // tracks reports whether the batch counts towards a producer's state.
-func (l *Log) tracks(b *Batch) bool { return b.producer.ID > 0 && l.profile.Has(rule.Idempotence) }
+func (l *Log) tracks(b *Batch) bool { return b.producerID > 0 && l.profile.Has(rule.Idempotence) }
 
 // remembered returns how many batches of each producer this release keeps.
 func (l *Log) remembered() int {
@@ -51,7 +51,7 @@ func (l *Log) findProducer(id int64) (at int, found bool) {
 }
 
 func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka.Error) {
-	stamp := b.producer
+	stamp := b.Producer()
 	at, known := l.findProducer(stamp.ID)
 	if !known {
 		return Entry{}, false, l.checkUnknownProducer(stamp)
@@ -95,7 +95,7 @@ func (l *Log) checkUnknownProducer(stamp Producer) kafka.Error {
 
 // remember makes e its producer's newest batch.
 func (l *Log) remember(e Entry) {
-	stamp := e.Batch.producer
+	stamp := e.Batch.Producer()
 	at, known := l.findProducer(stamp.ID)
 	if !known {
 		l.producers = slices.Insert(l.producers, at, producerState{id: stamp.ID})
@@ -118,9 +118,9 @@ func (l *Log) ExpireProducers(idleSince time.Duration) {
 // forget drops the state of the producers of removed batches, and adds their ids to stale.
 func (l *Log) forget(stale []int64, removed []Entry) []int64 {
 	for _, e := range removed {
-		if at, known := l.findProducer(e.Batch.producer.ID); known {
+		if at, known := l.findProducer(e.Batch.producerID); known {
 			l.producers = slices.Delete(l.producers, at, at+1)
-			stale = append(stale, e.Batch.producer.ID)
+			stale = append(stale, e.Batch.producerID)
 		}
 	}
 	return stale
@@ -137,7 +137,7 @@ func (l *Log) rebuildProducers(ids []int64) {
 	for n := len(l.closed); n >= 0 && len(wanted) > 0; n-- {
 		entries := &l.segment(n).entries
 		for i := entries.len() - 1; i >= 0 && len(wanted) > 0; i-- {
-			id := entries.at(i).Batch.producer.ID
+			id := entries.at(i).Batch.producerID
 			if wanted[id] == 0 {
 				continue
 			}

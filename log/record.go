@@ -3,7 +3,6 @@ package log
 import (
 	"encoding/binary"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/kafka"
@@ -37,24 +36,24 @@ func NumberedKey(n int) string { return fmt.Sprintf("key-%06d", n) }
 // newRichBatch is [NewBatch] for records that have headers or timestamps. Its payload
 // has, for each record: key, value, timestamp, the number of headers, and their keys and values.
 func newRichBatch(first kafka.RecordID, records []Record) *Batch {
-	var data strings.Builder
+	var data []byte
 	var scratch [binary.MaxVarintLen64]byte
 	size, values := int64(batchHeaderSize), int64(0)
 	for i := range records {
 		r := &records[i]
 		size, values = size+r.size(i, records[0].Timestamp), values+int64(len(r.Value))
-		store(&data, r.Key)
-		store(&data, r.Value)
-		store(&data, binary.AppendVarint(scratch[:0], r.Timestamp.UnixMilli()))
-		store(&data, binary.AppendVarint(scratch[:0], int64(len(r.Headers))))
+		data = store(data, r.Key)
+		data = store(data, r.Value)
+		data = store(data, binary.AppendVarint(scratch[:0], r.Timestamp.UnixMilli()))
+		data = store(data, binary.AppendVarint(scratch[:0], int64(len(r.Headers))))
 		for _, h := range r.Headers {
-			store(&data, []byte(h.Key))
-			store(&data, h.Value)
+			data = store(data, []byte(h.Key))
+			data = store(data, h.Value)
 		}
 	}
 	return &Batch{
 		first: first, count: saturate(int64(len(records))), size: saturate(size), valueSize: saturate(values / int64(len(records))),
-		payload: payload(data.String()), extra: &extra{decode: decodeRich},
+		payload: freeze(data), extra: &extra{decode: decodeRich},
 	}
 }
 

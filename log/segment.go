@@ -112,22 +112,36 @@ func searchFromEnd(n int, f func(int) bool) int {
 	return 0
 }
 
+// searchEvenly is [sort.Search] that first looks part/whole of the way to n. That is where a
+// reader far behind the tail finds its answer if batches are alike, as those of a long log mostly are.
+func searchEvenly(n int, part, whole int64, f func(int) bool) int {
+	guess := min(max(int(float64(n)*float64(part)/float64(max(whole, 1))), 0), n)
+	if near := guess + 1; near < n && f(near) {
+		n = near
+	}
+	return searchFromEnd(n, f)
+}
+
 // slotOf returns the first slot whose batch ends after offset.
 func (s *segment) slotOf(offset int64) int {
-	// Most reads begin at the last batch, and end after it.
-	if n := s.entries.len(); n > 0 {
-		if last := s.entries.at(n - 1); offset >= last.End() {
-			return n
-		} else if offset >= last.Offset {
-			return n - 1
-		}
+	n := s.entries.len()
+	if n == 0 {
+		return 0
 	}
-	return searchFromEnd(s.entries.len(), func(i int) bool { return s.entries.at(i).End() > offset })
+	// Most reads begin at the last batch, and end after it.
+	last := s.entries.at(n - 1)
+	switch {
+	case offset >= last.End():
+		return n
+	case offset >= last.Offset:
+		return n - 1
+	}
+	return searchEvenly(n, offset-s.base, last.End()-s.base, func(i int) bool { return s.entries.at(i).End() > offset })
 }
 
 // marksBefore returns how many marks are at earlier slots.
 func (s *segment) marksBefore(slot int) int {
-	return searchFromEnd(len(s.index), func(i int) bool { return int(s.index[i].slot) >= slot })
+	return searchEvenly(len(s.index), int64(slot), int64(s.entries.len()), func(i int) bool { return int(s.index[i].slot) >= slot })
 }
 
 // positionOf returns where a slot starts in the file, by a scan back from the next mark.
@@ -146,7 +160,7 @@ func (s *segment) positionOf(slot int) int64 {
 // slotsWithin returns how many batches end at or before a position inside the file.
 func (s *segment) slotsWithin(limit int64) int {
 	slot, position := 0, int64(0)
-	if n := searchFromEnd(len(s.index), func(i int) bool { return int64(s.index[i].position) > limit }); n > 0 {
+	if n := searchEvenly(len(s.index), limit, s.size, func(i int) bool { return int64(s.index[i].position) > limit }); n > 0 {
 		slot, position = int(s.index[n-1].slot), int64(s.index[n-1].position)
 	}
 	for ; position+int64(s.entries.at(slot).Batch.size) <= limit; slot++ {
