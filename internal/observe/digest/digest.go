@@ -10,14 +10,13 @@ import (
 	"reflect"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/kafka"
 )
 
 // Digest is the hash of the events so far. It is not safe for concurrent use.
 type Digest struct {
 	sum hash
 	// The last topic's name is kept with its hash, because the next event most likely has it too.
-	topic     string
+	lastTopic string
 	topicHash hash
 }
 
@@ -36,21 +35,21 @@ func (d *Digest) Observe(e event.Event) {
 	var h hash
 	switch e := e.(type) {
 	case *event.Appended:
-		h = d.partition(1, e.At, e.Partition).with(pack(int32(e.Broker), e.Epoch)).flag(e.Leader).
-			with(e.Offset).with(int64(e.Count)).with(int64(e.Bytes)).with(int64(e.First))
+		h = d.topic(e.Partition.Topic).with(place(1, e.At, e.Partition.Partition) +
+			weigh(pack(int32(e.Broker), e.Epoch), e.Offset<<1|bit(e.Leader), pack(int32(e.Count), int32(e.Bytes)), int64(e.First)))
 	case *event.HighWatermarkMoved:
-		h = d.partition(2, e.At, e.Partition).with(pack(int32(e.Broker), e.Epoch)).flag(e.Leader).with(e.From).with(e.To)
+		h = d.topic(e.Partition.Topic).with(place(2, e.At, e.Partition.Partition) + weigh(pack(int32(e.Broker), e.Epoch), bit(e.Leader), e.From, e.To))
 	case *event.Sent:
-		h = d.batch(3, e.At, &e.Batch)
+		h = d.topic(e.Partition.Topic).with(place(3, e.At, e.Partition.Partition) + batch(&e.Batch))
 	case *event.Acked:
-		h = d.batch(4, e.At, &e.Batch).with(int64(e.Broker)).with(e.Offset).with(int64(e.Latency))
+		h = d.topic(e.Partition.Topic).with(place(4, e.At, e.Partition.Partition) + batch(&e.Batch)).with(weigh(int64(e.Broker), e.Offset, int64(e.Latency), 0))
 	case *event.Read:
-		h = d.partition(5, e.At, e.Partition).text(e.Consumer).with(int64(e.Broker)).
-			with(e.Offset).with(int64(e.Count)).with(int64(e.First)).with(e.HW)
+		h = d.topic(e.Partition.Topic).text(e.Consumer).text(e.Member).with(place(5, e.At, e.Partition.Partition) +
+			weigh(pack(int32(e.Broker), int32(e.Count)), e.Offset<<1|bit(e.Real), int64(e.First), e.HW))
 	case *event.Processed:
-		h = d.partition(6, e.At, e.Partition).text(e.Consumer).with(e.Offset).with(int64(e.Count)).with(int64(e.First))
+		h = d.topic(e.Partition.Topic).text(e.Consumer).text(e.Member).with(place(6, e.At, e.Partition.Partition) + weigh(e.Offset, int64(e.Count), int64(e.First), 0))
 	case *event.Compacted:
-		h = d.partition(7, e.At, e.Partition).with(int64(e.Broker)).with(e.Below).value(reflect.ValueOf(e.Removed))
+		h = d.topic(e.Partition.Topic).with(place(7, e.At, e.Partition.Partition) + weigh(int64(e.Broker), e.Below, 0, 0)).value(reflect.ValueOf(e.Removed))
 	default:
 		v := reflect.ValueOf(e)
 		h = h.text(v.Type().String()).value(v)
@@ -58,15 +57,34 @@ func (d *Digest) Observe(e event.Event) {
 	d.sum = d.sum.with(int64(h))
 }
 
-func (d *Digest) partition(kind int32, at event.At, tp kafka.TopicPartition) hash {
-	if tp.Topic != d.topic {
-		d.topic, d.topicHash = tp.Topic, hash(0).text(tp.Topic)
+func (d *Digest) topic(name string) hash {
+	if name != d.lastTopic {
+		d.learn(name)
 	}
-	return d.topicHash.with(pack(kind, tp.Partition)).with(int64(at.Time))
+	return d.topicHash
 }
 
-func (d *Digest) batch(kind int32, at event.At, b *event.Batch) hash {
-	return d.partition(kind, at, b.Partition).with(int64(b.First)).with(int64(b.Count)).with(int64(b.Acks.Wire())).flag(b.Idempotent)
+func (d *Digest) learn(topic string) { d.lastTopic, d.topicHash = topic, hash(0).text(topic) }
+
+// weigh sums four words, each times an odd number of its own, so a change in any one changes the
+// sum. Unlike a chain of [hash.with], the processor can do all the multiplications at once.
+func weigh(a, b, c, d int64) int64 {
+	return a*0x2545f4914f6cdd1d + b*0x5851f42d4c957f2d + c*0x369dea0f31a53f85 + d*0x14057b7ef767814f
+}
+
+func place(kind int32, at event.At, partition int32) int64 {
+	return pack(kind, partition)*0x27bb2ee687b0b0fd + int64(at.Time)*0x6c8e9cf570932bd5
+}
+
+func batch(b *event.Batch) int64 {
+	return weigh(int64(b.First), int64(b.Count), int64(b.Acks), bit(b.Idempotent))
+}
+
+func bit(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func pack(a, b int32) int64 { return int64(a)<<32 | int64(uint32(b)) }
@@ -80,12 +98,7 @@ func (h hash) with(x int64) hash {
 	return hash(bits.RotateLeft64((uint64(h)^uint64(x)+1)*odd, 29))
 }
 
-func (h hash) flag(b bool) hash {
-	if b {
-		return h.with(1)
-	}
-	return h.with(0)
-}
+func (h hash) flag(b bool) hash { return h.with(bit(b)) }
 
 func (h hash) text(s string) hash {
 	h = h.with(int64(len(s)))

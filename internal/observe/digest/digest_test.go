@@ -99,7 +99,7 @@ func TestOrderCounts(t *testing.T) {
 }
 
 func TestTheSameOnEveryMachine(t *testing.T) {
-	assert.Equal(t, "5bced43d785c8a1b", of(
+	assert.Equal(t, "627168e02c334b37", of(
 		&event.HighWatermarkMoved{Replica: event.Replica{Partition: kafka.TopicPartition{Topic: "orders"}, Broker: 1}, To: 5},
 		&event.TopicDeleted{At: event.At{Time: 1 << 40}, Topic: "orders"},
 	))
