@@ -102,8 +102,14 @@ func splitVersion(s string) (v Version, n int) {
 }
 
 // bound reads a version from one of the tables, whose tests check its form.
-func bound(s string) Version {
-	v, _ := splitVersion(s)
+func bound(s string) (v Version) {
+	for i, n := 0, 0; i < len(s); i++ {
+		if s[i] == '.' {
+			n++
+		} else {
+			v.parts[n] = 10*v.parts[n] + int(s[i]-'0')
+		}
+	}
 	return v
 }
 

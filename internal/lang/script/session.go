@@ -234,10 +234,13 @@ func (s *Session) scope() *scope {
 	}
 	sc.started, sc.profile = true, s.cluster.Profile()
 	sc.planned, sc.generated = s.plan != nil, s.proposal != nil
-	for _, broker := range s.cluster.Brokers() {
-		sc.brokers = append(sc.brokers, broker.ID)
-	}
-	sc.stored = (*engine.Cluster)(s.cluster).Image()
+	c := (*engine.Cluster)(s.cluster)
+	c.Inspect(func() {
+		for _, m := range c.Machines() {
+			sc.brokers = append(sc.brokers, m.ID)
+		}
+		sc.stored = c.Store().Image()
+	})
 	for group := range s.consumers {
 		sc.groups[group] = true
 	}

@@ -11,16 +11,16 @@ import (
 // Each doubling of the latency is divided into 2^precision buckets.
 const (
 	precision = 6
-	buckets   = (64 - precision) << precision
+	rowSize   = 1 << precision
 )
 
-// histogram has a fixed size, and room for any duration.
+// histogram has room for any duration, and takes memory only for the doublings that occur.
 type histogram struct {
 	acks          ack.Level
 	count         int64
 	sumHi, sumLo  uint64 // many long waits would overflow 64 bits
 	least, utmost time.Duration
-	counts        [buckets]int64
+	rows          [64 - precision]*[rowSize]int64
 }
 
 func (h *histogram) add(d time.Duration) {
@@ -34,15 +34,26 @@ func (h *histogram) add(d time.Duration) {
 	h.sumLo, carry = bits.Add64(h.sumLo, uint64(d), 0)
 	h.sumHi += carry
 	shift := max(bits.Len64(uint64(d))-precision-1, 0)
-	h.counts[shift<<precision+int(d>>shift)]++
+	i := shift<<precision + int(d>>shift)
+	if h.rows[i/rowSize] == nil {
+		h.rows[i/rowSize] = new([rowSize]int64)
+	}
+	h.rows[i/rowSize][i%rowSize]++
+}
+
+func (h *histogram) bucket(i int) int64 {
+	if row := h.rows[i/rowSize]; row != nil {
+		return row[i%rowSize]
+	}
+	return 0
 }
 
 // quantile returns the least latency that at least the given thousandths of all do not exceed.
 func (h *histogram) quantile(thousandths int64) time.Duration {
 	rank := (h.count*thousandths + 999) / 1000
 	i := 0
-	for ; rank > h.counts[i]; i++ {
-		rank -= h.counts[i]
+	for ; rank > h.bucket(i); i++ {
+		rank -= h.bucket(i)
 	}
 	shift := max(i>>precision-1, 0)
 	middle := time.Duration(i-shift<<precision)<<shift + time.Duration(1)<<shift/2
