@@ -13,8 +13,21 @@ import (
 type consumerFetch struct {
 	c        *connection
 	request  *protocol.Fetch
-	watching []*partition
+	watching []watched
 }
+
+// A parked fetch and a partition each know their place in the other's list, so that
+// a fetch leaves at no cost however many consumers are waiting there.
+type (
+	watched struct {
+		p  *partition
+		at int // in p.consumers
+	}
+	watcher struct {
+		*consumerFetch
+		at int // in watching
+	}
+)
 
 func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 	locked := func(part protocol.FetchPartition) bool { return c.b.locks.holds(c.b.partitions.Get(part.Partition)) }
@@ -32,9 +45,9 @@ func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 		return
 	}
 	for i := range request.Partitions {
-		if p := c.b.partitions.Get(request.Partitions[i].Partition); !slices.Contains(p.consumers, f) {
-			p.consumers = append(p.consumers, f)
-			f.watching = append(f.watching, p)
+		if p := c.b.partitions.Get(request.Partitions[i].Partition); len(p.consumers) == 0 || p.consumers[len(p.consumers)-1].consumerFetch != f {
+			f.watching = append(f.watching, watched{p, len(p.consumers)})
+			p.consumers = append(p.consumers, watcher{f, len(f.watching) - 1})
 		}
 	}
 	c.b.parkedFetches++
@@ -78,8 +91,11 @@ func (f *consumerFetch) answer() {
 	if len(f.watching) > 0 {
 		f.c.b.parkedFetches--
 	}
-	for _, p := range f.watching {
-		p.consumers = slices.DeleteFunc(p.consumers, func(other *consumerFetch) bool { return other == f })
+	for _, w := range f.watching {
+		last := len(w.p.consumers) - 1
+		moved := w.p.consumers[last]
+		w.p.consumers[w.at], moved.watching[moved.at].at = moved, w.at
+		w.p.consumers = slices.Delete(w.p.consumers, last, last+1)
 	}
 	clear(f.watching)
 	request := f.request

@@ -16,7 +16,7 @@ type partition struct {
 	fetcher *fetcher
 	// sessions and consumers are the fetches that a change here may answer.
 	sessions  []*sessionPartition
-	consumers []*consumerFetch
+	consumers []watcher
 
 	place        int32 // in its topic's list
 	deleted      bool
