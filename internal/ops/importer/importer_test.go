@@ -103,7 +103,7 @@ func TestARandomClusterIsRebuilt(t *testing.T) {
 func TestThrottlesAndSettingsAreRebuilt(t *testing.T) {
 	text, session := rebuild(t, fixtures(t, "describe.txt", "configs.txt", "log-dirs.txt", "brokers.txt"), paste.Options{WriteRate: new(int64(megabyte))})
 	assert.NotContains(t, text, "NOT REBUILT")
-	assert.Contains(t, text, "keeps the cleaner away from orders.")
+	assert.Contains(t, text, "min.cleanable.dirty.ratio=1 keeps the cleaner away")
 	c := session.Cluster()
 	assert.Equal(t, kafka.Settings{
 		"cleanup.policy": "compact,delete", "min.cleanable.dirty.ratio": "1",
