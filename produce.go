@@ -12,8 +12,8 @@ import (
 
 // Produce is records to write. The zero Produce is one record of 100 bytes, with acks=all.
 type Produce struct {
-	// Records are copied. A Timestamp is held against the real clock, as a real client's is: to the
-	// cluster, a record of time.Now() is new and one of last week is a week old, whatever its own clock shows.
+	// Records are copied. As with a real client, the topic's bounds hold a record's Timestamp
+	// against time.Now(), whatever the cluster's clock shows, and retention counts from the append.
 	Records []log.Record
 	// Without Records, Count records are sent that have a Size but no content, and so
 	// take next to no memory. Zero is 1, and 100 bytes.
@@ -28,7 +28,7 @@ type Produce struct {
 	// Zero is 100 on a compacted topic, and no keys on any other.
 	Keys int
 	// Skew is how far the producer's clock is ahead of the brokers', or behind if negative.
-	// It moves the timestamp of each record that has none of its own.
+	// It moves the timestamps of records that have none of their own, and retention goes by those.
 	Skew time.Duration
 }
 

@@ -141,6 +141,8 @@ type SettingInfo struct {
 	Only MetadataMode
 	// Default is written as in Kafka's own files.
 	Default string
+	// Type is Kafka's word for it: boolean, string, int, long, double or list.
+	Type string
 	// Allowed describes the values that it accepts.
 	Allowed string
 	// Dynamic reports whether it can change on a running broker. On a topic, every setting can.
@@ -166,7 +168,7 @@ func (p *Profile) listSettings() (list []SettingInfo) {
 		}
 		info := SettingInfo{
 			Name: s.name, Scope: s.scope, Only: s.only, Default: p.fallback(s),
-			Allowed: spelling{setting: s}.allowed(p),
+			Type: s.typeName(), Allowed: spelling{setting: s}.allowed(p),
 			Dynamic: s.dynamic != "" && p.version.within(s.dynamic, ""),
 		}
 		for _, as := range s.synonyms {

@@ -13,6 +13,9 @@ func (c CleanupPolicy) Deletes() bool { return !c.keeps }
 
 func parseCleanupPolicy(text string, several bool) (policy CleanupPolicy, ok bool) {
 	policy.keeps = true
+	if text == "," { // the empty list, since an empty value is no value
+		return policy, several
+	}
 	for word := range strings.SplitSeq(strings.ToLower(text), ",") {
 		switch strings.TrimSpace(word) {
 		case "compact":

@@ -45,6 +45,9 @@ func (p *Profile) BrokerConfig(layers ...Settings) (*BrokerConfig, error) {
 		return nil, invalid("message.max.bytes (%d) must be at most replica.fetch.max.bytes (%d) in Kafka %v, or followers could not fetch the largest message",
 			b.TopicDefaults.MaxMessageBytes, b.ReplicaFetchMaxBytes, p.version)
 	}
+	if err := b.TopicDefaults.checkLags(); err != nil {
+		return nil, err
+	}
 	return b, nil
 }
 

@@ -175,6 +175,23 @@ func (s spelling) number(v Version, text string) (int64, bool) {
 	return n, true
 }
 
+func (s *setting) typeName() string {
+	switch s.field(&configs{}).(type) {
+	case *bool:
+		return "boolean"
+	case *string:
+		return "string"
+	case *float64:
+		return "double"
+	case *int, *int16, *int64, *time.Duration:
+		if s.values.max == math.MaxInt64 {
+			return "long"
+		}
+		return "int"
+	}
+	return "list"
+}
+
 var unitNames = map[time.Duration]string{
 	time.Millisecond: " of milliseconds", time.Second: " of seconds", time.Minute: " of minutes", time.Hour: " of hours",
 }

@@ -174,7 +174,7 @@ func (b *Batch) divisible() *Batch {
 // timedAs gives a new batch the timestamps of the one that it was made from.
 func (b *Batch) timedAs(whole *Batch) *Batch {
 	b.appendTime = whole.appendTime
-	return b.WithSkew(whole.more().oldest, whole.more().newest)
+	return b.timed(whole.more().timing)
 }
 
 // slice returns records [from, to) as a batch that shares the payload. Only the

@@ -31,6 +31,7 @@
 //   - A segment's age counts from its first write, also across a restart.
 //   - A truncation rebuilds producers from the log alone, with no snapshots.
 //   - The log start offset survives any restart, though Kafka checkpoints it only now and then.
+//   - A record ages from its append, whatever timestamp of its own it has.
 //   - A cleaning takes no time, and has room for every key.
 //   - There is no transaction.
 package log

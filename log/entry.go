@@ -10,8 +10,13 @@ type Entry struct {
 	Epoch  int32         // the leader epoch in which it did
 }
 
-// Timestamp returns the newest timestamp of the entry's records, on the log's clock. Retention and the cleaner go by it.
-func (e Entry) Timestamp() time.Duration { return e.Time + e.Batch.more().newest }
+// Timestamp returns the time by which segments roll, expire and become cleanable: that of the append, moved by [Batch.WithSkew].
+func (e Entry) Timestamp() time.Duration {
+	if x := e.Batch.extra; x != nil && x.skewed {
+		return e.Time + x.newest
+	}
+	return e.Time
+}
 
 // End returns the offset after the last that the entry spans.
 func (e Entry) End() int64 { return e.Offset + int64(e.Batch.count) }

@@ -8,10 +8,15 @@ import (
 
 // extra is what few batches have. A plain batch has none, and pays one nil pointer for it.
 type extra struct {
-	decode func([]byte) []Record
-	// oldest and newest are how far the records' timestamps are ahead of the time of the append.
+	decode  func([]byte) []Record
+	cleaned *cleaned
+	timing
+}
+
+// timing is how far a batch's timestamps are ahead of the time of its append.
+type timing struct {
 	oldest, newest time.Duration
-	cleaned        *cleaned
+	skewed         bool
 }
 
 var noExtra extra
@@ -54,15 +59,24 @@ func (b *Batch) keyNumber(index int) int {
 	return int((b.first + kafka.RecordID(index)).Sequence() % int64(b.keys))
 }
 
-// WithSkew returns a batch whose oldest and newest timestamps are so far ahead of the leader's
-// clock, or behind it if negative. A log has no calendar, so that is all it knows of [Record.Timestamp].
-func (b *Batch) WithSkew(oldest, newest time.Duration) *Batch {
-	if x := b.more(); x.oldest == oldest && x.newest == newest {
-		return b
-	}
+// WithSkew returns the batch of a producer whose clock is so far ahead of the leader's, or behind it if
+// negative. The topic's bounds on timestamps apply to that, and it moves [Entry.Timestamp].
+func (b *Batch) WithSkew(skew time.Duration) *Batch {
+	return b.timed(timing{oldest: skew, newest: skew, skewed: skew != 0})
+}
+
+// WithOwnTimestamps returns a batch whose oldest and newest [Record.Timestamp] are so far ahead of the leader's
+// clock. A log has no calendar, so it must be told. The topic's bounds apply to them, and nothing else does.
+func (b *Batch) WithOwnTimestamps(oldest, newest time.Duration) *Batch {
+	return b.timed(timing{oldest: oldest, newest: newest})
+}
+
+func (b *Batch) timed(t timing) *Batch {
 	const most = kafka.Never / 2 // so that no sum of times overflows
-	b = b.edited()
-	b.extra.oldest, b.extra.newest = min(max(oldest, -most), most), min(max(newest, -most), most)
+	if t.oldest, t.newest = min(max(t.oldest, -most), most), min(max(t.newest, -most), most); b.more().timing != t {
+		b = b.edited()
+		b.extra.timing = t
+	}
 	return b
 }
 
@@ -70,7 +84,7 @@ func (b *Batch) WithSkew(oldest, newest time.Duration) *Batch {
 func (b *Batch) LogAppendTime() bool { return b.appendTime }
 
 func (b *Batch) withAppendTime() *Batch {
-	stamped := *b.WithSkew(0, 0)
+	stamped := *b.timed(timing{})
 	stamped.appendTime = true
 	return &stamped
 }

@@ -41,6 +41,7 @@ func init() {
 		{kmsg.ApiVersions, 0, 4, query((*conn).apiVersions)},
 		{kmsg.CreateTopics, 0, 7, change((*conn).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, change((*conn).deleteTopics)},
+		{kmsg.DeleteRecords, 0, 2, relayed((*conn).deleteRecords)},
 		{kmsg.InitProducerID, 0, 5, query((*conn).initProducerID)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, relayed((*conn).offsetForLeaderEpoch)},
 		{kmsg.DescribeConfigs, 1, 4, query((*conn).describeConfigs)},

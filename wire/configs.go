@@ -2,7 +2,6 @@ package wire
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/settings"
 )
 
 type setting = kmsg.DescribeConfigsResponseResourceConfig
@@ -65,42 +65,40 @@ func (c *conn) brokerLayers() []layer {
 
 func (c *conn) topicSettings(own kafka.Settings) []setting {
 	layers := append([]layer{{kmsg.ConfigSourceDynamicTopicConfig, own}}, c.brokerLayers()...)
-	var settings []setting
-	for _, info := range c.s.Profile().Settings() {
-		if info.Scope == kafka.TopicScope {
-			settings = append(settings, resolve(info.Name, info, layers))
-		}
+	var all []setting
+	for _, info := range c.s.catalog.Topic {
+		all = append(all, resolve(info.Name, info, layers))
 	}
-	return withTheRest(settings, layers[0])
+	return withTheRest(all, layers[0])
 }
 
 func (c *conn) brokerSettings() []setting {
 	layers := c.brokerLayers()
-	var settings []setting
-	for _, info := range c.s.Profile().Settings() {
+	var all []setting
+	for _, info := range slices.Concat(c.s.catalog.Broker, c.s.catalog.Topic) {
 		name := info.Name
 		if info.Scope == kafka.TopicScope && len(info.Synonyms) > 0 {
 			name = info.Synonyms[0]
-		} else if info.Scope != kafka.BrokerScope {
+		} else if info.Scope == kafka.TopicScope && name != "min.insync.replicas" && name != "unclean.leader.election.enable" {
 			continue
 		}
 		s := resolve(name, info, layers)
 		s.ReadOnly = !info.Dynamic
-		settings = append(settings, s)
+		all = append(all, s)
 	}
-	return withTheRest(settings, layers[0])
+	return withTheRest(all, layers[0])
 }
 
 // resolve returns a setting as the first layer that has it does, under any of its names.
-func resolve(name string, info kafka.SettingInfo, layers []layer) setting {
-	s := setting{Name: name}
+func resolve(name string, info settings.Setting, layers []layer) setting {
+	s := setting{Name: name, ConfigType: info.Type}
 	add := func(as, value string, source kmsg.ConfigSource) {
 		s.ConfigSynonyms = append(s.ConfigSynonyms, kmsg.DescribeConfigsResponseResourceConfigConfigSynonym{Name: as, Value: new(value), Source: source})
 	}
 	for _, l := range layers {
 		for _, as := range slices.Compact(append([]string{info.Name}, info.Synonyms...)) {
 			if value := l.settings[as]; value != "" {
-				add(as, value, l.source)
+				add(as, settings.Shown(value), l.source)
 			}
 		}
 	}
@@ -122,120 +120,12 @@ func inMillis(name, value string) string {
 }
 
 // withTheRest adds the settings that were set and are not modelled, and sorts them all.
-func withTheRest(settings []setting, own layer) []setting {
+func withTheRest(all []setting, own layer) []setting {
 	for name, value := range own.settings {
-		if !slices.ContainsFunc(settings, func(s setting) bool { return s.Name == name }) {
-			settings = append(settings, setting{Name: name, Value: new(value), Source: own.source})
+		if !slices.ContainsFunc(all, func(s setting) bool { return s.Name == name }) {
+			all = append(all, setting{Name: name, Value: new(value), Source: own.source})
 		}
 	}
-	slices.SortFunc(settings, func(a, b setting) int { return cmp.Compare(a.Name, b.Name) })
-	return settings
-}
-
-// alterConfigs replaces all of a resource's own settings.
-func (c *conn) alterConfigs(_ *exchange, r *kmsg.AlterConfigsRequest) kmsg.Response {
-	response := &kmsg.AlterConfigsResponse{}
-	for _, asked := range r.Resources {
-		answer := kmsg.AlterConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
-		answer.ErrorCode, answer.ErrorMessage = explain(c.alter(asked.ResourceType, asked.ResourceName, r.ValidateOnly, func(own kafka.Settings) error {
-			clear(own)
-			for _, config := range asked.Configs {
-				own[config.Name] = *cmp.Or(config.Value, new(""))
-			}
-			return nil
-		}))
-		response.Resources = append(response.Resources, answer)
-	}
-	return response
-}
-
-func (c *conn) incrementalAlterConfigs(_ *exchange, r *kmsg.IncrementalAlterConfigsRequest) kmsg.Response {
-	response := &kmsg.IncrementalAlterConfigsResponse{}
-	for _, asked := range r.Resources {
-		answer := kmsg.IncrementalAlterConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
-		answer.ErrorCode, answer.ErrorMessage = explain(c.alter(asked.ResourceType, asked.ResourceName, r.ValidateOnly, func(own kafka.Settings) (err error) {
-			for _, config := range asked.Configs {
-				if own[config.Name], err = apply(config, own[config.Name]); err != nil {
-					return err
-				}
-			}
-			return nil
-		}))
-		response.Resources = append(response.Resources, answer)
-	}
-	return response
-}
-
-// apply returns a setting's value after one change. Empty is none.
-func apply(change kmsg.IncrementalAlterConfigsRequestResourceConfig, old string) (string, error) {
-	if change.Op == kmsg.IncrementalAlterConfigOpDelete {
-		return "", nil
-	}
-	if change.Value == nil {
-		return "", refuse(kafka.ErrInvalidRequest, "%.100q needs a value", change.Name)
-	}
-	items := func(list string) []string {
-		return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
-	}
-	given := map[string]bool{}
-	for _, item := range items(*change.Value) {
-		given[item] = true
-	}
-	others := slices.DeleteFunc(items(old), func(item string) bool { return given[item] })
-	switch change.Op {
-	case kmsg.IncrementalAlterConfigOpSet:
-		return *change.Value, nil
-	case kmsg.IncrementalAlterConfigOpAppend:
-		return strings.Join(append(others, items(*change.Value)...), ","), nil
-	case kmsg.IncrementalAlterConfigOpSubtract:
-		return strings.Join(others, ","), nil
-	}
-	return "", refuse(kafka.ErrInvalidRequest, "there is no operation %d on a setting", int8(change.Op))
-}
-
-// alter has edit change a copy of a resource's own settings, and passes on what differs.
-func (c *conn) alter(kind kmsg.ConfigResourceType, name string, validateOnly bool, edit func(own kafka.Settings) error) error {
-	var old kafka.Settings
-	var configure func(kafka.Settings) error
-	scope := kafka.TopicScope
-	switch kind {
-	case kmsg.ConfigResourceTypeTopic:
-		topic := c.s.stored().Topic(name)
-		if topic == nil {
-			return unknownTopic(name)
-		}
-		old, configure = topic.Settings, func(changes kafka.Settings) error { return c.s.Topic(name).Configure(c.ctx, changes) }
-	case kmsg.ConfigResourceTypeBroker:
-		id, err := strconv.ParseInt(name, 10, 32)
-		if err != nil {
-			return refuse(kafka.ErrInvalidRequest, "name a broker by its id, not %.40q: isrsim has no default for all brokers", name)
-		}
-		broker, err := c.s.Broker(kafka.BrokerID(id))
-		if err != nil {
-			return err
-		}
-		scope = kafka.BrokerScope
-		old, configure = broker.Settings, func(changes kafka.Settings) error { return c.s.ConfigureBroker(c.ctx, broker.ID, changes) }
-	default:
-		return errResourceType
-	}
-
-	changes := kafka.Settings{}
-	maps.Copy(changes, old)
-	if err := edit(changes); err != nil {
-		return err
-	}
-	for name := range old {
-		changes[name] += "" // one that has gone is removed by an empty value
-	}
-	maps.DeleteFunc(changes, func(name, value string) bool { return old[name] == value })
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		if _, err := c.s.Profile().CheckChange(scope, name, changes[name]); err != nil {
-			return err
-		}
-	}
-	if validateOnly || len(changes) == 0 {
-		return nil
-	}
-	return configure(changes)
+	slices.SortFunc(all, func(a, b setting) int { return cmp.Compare(a.Name, b.Name) })
+	return all
 }

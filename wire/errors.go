@@ -12,11 +12,8 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// The codes that only the protocol has.
-var (
-	errPolicyViolation  = kafka.Error(kerr.PolicyViolation.Code)
-	errUnsupportedCodec = kafka.Error(kerr.UnsupportedCompressionType.Code)
-)
+// errUnsupportedCodec is a code that only the protocol has.
+var errUnsupportedCodec = kafka.Error(kerr.UnsupportedCompressionType.Code)
 
 const noTransactions = "isrsim has no transactions: remove transactional.id"
 

@@ -8,7 +8,6 @@ import (
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/wire/internal/batch"
 )
 
@@ -93,9 +92,8 @@ func (c *conn) search(part *protocol.ListOffsetsPartition, want int64) (timestam
 			break
 		}
 		for _, e := range read.Entries {
-			for i, t := range c.s.timestamps(e) {
-				offset := e.Offset + int64(i)
-				if offset < next || t < want || t <= timestamp {
+			for offset, t := range batch.Timestamps(e, next, c.s.started) {
+				if t < want || t <= timestamp {
 					continue
 				}
 				if part.Offset, part.Epoch, timestamp = offset, e.Epoch, t; want != maxTimestamp {
@@ -116,14 +114,6 @@ func (c *conn) readOnce(part *protocol.ListOffsetsPartition, offset int64) proto
 		return protocol.FetchPartition{Err: kafka.ErrNotLeaderOrFollower}
 	}
 	return message.Partitions[0]
-}
-
-// timestamps returns those of an entry's records. The simulator's own records share one.
-func (s *Server) timestamps(e log.Entry) []int64 {
-	if wire := e.Batch.Wire(); wire != nil {
-		return batch.Timestamps(wire)
-	}
-	return []int64{s.started.Add(e.Time).UnixMilli()}
 }
 
 func (c *conn) offsetForLeaderEpoch(r *kmsg.OffsetForLeaderEpochRequest) *exchange {

@@ -35,7 +35,7 @@ type produce struct {
 
 type producedBatch struct {
 	topic  *kmsg.ProduceRequestTopic
-	header kmsg.RecordBatch
+	header batch.Header
 	wire   []byte
 	answer *kmsg.ProduceResponseTopicPartition
 	entry  *ledger.Batch // nil if the topic's id is unknown
@@ -81,7 +81,7 @@ func (p *produce) add(topic *kmsg.ProduceRequestTopic, wire []byte, answer *kmsg
 	if err != nil {
 		return err
 	}
-	if batch.IsZstd(&header) && p.request.Version < produceZstdSince {
+	if batch.IsZstd(&header.RecordBatch) && p.request.Version < produceZstdSince {
 		return refuse(errUnsupportedCodec, "zstd needs version %d of Produce", produceZstdSince)
 	}
 	if p.request.Acks == 0 {
@@ -104,7 +104,8 @@ func (p *produce) send(believes *metadata.Image) node.Message {
 			part.Batch = batch.None
 			continue
 		}
-		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.message.Acks, &b.header, b.wire)
+		oldest, newest := s.skews(&b.header, s.engine.Clients().Env().Now())
+		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.message.Acks, &b.header.RecordBatch, b.wire, oldest, newest)
 	}
 	return &p.message
 }
@@ -123,6 +124,12 @@ func (p *produce) recordOutcome(answered bool) {
 	}
 }
 
+// recordErrors explains the refusals that a topic's settings cause.
+var recordErrors = map[kafka.Error]string{
+	kafka.ErrInvalidRecord:    "a compacted topic takes no record without a key",
+	kafka.ErrInvalidTimestamp: "a record's timestamp is further from the broker's clock than the topic's message.timestamp settings allow",
+}
+
 func (p *produce) respond(x *exchange) kmsg.Response {
 	hints := leaderHints{s: p.c.s, image: x.image}
 	for i, b := range p.batches {
@@ -130,6 +137,12 @@ func (p *produce) respond(x *exchange) kmsg.Response {
 		b.answer.ErrorCode, b.answer.LogStartOffset = codeFor(part.Partition, part.Err, p.request.Version >= produceTopicIDsSince), part.LogStart
 		if part.Err == kafka.NoError {
 			b.answer.BaseOffset = part.Offset
+		}
+		if part.Err == kafka.NoError && part.Stamped {
+			b.answer.LogAppendTime = p.c.s.started.Add(part.Time).UnixMilli()
+		}
+		if why, ok := recordErrors[part.Err]; ok {
+			b.answer.ErrorMessage = new(why)
 		}
 		b.answer.CurrentLeader.LeaderID, b.answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/isrsim/isrsim/scenario"
 	"github.com/isrsim/isrsim/wire/internal/group"
 	"github.com/isrsim/isrsim/wire/internal/ledger"
+	"github.com/isrsim/isrsim/wire/internal/settings"
 	"github.com/isrsim/isrsim/wire/internal/socket"
 	"github.com/isrsim/isrsim/wire/internal/transcript"
 )
@@ -31,7 +32,8 @@ type Options struct {
 	Advertise string
 	// InMemory opens no socket, so clients must connect with [Server.Dial]. It works in [testing/synctest].
 	InMemory bool
-	// Logf, if set, is told why a connection was closed or a port could not open. It must not call the cluster.
+	// Logf, if set, is told why a connection was closed or a port could not open, and of each
+	// setting from a client that has no effect. It must not call the cluster.
 	Logf func(format string, args ...any)
 }
 
@@ -41,6 +43,7 @@ type Server struct {
 
 	engine  *engine.Cluster
 	options Options
+	catalog *settings.Catalog
 	host    string
 	base    int       // the first broker's port, or 0
 	started time.Time // the wall time at which the cluster's clock showed 0
@@ -52,6 +55,7 @@ type Server struct {
 	topicIDs   topicIDs
 
 	mu      sync.Mutex // never held while calling the cluster
+	warned  map[string]bool
 	ports   map[kafka.BrokerID]*socket.Port
 	conns   map[*conn]struct{}
 	closed  bool
@@ -80,7 +84,7 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 	}
 	s := &Server{
 		Cluster: cluster, engine: (*engine.Cluster)(cluster), options: options, started: time.Now().Add(-cluster.Now()),
-		ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{},
+		catalog: settings.New(cluster.Profile()), ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{}, warned: map[string]bool{},
 	}
 	s.groups, s.stop = group.New(s.serving), sync.OnceFunc(s.shutDown)
 	brokers := cluster.Brokers()

@@ -26,7 +26,7 @@ type allowance int
 
 func (a *allowance) spend(partitions int) error {
 	if partitions > maxNewPartitions-int(*a) {
-		return refuse(errPolicyViolation, "one request may create at most %d partitions", maxNewPartitions)
+		return refuse(kafka.ErrPolicyViolation, "one request may create at most %d partitions", maxNewPartitions)
 	}
 	*a += allowance(max(partitions, 0))
 	return nil
@@ -37,10 +37,19 @@ func (c *conn) createTopics(_ *exchange, r *kmsg.CreateTopicsRequest) kmsg.Respo
 	defer cancel()
 	response := &kmsg.CreateTopicsResponse{}
 	var spent allowance
+	named := map[string]int{}
+	for _, asked := range r.Topics {
+		named[asked.Topic]++
+	}
 	for i := range r.Topics {
 		answer := kmsg.NewCreateTopicsResponseTopic()
 		answer.Topic = r.Topics[i].Topic
 		topic, err := c.s.newTopic(&r.Topics[i])
+		if times := named[answer.Topic]; times == 0 {
+			continue // it has had its one answer
+		} else if times > 1 {
+			err, named[answer.Topic] = refuse(kafka.ErrInvalidRequest, "Duplicate topic name."), 0
+		}
 		partitions, factor := topic.Partitions, topic.ReplicationFactor
 		if len(topic.Replicas) > 0 {
 			partitions, factor = len(topic.Replicas), len(topic.Replicas[0])
@@ -54,6 +63,7 @@ func (c *conn) createTopics(_ *exchange, r *kmsg.CreateTopicsRequest) kmsg.Respo
 			})
 		}
 		if answer.ErrorCode, answer.ErrorMessage = explain(err); err == nil {
+			c.s.warnOf(kafka.TopicScope, topic.Settings)
 			answer.NumPartitions, answer.ReplicationFactor = int32(partitions), int16(factor)
 			if created := c.s.stored().Topic(topic.Name); created != nil {
 				answer.TopicID = uuid(created)
@@ -93,7 +103,9 @@ func (s *Server) newTopic(t *kmsg.CreateTopicsRequestTopic) (topic control.NewTo
 		if config.Value == nil {
 			return topic, refuse(kafka.ErrInvalidConfig, "%.100q needs a value", config.Name)
 		}
-		topic.Settings[config.Name] = *config.Value
+		if topic.Settings[config.Name], err = s.catalog.Check(kafka.TopicScope, config.Name, *config.Value); err != nil {
+			return topic, err
+		}
 	}
 	closed := s.do(func(*driver.World) {
 		if topic, err = s.engine.CheckTopic(topic); err == nil && s.engine.Store().Image().Topic(t.Topic) != nil {
@@ -127,6 +139,16 @@ func (c *conn) deleteTopics(_ *exchange, r *kmsg.DeleteTopicsRequest) kmsg.Respo
 	return response
 }
 
+// unfit reports whether a list of replicas names a broker twice, or one that does not exist.
+func (s *Server) unfit(replicas []kafka.BrokerID) bool {
+	for i, id := range replicas {
+		if s.port(id) == nil || slices.Contains(replicas[:i], id) {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *conn) createPartitions(_ *exchange, r *kmsg.CreatePartitionsRequest) kmsg.Response {
 	ctx, cancel := c.within(r.TimeoutMillis)
 	defer cancel()
@@ -145,6 +167,8 @@ func (c *conn) createPartitions(_ *exchange, r *kmsg.CreatePartitionsRequest) km
 			err = refuse(kafka.ErrInvalidPartitions, "the topic has %d partitions, so %d is no increase", topic.Partitions, count)
 		case replicas != nil && len(replicas) != count-topic.Partitions:
 			err = refuse(kafka.ErrInvalidReplicaAssignment, "%d new partitions need as many lists of replicas, not %d", count-topic.Partitions, len(replicas))
+		case slices.ContainsFunc(replicas, c.s.unfit):
+			err = refuse(kafka.ErrInvalidReplicaAssignment, "each list of replicas must name brokers of this cluster, and each once")
 		default:
 			if err = spent.spend(count - topic.Partitions); err == nil && !r.ValidateOnly {
 				err = c.s.Topic(asked.Topic).Grow(ctx, count, replicas...)

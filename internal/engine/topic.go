@@ -47,6 +47,9 @@ func (c *Cluster) CheckTopic(topic control.NewTopic) (request control.NewTopic, 
 		return request, err
 	}
 	maps.DeleteFunc(request.Settings, func(_, value string) bool { return value == "" })
+	if err := c.checkTogether(request.Settings, nil); err != nil {
+		return request, err
+	}
 	if len(topic.Replicas) > 0 {
 		if topic.Partitions != 0 || topic.ReplicationFactor != 0 {
 			return request, Invalid("give a topic either its replicas, or its partitions and replication factor")
@@ -107,6 +110,9 @@ func (c *Cluster) ConfigureTopic(ctx context.Context, name string, changes kafka
 	return c.changeTopic(ctx, "configure", name, func(c *Cluster, done func(error)) error {
 		own, err := c.settings(c.setup.Profile.CheckChange, kafka.TopicScope, changes)
 		if err == nil {
+			err = c.checkTogether(c.store.Image().Topic(name).Settings, own)
+		}
+		if err == nil {
 			c.operator.AlterTopicSettings(name, own, done)
 		}
 		return err
@@ -114,6 +120,15 @@ func (c *Cluster) ConfigureTopic(ctx context.Context, name string, changes kafka
 		topic := c.store.Image().Topic(name)
 		return topic == nil || c.allInformed(func(m *Machine) bool { return c.hasSettings(m, topic) })
 	})
+}
+
+// checkTogether refuses a topic's settings if, with some changes, they contradict each other.
+func (c *Cluster) checkTogether(settings, changes kafka.Settings) error {
+	all := kafka.Settings{}
+	maps.Copy(all, settings)
+	maps.Copy(all, changes)
+	_, err := c.setup.Profile.TopicConfig(c.setup.Broker, all)
+	return asInvalid(err)
 }
 
 // hasSettings reports whether a broker applies a topic's stored settings. It changes all its replicas together.

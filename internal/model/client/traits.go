@@ -25,7 +25,7 @@ func (t *Traits) apply(b *log.Batch, records []log.Record) *log.Batch {
 		return b
 	}
 	if t.Date.IsZero() {
-		return b.WithKeys(t.Keys).WithSkew(t.Skew, t.Skew)
+		return b.WithKeys(t.Keys).WithSkew(t.Skew)
 	}
 	oldest, newest := kafka.Never, -kafka.Never
 	for i := range records {
@@ -33,5 +33,5 @@ func (t *Traits) apply(b *log.Batch, records []log.Record) *log.Batch {
 		skew := records[i].Timestamp.Sub(t.Date).Round(time.Second)
 		oldest, newest = min(oldest, skew), max(newest, skew)
 	}
-	return b.WithSkew(oldest, newest)
+	return b.WithOwnTimestamps(oldest, newest)
 }

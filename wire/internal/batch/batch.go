@@ -2,11 +2,12 @@
 package batch
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"iter"
+	"math"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,11 +18,16 @@ import (
 
 // Where things lie in a batch. The offset and the leader epoch come before the CRC, so a broker can set them.
 const (
-	epochAt   = 12 // also where the length starts counting
-	magicAt   = 16
-	crcAt     = 17
-	checkedAt = 21
-	magic     = 2
+	epochAt        = 12 // also where the length starts counting
+	magicAt        = 16
+	crcAt          = 17
+	checkedAt      = 21
+	maxTimestampAt = 35
+)
+
+const (
+	magic       = 2
+	noTimestamp = -1
 )
 
 // The bits of a batch's attributes.
@@ -42,13 +48,21 @@ type Reader struct {
 	decompressors
 }
 
+// Header is a batch's own, and the range of its records' timestamps. If they have none, Oldest is above Newest.
+type Header struct {
+	kmsg.RecordBatch
+	Oldest, Newest int64
+}
+
 // Check returns the header of the one batch that a producer may send for a partition.
 // Like Kafka it reads every record, so that none can break a consumer. Its errors wrap a [*kerr.Error].
-func (r *Reader) Check(wire []byte) (header kmsg.RecordBatch, err error) {
-	refuse := func(code *kerr.Error, why string) (kmsg.RecordBatch, error) {
-		return kmsg.RecordBatch{}, fmt.Errorf("%s: %w", why, code)
+func (r *Reader) Check(wire []byte) (header Header, err error) {
+	refuse := func(code *kerr.Error, why string) (Header, error) {
+		return Header{}, fmt.Errorf("%s: %w", why, code)
 	}
 	switch {
+	case len(wire) == 0:
+		return refuse(kerr.InvalidRecord, "a partition needs a batch")
 	case len(wire) > magicAt && wire[magicAt] != magic:
 		return refuse(kerr.InvalidRecord, "only message format v2 is accepted")
 	case header.ReadFrom(wire) != nil:
@@ -67,9 +81,13 @@ func (r *Reader) Check(wire []byte) (header kmsg.RecordBatch, err error) {
 		return refuse(kerr.InvalidRecord, "a batch with a producer id needs a sequence number")
 	}
 	var count int32
-	for record, err := range r.records(&header) {
+	header.Oldest, header.Newest = math.MaxInt64, math.MinInt64
+	for record, err := range r.records(&header.RecordBatch) {
 		if err != nil {
-			return kmsg.RecordBatch{}, err
+			return Header{}, err
+		}
+		if t := header.FirstTimestamp + record.TimestampDelta64; t != noTimestamp {
+			header.Oldest, header.Newest = min(header.Oldest, t), max(header.Newest, t)
 		}
 		if record.OffsetDelta != count {
 			return refuse(kerr.InvalidRecord, "the records' offsets do not count up from 0")
@@ -117,83 +135,27 @@ func size(r *kmsg.Record) int64 {
 	return int64(n)
 }
 
-// Decode returns the keys and values of a batch that has passed [Reader.Check].
+// Decode returns the records of a batch that has passed [Reader.Check].
 func Decode(wire []byte) (records []log.Record) {
-	for record := range checked(wire) {
-		records = append(records, log.Record{Key: record.Key, Value: record.Value})
+	var header kmsg.RecordBatch
+	if header.ReadFrom(wire) != nil {
+		return nil
+	}
+	reader := Reader{Limit: math.MaxInt32}
+	for record, err := range reader.records(&header) {
+		if err != nil {
+			break
+		}
+		r := log.Record{Key: record.Key, Value: record.Value}
+		if t := header.FirstTimestamp + record.TimestampDelta64; t != noTimestamp {
+			r.Timestamp = time.UnixMilli(t)
+		}
+		for _, h := range record.Headers {
+			r.Headers = append(r.Headers, log.Header{Key: strings.Clone(h.Key), Value: h.Value})
+		}
+		records = append(records, r)
 	}
 	return records
-}
-
-// Timestamps returns the timestamp of each record of a batch that has passed [Reader.Check].
-func Timestamps(wire []byte) (timestamps []int64) {
-	for record, first := range checked(wire) {
-		timestamps = append(timestamps, first+record.TimestampDelta64)
-	}
-	return timestamps
-}
-
-// checked yields each record of a sound batch, and the timestamp from which they count.
-func checked(wire []byte) iter.Seq2[*kmsg.Record, int64] {
-	return func(yield func(*kmsg.Record, int64) bool) {
-		var header kmsg.RecordBatch
-		if header.ReadFrom(wire) != nil {
-			return
-		}
-		r := Reader{Limit: 1<<31 - 1}
-		for record, err := range r.records(&header) {
-			if err != nil || !yield(record, header.FirstTimestamp) {
-				return
-			}
-		}
-	}
-}
-
-// Append appends a log's entry as a consumer gets it. A real client's batch keeps its
-// bytes. Any other is written out, with its append time counted from started.
-func Append(to []byte, e log.Entry, started time.Time) []byte {
-	at := len(to)
-	if wire := e.Batch.Wire(); wire != nil {
-		to = append(to, wire...)
-	} else {
-		to = appendSimulated(to, e.Batch, started.Add(e.Time).UnixMilli())
-	}
-	binary.BigEndian.PutUint64(to[at:], uint64(e.Offset))
-	binary.BigEndian.PutUint32(to[at+epochAt:], uint32(e.Epoch))
-	return to
-}
-
-func appendSimulated(to []byte, b *log.Batch, timestamp int64) []byte {
-	header := kmsg.RecordBatch{
-		Magic: magic, NumRecords: int32(b.Count()), LastOffsetDelta: int32(b.Count() - 1),
-		FirstTimestamp: timestamp, MaxTimestamp: timestamp, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,
-	}
-	if p := b.Producer(); p.ID > 0 {
-		header.ProducerID, header.ProducerEpoch, header.FirstSequence = p.ID, p.Epoch, p.Sequence
-	}
-	records := b.Records()
-	var record kmsg.Record
-	if records == nil { // only their number and size were kept
-		record.Value = bytes.Repeat([]byte{'x'}, b.ValueSize())
-	}
-	for i := range b.Count() {
-		if records != nil {
-			record.Key, record.Value = records[i].Key, records[i].Value
-		}
-		record.OffsetDelta = int32(i)
-		record.Length = int32(size(&record))
-		header.Records = record.AppendTo(header.Records)
-	}
-	at := len(to)
-	to = header.AppendTo(to)
-	Seal(to[at:])
-	return to
-}
-
-// Seal sets a batch's length and CRC.
-func Seal(wire []byte) {
-	binary.BigEndian.PutUint32(wire[epochAt-4:], uint32(len(wire)-epochAt))
-	binary.BigEndian.PutUint32(wire[crcAt:], crc32.Checksum(wire[checkedAt:], castagnoli))
 }
 
 // IsZstd reports whether a batch is compressed with zstd, which old versions of the protocol cannot carry.

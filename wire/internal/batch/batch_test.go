@@ -18,7 +18,10 @@ import (
 	"github.com/isrsim/isrsim/wire/internal/batch"
 )
 
-var records = []log.Record{{Key: []byte("k"), Value: []byte(strings.Repeat("long ", 20_000))}, {Value: []byte{}}}
+var records = []log.Record{
+	{Key: []byte("k"), Value: []byte(strings.Repeat("long ", 20_000)), Timestamp: time.UnixMilli(500)},
+	{Value: []byte{}, Headers: []log.Header{{Key: "h", Value: []byte("v")}, {}}, Timestamp: time.UnixMilli(5)},
+}
 
 // edited returns a batch of the records that is changed, and then has the right length and CRC again.
 func edited(t testing.TB, edit func(*kmsg.RecordBatch)) []byte {
@@ -51,14 +54,13 @@ func TestEveryCodecIsReadWithinTheLimit(t *testing.T) {
 		_, err := roomy.Check(wire)
 		require.NoError(t, err, name)
 		assert.Equal(t, records, batch.Decode(wire), name)
-		assert.Equal(t, []int64{5, 5}, batch.Timestamps(wire), name)
 		_, err = tight.Check(wire)
 		require.ErrorIs(t, err, kerr.MessageTooLarge, name)
 	}
 }
 
 func TestASimulatedBatchIsAsLargeAsTheLogSays(t *testing.T) {
-	for _, b := range []*log.Batch{log.NewBatch(0, records), log.NewSizedBatch(0, 200, 100)} {
+	for _, b := range []*log.Batch{log.NewBatch(0, records), log.NewSizedBatch(0, 200, 100), log.NewSizedBatch(0, 200, 50).WithKeys(7)} {
 		assert.Len(t, batch.Append(nil, log.Entry{Batch: b}, time.Now()), b.Size())
 	}
 }

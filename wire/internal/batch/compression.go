@@ -126,3 +126,25 @@ func (d *decompressors) unsnapBlock(block []byte, limit int) error {
 	_, err = snappy.Decode(d.plain[at:], block)
 	return err
 }
+
+// compress packs a cleaned batch's records as its client packed them. Writing to memory cannot fail.
+func compress(codec int16, plain []byte) []byte {
+	var packed bytes.Buffer
+	var w io.WriteCloser
+	switch codec {
+	case codecGzip:
+		w = gzip.NewWriter(&packed)
+	case codecSnappy:
+		return snappy.Encode(nil, plain)
+	case codecLZ4:
+		lz := lz4.NewWriter(&packed)
+		w, _ = lz, lz.Apply(lz4.BlockSizeOption(lz4.Block64Kb))
+	case codecZstd:
+		w, _ = zstd.NewWriter(&packed, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(64<<10))
+	default:
+		return plain
+	}
+	_, _ = w.Write(plain)
+	_ = w.Close()
+	return packed.Bytes()
+}

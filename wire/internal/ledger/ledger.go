@@ -94,7 +94,8 @@ func New(clients *client.Node, profile *kafka.Profile) *Ledger {
 }
 
 // Send begins an attempt, and returns the one copy of the client's bytes that the logs will share.
-func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level, header *kmsg.RecordBatch, wire []byte) (*Batch, *log.Batch) {
+// oldest and newest are as in [log.Batch.WithOwnTimestamps].
+func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level, header *kmsg.RecordBatch, wire []byte, oldest, newest time.Duration) (*Batch, *log.Batch) {
 	var stamp log.Producer
 	var p *producer
 	if header.ProducerID > 0 {
@@ -113,7 +114,7 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level,
 			b.First = l.connectionSource(conn, tp).Take(b.Count)
 		}
 	}
-	records := log.NewOpaqueBatch(b.First, b.Count, wire, batch.Decode)
+	records := log.NewOpaqueBatch(b.First, b.Count, wire, batch.Decode).WithOwnTimestamps(oldest, newest)
 	*records = *records.WithProducer(stamp) // nobody shares it yet, and this saves keeping two
 	if b.attempts++; b.attempts == 1 {
 		l.sent = event.Sent{Batch: b.Batch, Payload: records}
@@ -231,11 +232,9 @@ func (l *Ledger) Close() {
 // Read notes what a fetch from an offset gave a client.
 func (l *Ledger) Read(tp kafka.TopicPartition, broker kafka.BrokerID, from, hw int64, entries []log.Entry) {
 	for _, e := range entries {
-		skipped := max(from-e.Offset, 0)
-		l.read = event.Read{
-			Partition: tp, Broker: broker, HW: hw,
-			Offset: e.Offset + skipped, Count: e.Batch.Count() - int(skipped), First: e.Batch.First() + kafka.RecordID(skipped),
+		for offset, count := range e.Runs(from) {
+			l.read = event.Read{Partition: tp, Broker: broker, HW: hw, Offset: offset, Count: count, First: e.Batch.First() + kafka.RecordID(offset-e.Offset)}
+			l.env.Emit(&l.read)
 		}
-		l.env.Emit(&l.read)
 	}
 }

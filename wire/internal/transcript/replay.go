@@ -13,6 +13,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 )
 
 const (
@@ -122,13 +123,22 @@ func (s step) asCommand() script.Command {
 	if s.batch.Count() > 1 {
 		p.Batch = s.batch.Count()
 	}
-	values := s.batch.Values()
-	if values == nil || slices.ContainsFunc(values, func(v []byte) bool { return len(v) > maxValue || !utf8.Valid(v) }) {
-		p.Count, p.Size = s.batch.Count(), max(s.batch.ValueSize(), 1)
+	p.Skew = log.Entry{Batch: s.batch}.Timestamp()
+	unwritable := func(text []byte) bool { return len(text) > maxValue || !utf8.Valid(text) }
+	records := s.batch.Records()
+	if records == nil || slices.ContainsFunc(records, func(r log.Record) bool { return unwritable(r.Value) || s.keyed && unwritable(r.Key) }) {
+		p.Count, p.Size, p.DistinctKeys = s.batch.Count(), max(s.batch.ValueSize(), 1), s.batch.DistinctKeys()
 		return p
 	}
-	for _, value := range values {
-		p.Values = append(p.Values, string(value))
+	// One command cannot have both values and tombstones, so there a tombstone is an empty value.
+	p.Tombstone = s.keyed && !slices.ContainsFunc(records, func(r log.Record) bool { return r.Value != nil })
+	for _, r := range records {
+		if s.keyed {
+			p.Keys = append(p.Keys, string(r.Key))
+		}
+		if !p.Tombstone {
+			p.Values = append(p.Values, string(r.Value))
+		}
 	}
 	return p
 }

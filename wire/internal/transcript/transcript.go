@@ -59,7 +59,8 @@ type step struct {
 
 	batchID
 	sending
-	via kafka.BrokerID
+	via   kafka.BrokerID
+	keyed bool // the topic is compacted, so that the keys matter
 }
 
 type batchID struct {
@@ -114,6 +115,10 @@ func (t *Transcript) add(s step) {
 	if t.run.err != nil {
 		return
 	}
+	if s.batch != nil {
+		r := t.engine.FindMachine(s.via).Process.Replica(s.partition)
+		s.keyed = r != nil && r.Config().Cleanup.Compacts()
+	}
 	if t.run.steps = append(t.run.steps, s); s.batch != nil && s.batch.Wire() != nil {
 		t.bytes += s.batch.Size()
 	}
@@ -145,6 +150,10 @@ func (t *Transcript) observe(e event.Event) {
 		delete(t.sent, batchID{e.Partition, e.First})
 	case *event.Failed:
 		delete(t.sent, batchID{e.Partition, e.First})
+	case *event.LogStartMoved:
+		if e.Requested {
+			t.add(step{at: e.Time - t.flight, command: &script.DeleteRecords{Partition: e.Partition, Before: e.To, Via: new(e.Broker)}})
+		}
 	case *event.Fault:
 		t.fault(e)
 	}
