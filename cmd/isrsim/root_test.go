@@ -81,7 +81,7 @@ func TestCompletion(t *testing.T) {
 		"run my":                            "",
 		"versions 0.9":                      "0.9.0.0 0.9.0.1",
 		"compare --kafka 0.10.2,2.0":        "0.10.2,2.0.0 0.10.2,2.0.1",
-		"run --set min.":                    "min.insync.replicas=",
+		"run --set min.i":                   "min.insync.replicas=",
 		"serve --set rule.leader-epochs":    "rule.leader-epochs=",
 		"run --kafka 2.8 --set zookeeper.s": "zookeeper.session.timeout.ms=",
 		"run --kafka 4.4 --set zookeeper.s": "",

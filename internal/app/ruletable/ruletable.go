@@ -143,6 +143,7 @@ type Setting struct {
 	Synonyms []string           `json:"synonyms,omitempty"`
 	Only     kafka.MetadataMode `json:"only,omitempty"`
 	Default  string             `json:"default"`
+	Type     string             `json:"type"`
 	Allowed  string             `json:"allowed"`
 	Dynamic  bool               `json:"dynamic"`
 }
