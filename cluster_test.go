@@ -156,6 +156,7 @@ func TestConcurrentCallers(t *testing.T) {
 func TestCloseReleasesCallersAndKeepsTheReport(t *testing.T) {
 	eachDriver(t, func(t *testing.T, r rig) {
 		r.produce(isrsim.Produce{Count: 3})
+		r.must(r.Link(1, isrsim.Link{Delay: time.Millisecond})) // or the wait would take no time
 		waited := make(chan error)
 		go func() { waited <- r.Wait(t.Context(), 8000*time.Hour) }()
 		r.must(r.Close())

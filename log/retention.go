@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // RaiseStart moves the log start offset up, as a follower does to match its
@@ -35,6 +36,14 @@ func (l *Log) DeleteOldSegments(now time.Duration) {
 	}
 	l.deleteWhile(now, func() bool { return l.size-l.segment(0).size >= l.config.RetentionBytes })
 	l.deleteWhile(now, func() bool { return now-l.retainedFrom(l.segment(0)) > l.config.Retention })
+}
+
+// RetainedUntil returns the last moment at which the oldest segment is within retention.ms, or [kafka.Never].
+func (l *Log) RetainedUntil() time.Duration {
+	if l.size == 0 || l.config.Retention >= kafka.Never {
+		return kafka.Never
+	}
+	return min(min(l.retainedFrom(l.segment(0)), kafka.Never)+l.config.Retention, kafka.Never)
 }
 
 // retainedFrom returns when a segment's retention.ms starts. By the file's time,

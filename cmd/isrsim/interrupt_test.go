@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// endlessRun would take days, and little memory.
-const endlessRun = "cluster brokers=20\ntopic t partitions=100 replication.factor=3\nwait 8000h\n"
+// endlessRun would take days, and little memory. The polls on a link with a fault cannot be skipped.
+const endlessRun = "cluster brokers=20\ntopic t partitions=100 replication.factor=3\nlink quorum delay=1ms\nwait 8000h\n"
 
 // interrupted runs the command, and ends its context soon after. One that does not heed that never returns.
 func interrupted(t *testing.T, stdin io.Reader, args ...string) (status int, stdout, stderr string) {
@@ -34,7 +34,7 @@ func TestAnInterruptEndsALongRun(t *testing.T) {
 		{"run - --html " + page, endlessRun},
 		{"run -", "cluster brokers=100 broker.session.timeout.ms=1 broker.heartbeat.interval.ms=1"},
 		{"run -", "topic t replicas=1,2,3\nproduce t-0 count=10000000"},
-		{"run -", "cluster brokers=20\nwait until lost=1 within=8000h"},
+		{"run -", "cluster brokers=20\nlink quorum delay=1ms\nwait until lost=1 within=8000h"},
 		{"compare - --kafka 2.8,4.4", endlessRun},
 		{"compare - --kafka 2.8,4.4 --json", endlessRun},
 		{"repl", endlessRun},
@@ -78,7 +78,7 @@ func (w *cancelAt) Write(p []byte) (int, error) {
 func TestAnInterruptedRunTellsWhatItGotTo(t *testing.T) {
 	const loses = "topic t replicas=1\nproduce t-0 count=3\ndisk 1 fail\nwait 1m\n# marker\n"
 	// After the first, it is the replays that are interrupted.
-	for _, text := range []string{loses, loses + "wait 8000h"} {
+	for _, text := range []string{loses, loses + "link quorum delay=1ms\nwait 8000h"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		out := &cancelAt{text: "marker", cancel: cancel}
 		assert.Equal(t, exitInterrupted, execute(ctx, []string{"run", "-"}, strings.NewReader(text), out, io.Discard))

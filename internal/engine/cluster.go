@@ -72,6 +72,16 @@ func New(ctx context.Context, config Config) (*Cluster, error) {
 	return c, err
 }
 
+// NewSleepless is [New] for a cluster on the manual clock that runs every idle poll and periodic task. Tests hold the others to it.
+func NewSleepless(ctx context.Context, config Config) (*Cluster, error) {
+	setup, err := config.resolve()
+	if err != nil {
+		return nil, err
+	}
+	setup.sleepless = true
+	return launch(ctx, setup, config.Listener, driver.NewManual)
+}
+
 // Start returns a live cluster, which ends with ctx.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
 	if ctx == nil {
@@ -102,7 +112,7 @@ func launch(ctx context.Context, setup Setup, listener func(event.Event), newDri
 	} else {
 		c.plane = kraft.New(setup.Config)
 	}
-	c.driver = newDriver(driver.Config{Seed: setup.Seed, Latency: setup.Latency, Observe: c.observe})
+	c.driver = newDriver(driver.Config{Seed: setup.Seed, Latency: setup.Latency, Observe: c.observe, Sleepless: setup.sleepless})
 	c.Listen(listener)
 
 	err := c.driver.Do(c.boot)

@@ -51,9 +51,10 @@ type Setup struct {
 	Latency   time.Duration
 	Bandwidth int64
 
-	ids      []kafka.BrokerID
-	racks    []string // one for each id
-	warnings []string
+	sleepless bool
+	ids       []kafka.BrokerID
+	racks     []string // one for each id
+	warnings  []string
 }
 
 func (c Config) resolve() (s Setup, err error) {

@@ -41,10 +41,10 @@ func (b *Broker) unlock(p *partition) {
 // alterISR takes a leader's proposal to the metadata store.
 func (b *Broker) alterISR(r *replica.Partition, proposal *replica.Proposal) {
 	p := b.partitions.Get(r.Name())
+	b.touch(p)
 	if !b.profile.Has(rule.AlterISR) {
 		b.locks.held = append(b.locks.held, p)
 	}
-	b.touch(p)
 	change := control.ISRChange{
 		Partition: p.Name(), TopicID: p.topicID, LeaderEpoch: proposal.LeaderEpoch, PartitionEpoch: proposal.PartitionEpoch,
 		ISR: proposal.ISR, BrokerEpochs: slices.Clone(proposal.BrokerEpochs),

@@ -130,6 +130,7 @@ func (b *Broker) Close() {
 	if b.closed {
 		return
 	}
+	b.env.WakeAll()
 	b.closed = true
 	b.setPort(false)
 	for _, c := range slices.Clone(b.connections) {
@@ -149,6 +150,7 @@ func (b *Broker) Close() {
 
 // Exit implements [control.Broker]. Without [Broker.Close] first, it is a halt.
 func (b *Broker) Exit(reason string) {
+	b.env.WakeAll()
 	b.closed = true
 	b.setPort(false)
 	b.env.Emit(&event.BrokerExited{Broker: b.id, Reason: reason})

@@ -74,6 +74,7 @@ func (f *fetcher) stop() {
 
 // add assigns a partition. If a fetch is parked at the leader, it joins the one after.
 func (f *fetcher) add(p *partition) {
+	f.thread.StopRepeating()
 	f.stopRepeating()
 	s := f.slots.Get(p.Name())
 	if s == nil {
@@ -88,6 +89,7 @@ func (f *fetcher) add(p *partition) {
 }
 
 func (f *fetcher) remove(p *partition) {
+	f.thread.StopRepeating()
 	f.stopRepeating()
 	s := f.slots.Get(p.Name())
 	s.partition = nil
@@ -163,6 +165,7 @@ func (f *fetcher) buildFetch(now time.Duration) node.Message {
 		return nil // what is forgotten goes with the next fetch
 	}
 	f.noteSent(request, len(review) > 0)
+	f.noteIdle(request, len(review) > 0)
 	request.maxWait, request.minBytes, request.maxBytes = config.ReplicaFetchWaitMax, config.ReplicaFetchMinBytes, config.ReplicaFetchResponseMaxBytes
 	request.brokerEpoch = kafka.NoEpoch
 	if f.b.profile.Has(rule.BrokerEpochInISR) {

@@ -17,6 +17,7 @@ type Gauges struct {
 
 // Gauges reads the gauges.
 func (b *Broker) Gauges() Gauges {
+	b.catchUp()
 	g := Gauges{PartitionCount: b.partitions.Len(), FetchPurgatorySize: b.parkedFetches}
 	for p := range b.partitions.Unordered() {
 		g.ProducePurgatorySize += p.Purgatory().Len()

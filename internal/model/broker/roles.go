@@ -111,6 +111,7 @@ func (b *Broker) Logs() []kafka.TopicPartition { return b.disk.Partitions() }
 // Replica returns a replica that has been given a role, or nil.
 func (b *Broker) Replica(tp kafka.TopicPartition) *replica.Partition {
 	if p := b.partitions.Get(tp); p != nil {
+		p.catchUp()
 		return p.Partition
 	}
 	return nil
@@ -127,6 +128,7 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 		stored = nil
 	}
 	if p := b.partitions.Get(tp); p != nil {
+		p.catchUp()
 		return p
 	}
 	t := b.topic(tp.Topic)
@@ -161,9 +163,10 @@ func (b *Broker) wakeFetches(p *partition) {
 	b.recheckFetches(p)
 }
 
-// touch has the next checkpoint and each follower's next fetch look at the replica again.
+// touch has the periodic tasks and each follower's next fetch look at the replica again.
 func (b *Broker) touch(p *partition) {
 	b.watchForCleaning(p)
+	b.tasks.wake()
 	if p.checkpointed {
 		p.checkpointed = false
 		b.tasks.uncheckpointed = append(b.tasks.uncheckpointed, p)

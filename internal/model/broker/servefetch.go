@@ -84,6 +84,7 @@ func (s *session) answerOrPark(satisfied bool) {
 	s.c.b.parkedFetches++
 	s.c.parked = s
 	s.c.timer.Reset(s.request.maxWait)
+	s.noteIdle()
 }
 
 func (s *session) expire() {

@@ -120,6 +120,7 @@ func (sp *sessionPartition) twin() *sessionPartition {
 
 func (sp *sessionPartition) activate() {
 	if !sp.active {
+		sp.session.c.conn.Wake()
 		sp.unshare()
 		sp.active = true
 		sp.session.active = append(sp.session.active, sp)

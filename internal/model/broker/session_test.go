@@ -28,7 +28,7 @@ func (r *rig) history() []string {
 	for _, id := range ids {
 		for _, p := range r.brokers[id].live() {
 			if p.IsLeader() {
-				lines = append(lines, fmt.Sprint(id, p.Name(), p.Tracker().Followers()))
+				lines = append(lines, fmt.Sprint(id, p.Name(), r.brokers[id].Replica(p.Name()).Tracker().Followers()))
 			}
 		}
 	}

@@ -43,6 +43,7 @@ func (b *Broker) SetTopicSettings(name string, settings kafka.Settings) {
 	}
 	t := b.topic(name)
 	t.settings, t.config = settings, config
+	b.tasks.wake()
 	for _, p := range t.partitions {
 		p.SetConfig(config)
 		b.watchForCleaning(p)
@@ -68,6 +69,7 @@ func (b *Broker) configure(dynamic kafka.Settings) error {
 	if err != nil {
 		return err
 	}
+	b.env.WakeAll()
 	b.config = config
 	b.configureProducerExpiration()
 	b.host.MaxLag, b.host.MaxMessages = config.ReplicaLagTimeMax, config.ReplicaLagMaxMessages

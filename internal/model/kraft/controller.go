@@ -24,10 +24,11 @@ type controller struct {
 	topicConfigs map[string]topicConfig
 
 	// What lives only in the memory of the quorum's leader.
-	epoch    int32
-	active   bool // false while the quorum has no leader
-	sessions map[kafka.BrokerID]*session
-	tasks    []*task
+	epoch       int32
+	active      bool // false while the quorum has no leader
+	sessions    map[kafka.BrokerID]*session
+	tasks       []*task // the first checks the sessions
+	sessionWoke func()  // bound once
 }
 
 func newController(env node.Env, config control.Config) *controller {
@@ -101,15 +102,20 @@ func (c *controller) receive(conn node.Conn, m node.Message) {
 		c.failOver(func() { conn.Send(outcome(nil)) })
 		return
 	}
+	end := c.log.end()
 	conn.Send(c.handle(conn.Peer(), m))
-	c.commit()
+	if h, ok := m.(*heartbeat); !ok || c.log.end() != end || !c.noteIdle(conn, h) {
+		c.commit()
+	}
 }
 
 func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 	switch m := m.(type) {
 	case *registration:
+		c.sessions[from].wake()
 		return c.register(from, m)
 	case *heartbeat:
+		c.sessions[from].wake()
 		return c.heartbeat(from, m)
 	case *alterPartition:
 		return c.alterPartition(from, m)
@@ -135,6 +141,9 @@ func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 
 // commit lets the brokers see what has been appended to the log.
 func (c *controller) commit() {
+	if c.log.committed != c.log.end() {
+		c.wakeTasks()
+	}
 	c.log.commit(c.index.partitions)
 	for _, t := range c.tasks {
 		t.schedule()
@@ -144,6 +153,7 @@ func (c *controller) commit() {
 // failOver loses the quorum's leader. The other voters notice when their fetches
 // time out and elect one of themselves, which has the same log.
 func (c *controller) failOver(done func()) {
+	c.env.WakeAll()
 	c.active = false
 	for _, t := range c.tasks {
 		t.cancel()

@@ -55,7 +55,7 @@ func newLifecycle(env node.Env, profile *kafka.Profile, broker control.Broker, p
 		env: env, profile: profile, broker: broker, publisher: p, channel: newChannel(env), epoch: kafka.NoEpoch,
 		registration: &registration{rack: broker.Rack(), incarnation: env.Rand().Uint64(), previousEpoch: broker.PreviousEpoch()},
 	}
-	l.timer = env.NewTimer(l.send)
+	l.timer, p.advancing = env.NewTimer(l.send), l.channel.caller.Wake
 	l.send()
 	return l
 }
@@ -74,6 +74,7 @@ func (l *lifecycle) send() {
 	}
 	config := l.broker.Config()
 	l.channel.call(request, config.ControllerSocketTimeout, l.patience(config), l.receive)
+	l.noteIdle()
 }
 
 // patience is how long the broker waits for an answer before it starts afresh on a new connection.
@@ -91,6 +92,7 @@ func (l *lifecycle) receive(m node.Message) {
 	switch answer := m.(type) {
 	case *registrationAnswer:
 		if answer.err == kafka.NoError {
+			l.env.WakeAll() // fetches carry the epoch
 			l.epoch, l.backoff = answer.epoch, 0
 			l.sendAfter(0)
 			return
@@ -152,6 +154,7 @@ func (l *lifecycle) shutDown(reason string) {
 	if l.state == pendingShutdown || l.state == closing {
 		return
 	}
+	l.channel.caller.Wake()
 	l.shutdownReason = reason
 	if l.state != running || !l.broker.Config().ControlledShutdown {
 		l.exit()

@@ -20,6 +20,8 @@ type session struct {
 	offset  int64 // how much of the metadata log the broker has replayed
 	// handedOver is the end of the log once a controlled shutdown had moved the broker's leaderships, or 0.
 	handedOver int64
+	// heartbeats is the connection of the last idle heartbeat, or nil. While it sleeps, expires is out of date.
+	heartbeats node.Conn
 }
 
 func (s *session) renew(expires time.Duration) { s.open, s.expires = true, expires }
@@ -122,7 +124,7 @@ func (c *controller) fenceOneStaleBroker() (more bool) {
 func (c *controller) nextToExpire() (next metadata.Broker, expires time.Duration) {
 	expires = kafka.Never
 	for _, b := range c.log.image.Brokers() {
-		if s := c.sessions[b.ID]; !b.Fenced && s.expires < expires {
+		if s := c.sessions[b.ID]; !b.Fenced && s.expires < expires && !s.asleep() {
 			next, expires = b, s.expires
 		}
 	}

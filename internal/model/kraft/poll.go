@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 const fetchMaxWait = 500 * time.Millisecond // fixed in Kafka's Raft client
@@ -34,6 +35,7 @@ func (p *poll) fetch(offset int64) {
 	}
 	p.parked = true
 	p.timer.Reset(fetchMaxWait)
+	p.conn.Idle(node.Answering{Hold: fetchMaxWait, Patience: kafka.Never, Timer: p.timer})
 }
 
 func (p *poll) release() {
@@ -53,6 +55,7 @@ func (p *poll) end() {
 // committed, and only the next fetch says that they are. So the answer to a request normally comes first.
 func (l *metadataLog) answerPolls() {
 	for _, p := range l.polls {
+		p.conn.Wake()
 		p.release()
 	}
 }

@@ -25,6 +25,8 @@ type publisher struct {
 	caller  *node.Caller
 	retry   node.Timer
 	answer  func(node.Message, kafka.Error) // receive, bound once
+	// advancing is called before offset changes.
+	advancing func()
 
 	request *metadataFetch
 	offset  int64
@@ -48,6 +50,7 @@ func newPublisher(env node.Env, profile *kafka.Profile, broker control.Broker) *
 
 func (p *publisher) fetch() {
 	p.caller.Call(p.request, p.broker.Config().QuorumRequestTimeout, p.answer)
+	p.caller.Repeat(node.Asking{})
 }
 
 func (p *publisher) receive(m node.Message, _ kafka.Error) {
@@ -57,6 +60,7 @@ func (p *publisher) receive(m node.Message, _ kafka.Error) {
 		return
 	}
 	if delta.end > p.offset {
+		p.advancing()
 		p.offset, p.request = delta.end, &metadataFetch{delta.end}
 		if p.started {
 			p.publish(delta)

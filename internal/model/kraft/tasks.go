@@ -15,12 +15,13 @@ const taskPause = 10 * time.Millisecond
 // task is something that the active controller does unasked.
 type task struct {
 	timer node.Timer
-	armed bool
+	env   node.Env
+	due   time.Duration        // kafka.Never unless the timer is set
 	delay func() time.Duration // until the next run, or kafka.Never if none is needed yet
 }
 
 func (t *task) schedule() {
-	if t.armed {
+	if t.due < kafka.Never {
 		return
 	}
 	if d := t.delay(); d < kafka.Never {
@@ -29,16 +30,17 @@ func (t *task) schedule() {
 }
 
 func (t *task) arm(d time.Duration) {
-	t.armed = true
+	t.due = min(t.env.Now()+d, kafka.Never)
 	t.timer.Reset(d)
 }
 
 func (t *task) cancel() {
-	t.armed = false
+	t.due = kafka.Never
 	t.timer.Stop()
 }
 
 func (c *controller) addTasks() {
+	c.sessionWoke = c.watchSessions
 	c.addTask(c.fenceOneStaleBroker, c.untilSessionCheck)
 	if c.config.AutoLeaderRebalance && c.profile.Has(rule.KRaftAutoRebalance) {
 		c.addTask(c.rebalanceLeaders, c.whileAny(c.index.imbalanced, c.config.LeaderImbalanceCheckInterval))
@@ -49,13 +51,16 @@ func (c *controller) addTasks() {
 }
 
 func (c *controller) addTask(run func() (more bool), delay func() time.Duration) {
-	t := &task{delay: delay}
+	t := &task{env: c.env, due: kafka.Never, delay: delay}
 	t.timer = c.env.NewTimer(func() {
-		t.armed = false
+		t.due = kafka.Never
+		end := c.log.end()
 		if run() {
 			t.arm(taskPause)
 		}
-		c.commit()
+		if c.commit(); c.log.end() == end {
+			c.rest(t)
+		}
 	})
 	c.tasks = append(c.tasks, t)
 }

@@ -65,7 +65,9 @@ func (c *controller) shutdownElection(p *partition, now current) *decision {
 // onRebalanceDue hands leadership back to each broker that leads too few of the partitions that prefer it.
 func (c *controller) onRebalanceDue() {
 	config := c.agent.broker.Config()
-	c.rebalance.Reset(max(config.LeaderImbalanceCheckInterval, channelBackoff))
+	interval := max(config.LeaderImbalanceCheckInterval, channelBackoff)
+	c.rebalance.Reset(interval)
+	defer c.rest(c.rebalance, interval)
 	if len(c.moving) > 0 && !c.has(rule.RebalanceDuringReassignment) {
 		return
 	}

@@ -26,6 +26,8 @@ type thread struct {
 	added   []func() // by the step that is running
 	running bool     // run is on the stack
 	blocked bool     // a step is waiting
+	// resting, unless nil, is the timer of a periodic job that has nothing to do until another has run.
+	resting node.Timer
 }
 
 type job struct {
@@ -36,8 +38,19 @@ type job struct {
 
 // put queues a job.
 func (t *thread) put(run func(), failed func(error)) {
+	if t.resting != nil {
+		t.resting.Wake()
+	}
 	t.queue = append(t.queue, job{run, failed})
 	t.run()
+}
+
+// rest ends a periodic job. If that has added no step and no job is waiting, its timer sleeps until there is one.
+func (t *thread) rest(timer node.Timer, period time.Duration) {
+	if len(t.added) == 0 && len(t.queue) == 0 {
+		t.resting = timer
+		timer.Sleep(period, kafka.Never)
+	}
 }
 
 // then adds a step.

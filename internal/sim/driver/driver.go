@@ -38,6 +38,8 @@ type Config struct {
 	// Observe sees each event as it is emitted, stamped, and one at a time. It must
 	// not keep the event, nor call anything of the driver but Now, Guard and Signal.Fire.
 	Observe func(event.Event)
+	// Sleepless runs every idle poll and periodic task. It is the reference that sleeping is tested against.
+	Sleepless bool
 }
 
 // Driver runs one cluster. It is safe for concurrent use.
@@ -54,6 +56,9 @@ type Driver struct {
 	seed    uint64
 	observe func(event.Event)
 	nodes   map[kafka.BrokerID]*machine
+
+	sleepless bool
+	replaying bool // a sleeping connection is catching up
 
 	// shared guards what follows in the live driver, whose processes run in
 	// parallel. In the simulated driver the stepper's lock covers everything.
@@ -81,7 +86,7 @@ func newDriver(parent context.Context, cfg Config) *Driver {
 	d := &Driver{parent: parent, seed: cfg.Seed, observe: cfg.Observe, nodes: map[kafka.BrokerID]*machine{}}
 	d.ctx, d.cancel = context.WithCancelCause(parent)
 	d.net = network.New(&d.clock, cfg.Seed, cfg.Latency)
-	d.world.d = d
+	d.world.d, d.sleepless, d.net.Congest = d, cfg.Sleepless, d.wakeConnections
 	return d
 }
 
@@ -226,6 +231,9 @@ func (d *Driver) emit(e event.Event) {
 
 func (d *Driver) publish(e event.Event) {
 	d.abandonIfClosed()
+	if d.replaying {
+		panic(notIdle)
+	}
 	e.Stamp().Time = d.clock.Now()
 	d.emitted++
 	if d.observe != nil {

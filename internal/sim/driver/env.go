@@ -52,6 +52,7 @@ func (p *process) Exit() {
 	if p.state == Down {
 		return
 	}
+	p.WakeAll()
 	p.d.lock()
 	defer p.d.unlock()
 	p.state = Down
@@ -67,6 +68,9 @@ type timer struct {
 	fire    func()
 	alarm   timeline.Alarm
 	overdue bool // it has rung, and waits in the mailbox
+	// asleep is what the timer sleeps in, or nil: a connection's rounds, or its own ticks.
+	asleep dormant
+	ticks  *ticks // nil until it first sleeps alone
 }
 
 func (t *timer) init(p *process, fire func()) {
@@ -77,6 +81,7 @@ func (t *timer) init(p *process, fire func()) {
 }
 
 func (t *timer) Reset(after time.Duration) {
+	t.Wake()
 	d := t.p.d
 	d.lock()
 	t.overdue = false
@@ -87,6 +92,7 @@ func (t *timer) Reset(after time.Duration) {
 }
 
 func (t *timer) Stop() {
+	t.Wake()
 	t.p.d.lock()
 	t.overdue = false
 	t.alarm.Stop()
@@ -95,6 +101,9 @@ func (t *timer) Stop() {
 
 // Ring implements [timeline.Ringer].
 func (t *timer) Ring() {
+	if t.asleep != nil && !t.p.d.replaying {
+		t.Stop() // its sleep has run out
+	}
 	if p := t.p; p.ready() {
 		p.d.delivered++
 		t.fire()
@@ -109,17 +118,22 @@ type conn struct {
 	end     *network.End
 	handler node.Handler // nil until accepted
 	closed  bool         // as far as the process knows
+	rounds  *rounds      // shared with the other end, and nil until a request is first repeated
 }
 
 func (c *conn) Peer() kafka.BrokerID { return c.end.Peer() }
 
 func (c *conn) Send(m node.Message) {
+	if c.rounds != nil {
+		c.rounds.sending(c)
+	}
 	c.p.d.lock()
 	c.end.Send(m)
 	c.p.d.unlock()
 }
 
 func (c *conn) Close() {
+	c.Wake()
 	c.p.d.lock()
 	c.closed = true
 	c.end.Close()

@@ -18,7 +18,7 @@ import (
 func NewLive(ctx context.Context, cfg Config) *Driver {
 	d := newDriver(ctx, cfg)
 	l := &live{d: d, origin: time.Now(), sleeper: newSleeper(), news: newBell()}
-	d.mode, d.live = l, l
+	d.mode, d.live, d.sleepless, d.net.Congest = l, l, true, nil
 	d.group.Go(l.keepTime)
 	d.spawn(l.tellListeners)
 	return d

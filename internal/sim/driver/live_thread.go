@@ -89,3 +89,8 @@ func (l *live) startThread(p *process, peer kafka.BrokerID, w node.Worker) *live
 	})
 	return t
 }
+
+// The live driver skips nothing.
+
+func (t *liveThread) Repeat()        {}
+func (t *liveThread) StopRepeating() {}

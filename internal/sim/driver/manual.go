@@ -47,7 +47,7 @@ const (
 	timedOut
 )
 
-func (s *stepper) now() time.Duration { return s.d.clock.Now() }
+func (s *stepper) now() time.Duration { return s.d.clock.Shown() }
 
 func (s *stepper) awaitIdle() { s.locked(func(*World) {}) }
 

@@ -63,7 +63,7 @@ func (p *paced) now() time.Duration {
 		}
 		p.mu.Unlock()
 	}
-	return p.d.clock.Now()
+	return p.d.clock.Shown()
 }
 
 // catchUp runs what is due by the wall clock. From a listener it runs nothing.

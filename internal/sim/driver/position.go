@@ -11,10 +11,14 @@ import (
 type Position struct {
 	steps uint64
 	time  time.Duration
+	// settled tells whether what sleeps has had its turn in that instant, which takes no step.
+	settled bool
 }
 
 // Position returns where the run stands.
-func (w *World) Position() Position { return Position{w.d.clock.Rung(), w.d.clock.Now()} }
+func (w *World) Position() Position {
+	return Position{w.d.clock.Rung(), w.d.clock.Now(), w.d.clock.Settled()}
+}
 
 var errDiverged = errors.New("the run has taken another course than the one that it repeats, which is a bug in isrsim")
 
@@ -28,7 +32,7 @@ func (d *Driver) RunTo(ctx context.Context, p Position) error {
 				d.emittedBeforeStep = d.emitted
 				onCourse = d.clock.Step(p.time)
 			}
-			if arrived = d.clock.Rung() == p.steps; arrived {
+			if arrived = d.clock.Rung() == p.steps; arrived && p.settled {
 				d.clock.Advance(p.time)
 			}
 		})

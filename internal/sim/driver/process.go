@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/fifo"
+	"github.com/isrsim/isrsim/internal/base/ring"
 	"github.com/isrsim/isrsim/internal/sim/network"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/internal/sim/timeline"
@@ -23,6 +24,9 @@ type process struct {
 	posts   int            // how many of its inputs are posts
 	backlog timeline.Alarm // in the simulated driver, takes one input a step
 	live    *liveProcess
+
+	sleepingTimers, sleepingConns ring.Ring[dormant]
+	wakings                       uint64 // calls of WakeAll
 }
 
 // input is a timer, a post, or what arrived on a connection.
@@ -59,7 +63,9 @@ func (p *process) Arrive(end *network.End, m node.Message) {
 	}
 	if p.ready() {
 		p.d.delivered++
-		c.receive(m)
+		if c.receive(m); c.rounds != nil {
+			c.rounds.received(c)
+		}
 	} else {
 		p.enqueue(input{conn: c, message: m})
 	}
@@ -125,6 +131,7 @@ func (in input) handle() {
 }
 
 func (p *process) pause() {
+	p.WakeAll()
 	p.state = Paused
 	if p.live != nil {
 		p.live.resumed = make(chan struct{})

@@ -1,63 +1,72 @@
 package driver
 
 import (
-	"context"
 	"time"
+
+	"github.com/isrsim/isrsim/internal/base/ring"
+	"github.com/isrsim/isrsim/internal/sim/timeline"
+	"github.com/isrsim/isrsim/kafka"
 )
 
-// sleeper is a goroutine that sleeps until the next alarm is due by the wall clock.
-type sleeper struct {
-	until time.Duration // guarded as the event queue is
-	bell  bell
-	timer *time.Timer
+// dormant is what is out of the event queue until it is woken: [ticks] or [rounds].
+type dormant interface{ wake() }
+
+// WakeAll implements node.Env.
+func (p *process) WakeAll() {
+	p.wakings++
+	wakeEach(&p.sleepingConns)
+	wakeEach(&p.sleepingTimers)
 }
 
-func newSleeper() sleeper { return sleeper{bell: newBell(), timer: time.NewTimer(0)} }
-
-// wakeBy cuts the sleep short if it would go past t.
-func (s *sleeper) wakeBy(t time.Duration) {
-	if t < s.until {
-		s.until = t
-		s.bell.ring()
-	}
-}
-
-func (s *sleeper) sleep(ctx context.Context, d time.Duration) {
-	// The limit keeps the timer's own deadline from overflowing.
-	s.timer.Reset(min(d, 24*time.Hour))
-	defer s.timer.Stop()
-	select {
-	case <-s.timer.C:
-	case <-s.bell:
-	case <-ctx.Done():
+// wakeConnections must come before a change to a node's links.
+func (d *Driver) wakeConnections(id kafka.BrokerID) {
+	if m := d.nodes[id]; m != nil && m.process != nil {
+		wakeEach(&m.process.sleepingConns)
 	}
 }
 
-// block waits for a signal while other goroutines move the cluster, and then for
-// the listeners to hear what led to it.
-func (d *Driver) block(ctx context.Context, s *Signal, expired bell) error {
-	if !s.Fired() {
-		fired := newBell()
-		s.waiter.Store(&fired)
-		defer s.waiter.Store(nil)
-		if !s.Fired() {
-			select {
-			case <-fired:
-			case <-expired:
-			case <-ctx.Done():
-			case <-d.ctx.Done():
-			}
-		}
+func wakeEach(list *ring.Ring[dormant]) {
+	for _, s := range list.Members() {
+		s.wake()
 	}
-	if d.listeners.all.Load() != nil {
-		d.mode.awaitIdle() // the step that fired the signal may have more to emit
-		d.listeners.flush(ctx.Done(), d.ctx.Done())
+}
+
+// ticks are the times at which a sleeping timer would ring.
+type ticks struct {
+	timer         *timer
+	first, period time.Duration
+	place         ring.Ring[dormant]
+}
+
+// Sleep implements node.Periodic.
+func (t *timer) Sleep(period, until time.Duration) {
+	p := t.p
+	if p.d.sleepless || p.state != Running {
+		return
 	}
-	if s.Fired() {
-		return nil
+	t.Wake()
+	first := t.alarm.Due()
+	if until <= first || period <= 0 || t.alarm.Imminent() {
+		return
 	}
-	if err := d.interrupted(ctx); err != nil {
-		return err
+	if t.ticks == nil {
+		t.ticks = &ticks{timer: t}
 	}
-	return ErrDeadline
+	t.asleep, t.ticks.first, t.ticks.period = t.ticks, first, min(period, timeline.End)
+	p.sleepingTimers.Add(&t.ticks.place, t.ticks)
+	p.d.clock.SetTick(&t.alarm, first, t.ticks.period, until)
+}
+
+// Wake implements node.Periodic.
+func (t *timer) Wake() {
+	if t.asleep != nil {
+		t.asleep.wake()
+	}
+}
+
+func (k *ticks) wake() {
+	t := k.timer
+	t.asleep = nil
+	k.place.Leave()
+	t.p.d.clock.SetTick(&t.alarm, k.first, k.period, 0)
 }

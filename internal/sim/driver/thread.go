@@ -15,6 +15,7 @@ type steppedThread struct {
 	peer   kafka.BrokerID
 
 	waiting, asleep, stopped bool
+	repeats                  bool // Next has said so of its request
 	timeout, wake            timer
 }
 
@@ -30,6 +31,7 @@ func startSteppedThread(p *process, peer kafka.BrokerID, w node.Worker) *stepped
 }
 
 func (t *steppedThread) next() {
+	t.repeats = false
 	request, timeout := t.worker.Next()
 	switch {
 	case t.stopped:
@@ -41,7 +43,9 @@ func (t *steppedThread) next() {
 		}
 		t.waiting = true
 		t.timeout.Reset(timeout)
-		t.conn.Send(request)
+		if t.conn.Send(request); t.repeats {
+			t.conn.Repeat(node.Asking{Timers: [3]node.Timer{&t.timeout}})
+		}
 	}
 }
 
@@ -80,7 +84,16 @@ func (t *steppedThread) Wake() {
 	}
 }
 
+func (t *steppedThread) Repeat() { t.repeats = true }
+
+func (t *steppedThread) StopRepeating() {
+	if t.conn != nil {
+		t.conn.Wake()
+	}
+}
+
 func (t *steppedThread) Stop() {
+	t.StopRepeating()
 	t.waiting, t.asleep, t.stopped = false, false, true
 	t.wake.Stop()
 	t.disconnect()

@@ -95,20 +95,25 @@ func (w *World) Post(id kafka.BrokerID, f func()) {
 	}
 }
 
-// Delivered returns how many messages and timers have reached a process.
+// Delivered returns how many messages and timers have reached a process. Those that sleep has skipped or replayed do not count.
 func (w *World) Delivered() int64 { return w.d.delivered }
 
 // Cut stops both directions between a node and its peers, or all others if none is named.
-func (w *World) Cut(a kafka.BrokerID, peers ...kafka.BrokerID) { w.d.net.Cut(a, peers...) }
+func (w *World) Cut(a kafka.BrokerID, peers ...kafka.BrokerID) {
+	w.d.wakeConnections(a)
+	w.d.net.Cut(a, peers...)
+}
 
 // Link puts a fault on the links between a node and its peers, or all others if
 // none is named, in place of the fault that they had.
 func (w *World) Link(a kafka.BrokerID, peers []kafka.BrokerID, f network.Fault) {
+	w.d.wakeConnections(a)
 	w.d.net.Link(a, peers, f)
 }
 
 // SetBandwidth limits a node's own interface, in each direction. Zero lifts the limit, which Heal does not.
 func (w *World) SetBandwidth(id kafka.BrokerID, bytesPerSecond int64) {
+	w.d.wakeConnections(id)
 	w.d.net.SetBandwidth(id, bytesPerSecond)
 }
 
@@ -121,7 +126,11 @@ func (w *World) Reachable(a, b kafka.BrokerID) bool { return w.d.net.Reachable(a
 // Trace has f told of each message as it arrives, under the rules of [Config.Observe]. An event
 // that f returns goes to the listeners alone, so that they can look at the cluster after
 // that step. It is no part of the run: it wakes no waiter and changes no digest.
+// So that f sees every message, no connection sleeps from now on.
 func (w *World) Trace(f func(network.Delivery) event.Event) {
+	for id := range w.d.nodes {
+		w.d.wakeConnections(id)
+	}
 	w.d.net.Trace = func(delivery network.Delivery) {
 		if e := f(delivery); e != nil {
 			e.Stamp().Time = delivery.Arrives

@@ -65,6 +65,14 @@ func (p *pipe) drain() {
 		bytes = head.size()
 	}
 	p.passage = passage{bytes: bytes, end: now}
+	if n, l := p.net, p.link; n.Congest != nil && !head.light() {
+		if l.from.out.rate != 0 {
+			n.Congest(l.from.id)
+		}
+		if l.to.in.rate != 0 {
+			n.Congest(l.to.id)
+		}
+	}
 	for _, b := range p.link.buckets() {
 		if b == nil || b.rate == 0 {
 			continue

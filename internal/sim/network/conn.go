@@ -3,6 +3,7 @@ package network
 import (
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/ring"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/internal/sim/timeline"
 	"github.com/isrsim/isrsim/kafka"
@@ -19,7 +20,7 @@ type Host struct {
 	net      *Network
 	site     *site
 	receiver Receiver
-	ends     ring[*End]
+	ends     ring.Ring[*End]
 }
 
 // Listen has new connections to a node go to r.
@@ -34,7 +35,7 @@ func (h *Host) Close() {
 	if h.site.host == h {
 		h.site.host = nil
 	}
-	for _, e := range h.ends.members() {
+	for _, e := range h.ends.Members() {
 		e.Close()
 	}
 }
@@ -65,7 +66,7 @@ type End struct {
 	// dialled is set at the end that opened the connection, where answers arrive.
 	dialled bool
 	out     pipe
-	place   ring[*End]
+	place   ring.Ring[*End]
 }
 
 // Peer returns the node at the other end.
@@ -105,7 +106,7 @@ func (e *End) Refuse() {
 
 func (e *End) bind(h *Host) {
 	e.host = h
-	h.ends.add(&e.place, e)
+	h.ends.Add(&e.place, e)
 }
 
 // shut closes this end, and reports whether the other has yet to be told.
@@ -114,7 +115,7 @@ func (e *End) shut() bool {
 		return false
 	}
 	e.closed = true
-	e.place.leave()
+	e.place.Leave()
 	other := e.out.to
 	other.out.drop()
 	return !other.closed

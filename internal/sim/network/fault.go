@@ -100,7 +100,7 @@ func (r *rule) apply(l *link) {
 
 // replan has every waiting pipe face the faults as they now are, keeping its turn and its progress.
 func (n *Network) replan() {
-	pipes, now := n.waiting.members(), n.clock.Now()
+	pipes, now := n.waiting.Members(), n.clock.Now()
 	for _, p := range pipes {
 		p.link.emptyBuckets()
 	}

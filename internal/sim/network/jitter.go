@@ -19,7 +19,7 @@ type jitter struct {
 
 // flights returns how long the pipe's next count messages take in all, and counts them as sent.
 func (p *pipe) flights(count int64) time.Duration {
-	j, spread := &p.jitter, p.net.latency/20
+	j, spread := &p.jitter, p.net.spread
 	j.number += uint64(count)
 	offset, _ := bits.Mul64(mix(j.number), uint64(spread))
 	sum := time.Duration(count)*(p.net.latency+spread) + time.Duration(offset) - j.offset

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/ring"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/internal/sim/timeline"
 	"github.com/isrsim/isrsim/kafka"
@@ -28,17 +29,20 @@ type Delivery struct {
 type Network struct {
 	// Trace may be nil.
 	Trace Tracer
+	// Congest, unless nil, is told of a node whose own bandwidth a message is about to take up.
+	Congest func(kafka.BrokerID)
 
 	clock   *timeline.Queue
 	seed    uint64
 	latency time.Duration
+	spread  time.Duration // half of the greatest jitter
 
 	sites map[kafka.BrokerID]*site
 	links map[[2]kafka.BrokerID]*link
 	// broad holds the faults on all of a node's links, oldest first, for the links that are not yet in use.
 	broad []*rule
 	// waiting holds the pipes that a cut, a delay or a rate keeps back, to be judged again when the faults change.
-	waiting ring[*pipe]
+	waiting ring.Ring[*pipe]
 }
 
 // site is a node's machine, which outlives its processes.
@@ -60,8 +64,9 @@ type link struct {
 
 // New returns a network without faults. A message takes the latency, and up to a tenth more.
 func New(clock *timeline.Queue, seed uint64, latency time.Duration) *Network {
+	latency = timeline.Add(0, latency)
 	return &Network{
-		clock: clock, seed: seed, latency: timeline.Add(0, latency),
+		clock: clock, seed: seed, latency: latency, spread: latency / 20,
 		sites: map[kafka.BrokerID]*site{}, links: map[[2]kafka.BrokerID]*link{},
 	}
 }

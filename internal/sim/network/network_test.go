@@ -121,9 +121,9 @@ func TestAbandonedConnectionsDoNotPileUp(t *testing.T) {
 				e.Close()
 			}
 			w.run(second)
-			assert.Empty(t, w.waiting.members())
-			assert.Empty(t, w.hosts[1].ends.members())
-			assert.Empty(t, w.hosts[2].ends.members())
+			assert.Empty(t, w.waiting.Members())
+			assert.Empty(t, w.hosts[1].ends.Members())
+			assert.Empty(t, w.hosts[2].ends.Members())
 			assert.Zero(t, w.clock.Len())
 		})
 	}
@@ -258,7 +258,7 @@ func TestConnectionsAreOrderedAndReliable(t *testing.T) {
 		})
 		w.Heal()
 		w.run(24 * time.Hour)
-		require.Empty(t, w.waiting.members())
+		require.Empty(t, w.waiting.Members())
 		require.Zero(t, w.clock.Len())
 
 		for _, near := range dialled {

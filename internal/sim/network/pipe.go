@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/fifo"
+	"github.com/isrsim/isrsim/internal/base/ring"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/internal/sim/timeline"
 )
@@ -67,9 +68,9 @@ type pipe struct {
 	first    [1]segment // where segments starts out: most pipes never carry two
 
 	state   pipeState
-	backoff time.Duration // the head's last retransmission timeout
-	passage passage       // the head's way through the buckets
-	place   ring[*pipe]   // in net.waiting, unless flying
+	backoff time.Duration    // the head's last retransmission timeout
+	passage passage          // the head's way through the buckets
+	place   ring.Ring[*pipe] // in net.waiting, unless flying
 }
 
 func (p *pipe) init(n *Network, l *link, from, to *End) {
@@ -135,12 +136,12 @@ func (p *pipe) crosses() bool {
 
 func (p *pipe) fly() {
 	p.state = flying
-	p.place.leave()
+	p.place.Leave()
 }
 
 func (p *pipe) wait(state pipeState, until time.Duration) {
 	p.state = state
-	p.net.waiting.add(&p.place, p)
+	p.net.waiting.Add(&p.place, p)
 	p.net.clock.Set(&p.alarm, until)
 }
 

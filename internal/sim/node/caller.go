@@ -47,6 +47,21 @@ func (c *Caller) Call(request Message, timeout time.Duration, done func(answer M
 	}
 }
 
+// Repeat is [Polling.Repeat] for the request just made. The caller's own timer takes the last place among the timers.
+func (c *Caller) Repeat(asking Asking) {
+	if len(c.calls) == 1 {
+		asking.Timers[len(asking.Timers)-1] = c.timer
+		c.conn.Repeat(asking)
+	}
+}
+
+// Wake is [Polling.Wake].
+func (c *Caller) Wake() {
+	if c.conn != nil {
+		c.conn.Wake()
+	}
+}
+
 // Close drops the connection and every request, without calling back. The caller can be used again.
 func (c *Caller) Close() {
 	c.disconnect()

@@ -13,6 +13,8 @@ import (
 // script is a world with one timer, which writes down what is done to it.
 type script struct {
 	Env
+	Periodic
+	Polling
 	fire func()
 	seen []string
 }
@@ -24,6 +26,7 @@ func (s *script) Reset(d time.Duration)             { s.note("timer ", d) }
 func (s *script) Stop()                             { s.note("stop") }
 func (s *script) Peer() kafka.BrokerID              { return 2 }
 func (s *script) Send(m Message)                    { s.note("send ", m) }
+func (s *script) Wake()                             {}
 func (s *script) Close()                            { s.note("close") }
 
 func (s *script) expect(t *testing.T, want ...string) {

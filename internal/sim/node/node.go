@@ -3,7 +3,7 @@
 // A node has no clock, goroutine, lock or random source of its own, and reads no
 // other node's memory. A driver makes one call into a process at a time, and never
 // from inside a call that the process made: Send, Close, Reset and Wake return
-// before anything that they cause.
+// before anything that they cause. [Polling] has the one exception.
 package node
 
 import (
@@ -33,6 +33,8 @@ type Env interface {
 	Go(peer kafka.BrokerID, w Worker) Thread
 	// Exit ends the process and resets its connections. Nothing more is delivered to it.
 	Exit()
+	// WakeAll wakes all the process's timers and connections: see [Periodic] and [Polling].
+	WakeAll()
 }
 
 // Process is a running node.
@@ -58,6 +60,7 @@ type Conn interface {
 	// Close ends the connection. Messages on their way still arrive, unless a cut
 	// or packet loss is holding them. This end's handler hears nothing more.
 	Close()
+	Polling
 }
 
 // Handler receives what arrives on one connection.
@@ -69,10 +72,12 @@ type Handler interface {
 
 // Timer calls its function once for each time that it is set. Moving a deadline
 // later and stopping are nearly free, so keep one timer for each purpose.
+// Timers that fall due together ring in the order that they were made.
 type Timer interface {
 	// Reset replaces the deadline with now plus d. [kafka.Never] stops the timer.
 	Reset(d time.Duration)
 	Stop()
+	Periodic
 }
 
 // Worker is the body of a thread with one blocking request outstanding, such as
@@ -91,6 +96,10 @@ type Thread interface {
 	Wake()
 	// Stop ends the thread and closes its connection. The worker is not called again.
 	Stop()
+	// Repeat, called from Next, is [Polling.Repeat] for the request that Next returns, with no pause.
+	Repeat()
+	// StopRepeating is [Polling.Wake] for the thread's connection.
+	StopRepeating()
 }
 
 // MinRetry is the least that a fruitless retry costs, so that no loop spins on a network without latency.

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// key orders alarms by time. Within an instant, those that were set in it come first, as they were
-// set. The others follow by rank, which does not depend on when they were set or on what has rung.
+// key orders alarms by time. Within an instant, those that were set in it come first, as they were set.
+// The others follow by rank. So a key says whether an alarm's turn has passed, even if it was not in the queue.
 type key struct {
 	at    time.Duration // never negative
 	order uint64

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/fifo"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -24,6 +25,7 @@ type Alarm struct {
 	queued key    // of its entry
 	rank   uint64 // 0 until it has one
 	ticket ticket // of its entry, or 0 if it has none
+	held   bool   // see [Queue.Hold]
 }
 
 // Ringer is what an alarm calls. Unlike a closure, an owner that embeds its alarm is no more memory to visit.
@@ -40,18 +42,32 @@ func (a *Alarm) Stop() { a.due.order = 0 }
 
 func (a *Alarm) stopped() bool { return a.due.order == 0 }
 
-// Queue is a clock that starts at zero. Only Now is safe for concurrent use.
+// Queue is a clock that starts at zero. Only Shown is safe for concurrent use.
 type Queue struct {
-	now   atomic.Int64
-	order uint64
-	ranks uint64
-	rung  uint64
-	heap  heap
-	front front
+	now   time.Duration
+	shown atomic.Int64
+	// ahead is the rank of the first alarm that can still fall due in this instant, or 0 if none can.
+	ahead uint64
+
+	order, ranks, rung uint64
+
+	// present has the alarms that were set for this instant. They have no ticket, and may have an entry too.
+	present fifo.Queue[call]
+	front   front
+	heap    heap
 }
 
-// Now returns the time.
-func (q *Queue) Now() time.Duration { return time.Duration(q.now.Load()) }
+// call stands for an alarm for as long as that is due with the same order.
+type call struct {
+	alarm *Alarm
+	order uint64
+}
+
+// Now returns the time, which is in the past during [Queue.Replay].
+func (q *Queue) Now() time.Duration { return q.now }
+
+// Shown returns the time, which never goes back.
+func (q *Queue) Shown() time.Duration { return time.Duration(q.shown.Load()) }
 
 // Rung returns how many alarms have rung.
 func (q *Queue) Rung() uint64 { return q.rung }
@@ -59,10 +75,21 @@ func (q *Queue) Rung() uint64 { return q.rung }
 // Len returns the number of entries, which may include those of stopped alarms.
 func (q *Queue) Len() int { return q.front.n + len(q.heap.entries) }
 
-// Advance moves the clock forward to t, ringing nothing.
+// Advance moves the clock forward to the end of the instant t, ringing nothing.
 func (q *Queue) Advance(t time.Duration) {
-	if t > q.Now() {
-		q.now.Store(int64(t))
+	if t >= q.now {
+		q.show(t)
+		q.ahead = 0
+	}
+}
+
+// Settled reports whether the clock is at the end of its instant, and not among the alarms that fall due in it.
+func (q *Queue) Settled() bool { return q.ahead == 0 }
+
+func (q *Queue) show(t time.Duration) {
+	if t > q.now {
+		q.now = t
+		q.shown.Store(int64(t))
 	}
 }
 
@@ -81,13 +108,21 @@ func (q *Queue) Set(a *Alarm, at time.Duration) {
 	if a.rank == 0 {
 		q.Rank(a)
 	}
-	if now := q.Now(); at > now {
+	if at > q.now {
 		a.due = key{at, a.rank}
-	} else {
-		q.order++
-		a.due = key{now, q.order}
+		q.place(a)
+		return
 	}
+	q.order++
+	if a.due = (key{q.now, q.order}); !a.held {
+		q.present.Push(call{a, q.order})
+	}
+}
+
+// place sees to it that an alarm has an entry no later than it is due.
+func (q *Queue) place(a *Alarm) {
 	switch {
+	case a.held:
 	case a.ticket == 0:
 		q.enqueue(a)
 	case a.due.before(a.queued) == 1:
@@ -128,13 +163,18 @@ func (q *Queue) Remove(a *Alarm) {
 	}
 }
 
-// Next returns when the next alarm rings, or [End]. That alarm is then the next in the front.
+// Next returns when the next alarm rings, or [End]. That alarm is then the first of the present, or else of the front.
 func (q *Queue) Next() time.Duration {
+	for ; q.present.Len() > 0; q.present.Discard() {
+		if c := q.present.Front(); c.order == c.alarm.due.order {
+			return c.alarm.due.at
+		}
+	}
 	for f := &q.front; f.n > 0 || q.refill(); {
-		if e := &f.entries[f.n-1]; e.key == e.alarm.due {
+		if e := &f.entries[f.n-1]; e.key == e.alarm.due && !e.alarm.held {
 			return e.at
 		}
-		if a := f.pop(); !a.stopped() {
+		if a := f.pop(); !a.stopped() && !a.held {
 			q.enqueue(a)
 		}
 	}
@@ -167,8 +207,14 @@ func (q *Queue) Step(limit time.Duration) bool {
 	if at > limit || at == End {
 		return false
 	}
-	q.Advance(at)
-	a := q.front.pop()
+	var a *Alarm
+	if q.present.Len() > 0 {
+		a = q.present.Pop().alarm
+	} else {
+		a = q.front.pop()
+		q.show(at)
+		q.ahead = a.rank + 1
+	}
 	a.Stop()
 	q.rung++
 	a.Ringer.Ring()

@@ -52,7 +52,7 @@ type call struct {
 // NewClient returns a client that is connecting.
 func NewClient(env node.Env, config ClientConfig) *Client {
 	c := &Client{env: env, config: config, watches: map[watch]bool{}}
-	c.pinger = env.NewTimer(func() { c.send(&ping{}) })
+	c.pinger = env.NewTimer(c.ping)
 	c.deadline = env.NewTimer(func() { c.lose(true) })
 	c.redial = env.NewTimer(c.dial)
 	c.dial()
@@ -77,6 +77,9 @@ func (c *Client) Do(ops []Op, done func([]Result, error)) {
 
 // Close drops every call and ends the session, or leaves it to expire if the server is out of reach. Then it calls done.
 func (c *Client) Close(done func()) {
+	if c.conn != nil {
+		c.conn.Wake()
+	}
 	c.closed, c.calls = done, nil
 	if c.connected {
 		c.send(&closeSession{})
@@ -107,7 +110,17 @@ func (c *Client) dial() {
 // send also puts off the next ping, which is due after a third of the timeout.
 func (c *Client) send(m node.Message) {
 	c.conn.Send(m)
-	c.pinger.Reset(max(c.config.SessionTimeout/3, node.MinRetry))
+	c.pinger.Reset(c.pingInterval())
+}
+
+func (c *Client) pingInterval() time.Duration { return max(c.config.SessionTimeout/3, node.MinRetry) }
+
+func (c *Client) ping() {
+	c.send(&ping{})
+	// The server's silence must not be too long between two answers.
+	if every := c.pingInterval(); every <= c.config.SessionTimeout/3 {
+		c.conn.Repeat(node.Asking{Every: every, Timers: [3]node.Timer{c.pinger, c.deadline}})
+	}
 }
 
 // Receive implements [node.Handler].

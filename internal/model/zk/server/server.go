@@ -80,6 +80,7 @@ func (c *connection) Receive(_ node.Conn, m node.Message) {
 	switch m := m.(type) {
 	case *ping:
 		c.conn.Send(m)
+		c.conn.Idle(node.Answering{Patience: c.session.timeout, Timer: c.session.expiry})
 	case *request:
 		results := make([]Result, len(m.ops))
 		for i, op := range m.ops {

@@ -1,0 +1,216 @@
+package isrsim_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// sleepCase is a cluster that is quiet for most of the time, and what is done to it.
+type sleepCase struct {
+	Config isrsim.Config
+	Steps  []sleepStep
+}
+
+// sleepStep makes a call, lets time pass, and may then look at the cluster.
+type sleepStep struct {
+	Do           string
+	Broker, Peer kafka.BrokerID
+	// OnEvent makes the call from a listener, in the middle of the next instant that has an event.
+	OnEvent bool
+	Wait    time.Duration
+	Look    bool
+}
+
+// sleepSettings are those that an idle poll or a periodic task depends on. Some values leave a timeout barely enough, or too little.
+var sleepSettings = map[string][]int{
+	"replica.lag.time.max.ms":                       {500, 560, 2000},
+	"replica.fetch.wait.max.ms":                     {0, 100, 400},
+	"replica.socket.timeout.ms":                     {520, 560, 3000},
+	"replica.high.watermark.checkpoint.interval.ms": {500, 60_000},
+	"num.replica.fetchers":                          {2},
+	"log.retention.check.interval.ms":               {1000, 7000},
+	"log.retention.ms":                              {5000, 90_000},
+	"log.flush.scheduler.interval.ms":               {2000},
+	"leader.imbalance.check.interval.seconds":       {5, 40},
+	"broker.heartbeat.interval.ms":                  {500, 1950},
+	"broker.session.timeout.ms":                     {2100, 4000},
+	"zookeeper.session.timeout.ms":                  {900, 4000},
+}
+
+// sleepCalls adds to everyCall the faults and settings that bear on sleep.
+func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
+	type ctx = context.Context
+	type id = kafka.BrokerID
+	link := func(l isrsim.Link) call { return func(_ ctx, b id) error { return r.Link(b, l) } }
+	broker := func(name, value string) call {
+		return func(c ctx, b id) error { return r.ConfigureBroker(c, b, kafka.Settings{name: value}) }
+	}
+	topic := func(name, value string) call {
+		return func(c ctx, _ id) error { return r.topic.Configure(c, kafka.Settings{name: value}) }
+	}
+	calls := everyCall(r)
+	maps.Copy(calls, map[string]call{
+		"cut one link": func(_ ctx, b id) error { return r.Cut(b, peer) },
+		"cut quorum":   func(ctx, id) error { return r.Cut(kafka.Quorum, peer) },
+		"delay":        link(isrsim.Link{Delay: 300 * time.Millisecond}),
+		"rate":         link(isrsim.Link{Rate: 2 << 20, OneWay: true}),
+		"throttle":     broker("leader.replication.throttled.rate", "2000"),
+		"unthrottle":   broker("leader.replication.throttled.rate", ""),
+		"fetchers":     broker("num.replica.fetchers", "2"),
+		"throttled":    topic("leader.replication.throttled.replicas", "*"),
+		"retention":    topic("retention.ms", "3000"),
+		"flush.ms":     topic("flush.ms", "1500"),
+		"unclean":      topic("unclean.leader.election.enable", "true"),
+		"grow":         func(c ctx, _ id) error { return r.topic.Grow(c, 3) },
+		"bulk": func(ctx, id) error {
+			return errOf(r.p.ProduceAsync(isrsim.Produce{Count: 3, Batch: 1, Size: 900_000}))
+		},
+		"recover": func(ctx, id) error {
+			for _, b := range r.Brokers() {
+				_, _ = r.Resume(b.ID), r.Start(b.ID) // whichever applies
+			}
+			return r.Heal()
+		},
+	})
+	delete(calls, "Fork")
+	return calls
+}
+
+func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
+	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "PowerOff", "bulk", "grow", "Stop", "Failover"}
+	step := rapid.Custom(func(t *rapid.T) sleepStep {
+		// Whole seconds make ties when there is no latency, and the rest lands anywhere in a poll.
+		wait := rapid.SampledFrom([]time.Duration{40, 0, 2, 12, 320, 1}).Draw(t, "seconds") * time.Second
+		if rapid.Bool().Draw(t, "odd") {
+			wait += time.Duration(rapid.IntRange(0, 2000).Draw(t, "ms")) * 997 * time.Microsecond
+		}
+		return sleepStep{
+			Do:      rapid.OneOf(rapid.SampledFrom(common), rapid.SampledFrom(everyName)).Draw(t, "do"),
+			Broker:  rapid.SampledFrom([]kafka.BrokerID{1, 2, 3}).Draw(t, "broker"),
+			Peer:    rapid.SampledFrom([]kafka.BrokerID{kafka.Quorum, 1, 2, 3}).Draw(t, "peer"),
+			OnEvent: rapid.IntRange(0, 4).Draw(t, "when") == 4,
+			Wait:    wait, Look: rapid.Bool().Draw(t, "look"),
+		}
+	})
+	return rapid.Custom(func(t *rapid.T) (s sleepCase) {
+		c := &s.Config
+		c.Kafka, c.Metadata = anyRelease(t)
+		c.Seed, c.Controller, c.Settings = rapid.Uint64Range(1, 1000).Draw(t, "seed"), 3, kafka.Settings{}
+		c.Latency = rapid.SampledFrom([]time.Duration{isrsim.NoLatency, 90 * time.Millisecond, 0, 25 * time.Millisecond}).Draw(t, "latency")
+		c.Bandwidth = rapid.SampledFrom([]int64{0, 2 << 20, 0, 500_000}).Draw(t, "bandwidth")
+		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(sleepSettings))), 0, 5).Draw(t, "settings") {
+			c.Settings[name] = strconv.Itoa(rapid.SampledFrom(sleepSettings[name]).Draw(t, name))
+			if _, err := engine.Config(*c).Check(); err != nil {
+				delete(c.Settings, name) // this release lacks it, or it contradicts another
+			}
+		}
+		s.Steps = rapid.SliceOfN(step, 4, 14).Draw(t, "steps")
+		return s
+	})
+}
+
+// play returns all that can be seen of a run, in order, and how many steps it took.
+func (s sleepCase) play(t *rapid.T, start func(context.Context, engine.Config) (*engine.Cluster, error)) (seen []string, steps int64) {
+	note := func(what ...any) { seen = append(seen, fmt.Sprintf("%+v", what)) }
+	config := engine.Config(s.Config)
+	config.Listener = func(e event.Event) { seen = append(seen, e.Stamp().Time.String()+" "+e.String()) }
+	c, err := start(t.Context(), config)
+	if err != nil {
+		t.Skip(err) // the timeouts are too short for the latency
+	}
+	defer c.Close()
+	r := rig{Cluster: (*isrsim.Cluster)(c), t: t}
+	if r.topic, err = r.CreateTopic(t.Context(), "t", isrsim.Topic{Replicas: [][]kafka.BrokerID{{1, 2, 3}, {2, 1, 3}}}); err != nil {
+		t.Skip(err)
+	}
+	r.p = r.topic.Partition(0)
+	for _, step := range append([]sleepStep{{Do: "Produce", Wait: 20 * time.Second}}, s.Steps...) {
+		do := func() {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			if step.Do == "Stop" { // whose end may never come
+				defer r.Listen(func(event.Event) { cancel() })()
+			}
+			note(step.Do, sleepCalls(r, step.Peer)[step.Do](ctx, step.Broker), r.Now())
+		}
+		if step.OnEvent {
+			var stop func()
+			stop = r.Listen(func(event.Event) { stop(); do() })
+		} else {
+			do()
+		}
+		if r.wait(step.Wait); step.Look {
+			note(r.Metrics(), r.Diagnose())
+			for _, b := range r.Brokers() {
+				for n := range 2 {
+					replica, err := r.topic.Partition(n).Replica(b.ID)
+					note(b.ID, n, replica.HW, replica.Flushed, replica.Followers, err)
+				}
+			}
+		}
+	}
+	report := r.Report()
+	note(report.Digest, report.Totals)
+	return seen, report.Events
+}
+
+// A cluster that skips its idle polls and periodic tasks cannot be told from one that runs them all.
+func TestPropertySleepingChangesNothing(t *testing.T) {
+	cases := sleepCases(slices.Sorted(maps.Keys(sleepCalls(newRig(t, isrsim.Config{}), 0))))
+	runs, slept := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		s := cases.Draw(t, "case")
+		want, allSteps := s.play(t, engine.NewSleepless)
+		got, steps := s.play(t, engine.New)
+		for i := range min(len(want), len(got)) {
+			require.Equal(t, want[i], got[i], "after %q", want[max(i-3, 0):i])
+		}
+		require.Len(t, got, len(want))
+		if runs++; steps < allSteps/2 {
+			slept++
+		}
+	})
+	assert.Greater(t, slept, runs/3, "of %d runs, too few skipped most of their steps", runs)
+}
+
+func TestAQuietClusterTakesNoSteps(t *testing.T) {
+	const day = 24 * time.Hour
+	for _, config := range []isrsim.Config{
+		{}, {Kafka: "0.8.2"}, {Kafka: "2.8"}, {Kafka: "3.3", Metadata: kafka.KRaft}, {Latency: isrsim.NoLatency}, {Bandwidth: 100 << 20}, {Paced: true},
+	} {
+		t.Run(fmt.Sprint(config.Kafka, config.Latency, config.Bandwidth, config.Paced), func(t *testing.T) {
+			r := newRig(t, config)
+			deleted := collect[*event.LogStartMoved](r) // and a listener keeps nothing awake
+			staysQuietFor := func(d time.Duration) {
+				t.Helper()
+				r.wait(time.Hour)
+				before := r.Report().Events
+				r.wait(d)
+				assert.Less(t, r.Now()-r.replica(r.state().Leader).Followers[1].LastFetch, time.Second)
+				assert.Equal(t, before, r.Report().Events)
+			}
+			r.produce(isrsim.Produce{})
+			staysQuietFor(6 * day)
+			assert.Empty(t, *deleted)
+			r.wait(day)
+			assert.NotEmpty(t, *deleted, "retention.ms is a week")
+			staysQuietFor(365 * day)
+			r.must(r.Crash(1))
+			staysQuietFor(365 * day)
+		})
+	}
+}
