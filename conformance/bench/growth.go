@@ -23,7 +23,7 @@ func growthRows() []Row {
 		tenfold("topics-2.8", "The same under ZooKeeper", 1000, sized(manyTopics("2.8"))),
 		{
 			Name: "wait-doctor", Work: "wait until doctor, through a throttled move of 10 GB under load", Peer: "wait and expect",
-			Figure: cost, Target: atMost(2), subject: duringAMove(true).inProcess, peer: duringAMove(false).inProcess,
+			Figure: cost, Target: atMost(2), subject: duringAMove(true), peer: duringAMove(false),
 		},
 		{
 			Name: "quiet-partitions", Work: "An acks=all round trip beside 10,000 idle partitions", Peer: "without them",
@@ -99,7 +99,7 @@ func manySeconds(ctx context.Context, n int) (Sample, error) {
 // sized runs a scenario of size n.
 func sized(text func(n int) string) func(context.Context, int) (Sample, error) {
 	return func(ctx context.Context, n int) (Sample, error) {
-		return scripted(func(Scale) string { return text(n) }).inProcess(ctx, 1)
+		return timedScenario(ctx, text(n))
 	}
 }
 
@@ -120,16 +120,22 @@ func manyTopics(version string) func(int) string {
 	}
 }
 
-// duringAMove waits for a move's end, at which the doctor finds its throttle left over. Either way about the same time passes.
-func duringAMove(until bool) scripted {
-	return func(scale Scale) string {
-		const check, throttle = "doctor cause=leftover-throttle", 10_000_000
-		batches := scale.of(100_000)
-		text := fmt.Sprintf("topic t replicas=1,2\nproduce t-0 count=%d size=990 batch=100\nload t-0 rate=100\n", 100*batches) +
-			fmt.Sprintf("reassign t-0 replicas=1,3 throttle=%d\n", throttle)
-		if until {
-			return text + "wait until " + check + " within=1h\nexpect t-0 replicas=1,3\n"
+// duringAMove waits for a move's end, at which the doctor finds its throttle left over.
+// To let the same time pass with a plain wait, that side first finds out how long it is.
+func duringAMove(until bool) side {
+	return func(ctx context.Context, scale Scale) (Sample, error) {
+		const check = "doctor cause=leftover-throttle"
+		moving := fmt.Sprintf("topic t replicas=1,2\nproduce t-0 count=%d size=990 batch=1000\n", scale.of(10_000_000)) +
+			"load t-0 rate=100\nreassign t-0 replicas=1,3 throttle=10MB\n"
+		text := moving + "wait until " + check + " within=1h\n"
+		if !until {
+			began, err := runScenario(ctx, moving)
+			ended, failed := runScenario(ctx, text)
+			if err = cmp.Or(err, failed); err != nil {
+				return Sample{}, err
+			}
+			text = moving + fmt.Sprintf("wait %dms\nexpect %s\n", (ended.Simulated-began.Simulated).Milliseconds()+1, check)
 		}
-		return text + fmt.Sprintf("wait %ds\nexpect %s\n", batches/100+15, check)
+		return timedScenario(ctx, text+"expect t-0 replicas=1,3\n")
 	}
 }

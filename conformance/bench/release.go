@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/scenario"
 )
 
@@ -116,18 +116,22 @@ func peakResident(pid int) (bytes int64) {
 type scripted func(Scale) string
 
 func (text scripted) inProcess(ctx context.Context, scale Scale) (Sample, error) {
-	input := text(scale)
+	return timedScenario(ctx, text(scale))
+}
+
+func timedScenario(ctx context.Context, text string) (Sample, error) {
 	return timed(1, func() error {
-		s, err := scenario.Parse("bench", strings.NewReader(input))
-		if err != nil {
-			return err
-		}
-		report, err := s.Run(ctx, scenario.Options{})
-		if report.Lost > 0 {
-			err = errors.Join(err, fmt.Errorf("%d records were lost", report.Lost))
-		}
+		_, err := runScenario(ctx, text+"expect lost=0\n")
 		return err
 	})
+}
+
+func runScenario(ctx context.Context, text string) (isrsim.Report, error) {
+	s, err := scenario.Parse("bench", strings.NewReader(text))
+	if err != nil {
+		return isrsim.Report{}, err
+	}
+	return s.Run(ctx, scenario.Options{})
 }
 
 func (text scripted) asCommand(ctx context.Context, command string, scale Scale) (Sample, error) {
