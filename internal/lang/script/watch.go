@@ -99,7 +99,7 @@ func (w *watch) wait(ctx context.Context, within time.Duration) error {
 	if w.subject.Kind != OfDoctor {
 		return w.cluster.WaitUntil(ctx, within, w.holds)
 	}
-	const shortest, share = time.Second, 16
+	const shortest, share = time.Second, 8
 	clock, asked := w.cluster.Driver(), w.digest()
 	for began, waited := clock.Now(), time.Duration(0); waited < within; waited = clock.Now() - began {
 		if digest := w.digest(); digest != asked {
