@@ -49,6 +49,7 @@ func everyCall(r rig) map[string]call {
 		"Metrics": look(func() { r.Metrics() }), "Now": look(func() { r.Now() }), "Profile": look(func() { r.Profile() }),
 		"Report": look(func() { r.Report() }), "Seed": look(func() { r.Seed() }), "Settings": look(func() { r.Settings() }),
 		"Topics": look(func() { r.Topics() }), "Totals": look(func() { r.Totals() }), "Warnings": look(func() { r.Warnings() }),
+		"Group": func(context.Context, id) error { r.Group("g").State(); return r.Group("g").Expire("m") }, "Groups": look(func() { r.Groups() }),
 		"Producers": look(func() { r.Producers() }), "Consumers": look(func() { r.Consumers() }),
 		"Story": look(func() { r.p.Story(1) }), "ID": look(func() { r.p.ID() }),
 		"Listen":       look(func() { r.Listen(func(event.Event) {})() }),

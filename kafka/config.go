@@ -66,6 +66,8 @@ type BrokerConfig struct {
 	Cleaner        bool          // log.cleaner.enable
 	CleanerBackoff time.Duration // log.cleaner.backoff.ms
 
+	Groups GroupConfig
+
 	// TopicDefaults applies to a topic that sets nothing itself.
 	TopicDefaults TopicConfig
 }

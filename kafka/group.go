@@ -27,11 +27,12 @@ func OffsetsPartition(group string, partitions int) TopicPartition {
 // GroupState is the state of a consumer group, by Kafka's name for it.
 type GroupState string
 
-// The states of a group. Only a classic group prepares and completes a rebalance, and only a KIP-848 group reconciles.
+// The states of a group. Only a classic group prepares and completes a rebalance, and only a KIP-848 group assigns and reconciles.
 const (
 	GroupEmpty               GroupState = "Empty"
 	GroupPreparingRebalance  GroupState = "PreparingRebalance"
 	GroupCompletingRebalance GroupState = "CompletingRebalance"
+	GroupAssigning           GroupState = "Assigning"
 	GroupReconciling         GroupState = "Reconciling"
 	GroupStable              GroupState = "Stable"
 	// GroupDead is a group that its coordinator does not have.

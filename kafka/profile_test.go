@@ -49,7 +49,7 @@ func TestRuleTableIsWellFormed(t *testing.T) {
 		assert.Regexp(t, `^[a-z0-9]+(-[a-z0-9]+)*$`, row.Name)
 		assert.Regexp(t, `^((KIP|KAFKA)-\d+)?$`, row.Ref)
 		assert.True(t, strings.HasSuffix(row.Summary, "."), row.Name)
-		for _, version := range []string{row.Since, row.Until, row.Except} {
+		for _, version := range append(strings.Split(row.Except, " or "), row.Since, row.Until) {
 			assertRelease(t, version, row.Name)
 		}
 		found, _ := RuleByName(strings.ToUpper(row.Name))

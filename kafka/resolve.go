@@ -35,6 +35,9 @@ func (p *Profile) BrokerConfig(layers ...Settings) (*BrokerConfig, error) {
 	if !given[flushMillis] {
 		b.TopicDefaults.FlushInterval = b.FlushSchedulerInterval
 	}
+	if err := b.Groups.resolve(given); err != nil {
+		return nil, err
+	}
 	const wait = "replica.fetch.wait.max.ms"
 	switch {
 	case b.ReplicaFetchWaitMax > b.ReplicaSocketTimeout:

@@ -21,7 +21,7 @@ type RuleInfo struct {
 	// again. Empty means before the oldest release, or never.
 	Since, Until string
 	// Except is a release in between that lacks the rule, because it came out
-	// before an older line got the fix. It is usually empty.
+	// before an older line got the fix. It is usually empty. Two are joined by " or ".
 	Except string
 	// Only limits the rule to one kind of metadata store.
 	Only MetadataMode
@@ -31,7 +31,7 @@ type RuleInfo struct {
 	Summary string
 }
 
-var ruleTable = slices.Concat(replicationRules, cleanerRules, zooKeeperRules, kraftRules, clientRules, toolRules)
+var ruleTable = slices.Concat(replicationRules, cleanerRules, zooKeeperRules, kraftRules, groupRules, clientRules, toolRules)
 
 // Rules returns the rule table: replication, then the two controllers, then clients and tools.
 func Rules() []RuleInfo {
@@ -59,7 +59,8 @@ func (info RuleInfo) isCalled(name string) bool {
 
 // shippedIn reports whether a release has the rule, in the mode that it is limited to.
 func (info RuleInfo) shippedIn(v Version) bool {
-	return v.within(info.Since, info.Until) && (info.Except == "" || v != bound(info.Except))
+	return v.within(info.Since, info.Until) &&
+		(info.Except == "" || !slices.ContainsFunc(strings.Split(info.Except, " or "), func(release string) bool { return v == bound(release) }))
 }
 
 // String returns the rule's name.

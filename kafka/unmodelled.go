@@ -49,7 +49,7 @@ var unmodelled = map[Scope][]string{
 		max.request.partition.size.limit metadata.max.idle.interval.ms metadata.max.retention.bytes
 		metadata.max.retention.ms metric.reporters metrics.num.samples metrics.recording.level metrics.sample.window.ms
 		node.id num.io.threads num.network.threads num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads
-		offset.metadata.max.bytes port principal.builder.class process.roles
+		port principal.builder.class process.roles
 		producer.purgatory.purge.interval.requests queued.max.request.bytes queued.max.requests
 		quota.consumer.default quota.producer.default quota.window.num quota.window.size.seconds replica.selector.class
 		replica.socket.receive.buffer.bytes reserved.broker.max.id security.inter.broker.protocol security.providers

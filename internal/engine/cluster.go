@@ -40,6 +40,7 @@ type Cluster struct {
 	operator  operator
 	clients   *client.Node
 	machines  []*Machine // by id
+	runs      int32      // of brokers, so far
 	producers []*Producer
 	consumers []*Consumer
 	warnings  []string

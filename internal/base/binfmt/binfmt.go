@@ -25,13 +25,13 @@ func (w *Writer) Int32(n int32) { w.Data = binary.BigEndian.AppendUint32(w.Data,
 // Int64 writes eight bytes.
 func (w *Writer) Int64(n int64) { w.Data = binary.BigEndian.AppendUint64(w.Data, uint64(n)) }
 
-// Uvarint writes a number in as few bytes as it needs.
-func (w *Writer) Uvarint(n int) { w.Data = binary.AppendUvarint(w.Data, uint64(n)) }
+// uvarint writes a number in as few bytes as it needs.
+func (w *Writer) uvarint(n int) { w.Data = binary.AppendUvarint(w.Data, uint64(n)) }
 
 // Len writes the length of an array, or -1 for null.
 func (w *Writer) Len(n int) {
 	if w.Flexible {
-		w.Uvarint(n + 1)
+		w.uvarint(n + 1)
 	} else {
 		w.Int32(int32(n))
 	}
@@ -39,7 +39,7 @@ func (w *Writer) Len(n int) {
 
 func (w *Writer) textLen(n int) {
 	if w.Flexible {
-		w.Uvarint(n + 1)
+		w.uvarint(n + 1)
 	} else {
 		w.Int16(int16(n))
 	}
@@ -69,7 +69,28 @@ func (w *Writer) Bytes(b []byte) {
 // End ends a struct that has no tagged field.
 func (w *Writer) End() {
 	if w.Flexible {
-		w.Uvarint(0)
+		w.uvarint(0)
+	}
+}
+
+// EndWithTag ends a flexible struct with its tagged field 0.
+func (w *Writer) EndWithTag(value func(*Writer)) {
+	field := Writer{Flexible: true}
+	value(&field)
+	w.uvarint(1)
+	w.uvarint(0)
+	w.uvarint(len(field.Data))
+	w.Data = append(w.Data, field.Data...)
+}
+
+// UUID writes sixteen bytes.
+func (w *Writer) UUID(id [16]byte) { w.Data = append(w.Data, id[:]...) }
+
+// Int32s writes an array.
+func (w *Writer) Int32s(all []int32) {
+	w.Len(len(all))
+	for _, n := range all {
+		w.Int32(n)
 	}
 }
 
@@ -143,15 +164,29 @@ func (r *Reader) Text() string {
 // Bytes reads a copy of some bytes.
 func (r *Reader) Bytes() []byte { return bytes.Clone(r.take(r.Len())) }
 
-// End reads the tagged fields that end a struct, and hands each to field, which may be nil.
-func (r *Reader) End(field func(tag int, value *Reader)) {
+// UUID reads sixteen bytes.
+func (r *Reader) UUID() (id [16]byte) {
+	copy(id[:], r.take(len(id)))
+	return id
+}
+
+// Int32s reads an array.
+func (r *Reader) Int32s() (all []int32) {
+	for range r.Len() {
+		all = append(all, r.Int32())
+	}
+	return all
+}
+
+// End reads the tagged fields that end a struct. If first is not nil it is handed field 0.
+func (r *Reader) End(first func(*Reader)) {
 	if !r.Flexible {
 		return
 	}
 	for count := r.uvarint(); count > 0 && !r.Failed; count-- {
 		tag := r.uvarint()
-		if value := r.take(r.uvarint()); field != nil {
-			field(tag, &Reader{Data: value, Flexible: true})
+		if value := r.take(r.uvarint()); tag == 0 && first != nil {
+			first(&Reader{Data: value, Flexible: true})
 		}
 	}
 }

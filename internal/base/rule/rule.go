@@ -147,6 +147,18 @@ const (
 	DescribeELR
 	DescribeAsksBrokers
 
+	// The group coordinator.
+
+	OffsetsGoWithTopic
+	OffsetsTopicWaitsForBrokers
+	LoadsWholeLog
+	OffsetsExpireWhenEmpty
+	UnsubscribedOffsetsExpire
+	ExpiryWaitsForStableGroup
+	NewGroupCoordinator
+	ConsumerProtocol
+	AssignmentEpochs
+
 	// kafka-reassign-partitions.
 
 	ReassignToolChecksFirst

@@ -6,6 +6,8 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/model/coordinator"
+	"github.com/isrsim/isrsim/internal/model/group"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/isr"
@@ -20,6 +22,7 @@ type Config struct {
 	// Settings are the static ones, and must be valid.
 	Settings kafka.Settings
 	Plane    control.Plane
+	Process  coordinator.Process
 
 	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions and repeats to.
 	plainFetches bool
@@ -45,6 +48,7 @@ type Broker struct {
 	topics     map[string]*topic
 	locks      locks
 	tasks      tasks
+	groups     *group.Coordinator
 	cleaner    cleaner
 	deletions  []*deletion
 
@@ -74,6 +78,7 @@ func Start(env node.Env, config Config, disk *Disk) *Broker {
 		b.Exit(err.Error())
 		return b
 	}
+	b.startCoordinators()
 	if disk.failed {
 		b.Exit("its only log directory has failed")
 		return b
@@ -117,7 +122,10 @@ func (b *Broker) WatchPort(f func(open bool)) {
 func (b *Broker) Listening() bool { return b.listening }
 
 // SetImage implements [control.Broker].
-func (b *Broker) SetImage(image *metadata.Image) { b.image = image }
+func (b *Broker) SetImage(image *metadata.Image) {
+	b.image = image
+	b.groups.ImageChanged()
+}
 
 // Image returns what the broker believes about the cluster.
 func (b *Broker) Image() *metadata.Image { return b.image }
@@ -141,6 +149,7 @@ func (b *Broker) Close() {
 	}
 	b.fetchers = nil
 	clear(b.fetcherFor)
+	b.groups.Close()
 	b.io.stop()
 	b.tasks.stop()
 	b.checkpointHighWatermarks()

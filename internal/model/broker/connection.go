@@ -59,7 +59,7 @@ func (c *connection) serve(m node.Message) {
 	default:
 		if c.b.answerQuery(m) {
 			c.returnAsAnswer(m)
-		} else {
+		} else if !c.b.groups.Serve(m, c.returnAsAnswer) {
 			c.next()
 			c.b.agent.Receive(c.conn, m)
 		}

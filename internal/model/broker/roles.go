@@ -38,6 +38,7 @@ func (b *Broker) Lead(tp kafka.TopicPartition, topicID int64, state *kafka.Parti
 			b.recheckFetches(p)
 		}
 		b.unlock(p)
+		b.coordinate(p)
 	}
 }
 
@@ -60,6 +61,7 @@ func (b *Broker) Follow(tp kafka.TopicPartition, topicID int64, state *kafka.Par
 		b.recheckFetches(p)
 	}
 	b.unlock(p)
+	b.coordinate(p)
 }
 
 // State implements [control.Broker].
@@ -103,6 +105,7 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 		b.recheckFetches(p)
 	}
 	b.unlock(p)
+	b.coordinate(p)
 }
 
 // Logs implements [control.Broker].

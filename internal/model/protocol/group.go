@@ -69,6 +69,8 @@ type OffsetFetch struct {
 	// Offsets names the partitions, and is filled in. With All it is replaced by all that the group has, in order.
 	Offsets []Offset
 	All     bool
+	// Unstable does not wait for commits that are on their way, as tools do not. A consumer waits.
+	Unstable bool
 
 	// The answer.
 	Err kafka.Error
@@ -203,7 +205,9 @@ type GroupDescription struct {
 	ProtocolType, Protocol string
 	// Generation is a classic group's generation, or the group epoch.
 	Generation int32
-	Members    []MemberDescription
+	// TargetEpoch is the epoch for which a KIP-848 group last divided its partitions.
+	TargetEpoch int32
+	Members     []MemberDescription
 }
 
 // MemberDescription is one member of a [GroupDescription].

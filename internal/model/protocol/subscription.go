@@ -87,10 +87,7 @@ func writePartitions(w *binfmt.Writer, partitions []kafka.TopicPartition) {
 	for topic, numbers := range ByTopic(slices.SortedFunc(slices.Values(partitions), kafka.TopicPartition.Compare)) {
 		topics++
 		body.Text(topic)
-		body.Len(len(numbers))
-		for _, n := range numbers {
-			body.Int32(n)
-		}
+		body.Int32s(numbers)
 	}
 	w.Len(topics)
 	w.Data = append(w.Data, body.Data...)

@@ -39,6 +39,26 @@ type paced struct {
 	origin  time.Time
 	base    time.Duration
 	sleeper sleeper
+	// jumped is how much time had passed in jumps, as of the cluster's time counted.
+	jumped, counted time.Duration
+}
+
+// Jumped returns how much of a paced clock's time has passed in jumps, and 0 for any other. It is for a running node.
+func (d *Driver) Jumped() time.Duration {
+	p, ok := d.mode.(*paced)
+	if !ok {
+		return 0
+	}
+	p.countJumps(0)
+	return p.jumped
+}
+
+func (p *paced) countJumps(change int) {
+	now := p.d.clock.Now()
+	if p.jumps > 0 {
+		p.jumped += now - p.counted
+	}
+	p.counted, p.jumps = now, p.jumps+change
 }
 
 // wall returns the time that the cluster should have reached.
@@ -135,9 +155,9 @@ func (p *paced) wait(ctx context.Context, cond func() bool, d time.Duration) err
 		(*f)()
 	}
 	p.catchUp()
-	p.locked(func(*World) { p.jumps++ })
+	p.locked(func(*World) { p.countJumps(+1) })
 	defer p.locked(func(*World) {
-		p.jumps--
+		p.countJumps(-1)
 		p.rebase()
 	})
 	return p.stepper.wait(ctx, cond, d)

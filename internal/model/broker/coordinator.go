@@ -1,0 +1,65 @@
+package broker
+
+import (
+	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/model/control"
+	"github.com/isrsim/isrsim/internal/model/coordinator"
+	"github.com/isrsim/isrsim/internal/model/group"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+func (b *Broker) startCoordinators() {
+	b.groups = group.New(&coordinator.Host{Env: b.env, Broker: b, Profile: b.profile, Process: b.static.Process})
+}
+
+// Groups returns the broker's group coordinator.
+func (b *Broker) Groups() *group.Coordinator { return b.groups }
+
+// coordinate has a coordinator follow its replica's role: it loads a partition that the broker leads, and forgets any other.
+func (b *Broker) coordinate(p *partition) {
+	switch tp := p.Name(); {
+	case tp.Topic != kafka.OffsetsTopic:
+	case p.IsLeader() && !p.deleted:
+		b.groups.Lead(tp.Partition, p.State().LeaderEpoch)
+	default:
+		b.groups.Resign(tp.Partition)
+	}
+}
+
+// DiskRate implements [coordinator.Broker].
+func (b *Broker) DiskRate() int64 { return b.disk.rate }
+
+// CreateTopic implements [coordinator.Broker].
+func (b *Broker) CreateTopic(topic control.NewTopic, done func(error)) {
+	b.static.Plane.NewAdmin(b.env).CreateTopic(topic, done)
+}
+
+// AppendLocal implements [coordinator.Broker]. It waits for the partition's lock and for the disk, as a produce does.
+func (b *Broker) AppendLocal(tp kafka.TopicPartition, batch *log.Batch, level ack.Level, appended func(int64, kafka.Error), wait *ack.Delayed) {
+	write := func() (bytes int) {
+		p, err := b.lookup(tp)
+		var entry log.Entry
+		if p != nil && batch != nil {
+			entry, err = p.Append(b.env.Now(), batch, level)
+			bytes = batch.Size()
+		}
+		if appended(entry.Offset, err); err != kafka.NoError {
+			return 0
+		}
+		if wait != nil {
+			wait.Required = p.Log().End()
+			p.Await(wait)
+		}
+		b.wakeFetches(p)
+		return bytes
+	}
+	switch {
+	case b.locks.holds(b.partitions.Get(tp)):
+		b.locks.wait(func() { b.AppendLocal(tp, batch, level, appended, wait) })
+	case b.io.slow():
+		b.io.add(write, func() {})
+	default:
+		write()
+	}
+}

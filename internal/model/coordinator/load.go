@@ -1,0 +1,45 @@
+package coordinator
+
+import (
+	"time"
+
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// A read takes readLatency, and then as long as its bytes do at loadRate or at a slow disk's rate.
+const (
+	readLatency = time.Millisecond
+	loadRate    = 50 << 20
+)
+
+// load replays the log into a shard, one read after another, and then calls done. It reads to the log's
+// end and not to the HW, because a new leader's HW may be behind what the old one acknowledged.
+func (p *Partition) load(shard Shard, done func(end int64)) {
+	var next int64
+	var timer node.Timer
+	timer = p.host.NewTimer(func() {
+		if p.resigned {
+			return
+		}
+		stored := p.host.Log(p.Name)
+		read := stored.Read(max(next, stored.Start()), stored.End(), p.options.LoadBytes, true)
+		if len(read.Entries) == 0 {
+			done(stored.End())
+			return
+		}
+		for _, entry := range read.Entries {
+			for offset, record := range entry.Records() {
+				shard.Replay(Place{entry.Batch.First() + kafka.RecordID(offset-entry.Offset), offset}, record)
+			}
+			next = entry.End()
+		}
+		shard.EndRead()
+		rate := int64(loadRate)
+		if slow := p.host.DiskRate(); slow > 0 {
+			rate = min(rate, slow)
+		}
+		timer.Reset(readLatency + time.Duration(int64(read.Bytes)*int64(time.Second)/rate))
+	})
+	timer.Reset(0)
+}

@@ -1,0 +1,201 @@
+package group
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/coordinator"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Coordinator is one broker's part in coordinating groups.
+type Coordinator struct {
+	*coordinator.Runtime[*shard]
+	host    *coordinator.Host
+	config  kafka.GroupConfig
+	started time.Duration
+	// partitions is how many the offsets topic is taken to have, or 0 until the broker has started.
+	partitions int
+	// topics has the id of each topic that groups have offsets for, to notice its deletion.
+	topics  map[string]int64
+	members int // how many ids have been given out
+}
+
+// reply sends a request back as its answer.
+type reply = func(node.Message)
+
+// New returns a coordinator that has no groups yet.
+func New(host *coordinator.Host) *Coordinator {
+	c := &Coordinator{host: host, config: host.Config().Groups, started: host.Now(), topics: map[string]int64{}}
+	c.Runtime = coordinator.New(host, coordinator.Options{
+		Topic: kafka.OffsetsTopic, LoadBytes: c.config.LoadBufferSize, WriteTimeout: c.config.CommitTimeout,
+		AppendsAlways: c.has(rule.NewGroupCoordinator),
+	}, func(p *coordinator.Partition) *shard { return &shard{Coordinator: c, log: p} })
+	return c
+}
+
+func (c *Coordinator) has(r kafka.Rule) bool { return c.host.Profile.Has(r) }
+
+// ImageChanged follows each change of the broker's metadata, once it has started.
+func (c *Coordinator) ImageChanged() {
+	// Kafka counts the partitions as it starts and never again, so that adding some moves no group until a restart.
+	if image := c.host.Image(); c.partitions == 0 && len(image.Brokers()) > 0 {
+		c.partitions = c.config.TopicPartitions
+		if topic := image.Topic(kafka.OffsetsTopic); topic != nil {
+			c.partitions = topic.Partitions
+		}
+	}
+	c.forgetDeletedTopics()
+}
+
+// Partitions returns over how many partitions this broker spreads the groups.
+func (c *Coordinator) Partitions() int { return cmp.Or(c.partitions, c.config.TopicPartitions) }
+
+func (c *Coordinator) partitionOf(group string) int32 {
+	return kafka.OffsetsPartition(group, c.Partitions()).Partition
+}
+
+// Serve takes a request if it is about groups, and reports whether it was. It calls answer once, now or later.
+func (c *Coordinator) Serve(m node.Message, answer func(node.Message)) bool {
+	switch r := m.(type) {
+	case *protocol.OffsetCommit:
+		c.commit(r, answer)
+	case *protocol.OffsetFetch:
+		c.route(r.Group, r, &r.Err, answer, func(s *shard) { s.fetch(r, answer) })
+	case *protocol.Heartbeat:
+		r.Err = c.heartbeat(r)
+		answer(r)
+	case *protocol.JoinGroup:
+		r.Generation, r.Protocol, r.Leader, r.SkipAssignment, r.Members = protocol.NoGeneration, "", "", false, nil
+		c.routeMember(r.Group, r, &r.Err, answer, func(s *shard) { s.join(r, answer) })
+	case *protocol.SyncGroup:
+		c.sync(r, answer)
+	case *protocol.LeaveGroup:
+		c.routeMember(r.Group, r, &r.Err, answer, func(s *shard) { s.leave(r, answer) })
+	case *protocol.ConsumerGroupHeartbeat:
+		c.consumerHeartbeat(r, answer)
+	case *protocol.OffsetDelete:
+		c.routeMember(r.Group, r, &r.Err, answer, func(s *shard) { s.deleteOffsets(r, answer) })
+	case *protocol.DeleteGroup:
+		c.route(r.Group, r, &r.Err, answer, func(s *shard) { s.deleteGroup(r, answer) })
+	case *protocol.FindCoordinator:
+		r.Coordinator, r.Err = c.Find(c.partitionOf(r.Group), c.shape)
+		answer(r)
+	case *protocol.DescribeGroup:
+		r.Description, _, r.Err = c.look(r.Group, false)
+		answer(r)
+	case *protocol.ListGroups:
+		if r.Groups, r.Err = c.List(), kafka.NoError; c.Loading() {
+			r.Err = kafka.ErrCoordinatorLoadInProgress
+		}
+		answer(r)
+	default:
+		return false
+	}
+	return true
+}
+
+// shardOf returns the shard that has a group, or the error that sends its client elsewhere.
+func (c *Coordinator) shardOf(group string) (*shard, kafka.Error) {
+	if len(group) > maxText {
+		return nil, kafka.ErrInvalidGroupID
+	}
+	return c.Shard(c.partitionOf(group))
+}
+
+func (c *Coordinator) route(group string, r node.Message, err *kafka.Error, answer reply, serve func(*shard)) {
+	var s *shard
+	if s, *err = c.shardOf(group); s == nil {
+		answer(r)
+		return
+	}
+	serve(s)
+}
+
+// routeMember is route for a request that a group without a name cannot make. Such a group may only commit and fetch.
+func (c *Coordinator) routeMember(group string, r node.Message, err *kafka.Error, answer reply, serve func(*shard)) {
+	if group == "" {
+		*err = kafka.ErrInvalidGroupID
+		answer(r)
+		return
+	}
+	c.route(group, r, err, answer, serve)
+}
+
+func (c *Coordinator) shape() coordinator.Shape {
+	return coordinator.Shape{
+		Partitions: c.config.TopicPartitions, ReplicationFactor: c.config.TopicReplicationFactor,
+		Settings: kafka.Settings{"cleanup.policy": "compact", "segment.bytes": strconv.Itoa(c.config.TopicSegmentBytes)},
+		Fit:      !c.config.ReplicationFactorGiven || !c.has(rule.OffsetsTopicWaitsForBrokers),
+	}
+}
+
+// Look returns a group and its committed offsets, for the user looking in.
+func (c *Coordinator) Look(name string) (protocol.GroupDescription, []protocol.Offset, kafka.Error) {
+	return c.look(name, true)
+}
+
+func (c *Coordinator) look(name string, withOffsets bool) (_ protocol.GroupDescription, offsets []protocol.Offset, _ kafka.Error) {
+	s, err := c.shardOf(name)
+	if s == nil || s.groups[name] == nil {
+		return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, nil, err
+	}
+	g := s.groups[name]
+	if withOffsets {
+		for _, tp := range g.partitions() {
+			offsets = append(offsets, g.offsets[tp].answer(tp))
+		}
+	}
+	return g.members.describe(true), offsets, kafka.NoError
+}
+
+// List returns the groups that the broker has, by name and without their members.
+func (c *Coordinator) List() (groups []protocol.GroupDescription) {
+	for s := range c.Shards() {
+		for _, g := range s.groups {
+			groups = append(groups, g.members.describe(false))
+		}
+	}
+	slices.SortFunc(groups, func(a, b protocol.GroupDescription) int { return cmp.Compare(a.Name, b.Name) })
+	return groups
+}
+
+// Expire ends a member's session now, if the broker has that member.
+func (c *Coordinator) Expire(group, member string) {
+	if s, _ := c.shardOf(group); s != nil && s.groups[group] != nil {
+		s.groups[group].members.expire(member)
+	}
+}
+
+// newMemberID returns an id that no coordinator has given out. Kafka ends one with a random UUID.
+func (c *Coordinator) newMemberID(prefix string) string {
+	const room = 32
+	c.members++
+	return prefix[:min(len(prefix), maxText-room)] + "-" + strconv.Itoa(int(c.host.Run)) + "-" + strconv.Itoa(c.members)
+}
+
+// writeError returns what a client is told when a write to the offsets topic fails.
+// The older coordinator has different words for a commit and for a group's members.
+func (c *Coordinator) writeError(err, timedOut, tooLarge kafka.Error) kafka.Error {
+	switch err {
+	case kafka.ErrUnknownTopicOrPartition, kafka.ErrNotEnoughReplicas, kafka.ErrNotEnoughReplicasAfterAppend:
+		return kafka.ErrCoordinatorNotAvailable
+	case kafka.ErrNotLeaderOrFollower, kafka.ErrKafkaStorageError:
+		return kafka.ErrNotCoordinator
+	case kafka.ErrRequestTimedOut:
+		return timedOut
+	case kafka.ErrMessageTooLarge, kafka.ErrRecordListTooLarge:
+		return tooLarge
+	}
+	return err
+}
+
+// operationError is writeError as the new coordinator has it.
+func (c *Coordinator) operationError(err kafka.Error) kafka.Error {
+	return c.writeError(err, kafka.ErrCoordinatorNotAvailable, kafka.ErrUnknownServerError)
+}

@@ -1,0 +1,178 @@
+package group
+
+import (
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+// expiry returns when an offset will have expired if its group stays as it is, or [kafka.Never].
+func (g *group) expiry(tp kafka.TopicPartition, o committed) (time.Duration, event.OffsetRemoval) {
+	if !g.has(rule.OffsetsExpireWhenEmpty) {
+		return o.expires, event.CommitTooOld
+	}
+	from, cause := g.members.retainedFrom(tp.Topic, o.at)
+	if o.expires != 0 && from != kafka.Never {
+		return o.expires, event.CommitTooOld
+	}
+	return min(from+g.config.Retention, kafka.Never), cause
+}
+
+// checkSoon follows a change of the members, which may have changed when offsets expire.
+func (g *group) checkSoon() { g.checkBy(0) }
+
+// checkBy has the group looked at by the first check at or after a time. Kafka looks at every
+// group in every check. Only those that can find something are run here, at the same times.
+func (g *group) checkBy(at time.Duration) {
+	now, interval := g.host.Now(), g.config.RetentionCheckInterval
+	if at >= g.checkAt || g.dead || interval >= kafka.Never {
+		return
+	}
+	at = max(at, now+1)
+	if at += (interval - (at-g.started)%interval) % interval; at >= g.checkAt {
+		return
+	}
+	if g.check == nil {
+		g.check = g.host.NewTimer(g.removeExpired)
+	}
+	g.checkAt = at
+	g.check.Reset(at - now)
+}
+
+func (g *group) removeExpired() {
+	g.checkAt = kafka.Never
+	next, expired := kafka.Never, map[event.OffsetRemoval][]kafka.TopicPartition{}
+	for _, tp := range g.partitions() {
+		switch at, cause := g.expiry(tp, g.offsets[tp]); {
+		case g.writing[tp] > 0:
+		case at <= g.host.Now():
+			expired[cause] = append(expired[cause], tp)
+		default:
+			next = min(next, at)
+		}
+	}
+	var tombstones []log.Record
+	for _, cause := range []event.OffsetRemoval{event.CommitTooOld, event.GroupEmptyTooLong} {
+		tombstones = append(tombstones, g.remove(expired[cause], cause)...)
+	}
+	g.log.WriteAndForget(append(tombstones, g.dropIfUnused()...))
+	g.checkBy(next)
+}
+
+// remove forgets offsets, and the commits on their way that would bring them back. It returns their tombstones.
+func (g *group) remove(partitions []kafka.TopicPartition, cause event.OffsetRemoval) (tombstones []log.Record) {
+	if had := g.stored(partitions); len(had) > 0 {
+		g.host.Emit(&event.OffsetsRemoved{Coordinated: g.about(g.name), Offsets: had, Cause: cause, Members: g.members.size()})
+	}
+	for _, tp := range partitions {
+		if _, ok := g.offsets[tp]; ok || g.writing[tp] > 0 {
+			tombstones = append(tombstones, log.Record{Key: offsetKey(g.name, tp)})
+		}
+		delete(g.offsets, tp)
+		delete(g.writing, tp)
+	}
+	return tombstones
+}
+
+// mentioned returns the partitions that have an offset, or a commit on its way.
+func (g *group) mentioned() []kafka.TopicPartition {
+	all := append(g.partitions(), sortedPartitions(g.writing)...)
+	slices.SortFunc(all, kafka.TopicPartition.Compare)
+	return slices.Compact(all)
+}
+
+// dropIfUnused ends a group that has neither members nor offsets, and returns its tombstones.
+func (g *group) dropIfUnused() []log.Record {
+	if g.members.size() > 0 || len(g.offsets) > 0 || len(g.writing) > 0 {
+		return nil
+	}
+	g.drop()
+	return g.members.tombstones()
+}
+
+// bury writes the tombstones that a client asked for. Only the new coordinator waits for the followers before it answers.
+func (s *shard) bury(tombstones []log.Record, r node.Message, err *kafka.Error, answer reply) {
+	if s.has(rule.NewGroupCoordinator) {
+		s.writeThenAnswer(tombstones, r, err, answer)
+		return
+	}
+	s.log.WriteAndForget(tombstones)
+	answer(r)
+}
+
+func (s *shard) deleteGroup(r *protocol.DeleteGroup, answer reply) {
+	switch g := s.groups[r.Group]; {
+	case g == nil:
+		r.Err = kafka.ErrGroupIDNotFound
+	case g.members.size() > 0:
+		r.Err = kafka.ErrNonEmptyGroup
+	default:
+		tombstones := g.remove(g.mentioned(), event.GroupDeleted)
+		s.bury(append(tombstones, g.dropIfUnused()...), r, &r.Err, answer)
+		return
+	}
+	answer(r)
+}
+
+func (s *shard) deleteOffsets(r *protocol.OffsetDelete, answer reply) {
+	g := s.groups[r.Group]
+	if g == nil {
+		r.Err = kafka.ErrGroupIDNotFound
+	} else if g.members.guards("") == kafka.ErrNonEmptyGroup {
+		r.Err = kafka.ErrNonEmptyGroup
+	}
+	if r.Err != kafka.NoError {
+		answer(r)
+		return
+	}
+	var free []kafka.TopicPartition
+	for i := range r.Offsets {
+		o := &r.Offsets[i]
+		if s.host.Image().Partition(o.Partition) == nil {
+			o.Err = kafka.ErrUnknownTopicOrPartition
+		} else if o.Err = g.members.guards(o.Partition.Topic); o.Err == kafka.NoError {
+			free = append(free, o.Partition)
+		}
+	}
+	g.checkSoon()
+	s.bury(g.remove(free, event.OffsetsDeleted), r, &r.Err, answer)
+}
+
+func (c *Coordinator) watchTopic(name string) {
+	if _, ok := c.topics[name]; ok || !c.has(rule.OffsetsGoWithTopic) {
+		return
+	}
+	if topic := c.host.Image().Topic(name); topic != nil {
+		c.topics[name] = topic.ID
+	}
+}
+
+// forgetDeletedTopics removes the offsets of topics that have gone, so that none applies to a later topic of the same name.
+func (c *Coordinator) forgetDeletedTopics() {
+	var gone []string
+	for name, id := range c.topics {
+		if topic := c.host.Image().Topic(name); topic == nil || topic.ID != id {
+			gone = append(gone, name)
+			delete(c.topics, name)
+		}
+	}
+	if gone == nil {
+		return
+	}
+	for s := range c.Shards() {
+		for _, name := range s.names() {
+			g := s.groups[name]
+			doomed := slices.DeleteFunc(g.mentioned(), func(tp kafka.TopicPartition) bool { return !slices.Contains(gone, tp.Topic) })
+			if len(doomed) > 0 {
+				s.log.WriteAndForget(g.remove(doomed, event.TopicGone))
+				g.checkSoon()
+			}
+		}
+	}
+}
