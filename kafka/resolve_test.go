@@ -3,6 +3,7 @@ package kafka
 import (
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -46,9 +47,10 @@ func TestEveryFieldHasOneSetting(t *testing.T) {
 	for _, s := range settingTable {
 		rows[s.field(c)]++
 	}
-	for _, config := range []any{&c.broker, c.topic(), &c.producer, &c.consumer} {
+	for _, config := range []any{&c.broker, &c.broker.Groups, &c.broker.Groups.Simulated, c.topic(), &c.producer, &c.consumer} {
 		for field, value := range reflect.ValueOf(config).Elem().Fields() {
-			if field.Name != "TopicDefaults" {
+			// Those hold other fields, or follow from which settings were given.
+			if !slices.Contains([]string{"TopicDefaults", "Groups", "Simulated", "Real", "ReplicationFactorGiven"}, field.Name) {
 				assert.Equal(t, 1, rows[value.Addr().Interface()], field.Name)
 			}
 		}
