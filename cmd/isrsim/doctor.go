@@ -45,7 +45,7 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 				return err
 			}
 			if asJSON {
-				err = writeJSON(cmd.OutOrStdout(), doctorJSON(known, diagnosis))
+				err = writeJSONObject(cmd.OutOrStdout(), doctorJSON(known, diagnosis))
 			} else {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), doctor.Summary(known), "\n", diagnosis.Text(all))
 			}
@@ -94,23 +94,18 @@ type jsonGap struct {
 	Commands string `json:"commands"`
 }
 
-func doctorJSON(s *snapshot.Snapshot, d doctor.Diagnosis) any {
-	return struct {
-		OK         bool          `json:"ok"`
-		Kafka      string        `json:"kafka"`
-		Partitions []jsonPasted  `json:"partitions"`
-		Findings   []jsonFinding `json:"findings"`
-		NotChecked []jsonGap     `json:"not_checked"`
-	}{
-		len(d.Findings) == 0, strings.TrimPrefix(s.Releases.String(), "Kafka "),
-		each(s.Partitions, func(p *snapshot.Partition) jsonPasted {
+func doctorJSON(s *snapshot.Snapshot, d doctor.Diagnosis) []jsonField {
+	return []jsonField{
+		{"ok", len(d.Findings) == 0},
+		{"kafka", strings.TrimPrefix(s.Releases.String(), "Kafka ")},
+		{"partitions", lazily(s.Partitions, func(p *snapshot.Partition) jsonPasted {
 			planned := p.Planned
 			if planned == nil {
 				planned = p.Wanted
 			}
 			return jsonPasted{p.ID.Topic, p.ID.Partition, p.Leader, ids(p.Replicas), ids(p.ISR), p.ELR, p.Adding, p.Removing, planned, p.HasState}
-		}),
-		each(d.Findings, func(f doctor.Finding) jsonFinding {
+		})},
+		{"findings", lazily(d.Findings, func(f doctor.Finding) jsonFinding {
 			partition := ""
 			if f.Partition.Topic != "" {
 				partition = f.Partition.String()
@@ -119,7 +114,7 @@ func doctorJSON(s *snapshot.Snapshot, d doctor.Diagnosis) any {
 				f.Cause, partition, ids(f.Brokers), f.Evidence, f.Fix, f.LastResort,
 				f.TimeLeft.Milliseconds(), f.Soonest.Milliseconds(), f.Latest.Milliseconds(), f.Candidates, f.Confirm,
 			}
-		}),
-		each(d.Gaps, func(g doctor.Gap) jsonGap { return jsonGap(g) }),
+		})},
+		{"not_checked", lazily(d.Gaps, func(g doctor.Gap) jsonGap { return jsonGap(g) })},
 	}
 }

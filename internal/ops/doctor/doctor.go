@@ -3,7 +3,6 @@
 package doctor
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -74,6 +73,7 @@ type exam struct {
 	// copying has the followers that are catching up.
 	copying   map[*snapshot.Partition][]kafka.BrokerID
 	forecasts map[*snapshot.Partition]forecast
+	fixes     map[string]string // one copy of each
 }
 
 // Diagnose applies every rule to a snapshot.
@@ -81,7 +81,7 @@ func Diagnose(s *snapshot.Snapshot) Diagnosis {
 	e := &exam{
 		Snapshot: s, tools: newTools(s), controls: newControls(s.Releases),
 		moves: map[*snapshot.Partition]*snapshot.Move{}, meters: map[meterID]*meter{}, lists: map[string]*kafka.TopicConfig{},
-		copying: map[*snapshot.Partition][]kafka.BrokerID{}, forecasts: map[*snapshot.Partition]forecast{},
+		copying: map[*snapshot.Partition][]kafka.BrokerID{}, forecasts: map[*snapshot.Partition]forecast{}, fixes: map[string]string{},
 	}
 	for _, move := range s.Moves() {
 		e.moves[move.Partition] = move
@@ -103,13 +103,32 @@ func Diagnose(s *snapshot.Snapshot) Diagnosis {
 	e.checkBusy()
 	e.checkLeftovers()
 	e.listGaps()
-	slices.SortStableFunc(e.Findings, func(a, b Finding) int {
-		return cmp.Compare(slices.Index(Causes, a.Cause), slices.Index(Causes, b.Cause))
-	})
+	e.Findings = byCause(e.Findings)
 	return e.Diagnosis
 }
 
-func (e *exam) report(f Finding) { e.Findings = append(e.Findings, f) }
+func (e *exam) report(f Finding) {
+	// A dead broker can give a million partitions the same fix.
+	if same, ok := e.fixes[f.Fix]; ok {
+		f.Fix = same
+	} else {
+		e.fixes[f.Fix] = f.Fix
+	}
+	e.Findings = append(e.Findings, f)
+}
+
+// byCause puts findings in the order of [Causes], and keeps their order within each.
+func byCause(findings []Finding) []Finding {
+	sorted := slices.Grow([]Finding(nil), len(findings))
+	for _, cause := range Causes {
+		for i := range findings {
+			if findings[i].Cause == cause {
+				sorted = append(sorted, findings[i])
+			}
+		}
+	}
+	return sorted
+}
 
 // those returns the brokers that are up, down, or not known to be either.
 func those(s *snapshot.Snapshot, ids []kafka.BrokerID, up snapshot.Answer) []kafka.BrokerID {

@@ -51,10 +51,11 @@ func (d Diagnosis) Text(all bool) string {
 	return phrase.Printable(strings.Trim(text, "\n") + "\n")
 }
 
-func groupFindings(findings []Finding) (groups [][]Finding) {
+func groupFindings(findings []Finding) (groups [][]*Finding) {
 	type key struct{ cause, brokers, fix, confirm string }
 	places := map[key]int{}
-	for _, f := range findings {
+	for i := range findings {
+		f := &findings[i]
 		k := key{f.Cause, list(f.Brokers), f.Fix, f.Confirm}
 		if f.Cause == Undecided {
 			k.brokers = "" // the question is the same whoever is waited for
@@ -68,7 +69,7 @@ func groupFindings(findings []Finding) (groups [][]Finding) {
 	return groups
 }
 
-func writeGroup(out *strings.Builder, group []Finding, all bool) {
+func writeGroup(out *strings.Builder, group []*Finding, all bool) {
 	first := group[0]
 	title := first.Cause
 	if len(group) > 1 {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/internal/model/plan"
 )
 
@@ -81,6 +82,11 @@ func (r *reader) readJSON(text string, onLine int) error {
 
 // readObject tells Kafka's JSON apart by its keys, and skips any other.
 func (r *reader) readObject(text string) error {
+	// Decoding takes a few lists as long as the text, too suddenly for anything to stop it half way.
+	const copies, valueBytes = 3, 64
+	if err := memory.Before(copies*int64(len(text)) + valueBytes*int64(strings.Count(text, ","))); err != nil {
+		return fmt.Errorf("the JSON that begins here is too large, as %w", err)
+	}
 	var keys map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &keys); err != nil {
 		if kafkaKey.MatchString(text) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -141,6 +142,15 @@ func (r *reader) next() (line string) {
 
 var logLine = regexp.MustCompile(`^(\S+ +\| +)?[>\s]*(\[?(\d{4}-\d\d-\d\d|\d\d/\d\d/\d\d|\d\d:\d\d:\d\d)\b.*?|\[[\w .-]+\] |\[)?\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b`)
 
+func isLogLine(line string) bool {
+	return mentions(line, "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL") && logLine.MatchString(line)
+}
+
+// mentions is a quick test to make before a regular expression, which takes a second for 10 MB. One line of JSON can be longer.
+func mentions(line string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(line, word) })
+}
+
 var wrappedIDs = regexp.MustCompile(`^[> ]*[\d,]+( +(Isr|Adding|Removing|Elr|LastKnownElr)\b.*| *)$`)
 
 // readLine reads a line and any that continue it. from is the text from its start on.
@@ -150,7 +160,7 @@ func (r *reader) readLine(line, from string) error {
 	if r.afterPartition = described; follows && !described && wrappedIDs.MatchString(line) {
 		return errors.New("this looks like the end of a wrapped line: join it to the one above")
 	}
-	if described && err == nil || logLine.MatchString(line) {
+	if described && err == nil || isLogLine(line) {
 		return nil
 	}
 	if described {

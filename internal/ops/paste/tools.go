@@ -28,6 +28,9 @@ var (
 
 // readCommand takes from a command line how the tools reach the cluster, so that the commands printed can be run as they are.
 func (r *reader) readCommand(line string) {
+	if !mentions(line, " ", "=") || !mentions(line, "kafka-", "--", "zookeeper-shell", "[zk:", "Connecting to") {
+		return // neither toolName nor toolOption could match
+	}
 	address := &r.snapshot.Address
 	if m := toolName.FindStringSubmatch(line); m != nil {
 		address.BareNames, r.viaZooKeeper, r.section, r.listing = m[2] == "", false, nil, false
