@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/conformance/internal/logdir"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/dev/recorded"
@@ -94,7 +92,7 @@ func (v *view) group(name string) (g recorded.Group, err error) {
 
 // generation reads a classic group's generation from its coordinator's logs, because no request tells it.
 func (v *view) generation(group string, coordinator kafka.BrokerID) (generation int32, err error) {
-	key := (&kmsg.GroupMetadataKey{Version: groupKey, Group: group}).AppendTo(nil)
+	key := (&kmsg.GroupMetadataKey{Version: 2, Group: group}).AppendTo(nil)
 	for tp, p := range v.store.Partitions {
 		if tp.Topic != kafka.OffsetsTopic || p.Leader != coordinator {
 			continue
@@ -118,28 +116,6 @@ func (v *view) generation(group string, coordinator kafka.BrokerID) (generation 
 		}
 	}
 	return generation, nil
-}
-
-// A key of the offsets topic begins with its kind. Those below this one are commits.
-const groupKey = 2
-
-// offsetsRecord reads a record of the offsets topic.
-func offsetsRecord(r logdir.Record, into *recorded.Record) error {
-	var key kmsg.OffsetCommitKey
-	var value kmsg.OffsetCommitValue
-	if err := key.ReadFrom(r.Key); key.Version >= groupKey {
-		into.Key, into.Value = recorded.GroupKey, recorded.Counted
-		return nil
-	} else if err != nil {
-		return err
-	}
-	into.Key = recorded.CommitKey(key.Group, kafka.TopicPartition{Topic: key.Topic, Partition: key.Partition})
-	if r.Value == nil {
-		return nil
-	}
-	err := value.ReadFrom(r.Value)
-	into.Value = strconv.FormatInt(value.Offset, 10)
-	return err
 }
 
 func (v *view) groupValues(name, key string) (map[string]script.Value, error) {

@@ -61,7 +61,7 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 		for _, held := range batch.Records {
 			record := recorded.Record{Offset: held.Offset, Epoch: batch.Epoch, Key: string(held.Key), Value: string(held.Value), Tombstone: held.Value == nil}
 			if tp.Topic == kafka.OffsetsTopic {
-				if err := offsetsRecord(held, &record); err != nil {
+				if err := record.Decode(); err != nil {
 					return r, fmt.Errorf("%v at offset %d: %w", tp, held.Offset, err)
 				}
 			} else if counted(held.Value) {

@@ -188,12 +188,12 @@ func (s *schedule) try(ctx context.Context, lines []string, trial uint64) (atEnd
 			return atEnd, later, err
 		}
 	}
-	if atEnd, err = recorded.Observe(session.Cluster()); err != nil {
+	if atEnd, err = recorded.Observe(session.Cluster(), recorded.History{}); err != nil {
 		return atEnd, later, err
 	}
 	if err = session.Cluster().Wait(ctx, rest); err != nil {
 		return atEnd, later, err
 	}
-	later, err = recorded.Observe(session.Cluster())
+	later, err = recorded.Observe(session.Cluster(), recorded.History{})
 	return atEnd, later, err
 }

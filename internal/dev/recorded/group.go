@@ -7,15 +7,33 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// GroupKey stands for the key of any record of the offsets topic that is no commit.
-const GroupKey = "group"
+// groupKey stands for the key of any record of the offsets topic that is no commit.
+const groupKey = "group"
 
-// CommitKey stands for the key of a commit, whose value is spelt as its offset.
-func CommitKey(group string, tp kafka.TopicPartition) string { return group + "/" + tp.String() }
+// Decode spells out a record of the offsets topic, which is in Kafka's format on both sides. A commit becomes
+// group/partition and its offset. The other records have times and random ids, so only their place counts.
+func (r *Record) Decode() error {
+	const lastCommitKind = 1 // a key begins with its kind
+	var key kmsg.OffsetCommitKey
+	var value kmsg.OffsetCommitValue
+	err := key.ReadFrom([]byte(r.Key))
+	if key.Version > lastCommitKind {
+		r.Key, r.Value = groupKey, Counted
+		return nil
+	}
+	if r.Key = fmt.Sprintf("%s/%s-%d", key.Group, key.Topic, key.Partition); err == nil && !r.Tombstone {
+		err = value.ReadFrom([]byte(r.Value))
+		r.Value = strconv.FormatInt(value.Offset, 10)
+	}
+	return err
+}
 
 // GroupName returns the group of a command that may have named none.
 func GroupName(named string) string { return cmp.Or(named, "app") }
@@ -70,6 +88,20 @@ type Group struct {
 type Member struct {
 	Client     string
 	Partitions []kafka.TopicPartition
+}
+
+// observeGroup returns the model's group. A coordinator that is paused could not be asked.
+func observeGroup(c *isrsim.Cluster, name string) Group {
+	state := c.Group(name).State()
+	broker, err := c.Broker(state.Coordinator)
+	g := Group{
+		Name: name, Coordinator: state.Coordinator, Loaded: state.Loaded && err == nil && broker.Status == isrsim.Running,
+		State: state.State, ServerSide: state.Protocol == "consumer", Generation: int32(state.Generation), Committed: state.Committed,
+	}
+	for _, m := range state.Members {
+		g.Members = append(g.Members, Member{Client: m.ClientID, Partitions: m.Partitions})
+	}
+	return g
 }
 
 func (g Group) facts(drawn bool) string {
@@ -128,7 +160,7 @@ func (h *History) offsetsFacts(l Log) string {
 	}
 	last := map[string]string{}
 	for _, r := range l.Records {
-		if r.Key != GroupKey {
+		if r.Key != groupKey {
 			last[r.Key] = r.text()
 		}
 	}

@@ -35,6 +35,7 @@ type replay struct {
 	// shown and printed have what the last command gave, if it is a show or a tool.
 	shown, printed strings.Builder
 	clock          stopwatch
+	history        History
 	where          string
 }
 
@@ -64,6 +65,7 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 	p.shown.Reset()
 	p.printed.Reset()
 	p.clock.cause = retry
+	p.history.Note(line.Command)
 	err = p.session.Exec(ctx, actual.Line)
 	failed := errors.Is(err, script.ErrFailed)
 	switch {
@@ -94,7 +96,7 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 }
 
 func (p *replay) compareFacts(actual map[string]string) error {
-	state, err := Observe(p.session.Cluster())
+	state, err := Observe(p.session.Cluster(), p.history)
 	if err != nil {
 		return err
 	}

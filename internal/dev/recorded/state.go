@@ -1,6 +1,7 @@
 package recorded
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // Counted stands for the value of a record that a scenario gave only a size.
@@ -153,15 +155,25 @@ func list(texts []string) string {
 }
 
 // Observe returns the model's state.
-func Observe(c *isrsim.Cluster) (State, error) {
-	totals := c.Totals()
-	s := State{Acked: totals.Acked, Failed: totals.Failed, Lost: totals.Lost, Duplicated: totals.Duplicated, Diverged: totals.Diverged}
+func Observe(c *isrsim.Cluster, history History) (State, error) {
+	s := State{History: history}
+	s.count(c.Totals(), 1)
+	for _, name := range history.Groups {
+		s.Groups = append(s.Groups, observeGroup(c, name))
+	}
 	for _, b := range c.Brokers() {
 		s.Brokers = append(s.Brokers, Broker{ID: b.ID, Status: b.Status, Live: b.Registered && !b.Fenced, Fetchers: b.Fetchers})
 	}
 	for _, topic := range c.Topics() {
 		for _, state := range topic.Partitions {
 			p, handle := Partition{ID: state.Partition, PartitionState: state.PartitionState}, c.Partition(state.Partition)
+			if p.ID.Topic == kafka.OffsetsTopic && history.OwnOffsetsTopic {
+				totals, err := handle.Totals()
+				if err != nil {
+					return s, err
+				}
+				s.count(totals, -1)
+			}
 			for _, b := range s.Brokers {
 				replica, err := handle.Replica(b.ID)
 				if err != nil || len(replica.Segments) == 0 {
@@ -182,6 +194,14 @@ func Observe(c *isrsim.Cluster) (State, error) {
 	return s, nil
 }
 
+func (s *State) count(t outcome.Totals, sign int64) {
+	s.Acked += sign * t.Acked
+	s.Failed += sign * t.Failed
+	s.Lost += sign * t.Lost
+	s.Duplicated += sign * t.Duplicated
+	s.Diverged += sign * t.Diverged
+}
+
 func records(profile *kafka.Profile, p *isrsim.Partition, id kafka.BrokerID) ([]Record, error) {
 	held, err := p.Records(id)
 	all := make([]Record, len(held))
@@ -189,6 +209,9 @@ func records(profile *kafka.Profile, p *isrsim.Partition, id kafka.BrokerID) ([]
 		all[i] = Record{Offset: r.Offset, Epoch: r.Epoch, Key: string(r.Key), Value: string(r.Value), Tombstone: r.Tombstone}
 		if r.Value == nil && !r.Tombstone {
 			all[i].Value = Counted
+		}
+		if p.ID().Topic == kafka.OffsetsTopic {
+			err = cmp.Or(err, all[i].Decode())
 		}
 		if !profile.Has(rule.RecordBatches) {
 			all[i].Epoch = kafka.NoEpoch // the old formats do not store it

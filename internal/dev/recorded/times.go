@@ -17,6 +17,8 @@ type cause int
 
 const (
 	retry cause = iota
+	cleaning
+	expiryCheck
 	lagCheck
 	sessionCheck
 )
@@ -35,6 +37,10 @@ func (s *stopwatch) observe(e event.Event) {
 		if len(e.Evictions) > 0 {
 			s.cause = max(s.cause, lagCheck)
 		}
+	case *event.Compacted:
+		s.cause = max(s.cause, cleaning)
+	case *event.OffsetsRemoved:
+		s.cause = max(s.cause, expiryCheck)
 	case *event.MembershipChanged, *event.SessionChanged:
 		s.cause = sessionCheck
 	}
@@ -78,6 +84,10 @@ func (p *replay) config() (*kafka.BrokerConfig, error) {
 func spread(profile *kafka.Profile, c *kafka.BrokerConfig, why cause) time.Duration {
 	zooKeeper := profile.Metadata() == kafka.ZooKeeper
 	switch {
+	case why == cleaning:
+		return c.CleanerBackoff + c.ReplicaFetchWaitMax
+	case why == expiryCheck:
+		return c.Groups.RetentionCheckInterval + c.ReplicaFetchWaitMax
 	case why == lagCheck && profile.Has(rule.HalfLagShrinkInterval):
 		return c.ReplicaLagTimeMax/2 + c.ReplicaFetchWaitMax
 	case why == lagCheck:
