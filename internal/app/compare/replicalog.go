@@ -25,6 +25,9 @@ type missing struct {
 }
 
 func (l *replicaLog) append(e *event.Appended) {
+	if e.Count == 0 {
+		return
+	}
 	l.missing = slices.DeleteFunc(l.missing, func(m missing) bool {
 		m.truncation.passing = e.First <= m.first && m.first < e.First+kafka.RecordID(e.Count)
 		return m.truncation.passing

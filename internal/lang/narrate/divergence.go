@@ -79,7 +79,10 @@ func entryAt(segments []log.Segment, offset int64) (log.Entry, bool) {
 	for _, s := range segments {
 		at := sort.Search(len(s.Entries), func(i int) bool { return s.Entries[i].End() > offset })
 		if at < len(s.Entries) {
-			return s.Entries[at], s.Entries[at].Offset <= offset
+			for first := range s.Entries[at].Runs(offset) {
+				return s.Entries[at], first == offset
+			}
+			break
 		}
 	}
 	return log.Entry{}, false

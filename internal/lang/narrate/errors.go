@@ -15,6 +15,8 @@ var meanings = map[kafka.Error]string{
 	kafka.ErrIneligibleReplica:            "a broker in it is fenced, is shutting down or has restarted",
 	kafka.ErrInvalidUpdateVersion:         "the partition has changed since it last heard",
 	kafka.ErrOffsetOutOfRange:             "that offset is outside the leader's log",
+	kafka.ErrInvalidRecord:                "a compacted topic takes no record without a key",
+	kafka.ErrInvalidTimestamp:             "a timestamp is further from the broker's clock than the topic allows",
 }
 
 // gloss follows an error's name.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 const (
@@ -35,6 +36,7 @@ type Narrator struct {
 	flows  map[flowKey]*flow
 
 	setbacks setbacks
+	removals map[kafka.TopicPartition]removals
 }
 
 type line struct {
@@ -53,7 +55,7 @@ type alike struct {
 
 // New returns a narrator. One that streams also flushes by itself, for a cluster that runs in real time.
 func New(out io.Writer, stream bool) *Narrator {
-	return &Narrator{out: out, stream: stream, shapes: map[string]*alike{}, flows: map[flowKey]*flow{}}
+	return &Narrator{out: out, stream: stream, shapes: map[string]*alike{}, flows: map[flowKey]*flow{}, removals: map[kafka.TopicPartition]removals{}}
 }
 
 // Observe takes the next event.

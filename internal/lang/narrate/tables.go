@@ -144,7 +144,7 @@ func replicas(c *isrsim.Cluster, partitions ...isrsim.PartitionState) string {
 			if r, err := c.Partition(p.Partition).Replica(id); err != nil {
 				t.row(name, role(p, id), broker.Status, "-", "-", "-", "has no log")
 			} else {
-				t.row(name, role(p, id), broker.Status, r.LogStart, r.HW, r.LEO, staleBelief(p, r))
+				t.row(name, role(p, id), broker.Status, r.LogStart, r.HW, r.LEO, cmp.Or(staleBelief(p, r), holes(r)))
 			}
 		}
 	}
@@ -172,6 +172,13 @@ func staleBelief(p isrsim.PartitionState, r isrsim.ReplicaState) string {
 	return fmt.Sprintf("believes that the leader is %v", r.Believes.Leader)
 }
 
+func holes(r isrsim.ReplicaState) string {
+	if left := r.Len(); left < r.LEO-r.LogStart {
+		return "holds " + phrase.Count(left, "record")
+	}
+	return ""
+}
+
 // Replica shows one replica: its offsets, epochs, files and, on a leader, its followers.
 func Replica(c *isrsim.Cluster, tp kafka.TopicPartition, id kafka.BrokerID) string {
 	r, err := c.Partition(tp).Replica(id)
@@ -179,6 +186,9 @@ func Replica(c *isrsim.Cluster, tp kafka.TopicPartition, id kafka.BrokerID) stri
 		return fmt.Sprintf("  %v\n", err)
 	}
 	text := fmt.Sprintf("  %v@%v has start %d, HW %d and LEO %d, and is flushed below %d\n", tp, id, r.LogStart, r.HW, r.LEO, r.Flushed)
+	if left := holes(r); left != "" {
+		text += "  it " + left + ", and its other offsets are holes\n"
+	}
 	if b := r.Believes; b != nil {
 		text += fmt.Sprintf("  it believes in leader %v, epoch %d and ISR %s\n", b.Leader, b.LeaderEpoch, kafka.FormatBrokers(b.ISR))
 	}

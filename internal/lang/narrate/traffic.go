@@ -54,6 +54,8 @@ const (
 	committing
 	trailing
 	expiring
+	deleting
+	cleaning
 	acknowledging
 	failing
 	retrying
@@ -84,7 +86,9 @@ func (n *Narrator) traffic(e event.Event) bool {
 		}
 		n.extend(key, e.Time, e.From, e.To-e.From, true)
 	case *event.LogStartMoved:
-		n.extend(flowKey{kind: expiring, partition: e.Partition, broker: e.Broker}, e.Time, e.From, e.To-e.From, true)
+		return n.startMoved(e)
+	case *event.Compacted:
+		n.cleaned(e)
 	case *event.Acked:
 		f := n.extend(flowKey{kind: acknowledging, partition: e.Partition, broker: e.Broker, detail: int16(e.Acks)}, e.Time, e.Offset, int64(e.Count), false)
 		if f.records == int64(e.Count) {
@@ -107,10 +111,10 @@ func (n *Narrator) traffic(e event.Event) bool {
 	return true
 }
 
-// extend adds count records at an offset to a flow. One that is told as a range of offsets starts anew after a gap.
+// extend adds count records at an offset to a flow. One that is told as a range of offsets starts anew after a gap, unless compaction may have made that.
 func (n *Narrator) extend(key flowKey, at time.Duration, offset, count int64, ranged bool) *flow {
 	f := n.flows[key]
-	if f != nil && ranged && f.to != offset {
+	if f != nil && ranged && f.to != offset && (offset < f.to || !n.removals[key.partition].holes) {
 		n.add(f.line())
 		f = nil
 	}
@@ -127,18 +131,18 @@ func (n *Narrator) extend(key flowKey, at time.Duration, offset, count int64, ra
 func (n *Narrator) endFlows() {
 	type twin struct {
 		flowKey
-		from, to int64
+		from, to, records int64
 	}
 	twins := map[twin]*flow{}
 	flows := slices.SortedFunc(maps.Values(n.flows), func(a, b *flow) int { return cmp.Compare(a.first.order, b.first.order) })
 	placeTrailing(flows)
 	flows = slices.DeleteFunc(n.sumUp(flows), func(f *flow) bool {
-		if f.kind != copying && f.kind != trailing && f.kind != expiring {
+		if f.kind != copying && f.kind != trailing && f.kind != expiring && f.kind != deleting && f.kind != cleaning {
 			return false
 		}
-		key := twin{flowKey{kind: f.kind, partition: f.partition}, f.from, f.to}
+		key := twin{flowKey{kind: f.kind, partition: f.partition}, f.from, f.to, f.records}
 		if f.kind == trailing {
-			key.from = 0
+			key.from, key.records = 0, 0
 		}
 		if earliest := twins[key]; earliest != nil && (f.first.time-earliest.first.time).Abs() < lasting {
 			earliest.brokers = append(earliest.brokers, f.broker)
@@ -196,6 +200,8 @@ var bulkSentences = map[flowKind]string{
 	committing:     "",
 	trailing:       "",
 	expiring:       "retention removes %s from the replicas of %s",
+	deleting:       "followers drop %s of %s",
+	cleaning:       "compaction removes %s from the replicas of %s",
 	acknowledging:  "leaders acknowledge %s of %s",
 	reading:        "consumers read %s of %s",
 	processing:     "consumers process %s of %s",
@@ -254,10 +260,7 @@ func (f *flow) String() string {
 	if len(f.brokers) > 0 {
 		who, copies = "brokers "+kafka.FormatBrokers(slices.Sorted(slices.Values(append(f.brokers, f.broker)))), "copy"
 	}
-	offsets := fmt.Sprintf("offsets %d to %d of %v", f.from, f.to-1, f.partition)
-	if f.to-f.from == 1 {
-		offsets = fmt.Sprintf("offset %d of %v", f.from, f.partition)
-	}
+	offsets := f.offsets()
 	switch f.kind {
 	case sending:
 		return fmt.Sprintf("a producer sends %s to %v with acks=0, and will get no answer", phrase.Count(f.records, "record"), f.partition)
@@ -274,6 +277,10 @@ func (f *flow) String() string {
 		return fmt.Sprintf("the HW of %v reaches %d on %s", f.partition, f.to, who)
 	case expiring:
 		return fmt.Sprintf("retention removes %s from %s", offsets, who)
+	case deleting:
+		return fmt.Sprintf("the deletion of %s reaches %s", offsets, who)
+	case cleaning:
+		return fmt.Sprintf("compaction removes %s from %s", offsets, who)
 	case acknowledging:
 		level := ack.Level(f.detail)
 		latency := brief(f.max)

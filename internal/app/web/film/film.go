@@ -154,6 +154,8 @@ type Replica struct {
 	Flushed int64          `json:"flushed"`
 	// Runs are the end of the log, and all of it unless it has many.
 	Runs []Run `json:"runs,omitempty"`
+	// Earlier is set if it has more before those. Any other offset without a run is a hole.
+	Earlier bool `json:"earlier,omitempty"`
 	// Removed is what the last truncation took, and Why the reason.
 	Removed []Run  `json:"removed,omitempty"`
 	Why     string `json:"why,omitempty"`

@@ -18,6 +18,7 @@ type followed struct {
 	mirrors   map[kafka.BrokerID]*mirror
 	consumers []Consumer
 	slowest   time.Duration // of the acknowledgements since the last frame, or -1
+	compacted bool
 	lives
 	shown *Partition
 }
@@ -114,6 +115,9 @@ func (f *followed) observe(e event.Event) {
 	case *event.LogStartMoved:
 		m := f.mirror(e.Broker)
 		_, m.runs = split(m.runs, e.To)
+	case *event.Compacted:
+		f.mirror(e.Broker).punch(e.Removed)
+		f.compacted = true
 	case *event.Acked:
 		f.slowest = max(f.slowest, e.Latency)
 	case *event.ConsumerPositioned:
@@ -122,10 +126,24 @@ func (f *followed) observe(e event.Event) {
 	case *event.Read:
 		f.consumer(e.Consumer).Read = e.Offset + int64(e.Count)
 	case *event.Processed:
-		f.consumer(e.Consumer).process(e.Offset, e.Offset+int64(e.Count))
+		c, from := f.consumer(e.Consumer), e.Offset
+		if f.isHole(c.Processed, from) {
+			from = c.Processed // it has skipped nothing
+		}
+		c.process(from, e.Offset+int64(e.Count))
 	case *event.OffsetCommitted:
 		f.consumer(e.Consumer).Committed = e.Offset
 	}
+}
+
+// isHole reports whether some replica's cleaner has left no record at the offsets [from, to).
+func (f *followed) isHole(from, to int64) bool {
+	for _, m := range f.mirrors {
+		if f.compacted && 0 <= from && from < to && m.next(from) == to {
+			return true
+		}
+	}
+	return false
 }
 
 // mirror returns a throwaway for a replica that is not drawn, as consumer does for a group.

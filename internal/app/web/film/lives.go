@@ -81,6 +81,10 @@ func (f *followed) witness(e event.Event) {
 		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "consumer %.40s processes it", e.Consumer) })
 	case *event.Truncated:
 		f.removed(e.Time, e.Broker, e.To, e.From, e.Cause.Reason())
+	case *event.Compacted:
+		for _, hole := range e.Removed {
+			f.between(e.Broker, hole.From, hole.To, func(r *Life) { r.note(e.Time, "broker %v's cleaner removes it", e.Broker) })
+		}
 	case *event.LogDiscarded:
 		f.removed(e.Time, e.Broker, e.Start, e.End, e.Cause.Reason())
 	}

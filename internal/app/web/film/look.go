@@ -134,6 +134,7 @@ func (r *recorder) lookAtReplica(w *driver.World, f *followed, id kafka.BrokerID
 	broker, l := machine.Process, machine.Disk.Log(f.id)
 	replica.Start, replica.HW, replica.LEO, replica.Flushed = l.Start(), l.HighWatermark(), l.End(), l.RecoveryPoint()
 	replica.Runs = slices.Clone(m.runs[max(0, len(m.runs)-maxRuns):])
+	replica.Earlier = len(m.runs) > maxRuns
 
 	own := broker.Replica(f.id)
 	if w.State(id) == driver.Down || own == nil || own.State() == nil {

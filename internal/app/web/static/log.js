@@ -126,7 +126,7 @@ function stretch(replica, run, style, { scale, height, pick }) {
  * @param {LogContext} context
  */
 function bar(replica, context) {
-  const { scale, height } = context, known = replica.runs?.[0]?.offset ?? replica.leo;
+  const { scale, height } = context, known = (replica.earlier && replica.runs?.[0]?.offset) || replica.start;
   /** @type {(run: Run, from: number, to: number, style: string) => false | SVGElement} */
   const part = (run, from, to, style) => {
     const offset = Math.max(run.offset, from), n = Math.min(run.offset + run.count, to) - offset;
@@ -135,7 +135,7 @@ function bar(replica, context) {
   return [
     rect(scale.left, 0, scale.width, height, 'slot'),
     known > replica.start && svg('g', {}, rect(scale.x(replica.start), 0, (known - replica.start) * scale.unit, height, 'box strip'),
-      svg('title', {}, `${count(known - replica.start)} earlier records`)),
+      svg('title', {}, `${count(known - replica.start)} earlier offsets`)),
     ...(replica.runs ?? []).flatMap(run => [part(run, 0, replica.hw, ''), part(run, replica.hw, Infinity, 'open')]),
     ...(replica.runs ?? []).flatMap(run => (context.partition.lostRecords ?? []).map(lost => {
       const from = run.offset + lost.first - run.first;

@@ -20,7 +20,7 @@
  */
 
 /**
- * @typedef {{broker: number, start: number, hw: number, leo: number, flushed: number, runs?: Run[], removed?: Run[],
+ * @typedef {{broker: number, start: number, hw: number, leo: number, flushed: number, runs?: Run[], earlier?: boolean, removed?: Run[],
  *   why?: string, believes?: View, followers?: Follower[], waiting?: number, maxLag?: number, maxMessages?: number}} Replica
  */
 
