@@ -2,6 +2,7 @@ package isr
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
@@ -96,6 +97,11 @@ func (t *Tracker) Unshare(id kafka.BrokerID) {
 	if f := t.follower(id); f != nil {
 		f.unshare()
 	}
+}
+
+// Shared reports whether every follower in the ISR takes its times from a session.
+func (t *Tracker) Shared() bool {
+	return !slices.ContainsFunc(t.followers, func(f follower) bool { return f.session == nil && slices.Contains(t.committed, f.Follower) })
 }
 
 // Follower returns what the leader knows of a follower, and false if that broker is not one.

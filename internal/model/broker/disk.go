@@ -21,7 +21,7 @@ type Disk struct {
 }
 
 type storedLog struct {
-	log     *log.Log
+	log     log.Log
 	topicID int64
 }
 
@@ -33,7 +33,7 @@ func NewDisk(broker kafka.BrokerID) *Disk {
 // Log returns a partition's log, or nil.
 func (d *Disk) Log(tp kafka.TopicPartition) *log.Log {
 	if stored := d.logs.Get(tp); stored != nil {
-		return stored.log
+		return &stored.log
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 // partition is a replica with all that the broker attaches to it.
 type partition struct {
-	*replica.Partition
+	replica.Partition
 	topicID int64
 	// fetcher is the one that fetches for this follower, or nil.
 	fetcher *fetcher
@@ -20,6 +20,7 @@ type partition struct {
 
 	place        int32 // in its topic's list
 	deleted      bool
+	unsettled    bool
 	checkpointed bool // the HW on disk is current
 
 	watchedByCleaner bool
@@ -115,7 +116,7 @@ func (b *Broker) Logs() []kafka.TopicPartition { return b.disk.Partitions() }
 func (b *Broker) Replica(tp kafka.TopicPartition) *replica.Partition {
 	if p := b.partitions.Get(tp); p != nil {
 		p.catchUp()
-		return p.Partition
+		return &p.Partition
 	}
 	return nil
 }
@@ -136,11 +137,11 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 	}
 	t := b.topic(tp.Topic)
 	if stored == nil {
-		stored = &storedLog{log.New(b.profile, t.config), topicID}
+		stored = &storedLog{*log.New(b.profile, t.config), topicID}
 		stored.log.Flush(b.env.Now())
 		b.disk.logs.Set(tp, stored)
 	}
-	p := &partition{Partition: replica.New(&b.host, tp, stored.log, t.config), topicID: topicID, checkpointed: true}
+	p := &partition{Partition: *replica.New(&b.host, tp, &stored.log, t.config), topicID: topicID, checkpointed: true}
 	b.partitions.Set(tp, p)
 	b.ordered = append(b.ordered, p)
 	t.add(p)
@@ -170,6 +171,7 @@ func (b *Broker) wakeFetches(p *partition) {
 func (b *Broker) touch(p *partition) {
 	b.watchForCleaning(p)
 	b.tasks.wake()
+	b.unsettle(p)
 	if p.checkpointed {
 		p.checkpointed = false
 		b.tasks.uncheckpointed = append(b.tasks.uncheckpointed, p)

@@ -103,6 +103,7 @@ func (sp *sessionPartition) watch(p *partition) {
 				twin.activate()
 			}
 			p.sessions = append(p.sessions, sp)
+			sp.session.c.b.unsettle(p)
 		}
 	}
 }
@@ -130,6 +131,7 @@ func (sp *sessionPartition) activate() {
 func (sp *sessionPartition) unshare() {
 	if p := sp.partition; !sp.active && p != nil && p.IsLeader() {
 		p.Tracker().Unshare(sp.session.follower)
+		sp.session.c.b.unsettle(p)
 	}
 }
 

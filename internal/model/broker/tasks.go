@@ -18,6 +18,7 @@ type tasks struct {
 	shrinking     bool // a pass is waiting for ZooKeeper
 	// uncheckpointed has the replicas whose HW may have moved since the last checkpoint.
 	uncheckpointed []*partition
+	unsettled      []*partition // see lagwatch.go
 }
 
 func (t *tasks) stop() {
@@ -31,6 +32,9 @@ func (b *Broker) startTasks() {
 	b.schedule(b.host.ShrinkInterval(), b.host.ShrinkInterval, func() time.Duration {
 		if b.tasks.shrinking {
 			return 0
+		}
+		if sure, idleUntil := b.nobodyLags(); sure {
+			return idleUntil
 		}
 		return b.shrinkISRs(b.live())
 	})
