@@ -60,8 +60,13 @@ func (c *Cluster) partitionState(tp kafka.TopicPartition, stored *kafka.Partitio
 // cloneState returns a state that the user may change. The original is shared by the nodes.
 func cloneState(shared *kafka.PartitionState) kafka.PartitionState {
 	s := *shared
-	for _, list := range []*[]kafka.BrokerID{&s.Replicas, &s.ISR, &s.ELR, &s.LastKnownELR, &s.Adding, &s.Removing} {
-		*list = slices.Clone(*list)
+	all := slices.Concat(s.Replicas, s.ISR, s.ELR, s.LastKnownELR, s.Adding, s.Removing)
+	for _, list := range [...]*[]kafka.BrokerID{&s.Replicas, &s.ISR, &s.ELR, &s.LastKnownELR, &s.Adding, &s.Removing} {
+		if n := len(*list); n > 0 {
+			*list, all = all[:n:n], all[n:]
+		} else {
+			*list = slices.Clip(*list)
+		}
 	}
 	return s
 }

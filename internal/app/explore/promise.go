@@ -68,6 +68,7 @@ func (r *Run) caughtUp(l loser) bool {
 }
 
 func (r *Run) lacksCommitted(tp kafka.TopicPartition, id kafka.BrokerID) bool {
-	replica, _ := r.Cluster().Partition(tp).Replica(id) // no replica is an empty one
-	return replica.LEO < r.committed[tp]
+	var leo int64
+	r.engine().Inspect(func() { _, _, leo = r.engine().Offsets(tp, id) })
+	return max(leo, 0) < r.committed[tp] // no replica is an empty one
 }

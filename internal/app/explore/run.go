@@ -9,6 +9,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
@@ -56,6 +57,8 @@ func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
 
 // Cluster is nil if the run could not start.
 func (r *Run) Cluster() *isrsim.Cluster { return r.session.Cluster() }
+
+func (r *Run) engine() *engine.Cluster { return (*engine.Cluster)(r.Cluster()) }
 
 // Close ends the cluster.
 func (r *Run) Close() { _ = r.session.Close() } // a cluster's Close cannot fail
@@ -220,8 +223,10 @@ const NoRecovery outcome.Invariant = "no-recovery"
 
 // Violations returns the broken invariants, without warnings.
 func (r *Run) Violations() []outcome.Violation {
+	var found []outcome.Violation
 	c := r.Cluster()
-	found := slices.DeleteFunc(c.Report().Violations, func(v outcome.Violation) bool { return v.Warning })
+	r.engine().Inspect(func() { found = r.engine().Checker().Violations() })
+	found = slices.DeleteFunc(found, func(v outcome.Violation) bool { return v.Warning })
 	if r.stall != nil {
 		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
 		found = append(found, outcome.Violation{Name: NoRecovery, Time: c.Now(), Text: text})

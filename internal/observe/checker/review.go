@@ -65,7 +65,7 @@ func (l *ledger) review(now time.Duration, ids set) {
 	l.disappear(now, missing.minus(l.lost))
 
 	l.condemn(now, gone, "no replica has a copy")
-	if l.serving {
+	if l.serving && len(missing) > 0 {
 		l.condemn(now, missing.minus(gone), fmt.Sprintf("broker %v leads without a copy", l.state.Leader))
 	}
 }

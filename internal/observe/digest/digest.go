@@ -10,6 +10,7 @@ import (
 	"reflect"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // Digest is the hash of the events so far. It is not safe for concurrent use.
@@ -50,6 +51,10 @@ func (d *Digest) Observe(e event.Event) {
 		h = d.topic(e.Partition.Topic).text(e.Consumer).text(e.Member).with(place(6, e.At, e.Partition.Partition) + weigh(e.Offset, int64(e.Count), int64(e.First), 0))
 	case *event.Compacted:
 		h = d.topic(e.Partition.Topic).with(place(7, e.At, e.Partition.Partition) + weigh(int64(e.Broker), e.Below, 0, 0)).value(reflect.ValueOf(e.Removed))
+	case *event.RoleChanged:
+		h = d.topic(e.Partition.Topic).with(place(8, e.At, e.Partition.Partition) + weigh(pack(int32(e.Broker), e.Epoch), int64(e.Leader), e.LEO, e.HW)).brokers(e.ISR)
+	case *event.PartitionChanged:
+		h = d.topic(e.Partition.Topic).with(place(9, e.At, e.Partition.Partition)).state(e.Old).state(e.New).text(string(e.Election)).text(e.Reason)
 	default:
 		v := reflect.ValueOf(e)
 		h = h.text(v.Type().String()).value(v)
@@ -110,6 +115,21 @@ func (h hash) text(s string) hash {
 		h = h.with(word)
 	}
 	return h
+}
+
+func (h hash) brokers(ids []kafka.BrokerID) hash {
+	for _, id := range ids {
+		h = h.with(int64(id))
+	}
+	return h.with(int64(len(ids)) << 32) // which no id can be taken for
+}
+
+func (h hash) state(s *kafka.PartitionState) hash {
+	if h = h.flag(s == nil); s == nil {
+		return h
+	}
+	return h.with(weigh(int64(s.Leader), int64(s.LeaderEpoch), int64(s.PartitionEpoch), 0)).
+		brokers(s.Replicas).brokers(s.ISR).brokers(s.ELR).brokers(s.LastKnownELR).brokers(s.Adding).brokers(s.Removing)
 }
 
 // value mixes in what v holds, and never where it is. Events have no cycles.

@@ -42,7 +42,7 @@ func TestEveryFieldCounts(t *testing.T) {
 	seen := map[string]string{of(): "no events"}
 	for _, e := range []event.Event{
 		&event.Appended{}, &event.HighWatermarkMoved{}, &event.Sent{}, &event.Acked{}, &event.Read{}, &event.Processed{},
-		&event.Failed{}, &event.Truncated{}, &event.Flushed{}, &event.LogStartMoved{},
+		&event.RoleChanged{}, &event.PartitionChanged{}, &event.Failed{}, &event.Truncated{}, &event.Flushed{}, &event.LogStartMoved{},
 	} {
 		record := func(name string) {
 			require.NotContains(t, seen, of(e), "%s is the same as %s", name, seen[of(e)])
@@ -60,6 +60,14 @@ func TestEveryFieldCounts(t *testing.T) {
 				return
 			case v.Type() == reflect.TypeFor[event.Values]():
 				return
+			case v.Kind() == reflect.Pointer:
+				v.Set(reflect.New(v.Type().Elem()))
+				vary(name, v.Elem())
+			case v.Kind() == reflect.Slice:
+				v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+				vary(name+"[0]", v.Index(0))
+			case v.CanUint():
+				v.SetUint(1)
 			case v.CanInt():
 				v.SetInt(1)
 			case v.Kind() == reflect.Bool:

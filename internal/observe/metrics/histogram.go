@@ -33,12 +33,16 @@ func (h *histogram) add(d time.Duration) {
 	var carry uint64
 	h.sumLo, carry = bits.Add64(h.sumLo, uint64(d), 0)
 	h.sumHi += carry
-	shift := max(bits.Len64(uint64(d))-precision-1, 0)
-	i := shift<<precision + int(d>>shift)
+	i := bucketOf(d)
 	if h.rows[i/rowSize] == nil {
 		h.rows[i/rowSize] = new([rowSize]int64)
 	}
 	h.rows[i/rowSize][i%rowSize]++
+}
+
+func bucketOf(d time.Duration) int {
+	shift := max(bits.Len64(uint64(d))-precision-1, 0)
+	return shift<<precision + int(d>>shift)
 }
 
 func (h *histogram) bucket(i int) int64 {
@@ -51,7 +55,7 @@ func (h *histogram) bucket(i int) int64 {
 // quantile returns the least latency that at least the given thousandths of all do not exceed.
 func (h *histogram) quantile(thousandths int64) time.Duration {
 	rank := (h.count*thousandths + 999) / 1000
-	i := 0
+	i := bucketOf(h.least)
 	for ; rank > h.bucket(i); i++ {
 		rank -= h.bucket(i)
 	}
