@@ -64,7 +64,7 @@ func (c *Cluster) brokerState(m *engine.Machine) BrokerState {
 		Controller: controller == m.ID, Epoch: kafka.NoEpoch, Settings: maps.Clone(store.BrokerSettings(m.ID)),
 	}
 	if state.Status != Down {
-		state.Fetchers = m.Process.Fetchers()
+		state.Fetchers = m.Process.Fetchers(c.engine().Checker().Implicit().Names()...)
 	}
 	if b, ok := store.Image().Broker(m.ID); ok {
 		state.Registered, state.Fenced, state.Epoch = true, b.Fenced, b.Epoch

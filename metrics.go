@@ -52,6 +52,7 @@ func (m Metrics) Value(name string, tags ...string) (sum float64) {
 
 // Metrics returns the cluster's metrics, and then those of each broker that is not down.
 // The one name that is not Kafka's is "AckLatencyMs", as producers see it.
+// Internal topics that were created on first use are left out.
 func (c *Cluster) Metrics() (all Metrics) {
 	c.engine().Inspect(func() {
 		values := c.engine().Metrics().Values()
@@ -67,7 +68,7 @@ func (c *Cluster) Metrics() (all Metrics) {
 		}
 		for _, m := range c.engine().Machines() {
 			if c.engine().World().State(m.ID) != driver.Down {
-				all = append(all, brokerMetrics(m.ID, m.Process.Gauges())...)
+				all = append(all, brokerMetrics(m.ID, m.Process.Gauges(c.engine().Checker().Implicit().Names()...))...)
 			}
 		}
 	})

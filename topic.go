@@ -52,10 +52,11 @@ func (c *Cluster) CreateTopic(ctx context.Context, name string, topic Topic) (*T
 // Topic returns a handle, whether or not the topic exists.
 func (c *Cluster) Topic(name string) *TopicHandle { return &TopicHandle{c, name} }
 
-// Topics returns the state of every topic, by name.
+// Topics returns the state of every topic, by name. It leaves out __consumer_offsets
+// if the brokers created that on first use; [Cluster.Topic] reaches it all the same.
 func (c *Cluster) Topics() (states []TopicState) {
 	c.engine().Inspect(func() {
-		for _, topic := range c.engine().Store().Image().Topics() {
+		for _, topic := range c.engine().UsersImage().Topics() {
 			states = append(states, c.topicState(topic))
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/model/coordinator"
+	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
@@ -29,6 +30,29 @@ type Group struct {
 func (c *Cluster) newProcess() coordinator.Process {
 	c.runs++
 	return coordinator.Process{Seed: c.setup.Seed, Run: c.runs, Jumped: c.driver.Jumped}
+}
+
+// UsersImage is the store's image without the topics that were created on first use. It may be called only inside [Cluster.Inspect].
+func (c *Cluster) UsersImage() *metadata.Image {
+	image := c.store.Image()
+	for _, name := range c.checker.Implicit().Names() {
+		image = image.WithoutTopic(name)
+	}
+	return image
+}
+
+// ShownImage is [Cluster.UsersImage] for use from outside.
+func (c *Cluster) ShownImage() (image *metadata.Image) {
+	c.Inspect(func() { image = c.UsersImage() })
+	return image
+}
+
+// warnOfOffsetsTopic says so if a topic of the user's own is not the offsets topic that the brokers expect.
+func (c *Cluster) warnOfOffsetsTopic(name string, partitions int) {
+	if want := c.offsetsPartitions(); name == kafka.OffsetsTopic && partitions != want {
+		c.warnings = append(c.warnings, fmt.Sprintf("as in Kafka, each broker goes on spreading groups over %d partitions of %s until it restarts, "+
+			"and the topic has %d: set offsets.topic.num.partitions=%d", want, name, partitions, partitions))
+	}
 }
 
 // Group looks at a group, which need not exist.

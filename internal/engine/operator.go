@@ -53,6 +53,8 @@ func (o *operator) CreateTopic(t control.NewTopic, done func(error)) {
 	}
 	if o.cluster.store.Image().Topic(t.Name) != nil {
 		partitions = 0 // Kafka has a better reason to refuse
+	} else {
+		o.cluster.warnOfOffsetsTopic(t.Name, partitions)
 	}
 	done = o.watched(done, func(w Watcher, at time.Duration) { w.CreatedTopic(at, t) })
 	o.cluster.grow(partitions, factor, done, func(done func(error)) { o.Surveyor.CreateTopic(t, done) })
@@ -65,6 +67,9 @@ func (o *operator) CreatePartitions(name string, count int, replicas [][]kafka.B
 	}
 	if first := image.Partition(kafka.TopicPartition{Topic: name}); first != nil {
 		factor = len(first.Replicas)
+	}
+	if count > had {
+		o.cluster.warnOfOffsetsTopic(name, count)
 	}
 	done = o.watched(done, func(w Watcher, at time.Duration) { w.CreatedPartitions(at, name, had, count) })
 	o.cluster.grow(max(count-had, 0), factor, done, func(done func(error)) { o.Surveyor.CreatePartitions(name, count, replicas, done) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
+	"github.com/isrsim/isrsim/internal/observe/implicit"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -52,8 +53,9 @@ type facts struct {
 	producing bool        // the line is a produce that waits for its answers
 	awaited   event.Batch // what it sent last
 
-	served map[kafka.TopicPartition]*servedISR
-	logs   map[event.Replica]*replicaLog
+	implicit implicit.Topics
+	served   map[kafka.TopicPartition]*servedISR
+	logs     map[event.Replica]*replicaLog
 }
 
 func newFacts() *facts {
@@ -98,6 +100,9 @@ func (f *facts) become(s subject, e event.Event, value, otherwise string) {
 }
 
 func (f *facts) observe(e event.Event) {
+	if f.implicit.Hides(e) {
+		return
+	}
 	switch e := e.(type) {
 	case *event.PartitionChanged:
 		f.partitionChanged(e)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/observe/implicit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -37,6 +38,7 @@ type Narrator struct {
 
 	setbacks setbacks
 	removals map[kafka.TopicPartition]removals
+	implicit implicit.Topics
 }
 
 type line struct {
@@ -65,7 +67,7 @@ func (n *Narrator) Observe(e event.Event) {
 	if n.seen++; n.stream && n.timer == nil {
 		n.timer = time.AfterFunc(streamDelay, n.Flush)
 	}
-	if n.traffic(e) {
+	if n.implicit.Hides(e) || n.traffic(e) {
 		return
 	}
 	if text := Sentence(e); text != "" {

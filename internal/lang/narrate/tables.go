@@ -102,7 +102,7 @@ func Outcome(c *isrsim.Cluster) string {
 	const most = 8
 	var troubled, well []kafka.TopicPartition
 	all, inTrouble := 0, 0
-	for tp, state := range (*engine.Cluster)(c).Image().Partitions() {
+	for tp, state := range (*engine.Cluster)(c).ShownImage().Partitions() {
 		list := &well
 		if all++; trouble(isrsim.PartitionState{PartitionState: *state}) != "" {
 			list, inTrouble = &troubled, inTrouble+1

@@ -26,7 +26,7 @@ var views = map[string]func(*isrsim.Cluster) string{
 	"moves":   narrate.Moves,
 	"metrics": narrate.Metrics,
 	"describe": func(c *isrsim.Cluster) string {
-		return describe.Topics(c.Profile(), c.Settings(), (*engine.Cluster)(c).Image())
+		return describe.Topics(c.Profile(), c.Settings(), (*engine.Cluster)(c).ShownImage())
 	},
 	"doctor": showDoctor,
 	"report": narrate.Report,

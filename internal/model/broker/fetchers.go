@@ -13,8 +13,19 @@ type fetcherKey struct {
 	number int
 }
 
-// Fetchers returns how many fetchers the broker runs.
-func (b *Broker) Fetchers() int { return len(b.fetchers) }
+// Fetchers returns how many fetchers the broker runs, but for those that it has only for some topics.
+func (b *Broker) Fetchers(without ...string) (n int) {
+	theirs := map[*fetcher]int{}
+	for _, name := range without {
+		for i := 0; b.topics[name] != nil && i < len(b.topics[name].partitions); i++ {
+			theirs[b.topics[name].partitions[i].fetcher]++
+		}
+	}
+	for _, f := range b.fetchers {
+		n += count(theirs[f] == 0 || theirs[f] < f.assigned)
+	}
+	return n
+}
 
 // attachFetcher gives a follower to the fetcher for its leader, and starts that fetcher if need be.
 func (b *Broker) attachFetcher(p *partition) {

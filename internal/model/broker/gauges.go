@@ -1,5 +1,7 @@
 package broker
 
+import "slices"
+
 // Gauges are the broker's metrics that are read off its state, as it believes it. The names are Kafka's.
 type Gauges struct {
 	PartitionCount            int
@@ -15,11 +17,15 @@ type Gauges struct {
 	MaxLag int64
 }
 
-// Gauges reads the gauges.
-func (b *Broker) Gauges() Gauges {
+// Gauges reads the gauges, as if the broker did not have some topics.
+func (b *Broker) Gauges(without ...string) Gauges {
 	b.catchUp()
-	g := Gauges{PartitionCount: b.partitions.Len(), FetchPurgatorySize: b.parkedFetches}
+	g := Gauges{FetchPurgatorySize: b.parkedFetches}
 	for p := range b.partitions.Unordered() {
+		if slices.Contains(without, p.Name().Topic) {
+			continue
+		}
+		g.PartitionCount++
 		g.ProducePurgatorySize += p.Purgatory().Len()
 		g.MaxLag = max(g.MaxLag, p.Lag())
 		if !p.IsLeader() {

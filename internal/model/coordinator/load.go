@@ -29,10 +29,12 @@ func (p *Partition) load(shard Shard, done func(end int64)) {
 			return
 		}
 		for _, entry := range read.Entries {
+			if next = entry.End(); entry.Batch.First().Source() < firstSource {
+				continue // only a scenario's own produce can put such records there, to give the partition a size
+			}
 			for offset, record := range entry.Records() {
 				shard.Replay(Place{entry.Batch.First() + kafka.RecordID(offset-entry.Offset), offset}, record)
 			}
-			next = entry.End()
 		}
 		shard.EndRead()
 		rate := int64(loadRate)

@@ -112,6 +112,11 @@ func (i *Image) WithBroker(b Broker) *Image { return i.with(func(d *Draft) { d.S
 // WithTopic returns an image with a topic added or replaced.
 func (i *Image) WithTopic(t *Topic) *Image { return i.with(func(d *Draft) { d.SetTopic(t) }) }
 
+// WithoutTopic removes a topic and its partitions.
+func (i *Image) WithoutTopic(name string) *Image {
+	return i.with(func(d *Draft) { d.RemoveTopic(name) })
+}
+
 // WithTopicSettings returns an image in which a topic, if it is there, has those settings.
 func (i *Image) WithTopicSettings(name string, settings kafka.Settings) *Image {
 	return i.with(func(d *Draft) { d.SetTopicSettings(name, settings) })

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/observe/implicit"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -29,6 +30,9 @@ type Checker struct {
 	// since. Kafka promises nothing of their logs, even once they run: a KRaft
 	// broker takes up its old roles before it registers or opens its port.
 	damaged map[kafka.BrokerID]bool
+
+	// implicit topics have ledgers, for the stories of commits, but count in no total.
+	implicit implicit.Topics
 
 	sent, acked, failed int64
 	findings            []*finding
@@ -54,17 +58,17 @@ func (c *Checker) Observe(e event.Event) {
 			l.highWatermarkMoved(m, e)
 		}
 	case *event.Sent:
-		c.sent += int64(e.Count)
+		c.sent += c.counted(&e.Batch)
 		if l := c.open(e.Partition); l != nil {
 			l.send(e)
 		}
 	case *event.Acked:
-		c.acked += int64(e.Count)
+		c.acked += c.counted(&e.Batch)
 		if l := c.open(e.Partition); l != nil {
 			l.acknowledge(e)
 		}
 	case *event.Failed:
-		c.failed += int64(e.Count)
+		c.failed += c.counted(&e.Batch)
 		if l := c.open(e.Partition); l != nil {
 			l.fail(e)
 		}
@@ -84,7 +88,10 @@ func (c *Checker) Observe(e event.Event) {
 		}
 	case *event.RoleChanged:
 		c.roleChanged(e)
+	case *event.InternalTopicRequested:
+		c.implicit.Observe(e)
 	case *event.PartitionChanged:
+		c.implicit.Observe(e)
 		c.partitionChanged(e)
 	case *event.MembershipChanged:
 		if e.Membership == event.Registered {
@@ -92,6 +99,7 @@ func (c *Checker) Observe(e event.Event) {
 		}
 	case *event.TopicDeleted:
 		c.topicDeleted(e)
+		c.implicit.Observe(e)
 	default:
 		c.observeReader(e)
 	}
@@ -99,6 +107,16 @@ func (c *Checker) Observe(e event.Event) {
 		c.consumerEvents++
 	}
 }
+
+func (c *Checker) counted(b *event.Batch) int64 {
+	if c.implicit.Has(b.Partition.Topic) {
+		return 0
+	}
+	return int64(b.Count)
+}
+
+// Implicit returns the topics that were created on first use.
+func (c *Checker) Implicit() *implicit.Topics { return &c.implicit }
 
 // Totals returns the counts as they stand.
 func (c *Checker) Totals() outcome.Totals {
@@ -122,7 +140,7 @@ func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t outcome.Totals) {
 func (c *Checker) ConsumerEvents() int64 { return c.consumerEvents }
 
 func (l *ledger) markDamaged() {
-	if !l.damaged {
+	if !l.damaged && !l.implicit {
 		l.damaged, l.checker.damagedLedgers = true, append(l.checker.damagedLedgers, l)
 	}
 }
@@ -170,7 +188,7 @@ func (c *Checker) open(tp kafka.TopicPartition) *ledger {
 		return nil
 	}
 	if p.ledger == nil {
-		p.ledger = &ledger{partition: p, checker: c}
+		p.ledger = &ledger{partition: p, checker: c, implicit: c.implicit.Has(tp.Topic)}
 		p.ledger.seat()
 		c.ledgers = append(c.ledgers, p.ledger)
 	}

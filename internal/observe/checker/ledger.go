@@ -15,8 +15,9 @@ import (
 // ledger is what happened to one partition's records. Its sets hold record ids.
 type ledger struct {
 	*partition
-	checker *Checker
-	damaged bool // it is in checker.damagedLedgers
+	checker  *Checker
+	implicit bool // its topic was created on first use
+	damaged  bool // it is in checker.damagedLedgers
 
 	mirrors    []*mirror // by broker
 	leader     *mirror   // the one that the metadata store names, or nil

@@ -11,16 +11,22 @@ import (
 // Losses returns every lost record in its story, by partition and then by time.
 func (c *Checker) Losses() (losses []outcome.Loss) {
 	for _, l := range c.sortedLedgers() {
-		first := len(losses)
-		for _, d := range l.disappearing {
-			for _, ids := range l.stories(l.acked.among(d.ids)) {
-				losses = append(losses, l.loss(ids, d))
-			}
+		if !l.implicit {
+			losses = append(losses, l.losses()...)
 		}
-		slices.SortStableFunc(losses[first:], func(a, b outcome.Loss) int {
-			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Records[0].Offset, b.Records[0].Offset))
-		})
 	}
+	return losses
+}
+
+func (l *ledger) losses() (losses []outcome.Loss) {
+	for _, d := range l.disappearing {
+		for _, ids := range l.stories(l.acked.among(d.ids)) {
+			losses = append(losses, l.loss(ids, d))
+		}
+	}
+	slices.SortStableFunc(losses, func(a, b outcome.Loss) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Records[0].Offset, b.Records[0].Offset))
+	})
 	return losses
 }
 

@@ -43,6 +43,9 @@ func (c *Checker) Violations() (violations []outcome.Violation) {
 }
 
 func (l *ledger) raise(now time.Duration, name outcome.Invariant, records []Range, before, after string) {
+	if l.implicit {
+		return // what that does to a group is told of the group
+	}
 	if n := len(l.findings); n > 0 && l.findings[n-1].election != l.election {
 		l.findings = nil
 	}

@@ -1,7 +1,7 @@
 // Package metrics derives Kafka's own metrics from a cluster's events.
 //
 // Each is the sum over all brokers since the cluster started. Where Kafka has a
-// meter or a timer, this has its Count attribute.
+// meter or a timer, this has its Count attribute. Topics that were created on first use are left out.
 package metrics
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/observe/implicit"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -38,6 +39,7 @@ type Counts struct {
 type Metrics struct {
 	counts    Counts
 	topics    map[string]*census
+	implicit  implicit.Topics
 	latencies []*histogram // one for each acks level seen
 }
 
@@ -62,6 +64,9 @@ func New() *Metrics { return &Metrics{topics: map[string]*census{}} }
 
 // Observe takes the next event, and does not keep it.
 func (m *Metrics) Observe(e event.Event) {
+	if m.implicit.Hides(e) {
+		return
+	}
 	switch e := e.(type) {
 	case *event.Appended:
 		if e.Leader {

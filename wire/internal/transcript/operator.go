@@ -25,6 +25,7 @@ func (t *Transcript) placed(name string, from, to int) (replicas [][]kafka.Broke
 
 // CreatedTopic implements [engine.Watcher].
 func (t *Transcript) CreatedTopic(at time.Duration, topic control.NewTopic) {
+	t.ownOffsets = t.ownOffsets || topic.Name == kafka.OffsetsTopic
 	command := &script.Topic{Name: topic.Name, Replicas: t.placed(topic.Name, 0, topic.Partitions), Settings: topic.Settings}
 	if command.Replicas == nil {
 		command.Replicas, command.Partitions, command.ReplicationFactor = topic.Replicas, topic.Partitions, topic.ReplicationFactor
@@ -34,6 +35,9 @@ func (t *Transcript) CreatedTopic(at time.Duration, topic control.NewTopic) {
 
 // CreatedPartitions implements [engine.Watcher].
 func (t *Transcript) CreatedPartitions(at time.Duration, topic string, had, count int) {
+	if t.implicit(topic) {
+		return
+	}
 	command := &script.AddPartitions{Topic: topic, Replicas: t.placed(topic, had, count)}
 	if command.Replicas == nil {
 		command.Count = count
@@ -43,12 +47,16 @@ func (t *Transcript) CreatedPartitions(at time.Duration, topic string, had, coun
 
 // DeletedTopic implements [engine.Watcher].
 func (t *Transcript) DeletedTopic(at time.Duration, topic string) {
-	t.add(step{at: at, command: &script.DeleteTopic{Topic: topic}})
+	if !t.implicit(topic) {
+		t.add(step{at: at, command: &script.DeleteTopic{Topic: topic}})
+	}
 }
 
 // AlteredTopic implements [engine.Watcher].
 func (t *Transcript) AlteredTopic(at time.Duration, topic string, changes kafka.Settings) {
-	t.add(step{at: at, command: &script.ConfigTopic{Topic: topic, Settings: maps.Clone(changes)}})
+	if !t.implicit(topic) {
+		t.add(step{at: at, command: &script.ConfigTopic{Topic: topic, Settings: maps.Clone(changes)}})
+	}
 }
 
 // AlteredBroker implements [engine.Watcher].
@@ -58,7 +66,9 @@ func (t *Transcript) AlteredBroker(at time.Duration, id kafka.BrokerID, changes 
 
 // Elected implements [engine.Watcher].
 func (t *Transcript) Elected(at time.Duration, tp kafka.TopicPartition, unclean bool) {
-	t.add(step{at: at, command: &script.Elect{Partition: tp, Unclean: unclean}})
+	if !t.implicit(tp.Topic) {
+		t.add(step{at: at, command: &script.Elect{Partition: tp, Unclean: unclean}})
+	}
 }
 
 // FailedOver implements [engine.Watcher].
@@ -72,6 +82,7 @@ func (t *Transcript) FailedOver(at time.Duration, to kafka.BrokerID) {
 
 // Reassigned implements [engine.Watcher].
 func (t *Transcript) Reassigned(at time.Duration, moves []control.Move) {
+	moves = slices.DeleteFunc(slices.Clone(moves), func(m control.Move) bool { return t.implicit(m.Partition.Topic) })
 	plan := &script.Reassign{Additional: true}
 	for _, move := range moves {
 		if move.Replicas != nil {

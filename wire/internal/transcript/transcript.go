@@ -38,6 +38,9 @@ type Transcript struct {
 	// flight is the longest that a message takes: the latency, and its jitter.
 	flight time.Duration
 
+	// ownOffsets means that the user created the offsets topic.
+	ownOffsets bool
+
 	run   Run
 	bytes int // in run
 	// sentBytes counts also the batches that no leader has appended, which sent may keep for good.
@@ -109,6 +112,9 @@ func (t *Transcript) Run() Run {
 	return run
 }
 
+// implicit reports whether a topic was created on first use. A replay has no groups, so it lacks such a topic.
+func (t *Transcript) implicit(topic string) bool { return topic == kafka.OffsetsTopic && !t.ownOffsets }
+
 func (t *Transcript) abandon(why error) { t.run.steps, t.sent, t.run.err = nil, nil, why }
 
 func (t *Transcript) add(s step) {
@@ -133,7 +139,7 @@ func (t *Transcript) observe(e event.Event) {
 	}
 	switch e := e.(type) {
 	case *event.Sent:
-		if batch, ok := e.Payload.(*log.Batch); ok {
+		if batch, ok := e.Payload.(*log.Batch); ok && !t.implicit(e.Partition.Topic) {
 			t.sent[batchID{e.Partition, e.First}] = sending{batch, e.Acks}
 			t.sentBytes += len(batch.Wire())
 		}

@@ -1,13 +1,13 @@
 package film
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/observe/implicit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -87,7 +87,7 @@ func (r *recorder) follow(e event.Event) {
 			}
 		}
 	}
-	if tp, ok := partitionOf(e); ok {
+	if tp, ok := implicit.PartitionOf(e); ok {
 		if f := r.find(tp); f != nil {
 			f.witness(e)
 			f.observe(e)
@@ -174,22 +174,4 @@ func (c *Consumer) process(from, to int64) {
 		done = append(done[max(0, n-maxDone+1):], [2]int64{from, to})
 	}
 	c.Processed, c.Done = to, done
-}
-
-func partitionOf(e event.Event) (kafka.TopicPartition, bool) {
-	switch e := e.(type) {
-	case *event.Appended:
-		return e.Partition, true
-	case *event.HighWatermarkMoved:
-		return e.Partition, true
-	case *event.Sent:
-		return e.Partition, true
-	case *event.Acked:
-		return e.Partition, true
-	}
-	// Any other event about a partition names it in the same field.
-	if field := reflect.ValueOf(e).Elem().FieldByName("Partition"); field.IsValid() {
-		return reflect.TypeAssert[kafka.TopicPartition](field)
-	}
-	return kafka.TopicPartition{}, false
 }

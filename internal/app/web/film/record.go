@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/observe/implicit"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
@@ -40,6 +41,7 @@ type recorder struct {
 	cluster  *isrsim.Cluster // nil until it has started
 	engine   *engine.Cluster
 	narrator *narrate.Narrator
+	implicit implicit.Topics
 	output   printed
 
 	camera
@@ -145,6 +147,9 @@ func (r *recorder) hear(e event.Event) {
 		r.arrive(a)
 		return
 	}
+	if r.implicit.Hides(e) {
+		return
+	}
 	r.spend()
 	r.observeCluster(e)
 	r.follow(e)
@@ -160,7 +165,7 @@ func (r *recorder) hear(e event.Event) {
 
 // weigh says how much an event matters. One about a partition that is not followed never gets a frame of its own.
 func (r *recorder) weigh(e event.Event) Weight {
-	if tp, ok := partitionOf(e); ok && r.find(tp) == nil {
+	if tp, ok := implicit.PartitionOf(e); ok && r.find(tp) == nil {
 		return Sample
 	}
 	switch e := e.(type) {
