@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -18,11 +19,10 @@ func (c *Cluster) AwaitRecovery(ctx context.Context, within time.Duration) error
 		return err
 	}
 	within = cmp.Or(within, defaultWithin)
-	// Producers may still be writing, so the replicas are held to where the leader was a second ago.
-	marks := map[string][]int64{}
+	r := &recovery{marks: map[string][]int64{}}
 	for deadline := c.driver.Now() + within; ; {
 		var amiss error
-		if err := c.Look(func() error { amiss = c.unrecovered(marks); return nil }); err != nil || amiss == nil {
+		if err := c.Look(func() error { amiss = c.unrecovered(r); return nil }); err != nil || amiss == nil {
 			return err
 		}
 		left := deadline - c.driver.Now()
@@ -40,16 +40,33 @@ type stalled struct{ error }
 
 func (stalled) Unwrap() error { return driver.ErrDeadline }
 
+// recovery is what one look at the partitions leaves for the next.
+type recovery struct {
+	// Producers may still be writing, so the replicas are held to where the leader was a second ago.
+	marks map[string][]int64
+	// digest is the cluster's when the marks were renewed. No log has changed while it stays the same.
+	digest string
+	image  *metadata.Image
+	topics []*metadata.Topic // of the image
+}
+
 // unrecovered returns what is amiss with the first partition that has not recovered, and renews the marks.
-func (c *Cluster) unrecovered(marks map[string][]int64) (first error) {
-	image := c.store.Image()
-	for _, topic := range image.Topics() {
-		ends := marks[topic.Name]
+func (c *Cluster) unrecovered(r *recovery) (first error) {
+	image, digest := c.store.Image(), c.Digest()
+	marked := digest == r.digest && image == r.image
+	if r.digest = digest; image != r.image {
+		r.image, r.topics = image, image.Topics()
+	}
+	for _, topic := range r.topics {
+		ends := r.marks[topic.Name]
 		for len(ends) < topic.Partitions {
 			ends = append(ends, -1)
 		}
-		marks[topic.Name] = ends
+		r.marks[topic.Name] = ends
 		for n := range int32(topic.Partitions) {
+			if marked && first != nil {
+				return first
+			}
 			tp := kafka.TopicPartition{Topic: topic.Name, Partition: n}
 			state := image.Partition(tp)
 			if state == nil { // under ZooKeeper a topic exists before the controller has heard of it
