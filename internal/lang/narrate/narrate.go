@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -30,6 +31,7 @@ type Narrator struct {
 	mu     sync.Mutex
 	out    io.Writer
 	stream bool
+	deaf   atomic.Bool
 	timer  *time.Timer // running while a streaming narrator holds something
 
 	seen   int // events so far, which orders lines with equal times
@@ -60,8 +62,18 @@ func New(out io.Writer, stream bool) *Narrator {
 	return &Narrator{out: out, stream: stream, shapes: map[string]*alike{}, flows: map[flowKey]*flow{}, removals: map[kafka.TopicPartition]removals{}}
 }
 
+// Deafen has the narrator ignore all later events, so that a run which is being abandoned ends at once.
+func (n *Narrator) Deafen() {
+	if n != nil {
+		n.deaf.Store(true)
+	}
+}
+
 // Observe takes the next event.
 func (n *Narrator) Observe(e event.Event) {
+	if n.deaf.Load() {
+		return
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.seen++; n.stream && n.timer == nil {

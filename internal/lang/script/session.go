@@ -75,10 +75,11 @@ type Session struct {
 	history  []Line
 	shared   atomic.Pointer[isrsim.Cluster] // cluster, for other goroutines
 
-	consumers map[string]*isrsim.Consumer
-	loads     map[string]pastLoad // those that are running, by target
-	refusal   error               // of the command that is running
-	pending   *isrsim.Pending     // the last command, if that is an async produce
+	consumers   map[string]*isrsim.Consumer
+	loads       map[string]pastLoad // those that are running, by target
+	interrupted bool                // in its last run, and disposable
+	refusal     error               // of the command that is running
+	pending     *isrsim.Pending     // the last command, if that is an async produce
 	memory
 }
 
@@ -115,6 +116,9 @@ func (s *Session) LinesFrom(n int) []Line { return slices.Clip(s.history[n:]) }
 func (s *Session) Close() error {
 	if s.cluster == nil {
 		return nil
+	}
+	if s.interrupted { // a million events may be waiting to be told
+		defer time.AfterFunc(patience, s.narrator.Deafen).Stop()
 	}
 	defer s.narrator.Flush()
 	return s.cluster.Close()
@@ -194,9 +198,11 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 	return errs.orNil()
 }
 
+// patience is how long an interrupted session that is disposable goes on stepping, and then narrating.
+const patience = 100 * time.Millisecond
+
 // closeIfSlowToEnd closes the cluster a moment after ctx ends, unless stop has been called by then.
 func (s *Session) closeIfSlowToEnd(ctx context.Context) (stop func()) {
-	const patience = 100 * time.Millisecond
 	stopped, ended := make(chan struct{}), make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(ended)
@@ -204,6 +210,7 @@ func (s *Session) closeIfSlowToEnd(ctx context.Context) (stop func()) {
 		case <-stopped:
 		case <-time.After(patience):
 			if c := s.Cluster(); c != nil {
+				s.narrator.Deafen()
 				_ = c.Close() // it never fails
 			}
 		}
@@ -212,6 +219,7 @@ func (s *Session) closeIfSlowToEnd(ctx context.Context) (stop func()) {
 		if close(stopped); !cancel() {
 			<-ended
 		}
+		s.interrupted = ctx.Err() != nil
 	}
 }
 
