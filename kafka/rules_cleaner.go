@@ -20,7 +20,7 @@ var cleanerRules = []RuleInfo{
 		Summary: "A record that a topic does not accept is refused with INVALID_RECORD, and not with CORRUPT_MESSAGE, which producers retry.",
 	},
 	{
-		Rule: rule.CleanerStopsAtHW, Name: "cleaner-stops-at-hw", Since: "3.1.0",
+		Rule: rule.CleanerStopsAtHW, Name: "cleaner-stops-at-hw", Ref: "KAFKA-13194", Since: "3.1.0",
 		Summary: "The cleaner leaves alone a segment that has records at or above the HW, so only a committed record replaces another.",
 	},
 	{

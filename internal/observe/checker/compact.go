@@ -79,15 +79,12 @@ func (l *ledger) compacted(m *mirror, e *event.Compacted) {
 	}
 	runs, ids := m.punch(a.removed)
 
-	var unique, lent []span
+	var unique []span
 	for _, r := range a.unique {
 		unique = append(unique, r.ids())
 	}
-	for _, loan := range a.loans {
-		lent = append(lent, one(loan.id))
-	}
-	owed := union(unique, lent, l.condemned(ids))
-	c.holes, c.released, c.loans = union(c.holes, a.removed), union(c.released, ids.minus(owed)), append(c.loans, a.loans...)
+	owed := union(unique, c.lend(m, a.loans, ids), l.condemned(ids))
+	c.holes, c.released = union(c.holes, a.removed), union(c.released, ids.minus(owed))
 	l.settleLoans(m, nil)
 	if len(a.unique) > 0 {
 		l.raise(e.Time, outcome.CompactionWrong, inOrder(a.unique),
@@ -153,6 +150,30 @@ func (a *audit) record(key string, r Range, tombstone bool) *latest {
 
 func (l *ledger) isCommitted(id int64) bool {
 	return l.committed.overlaps(one(id)) || l.retired.overlaps(one(id))
+}
+
+// lend adds the loans of a cleaning, and returns their records. An older loan whose replacement
+// the cleaning has removed passes on to the next replacement, or ends if that is committed.
+func (c *compaction) lend(m *mirror, loans []loan, removed set) (lent []span) {
+	replacedBy := map[int64]int64{}
+	for _, loan := range loans {
+		lent, replacedBy[loan.id] = append(lent, one(loan.id)), loan.by
+	}
+	var ended []span
+	for _, loan := range c.loans {
+		next, passes := replacedBy[loan.by]
+		switch {
+		case loan.mirror != m || !removed.overlaps(one(loan.by)):
+		case passes:
+			loan.by = next
+		default:
+			ended = append(ended, one(loan.id))
+			continue
+		}
+		loans = append(loans, loan)
+	}
+	c.loans, c.released = loans, union(c.released, ended)
+	return lent
 }
 
 // settleLoans releases for good the records whose replacements are now committed. It calls

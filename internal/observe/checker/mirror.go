@@ -3,6 +3,7 @@ package checker
 import (
 	"iter"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/isrsim/isrsim/kafka"
@@ -112,8 +113,12 @@ func (m *mirror) take(offsets span) (taken []run, ids set) {
 		m.counts[r.flaw] -= r.Count
 		taken = append(taken, r)
 		if r.flaw != duplicate {
-			m.held.remove(r.ids())
 			ids.add(r.ids())
+		}
+	}
+	for _, r := range slices.Backward(taken) { // last first, so that little has to move
+		if r.flaw != duplicate {
+			m.held.remove(r.ids())
 		}
 	}
 	return taken, ids

@@ -74,11 +74,9 @@ func (l *ledger) reappear(ids set) {
 	if len(ids) == 0 {
 		return
 	}
-	for _, a := range ids {
-		l.lost.remove(a)
-		for i := range l.disappearing {
-			l.disappearing[i].ids.remove(a)
-		}
+	l.lost.removeAll(ids)
+	for i := range l.disappearing {
+		l.disappearing[i].ids.removeAll(ids)
 	}
 	l.disappearing = slices.DeleteFunc(l.disappearing, func(d disappearance) bool { return len(d.ids) == 0 })
 }

@@ -24,7 +24,7 @@ func (a span) clip(b span) span { return span{max(a.from, b.from), min(a.to, b.t
 // consecutive however its batches mingle with others in a log, so a set of ids
 // has about one span for each producer and each fault, whatever it holds.
 //
-// Only add, remove and addAll change a set. The rest return new ones.
+// Only add, remove, addAll and removeAll change a set. The rest return new ones.
 type set []span
 
 // after returns the index of the first span that ends after x.
@@ -80,6 +80,17 @@ func (s *set) add(a span) {
 func (s *set) addAll(other set) {
 	for _, a := range other {
 		s.add(a)
+	}
+}
+
+// removeAll rebuilds the set if there is much to remove, as in a log full of holes.
+func (s *set) removeAll(other set) {
+	if len(other) > 16 {
+		*s = s.minus(other)
+		return
+	}
+	for _, a := range other {
+		s.remove(a)
 	}
 }
 
