@@ -188,3 +188,41 @@ func TestDeleteRecordsWaitsForEveryLiveReplica(t *testing.T) {
 	_, err = newRig(t, isrsim.Config{Kafka: "0.10.2"}).p.DeleteRecords(t.Context(), 0)
 	require.ErrorIs(t, err, kafka.ErrUnsupportedVersion)
 }
+
+func TestARunningLoadGetsKeysWhenItsTopicBecomesCompacted(t *testing.T) {
+	r := newRig(t, isrsim.Config{})
+	producer := r.load(1, nil)
+	r.wait(4500 * time.Millisecond)
+	r.must(r.topic.Configure(t.Context(), kafka.Settings{"cleanup.policy": "compact", "max.compaction.lag.ms": "1000"}))
+	r.wait(time.Minute)
+	assert.Zero(t, r.drain(producer).Failed)
+	assert.NotContains(t, r.table(1), "", "the cleaner removes the records without a key")
+	assert.Empty(t, r.Report().Violations)
+}
+
+func TestAQuietCleanerWakesOnlyWhenALagRunsOut(t *testing.T) {
+	const day = 24 * time.Hour
+	r := compactedRig(t, "4.4", kafka.Settings{"min.compaction.lag.ms": fmt.Sprint((300 * day).Milliseconds())})
+	r.put("k", "1")
+	r.put("k", "2")
+	r.put("z", "z")
+	r.wait(299 * day) // which would take minutes if anything kept the cluster awake
+	assert.Len(t, r.values(2), 3)
+	r.wait(day)
+	assert.Equal(t, []string{"2", "z"}, r.values(2))
+}
+
+func TestAConsumerDoesNotSkipWhatAClientDeleted(t *testing.T) {
+	r := newRig(t, isrsim.Config{})
+	consumer, err := r.StartConsumer(isrsim.Consume{Topic: "t", Settings: kafka.Settings{"auto.offset.reset": "earliest"}})
+	r.must(err)
+	r.produce(isrsim.Produce{Count: 2})
+	r.wait(time.Minute)
+	r.must(consumer.Crash())
+	r.produce(isrsim.Produce{Count: 8})
+	_, err = r.p.DeleteRecords(t.Context(), 7)
+	r.must(err, consumer.Restart())
+	r.wait(2 * time.Minute)
+	counts := r.Report().Consumers[0]
+	assert.Equal(t, []int64{5, 0}, []int64{counts.Processed, counts.Skipped})
+}

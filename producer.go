@@ -27,7 +27,7 @@ type Load struct {
 	// Settings are the producer's, such as "acks", "retries" and "enable.idempotence".
 	// The rest have that release's defaults, so acks is 1 before Kafka 3.0.
 	Settings kafka.Settings
-	// Keys is as in [Produce], for each partition. Whether the topic is compacted counts as the producer starts.
+	// Keys is as in [Produce], for each partition.
 	Keys int
 }
 

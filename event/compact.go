@@ -13,7 +13,7 @@ type Compacted struct {
 	Below int64
 	// Removed has the offsets of the records that went, in order.
 	Removed []Offsets
-	// Payload is the records below Below as they were before the cleaning.
+	// Payload is the records below Below as they were before the cleaning. It is nil in a story.
 	Payload Keys
 }
 

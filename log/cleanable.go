@@ -70,11 +70,9 @@ func (l *Log) maxCompactionLag() time.Duration {
 // find work in a compacted log that does not change meanwhile. That may be [kafka.Never].
 func (l *Log) NextCleaning(now time.Duration) time.Duration {
 	_, next := l.cleanable(now)
-	if l.size > 0 && l.config.Cleanup.Deletes() && l.config.Retention < kafka.Never {
-		// If that time has passed, the segment waits for the HW.
-		if expiry := l.retainedFrom(l.segment(0)) + l.config.Retention; expiry >= now {
-			next = min(next, expiry+1)
-		}
+	// A segment that has outlived its time waits for the HW.
+	if until := l.RetainedUntil(); until >= now && l.config.Cleanup.Deletes() {
+		next = min(next, until+1)
 	}
 	return next
 }

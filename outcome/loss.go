@@ -30,6 +30,8 @@ type Loss struct {
 	Destroyed event.Event
 	// Election chose a leader that lacked them. It is nil if the leader lost them itself.
 	Election *event.PartitionChanged
+	// Compacted is a cleaning that removed them without a committed record to replace them, or nil.
+	Compacted *event.Compacted
 }
 
 // Ack is how records were acknowledged.
@@ -59,6 +61,9 @@ func (l Loss) String() string {
 			committed = phrase.Pick(l.Count, "it was", "they were") + " committed"
 		}
 		lines = append(lines, fmt.Sprintf("%s reached %s, and %s.", phrase.Pick(l.Count, "It", "They"), phrase.Brokers(l.Holders), committed))
+	}
+	if e := l.Compacted; e != nil {
+		lines = append(lines, fmt.Sprintf("At %s broker %v's cleaner removed %s, though no committed record had replaced %[3]s.", phrase.Time(e.Time), e.Broker, them))
 	}
 	return strings.Join(append(lines, l.ending(them)...), "\n  ")
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/isrsim/isrsim/log"
 )
 
-// DefaultKeys is how many distinct keys records without content get on a compacted topic.
-const DefaultKeys = 100
+// defaultKeys is how many distinct keys records without content get on a compacted topic.
+const defaultKeys = 100
 
 // describe gives a payload for a topic its keys and timestamps. It must not be called from a
 // journal's call if the payload has records, because their timestamps are held against the real clock.
@@ -28,7 +28,7 @@ func (c *Cluster) describe(payload *client.Payload, topic string, keys int, skew
 	case skew < -limit.Wait || skew > limit.Wait:
 		return Invalid("skew must be at most %v either way, not %v", limit.Wait, skew)
 	case keys == 0 && payload.Records == nil && c.compacts(topic):
-		keys = DefaultKeys
+		keys = defaultKeys
 	}
 	if keys > 0 || skew != 0 {
 		payload.Traits = &client.Traits{Keys: keys, Skew: skew}
@@ -60,9 +60,22 @@ func (c *Cluster) compacts(name string) bool {
 		return c.setup.Broker.TopicDefaults.Cleanup.Compacts()
 	}
 	if topic := c.store.Image().Topic(name); topic != nil && topic.Settings["cleanup.policy"] != "" {
-		return strings.Contains(strings.ToLower(topic.Settings["cleanup.policy"]), "compact")
+		return hasCompact(topic.Settings)
 	}
 	return slices.ContainsFunc(c.machines, func(m *Machine) bool { return m.Process.Config().TopicDefaults.Cleanup.Compacts() })
+}
+
+func hasCompact(settings kafka.Settings) bool {
+	return strings.Contains(strings.ToLower(settings["cleanup.policy"]), "compact")
+}
+
+// keyLoads gives keys to a topic's loads that have none, if a change of its settings makes it compacted.
+func (c *Cluster) keyLoads(topic string, changes kafka.Settings) {
+	for _, p := range c.producers {
+		if p.topic == topic && hasCompact(changes) {
+			p.client.NeedKeys(defaultKeys)
+		}
+	}
 }
 
 // DeleteRecords deletes the records before an offset, or before the HW for -1, and returns the low watermark.
@@ -79,13 +92,11 @@ func (c *Cluster) DeleteRecords(ctx context.Context, to Target, before int64) (i
 		}
 		request := &protocol.DeleteRecords{Timeout: defaultTimeout, Partitions: []protocol.DeleteRecordsPartition{{Partition: to.Partition, Before: before}}}
 		c.clients.Request(broker, request, defaultTimeout+client.Grace, func(code kafka.Error) {
-			if code == kafka.NoError && request.Partitions[0].Err == kafka.NoError {
-				done(deleted{low: request.Partitions[0].LowWatermark})
-			} else if code == kafka.NoError {
-				done(deleted{-1, Refusal(action, to.Partition, broker, request.Partitions[0].Err)})
-			} else {
-				done(deleted{-1, Refusal(action, to.Partition, broker, code)})
+			var low int64
+			if code == kafka.NoError { // or else the broker may still hold the request
+				low, code = request.Partitions[0].LowWatermark, request.Partitions[0].Err
 			}
+			done(deleted{low, Refusal(action, to.Partition, broker, code)})
 		})
 		return nil
 	})

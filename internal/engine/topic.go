@@ -113,6 +113,7 @@ func (c *Cluster) ConfigureTopic(ctx context.Context, name string, changes kafka
 			err = c.checkTogether(c.store.Image().Topic(name).Settings, own)
 		}
 		if err == nil {
+			c.keyLoads(name, own)
 			c.operator.AlterTopicSettings(name, own, done)
 		}
 		return err

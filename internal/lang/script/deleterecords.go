@@ -57,5 +57,5 @@ func (c *DeleteRecords) run(ctx context.Context, s *Session) error {
 	if err == nil {
 		s.say("the low watermark of %v is %d", c.Partition, low)
 	}
-	return s.outcome(err)
+	return s.adminOutcome(err)
 }

@@ -35,3 +35,10 @@ func (t *Traits) apply(b *log.Batch, records []log.Record) *log.Batch {
 	}
 	return b.WithOwnTimestamps(oldest, newest)
 }
+
+// NeedKeys has the load's records take so many keys from now on, unless they have keys already.
+func (p *Producer) NeedKeys(distinct int) {
+	if p.config.Burst.Traits == nil {
+		p.config.Burst.Traits = &Traits{Keys: distinct}
+	}
+}

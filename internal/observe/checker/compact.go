@@ -94,7 +94,9 @@ func (l *ledger) compacted(m *mirror, e *event.Compacted) {
 		l.raise(e.Time, outcome.CompactionWrong, inOrder(a.revived),
 			fmt.Sprintf("broker %v's cleaner removes a tombstone and keeps ", m.broker), fmt.Sprintf(" of %v, which it deleted", l.name))
 	}
-	l.destroy(m, e, runs, ids.and(owed))
+	cause := *e
+	cause.Payload = nil // a story must not keep the removed batches alive
+	l.destroy(m, &cause, runs, ids.and(owed))
 	l.review(e.Time, ids.and(l.lost))
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
@@ -76,6 +77,9 @@ func (l *ledger) loss(ids set, d disappearance) outcome.Loss {
 	}
 	for _, c := range l.copies(span{ids[0].from, ids[0].from + 1}) {
 		loss.Holders = append(loss.Holders, c.Broker)
+		if e, ok := c.Removed.(*event.Compacted); ok && (d.election == nil || e.Broker == d.election.New.Leader) {
+			loss.Compacted = e
+		}
 		if loss.Destroyed = c.Removed; c.Removed == nil {
 			loss.Survivors = append(loss.Survivors, c.Broker)
 		}
