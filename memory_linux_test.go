@@ -21,7 +21,7 @@ func TestAFullMachineGivesErrorsAndNoCrash(t *testing.T) {
 	const child = "ISRSIM_TEST_FULL_MACHINE"
 	if os.Getenv(child) == "" {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), child+"=1", "GOMAXPROCS=2")
+		cmd.Env = append(os.Environ(), child+"=1", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1") // or each thread takes 64 MiB of addresses
 		out, err := cmd.CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		return
@@ -32,7 +32,7 @@ func TestAFullMachineGivesErrorsAndNoCrash(t *testing.T) {
 	var pages uint64
 	_, err = fmt.Sscan(string(statm), &pages)
 	require.NoError(t, err)
-	most := pages*uint64(os.Getpagesize()) + 400<<20
+	most := pages*uint64(os.Getpagesize()) + 640<<20
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: most, Max: most}))
 
 	_, err = r.CreateTopic(t.Context(), "large", isrsim.Topic{Partitions: 500_000, ReplicationFactor: 3})
@@ -40,7 +40,7 @@ func TestAFullMachineGivesErrorsAndNoCrash(t *testing.T) {
 	require.ErrorContains(t, err, "the machine is out of memory (this needs about 1430 MiB more")
 
 	produce := isrsim.Produce{Records: []log.Record{{Value: make([]byte, 1<<20)}}}
-	for range 200 {
+	for range 320 {
 		r.produce(produce)
 	}
 	_, err = r.p.Records(1)
@@ -51,5 +51,5 @@ func TestAFullMachineGivesErrorsAndNoCrash(t *testing.T) {
 	}
 	require.ErrorIs(t, err, isrsim.ErrClosed)
 	require.ErrorContains(t, err, "the machine is out of memory")
-	require.Greater(t, r.Totals().Acked, int64(220))
+	require.Greater(t, r.Totals().Acked, int64(350))
 }
