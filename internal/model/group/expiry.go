@@ -93,7 +93,12 @@ func (g *group) dropIfUnused() []log.Record {
 		return nil
 	}
 	g.drop()
-	return g.members.tombstones()
+	tombstones := g.members.tombstones()
+	if len(tombstones) == 0 && g.has(rule.NewGroupCoordinator) {
+		// It writes one even for a group that had only commits, and so no record of its own.
+		return []log.Record{{Key: groupKey(classicType, g.name)}}
+	}
+	return tombstones
 }
 
 // bury writes the tombstones that a client asked for. Only the new coordinator waits for the followers before it answers.
