@@ -164,7 +164,11 @@ func Observe(c *isrsim.Cluster, history History) (State, error) {
 	for _, b := range c.Brokers() {
 		s.Brokers = append(s.Brokers, Broker{ID: b.ID, Status: b.Status, Live: b.Registered && !b.Fenced, Fetchers: b.Fetchers})
 	}
-	for _, topic := range c.Topics() {
+	topics := c.Topics()
+	if topic, err := c.Topic(kafka.OffsetsTopic).State(); err == nil && history.drawn() {
+		topics = append(topics, topic) // the list leaves out what was created on first use
+	}
+	for _, topic := range topics {
 		for _, state := range topic.Partitions {
 			p, handle := Partition{ID: state.Partition, PartitionState: state.PartitionState}, c.Partition(state.Partition)
 			if p.ID.Topic == kafka.OffsetsTopic && history.OwnOffsetsTopic {
