@@ -39,9 +39,11 @@ func NewBatch(first kafka.RecordID, records []Record) *Batch {
 	for from, to := 0, 0; from < len(records); from = to {
 		// Records of the same lengths are sized together.
 		key, value := len(records[from].Key), len(records[from].Value)
-		for ; to < len(records) && len(records[to].Key) == key && len(records[to].Value) == value; to++ {
-			if !records[to].plain() {
+		for ; to < len(records); to++ {
+			if r := &records[to]; !r.plain() {
 				return newRichBatch(first, records)
+			} else if len(r.Key) != key || len(r.Value) != value {
+				break
 			}
 		}
 		length += (to - from) * (storedSize(key) + storedSize(value))
@@ -50,7 +52,8 @@ func NewBatch(first kafka.RecordID, records []Record) *Batch {
 	}
 	data := make([]byte, 0, length)
 	for i := range records {
-		data = store(store(data, records[i].Key), records[i].Value)
+		r := &records[i]
+		data = store(store(data, r.Key), r.Value)
 	}
 	return &Batch{
 		first: first, count: saturate(int64(len(records))), size: saturate(size),

@@ -49,11 +49,22 @@ func (es *entries) share(e Entry, other *chunk) bool {
 }
 
 // chunkOf returns the memory that a slot is in, or nil if that may yet move.
-func (es *entries) chunkOf(slot int) *chunk {
-	if c := es.chunks[slot/chunkSize]; cap(c) >= chunkSize {
-		return (*chunk)(c[:chunkSize])
+func (es *entries) chunkOf(slot int) *chunk { return whole(es.chunks[slot/chunkSize]) }
+
+func whole(c []Entry) *chunk {
+	if cap(c) < chunkSize {
+		return nil
 	}
-	return nil
+	return (*chunk)(c[:chunkSize])
+}
+
+// last returns the last slot as a slice, and [entries.chunkOf] it. Both are nil if there is none.
+func (es *entries) last() (slot []Entry, in *chunk) {
+	if es.n == 0 {
+		return nil, nil
+	}
+	c := es.chunks[len(es.chunks)-1]
+	return c[len(c)-1 : len(c) : len(c)], whole(c)
 }
 
 // slice returns slots [from, to). They are a copy only if they span chunks.

@@ -31,6 +31,9 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 	if offset < l.start || offset >= end {
 		return Slice{}
 	}
+	if read, ok := l.readLast(offset, end, maxBytes); ok {
+		return read
+	}
 	n := l.segmentOf(offset)
 	from := l.segment(n).slotOf(offset)
 	for from == l.segment(n).entries.len() { // the offset is in a gap
@@ -49,6 +52,15 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 	}
 	read.More = end > l.segmentEnd(n)
 	return read
+}
+
+// readLast is a short cut for a reader that lacks just the last batch, as one that keeps up does.
+func (l *Log) readLast(offset, end int64, maxBytes int) (_ Slice, ok bool) {
+	entries, chunk := l.active.entries.last()
+	if entries == nil || entries[0].Offset != offset || entries[0].End() != end || entries[0].Batch.Size() > maxBytes {
+		return Slice{}, false
+	}
+	return Slice{Entries: entries, Bytes: entries[0].Batch.Size(), last: chunk}, true
 }
 
 func (s *segment) readBatches(from int, end, limit int64, wholeFirst bool) Slice {

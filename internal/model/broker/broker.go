@@ -71,7 +71,7 @@ func Start(env node.Env, config Config, disk *Disk) *Broker {
 		topics: map[string]*topic{}, fetcherFor: map[fetcherKey]*fetcher{},
 	}
 	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
-	b.host.BrokerEpoch = b.aliveEpoch
+	b.host.BrokerEpoch = func(id kafka.BrokerID) int64 { return b.image.AliveEpoch(id) }
 	b.idleFetchers = env.NewTimer(b.stopIdleFetchers)
 	b.io.start(env, disk)
 	if err := b.configure(nil); err != nil {
@@ -164,14 +164,6 @@ func (b *Broker) Exit(reason string) {
 	b.setPort(false)
 	b.env.Emit(&event.BrokerExited{Broker: b.id, Reason: reason})
 	b.env.Exit()
-}
-
-// aliveEpoch returns the run of another broker that this one's metadata has as unfenced.
-func (b *Broker) aliveEpoch(id kafka.BrokerID) int64 {
-	if known, ok := b.image.Broker(id); ok && !known.Fenced {
-		return known.Epoch
-	}
-	return kafka.NoEpoch
 }
 
 // eligible says whether, by this broker's possibly stale metadata, that run of another may join an ISR.

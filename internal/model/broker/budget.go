@@ -21,12 +21,11 @@ func (b *Broker) newBudget(maxBytes int) budget {
 }
 
 // limit gives a partition its share. The first batch of a response is exempt, so that an oversized one cannot stall the reader.
-func (b *budget) limit(req replica.FetchRequest) replica.FetchRequest {
+func (b *budget) limit(req *replica.FetchRequest) {
 	req.WholeFirst = b.limited && b.bytes == 0
 	if b.limited {
 		req.MaxBytes = min(req.MaxBytes, max(b.maxBytes-b.bytes, 0))
 	}
-	return req
 }
 
 func (b *budget) spend(resp *replica.FetchResponse) {

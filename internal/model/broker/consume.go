@@ -64,10 +64,12 @@ func (f *consumerFetch) read() bool {
 		p, err := b.lookup(part.Partition)
 		resp := replica.FetchResponse{Err: err, HW: -1, LogStart: -1}
 		if p != nil {
-			resp = p.Read(budget.limit(replica.FetchRequest{
+			req := replica.FetchRequest{
 				From: kafka.Clients, Offset: part.Offset, MaxBytes: part.MaxBytes,
 				LeaderEpoch: part.LeaderEpoch, LastFetchedEpoch: part.LastFetchedEpoch, BrokerEpoch: kafka.NoEpoch,
-			}))
+			}
+			budget.limit(&req)
+			resp = p.Read(req)
 		}
 		budget.spend(&resp)
 		part.Err, part.Entries, part.HW, part.LogStart = resp.Err, resp.Entries, resp.HW, resp.LogStart

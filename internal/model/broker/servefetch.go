@@ -106,7 +106,7 @@ func (s *session) read(arriving bool) bool {
 			sp.response = replica.FetchResponse{Err: err}
 		} else {
 			sp.request.BrokerEpoch = s.brokerEpoch
-			sp.read(p, budget.limit(sp.request), arriving)
+			sp.read(p, &budget, arriving)
 		}
 		budget.spend(&sp.response)
 		if p != nil && p.Log().HighWatermark() > sp.hw && b.profile.Has(rule.HWWakesFollowers) {
@@ -116,8 +116,9 @@ func (s *session) read(arriving bool) bool {
 	return budget.satisfied(s.request.minBytes)
 }
 
-func (sp *sessionPartition) read(p *partition, req replica.FetchRequest, arriving bool) {
-	b := sp.session.c.b
+func (sp *sessionPartition) read(p *partition, budget *budget, arriving bool) {
+	b, req := sp.session.c.b, sp.request
+	budget.limit(&req)
 	if arriving {
 		hw := p.Log().HighWatermark()
 		if sp.response = p.ServeFetch(b.env.Now(), req); p.Log().HighWatermark() != hw {

@@ -107,9 +107,10 @@ func (p Payload) Bytes() int64 {
 	}
 	var bytes int64
 	for i := range p.Records {
-		bytes += int64(len(p.Records[i].Key) + len(p.Records[i].Value))
-		for _, h := range p.Records[i].Headers {
-			bytes += int64(len(h.Key) + len(h.Value))
+		r := &p.Records[i]
+		bytes += int64(len(r.Key) + len(r.Value))
+		for j := range r.Headers {
+			bytes += int64(len(r.Headers[j].Key) + len(r.Headers[j].Value))
 		}
 	}
 	return bytes

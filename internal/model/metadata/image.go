@@ -57,6 +57,14 @@ func (i *Image) Broker(id kafka.BrokerID) (Broker, bool) {
 	return Broker{}, false
 }
 
+// AliveEpoch returns the epoch of a broker that is registered and not fenced, and else [kafka.NoEpoch].
+func (i *Image) AliveEpoch(id kafka.BrokerID) int64 {
+	if at, ok := i.findBroker(id); ok && !i.brokers[at].Fenced {
+		return i.brokers[at].Epoch
+	}
+	return kafka.NoEpoch
+}
+
 // Brokers returns the registered brokers by id.
 func (i *Image) Brokers() []Broker { return i.brokers }
 

@@ -30,20 +30,33 @@ func (d *Digest) Sum() uint64 { return uint64(d.sum.with(0).with(0)) }
 // String returns the digest as 16 hexadecimal digits.
 func (d *Digest) String() string { return fmt.Sprintf("%016x", d.Sum()) }
 
-// Observe takes the next event, and does not keep it. It covers the event's type
-// and every field, but not payloads. The frequent events are spelled out for speed.
+// Observe takes the next event, and does not keep it. It covers the event's type and every
+// field, but not payloads. The events that each record causes take a few multiplications.
 func (d *Digest) Observe(e event.Event) {
-	var h hash
+	var topic string
+	var rest int64
 	switch e := e.(type) {
 	case *event.Appended:
-		h = d.topic(e.Partition.Topic).with(place(1, e.At, e.Partition.Partition) +
-			weigh(pack(int32(e.Broker), e.Epoch), e.Offset<<1|bit(e.Leader), pack(int32(e.Count), int32(e.Bytes)), int64(e.First)))
+		topic, rest = e.Partition.Topic, place(1, e.At, e.Partition.Partition)+
+			weigh(pack(int32(e.Broker), e.Epoch), e.Offset<<1|bit(e.Leader), pack(int32(e.Count), int32(e.Bytes)), int64(e.First))
 	case *event.HighWatermarkMoved:
-		h = d.topic(e.Partition.Topic).with(place(2, e.At, e.Partition.Partition) + weigh(pack(int32(e.Broker), e.Epoch), bit(e.Leader), e.From, e.To))
+		topic, rest = e.Partition.Topic, place(2, e.At, e.Partition.Partition)+weigh(pack(int32(e.Broker), e.Epoch), bit(e.Leader), e.From, e.To)
 	case *event.Sent:
-		h = d.topic(e.Partition.Topic).with(place(3, e.At, e.Partition.Partition) + batch(&e.Batch))
+		topic, rest = e.Partition.Topic, place(3, e.At, e.Partition.Partition)+batch(&e.Batch)
 	case *event.Acked:
-		h = d.topic(e.Partition.Topic).with(place(4, e.At, e.Partition.Partition) + batch(&e.Batch)).with(weigh(int64(e.Broker), e.Offset, int64(e.Latency), 0))
+		topic, rest = e.Partition.Topic, place(4, e.At, e.Partition.Partition)+int64(hash(batch(&e.Batch)).with(0))+weigh(int64(e.Broker), e.Offset, int64(e.Latency), 0)
+	default:
+		d.sum = d.sum.with(int64(d.other(e)))
+		return
+	}
+	if d.sum = d.sum.with(rest); topic != d.lastTopic {
+		d.sum = d.sum.with(int64(d.topic(topic))) // the digest so far already says what the last topic was
+	}
+}
+
+// other spells out the events that a consumer or a large cluster has many of.
+func (d *Digest) other(e event.Event) (h hash) {
+	switch e := e.(type) {
 	case *event.Read:
 		h = d.topic(e.Partition.Topic).text(e.Consumer).text(e.Member).with(place(5, e.At, e.Partition.Partition) +
 			weigh(pack(int32(e.Broker), int32(e.Count)), e.Offset<<1|bit(e.Real), int64(e.First), e.HW))
@@ -59,17 +72,15 @@ func (d *Digest) Observe(e event.Event) {
 		v := reflect.ValueOf(e)
 		h = h.text(v.Type().String()).value(v)
 	}
-	d.sum = d.sum.with(int64(h))
+	return h
 }
 
 func (d *Digest) topic(name string) hash {
 	if name != d.lastTopic {
-		d.learn(name)
+		d.lastTopic, d.topicHash = name, hash(0).text(name)
 	}
 	return d.topicHash
 }
-
-func (d *Digest) learn(topic string) { d.lastTopic, d.topicHash = topic, hash(0).text(topic) }
 
 // weigh sums four words, each times an odd number of its own, so a change in any one changes the
 // sum. Unlike a chain of [hash.with], the processor can do all the multiplications at once.

@@ -107,7 +107,7 @@ func TestOrderCounts(t *testing.T) {
 }
 
 func TestTheSameOnEveryMachine(t *testing.T) {
-	assert.Equal(t, "627168e02c334b37", of(
+	assert.Equal(t, "1726414021833064", of(
 		&event.HighWatermarkMoved{Replica: event.Replica{Partition: kafka.TopicPartition{Topic: "orders"}, Broker: 1}, To: 5},
 		&event.TopicDeleted{At: event.At{Time: 1 << 40}, Topic: "orders"},
 	))

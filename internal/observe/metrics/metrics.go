@@ -64,32 +64,46 @@ func New() *Metrics { return &Metrics{topics: map[string]*census{}} }
 
 // Observe takes the next event, and does not keep it.
 func (m *Metrics) Observe(e event.Event) {
-	if m.implicit.Hides(e) {
-		return
-	}
 	switch e := e.(type) {
 	case *event.Appended:
-		if e.Leader {
+		switch {
+		case m.implicit.Has(e.Partition.Topic):
+		case e.Leader:
 			m.counts.MessagesIn += int64(e.Count)
 			m.counts.BytesIn += int64(e.Bytes)
-		} else {
+		default:
 			m.counts.ReplicationBytesIn += int64(e.Bytes)
 		}
 	case *event.Acked:
-		m.histogram(e.Acks).add(e.Latency)
-	case *event.ISRConfirmed:
-		if !brokers.Subset(e.From, e.To) {
-			m.counts.IsrShrinks++
+		if !m.implicit.Has(e.Partition.Topic) {
+			m.histogram(e.Acks).add(e.Latency)
 		}
-		if !brokers.Subset(e.To, e.From) {
-			m.counts.IsrExpands++
+	case *event.ISRConfirmed:
+		if !m.implicit.Has(e.Partition.Topic) {
+			m.isrConfirmed(e)
 		}
 	case *event.ISRRejected:
-		m.counts.FailedIsrUpdates++
+		if !m.implicit.Has(e.Partition.Topic) {
+			m.counts.FailedIsrUpdates++
+		}
 	case *event.PartitionChanged:
-		m.partitionChanged(e)
+		if m.implicit.Observe(e); !m.implicit.Has(e.Partition.Topic) {
+			m.partitionChanged(e)
+		}
+	case *event.InternalTopicRequested:
+		m.implicit.Observe(e)
 	case *event.TopicDeleted:
+		m.implicit.Observe(e)
 		delete(m.topics, e.Topic)
+	}
+}
+
+func (m *Metrics) isrConfirmed(e *event.ISRConfirmed) {
+	if !brokers.Subset(e.From, e.To) {
+		m.counts.IsrShrinks++
+	}
+	if !brokers.Subset(e.To, e.From) {
+		m.counts.IsrExpands++
 	}
 }
 
