@@ -32,20 +32,19 @@ type sleepStep struct {
 	// OnEvent makes the call from a listener, in the middle of the next instant that has an event.
 	OnEvent bool
 	Wait    time.Duration
-	Look    bool
+	// Events, unless it is zero, ends the wait after so many, while the cluster is still reacting.
+	Events int
+	Look   bool
 }
 
 // sleepSettings are those that an idle poll or a periodic task depends on. Some values leave a timeout barely enough, or too little.
 var sleepSettings = map[string][]int{
-	"replica.lag.time.max.ms":                       {500, 560, 2000},
-	"replica.fetch.wait.max.ms":                     {0, 100, 400},
-	"replica.socket.timeout.ms":                     {520, 560, 3000},
+	"replica.lag.time.max.ms":                       {500, 553, 2000},
+	"replica.fetch.wait.max.ms":                     {50, 400},
+	"replica.socket.timeout.ms":                     {553, 700, 3000},
 	"replica.high.watermark.checkpoint.interval.ms": {500, 60_000},
 	"num.replica.fetchers":                          {2},
-	"log.retention.check.interval.ms":               {1000, 7000},
 	"log.retention.ms":                              {5000, 90_000},
-	"log.flush.scheduler.interval.ms":               {2000},
-	"leader.imbalance.check.interval.seconds":       {5, 40},
 	"broker.heartbeat.interval.ms":                  {500, 1950},
 	"broker.session.timeout.ms":                     {2100, 4000},
 	"zookeeper.session.timeout.ms":                  {900, 4000},
@@ -91,7 +90,7 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 }
 
 func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
-	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "PowerOff", "bulk", "grow", "Stop", "Failover"}
+	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "Stop", "Failover"}
 	step := rapid.Custom(func(t *rapid.T) sleepStep {
 		// Whole seconds make ties when there is no latency, and the rest lands anywhere in a poll.
 		wait := rapid.SampledFrom([]time.Duration{40, 0, 2, 12, 320, 1}).Draw(t, "seconds") * time.Second
@@ -103,6 +102,7 @@ func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
 			Broker:  rapid.SampledFrom([]kafka.BrokerID{1, 2, 3}).Draw(t, "broker"),
 			Peer:    rapid.SampledFrom([]kafka.BrokerID{kafka.Quorum, 1, 2, 3}).Draw(t, "peer"),
 			OnEvent: rapid.IntRange(0, 4).Draw(t, "when") == 4,
+			Events:  max(rapid.IntRange(-12, 12).Draw(t, "events"), 0),
 			Wait:    wait, Look: rapid.Bool().Draw(t, "look"),
 		}
 	})
@@ -112,6 +112,12 @@ func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
 		c.Seed, c.Controller, c.Settings = rapid.Uint64Range(1, 1000).Draw(t, "seed"), 3, kafka.Settings{}
 		c.Latency = rapid.SampledFrom([]time.Duration{isrsim.NoLatency, 90 * time.Millisecond, 0, 25 * time.Millisecond}).Draw(t, "latency")
 		c.Bandwidth = rapid.SampledFrom([]int64{0, 2 << 20, 0, 500_000}).Draw(t, "bandwidth")
+		if !rapid.Bool().Draw(t, "rare checks") {
+			c.Settings = kafka.Settings{
+				"log.retention.check.interval.ms": "7000", "log.flush.scheduler.interval.ms": "2000", "log.flush.interval.ms": "9223372036854775807",
+				"leader.imbalance.check.interval.seconds": "11",
+			}
+		}
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(sleepSettings))), 0, 5).Draw(t, "settings") {
 			c.Settings[name] = strconv.Itoa(rapid.SampledFrom(sleepSettings[name]).Draw(t, name))
 			if _, err := engine.Config(*c).Check(); err != nil {
@@ -138,7 +144,8 @@ func (s sleepCase) play(t *rapid.T, start func(context.Context, engine.Config) (
 		t.Skip(err)
 	}
 	r.p = r.topic.Partition(0)
-	for _, step := range append([]sleepStep{{Do: "Produce", Wait: 20 * time.Second}}, s.Steps...) {
+	first, last := sleepStep{Do: "Produce", Wait: 40 * time.Second}, sleepStep{Do: "recover", Wait: time.Minute, Look: true}
+	for _, step := range slices.Concat([]sleepStep{first}, s.Steps, []sleepStep{last}) {
 		do := func() {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
@@ -153,7 +160,9 @@ func (s sleepCase) play(t *rapid.T, start func(context.Context, engine.Config) (
 		} else {
 			do()
 		}
-		if r.wait(step.Wait); step.Look {
+		enough := len(seen) + step.Events
+		_ = r.WaitUntil(t.Context(), max(step.Wait, 1), func() bool { return step.Events > 0 && len(seen) >= enough }) // or it times out
+		if step.Look || step.Events > 0 {
 			note(r.Metrics(), r.Diagnose())
 			for _, b := range r.Brokers() {
 				for n := range 2 {
@@ -192,7 +201,7 @@ func TestAQuietClusterTakesNoSteps(t *testing.T) {
 	for _, config := range []isrsim.Config{
 		{}, {Kafka: "0.8.2"}, {Kafka: "2.8"}, {Kafka: "3.3", Metadata: kafka.KRaft}, {Latency: isrsim.NoLatency}, {Bandwidth: 100 << 20}, {Paced: true},
 	} {
-		t.Run(fmt.Sprint(config.Kafka, config.Latency, config.Bandwidth, config.Paced), func(t *testing.T) {
+		t.Run(fmt.Sprintf("kafka=%s,latency=%v,bandwidth=%d,paced=%t", config.Kafka, config.Latency, config.Bandwidth, config.Paced), func(t *testing.T) {
 			r := newRig(t, config)
 			deleted := collect[*event.LogStartMoved](r) // and a listener keeps nothing awake
 			staysQuietFor := func(d time.Duration) {

@@ -14,7 +14,8 @@ type Report struct {
 	Seed  uint64
 	// Simulated is the time on the cluster's clock.
 	Simulated time.Duration
-	// Events counts the messages and timers that have been delivered.
+	// Events counts the messages and timers that have been delivered. It measures the simulation's
+	// work and not Kafka's traffic, because idle polls and periodic tasks with nothing to do are skipped.
 	Events int64
 	// Digest is a hash of every event. Two runs with the same one did the same.
 	Digest string

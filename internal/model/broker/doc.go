@@ -15,5 +15,5 @@
 //
 // The rules of one replica are in package replica. A follower's harder days are in
 // fetchtruncate.go and fetcherrors.go, and what slows it in quota.go and diskqueue.go.
-// session.go, fetchrepeat.go and lagwatch.go only save work, and change no outcome.
+// session.go, sleep.go, fetchrepeat.go and lagwatch.go only save work, and change no outcome.
 package broker

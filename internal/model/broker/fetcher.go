@@ -74,7 +74,7 @@ func (f *fetcher) stop() {
 
 // add assigns a partition. If a fetch is parked at the leader, it joins the one after.
 func (f *fetcher) add(p *partition) {
-	f.thread.StopRepeating()
+	f.thread.WakeConn()
 	f.stopRepeating()
 	s := f.slots.Get(p.Name())
 	if s == nil {
@@ -89,7 +89,7 @@ func (f *fetcher) add(p *partition) {
 }
 
 func (f *fetcher) remove(p *partition) {
-	f.thread.StopRepeating()
+	f.thread.WakeConn()
 	f.stopRepeating()
 	s := f.slots.Get(p.Name())
 	s.partition = nil

@@ -13,8 +13,9 @@ const controllerSearchBackoff = 100 * time.Millisecond
 // channel is a connection to the active controller, with one request outstanding:
 // Kafka's NodeToControllerChannelManager. It hides failovers and lost connections.
 type channel struct {
-	caller          *node.Caller
-	retry, deadline node.Timer
+	caller                *node.Caller
+	retry, deadline       node.Timer
+	answered, greetedBack func(node.Message, kafka.Error) // receive and connected, bound once
 
 	request        node.Message // nil when idle
 	timeout, limit time.Duration
@@ -24,7 +25,7 @@ type channel struct {
 
 func newChannel(env node.Env) *channel {
 	c := &channel{caller: node.NewCaller(env, kafka.Quorum)}
-	c.retry = env.NewTimer(c.send)
+	c.retry, c.answered, c.greetedBack = env.NewTimer(c.send), c.receive, c.connected
 	c.deadline = env.NewTimer(func() {
 		c.close()
 		c.done(nil)
@@ -45,9 +46,9 @@ func (c *channel) call(request node.Message, timeout, limit time.Duration, done 
 // A new connection begins with ApiVersions. So where a round trip outlasts the limit, no request gets through at all.
 func (c *channel) send() {
 	if c.caller.Connected() {
-		c.caller.Call(c.request, c.timeout, c.receive)
+		c.caller.Call(c.request, c.timeout, c.answered)
 	} else {
-		c.caller.Call(&apiVersions{}, c.timeout, c.connected)
+		c.caller.Call(&apiVersions{}, c.timeout, c.greetedBack)
 	}
 }
 

@@ -15,6 +15,7 @@
 //	metalog.go     the log, which the brokers fetch through poll.go
 //
 // The broker's side is agent.go, lifecycle.go, publisher.go and proposals.go.
+// sleep.go only saves work, and changes no outcome.
 package kraft
 
 import (

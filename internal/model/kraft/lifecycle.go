@@ -39,8 +39,10 @@ type lifecycle struct {
 	publisher *publisher
 	channel   *channel
 	timer     node.Timer
+	answer    func(node.Message) // receive, bound once
 
 	registration *registration
+	heartbeat    *heartbeat // the last that was sent
 	state        brokerState
 	epoch        int64
 	backoff      time.Duration // after the last failure, or 0
@@ -55,7 +57,7 @@ func newLifecycle(env node.Env, profile *kafka.Profile, broker control.Broker, p
 		env: env, profile: profile, broker: broker, publisher: p, channel: newChannel(env), epoch: kafka.NoEpoch,
 		registration: &registration{rack: broker.Rack(), incarnation: env.Rand().Uint64(), previousEpoch: broker.PreviousEpoch()},
 	}
-	l.timer, p.advancing = env.NewTimer(l.send), l.channel.caller.Wake
+	l.timer, l.answer, p.advancing = env.NewTimer(l.send), l.receive, l.channel.caller.Wake
 	l.send()
 	return l
 }
@@ -67,13 +69,17 @@ func (l *lifecycle) send() {
 	}
 	var request node.Message = l.registration
 	if l.epoch != kafka.NoEpoch {
-		request = &heartbeat{
+		next := heartbeat{
 			epoch: l.epoch, offset: l.publisher.offset,
 			wantFence: l.state == starting, wantShutDown: l.state == pendingShutdown,
 		}
+		if l.heartbeat == nil || *l.heartbeat != next {
+			l.heartbeat = new(next)
+		}
+		request = l.heartbeat
 	}
 	config := l.broker.Config()
-	l.channel.call(request, config.ControllerSocketTimeout, l.patience(config), l.receive)
+	l.channel.call(request, config.ControllerSocketTimeout, l.patience(config), l.answer)
 	l.noteIdle()
 }
 

@@ -92,5 +92,5 @@ func (l *live) startThread(p *process, peer kafka.BrokerID, w node.Worker) *live
 
 // The live driver skips nothing.
 
-func (t *liveThread) Repeat()        {}
-func (t *liveThread) StopRepeating() {}
+func (t *liveThread) Repeat()   {}
+func (t *liveThread) WakeConn() {}

@@ -52,6 +52,9 @@ func (c *conn) Repeat(asking node.Asking) {
 	}
 	if c.rounds == nil {
 		far := c.end.Other().Owner.(*conn)
+		if far.handler == nil {
+			return // it may never be accepted
+		}
 		c.rounds = &rounds{asker: c, answerer: far}
 		far.rounds = c.rounds
 	}

@@ -86,14 +86,14 @@ func (t *steppedThread) Wake() {
 
 func (t *steppedThread) Repeat() { t.repeats = true }
 
-func (t *steppedThread) StopRepeating() {
+func (t *steppedThread) WakeConn() {
 	if t.conn != nil {
 		t.conn.Wake()
 	}
 }
 
 func (t *steppedThread) Stop() {
-	t.StopRepeating()
+	t.WakeConn()
 	t.waiting, t.asleep, t.stopped = false, false, true
 	t.wake.Stop()
 	t.disconnect()

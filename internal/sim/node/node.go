@@ -98,8 +98,8 @@ type Thread interface {
 	Stop()
 	// Repeat, called from Next, is [Polling.Repeat] for the request that Next returns, with no pause.
 	Repeat()
-	// StopRepeating is [Polling.Wake] for the thread's connection.
-	StopRepeating()
+	// WakeConn is [Polling.Wake] for the thread's connection.
+	WakeConn()
 }
 
 // MinRetry is the least that a fruitless retry costs, so that no loop spins on a network without latency.
