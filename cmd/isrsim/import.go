@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/importer"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 )
@@ -40,7 +41,7 @@ assumed or could not be rebuilt. Add to it to ask "what if broker 2 dies now?".
 				known.Partitions = slices.DeleteFunc(known.Partitions, func(p *snapshot.Partition) bool { return !slices.Contains(topics, p.ID.Topic) })
 			}
 			stop := screenOf(cmd).Progress(func() string { return "rebuilding the cluster" })
-			s, err := importer.Import(cmd.Context(), known)
+			s, err := withinMemory(cmd.Context(), func() (*script.Scenario, error) { return importer.Import(cmd.Context(), known) })
 			stop()
 			if err == nil {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), phrase.Printable(s.String()))

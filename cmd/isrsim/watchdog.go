@@ -15,7 +15,7 @@ const (
 	// grace is how long an interrupted subcommand has to say what it got to.
 	// The system needs the rest of a second to take back a large process's memory.
 	grace = 600 * time.Millisecond
-	// memoryInterval is too short for any work to use up the reserve of package memory.
+	// memoryInterval is too short for any work to use up the room that [memory.Ample] asks for.
 	memoryInterval = 50 * time.Millisecond
 )
 
@@ -55,14 +55,14 @@ func watched(ctx context.Context, grace time.Duration, work func() int) (status 
 	}
 }
 
-// withinMemory runs work that has no cluster to watch its memory, such as reading a paste.
+// withinMemory runs work that does not watch its own memory, such as reading a paste.
 // It leaves that behind if ctx ends or the machine is full, so the process must end next.
 func withinMemory[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
 		for ticks := time.Tick(memoryInterval); ctx.Err() == nil; <-ticks {
-			if err := memory.Need(0); err != nil {
+			if err := memory.Ample(); err != nil {
 				cancel(err)
 			}
 		}

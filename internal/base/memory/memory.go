@@ -29,7 +29,9 @@ const (
 )
 
 // Need returns nil if there is room for so many more bytes. It may collect the garbage first.
-func Need(bytes int64) error { return process.need(bytes) }
+func Need(bytes int64) error { return process.need(exactly(bytes)) }
+
+func exactly(bytes int64) func(usage) int64 { return func(usage) int64 { return bytes } }
 
 // Before is [Need] for a caller that comes often. It does not look if the bytes are few.
 func Before(bytes int64) error {
@@ -37,6 +39,12 @@ func Before(bytes int64) error {
 		return nil
 	}
 	return Need(bytes)
+}
+
+// Ample is [Need] for work that is watched from outside. That does not wait for a collection, and may
+// grow a long list at any moment, so it needs room for a third of what the process has.
+func Ample() error {
+	return process.need(func(u usage) int64 { return u.used / 3 })
 }
 
 // Meter says when to call [Need], for work that takes its memory a little at a time. The zero Meter is ready.
@@ -76,16 +84,21 @@ type usage struct {
 	released int64 // given back, but for their addresses
 }
 
-func (w *warden) need(bytes int64) error {
+func (w *warden) need(more func(usage) int64) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	u := w.usage()
+	bytes := more(u)
+	collect := func() {
+		w.collect()
+		u = w.usage()
+		bytes = more(u)
+	}
 	if u.used+bytes < small {
 		return nil
 	}
 	if u.used+bytes > thriftFrom && u.used > u.live+u.live/5 && u.live < thriftUntil && !w.tuned() {
-		w.collect()
-		u = w.usage()
+		collect()
 	}
 	if u.used+bytes < w.safe {
 		return nil
@@ -95,11 +108,10 @@ func (w *warden) need(bytes int64) error {
 	reserve := func() int64 { return max(u.used/32, 4*step) }
 	spare := w.room(u) - bytes
 	if spare < reserve() {
-		w.collect()
-		u = w.usage()
+		collect()
 		if spare = w.room(u) - bytes; spare < 2*reserve() {
 			w.safe = 0
-			return exhausted(u.used, bytes, spare+bytes)
+			return exhausted(u.used, bytes, spare+bytes-2*reserve())
 		}
 	}
 	w.safe = u.used + bytes + min((spare-reserve())/2, small)
@@ -108,9 +120,9 @@ func (w *warden) need(bytes int64) error {
 
 func exhausted(used, wanted, room int64) error {
 	if wanted < step {
-		return fmt.Errorf("%w (this process holds %d MiB, and %d MiB are left)", ErrExhausted, used>>20, max(room, 0)>>20)
+		return fmt.Errorf("%w (this process holds %d MiB)", ErrExhausted, used>>20)
 	}
-	return fmt.Errorf("%w (this needs about %d MiB more, and %d MiB are left)", ErrExhausted, wanted>>20, max(room, 0)>>20)
+	return fmt.Errorf("%w (this needs about %d MiB more, and %d MiB can be spared)", ErrExhausted, wanted>>20, max(room, 0)>>20)
 }
 
 func readUsage() usage {

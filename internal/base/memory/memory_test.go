@@ -24,7 +24,7 @@ func fill(machine, keep int64, tuned bool) (kept, peak int64, collections int, e
 		if peak = max(peak, u.used); u.used > 2*u.live {
 			collect()
 		}
-		err = w.need(0)
+		err = w.need(exactly(0))
 	}
 	return kept, peak, collections, err
 }
@@ -52,9 +52,9 @@ func TestALargeHeapKeepsLittleGarbageUnlessTheCollectorIsTuned(t *testing.T) {
 
 func TestWhatCannotFitIsRefusedBeforehand(t *testing.T) {
 	w := warden{usage: readUsage, room: func(usage) int64 { return gib }, collect: func() {}, tuned: func() bool { return true }}
-	require.NoError(t, w.need(gib/2))
-	require.EqualError(t, w.need(2*gib), "the machine is out of memory (this needs about 2048 MiB more, and 1024 MiB are left)")
-	require.NoError(t, w.need(0))
+	require.NoError(t, w.need(exactly(gib/2)))
+	require.EqualError(t, w.need(exactly(2*gib)), "the machine is out of memory (this needs about 2048 MiB more, and 960 MiB can be spared)")
+	require.NoError(t, w.need(exactly(0)))
 }
 
 func TestRoomIsTheLeastOfTheSystemsLimits(t *testing.T) {
