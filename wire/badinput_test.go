@@ -39,7 +39,7 @@ func TestABadRequestClosesItsConnectionAndNoOther(t *testing.T) {
 		"short body":      framed(produce[:len(produce)-10]),
 		"unknown key":     framed(append([]byte{0x7f, 0}, produce[2:]...)),
 		"unknown version": framed(append([]byte{0, 0, 0, 99}, produce[4:]...)),
-		"not served":      frame(&kmsg.ConsumerGroupHeartbeatRequest{}, 1),
+		"not served":      frame(&kmsg.ShareGroupHeartbeatRequest{}, 1),
 		"huge array":      framed(append(frame(&kmsg.MetadataRequest{Version: 1}, 1)[4:17], 0x7f, 0xff, 0xff, 0xff)),
 		"corrupt, acks=0": frame(produceRequest(0, []byte("not a batch")), 1),
 	} {

@@ -1,114 +1,124 @@
 package wire
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"iter"
+	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/wire/internal/group"
 )
 
+// The versions that changed the requests' shape or rules.
 const (
-	// maxCommitMetadata is Kafka's offset.metadata.max.bytes.
-	maxCommitMetadata = 4096
+	commitEpochsSince = 9 // KIP-848
 	// manyGroupsSince is the version from which OffsetFetch asks about a list of groups.
 	manyGroupsSince = 8
 )
 
-func (c *conn) offsetCommit(x *exchange, r *kmsg.OffsetCommitRequest) kmsg.Response {
-	response, offsets := &kmsg.OffsetCommitResponse{}, map[kafka.TopicPartition]group.Offset{}
+// offsetsByTopic yields each run of offsets of one topic.
+func offsetsByTopic(offsets []protocol.Offset) iter.Seq2[string, []protocol.Offset] {
+	return func(yield func(string, []protocol.Offset) bool) {
+		for from, to := 0, 0; from < len(offsets); from = to {
+			for to < len(offsets) && offsets[to].Partition.Topic == offsets[from].Partition.Topic {
+				to++
+			}
+			if !yield(offsets[from].Partition.Topic, offsets[from:to]) {
+				return
+			}
+		}
+	}
+}
+
+func (*conn) offsetCommit(r *kmsg.OffsetCommitRequest) *exchange {
+	m := &protocol.OffsetCommit{
+		Member:       protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.Generation},
+		Retention:    time.Duration(min(max(r.RetentionTimeMillis, 0), kafka.Never.Milliseconds())) * time.Millisecond,
+		BeforeEpochs: r.Version < commitEpochsSince,
+	}
 	for _, topic := range r.Topics {
-		answers := kmsg.OffsetCommitResponseTopic{Topic: topic.Topic}
 		for _, p := range topic.Partitions {
-			tp, note := kafka.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, *cmp.Or(p.Metadata, new(""))
-			var err *kerr.Error
-			switch {
-			case x.image.Partition(tp) == nil:
-				err = kerr.UnknownTopicOrPartition
-			case len(note) > maxCommitMetadata:
-				err = kerr.OffsetMetadataTooLarge
-			default:
-				offsets[tp] = group.Offset{TopicID: x.image.Topic(tp.Topic).ID, Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: note}
-			}
-			answers.Partitions = append(answers.Partitions, kmsg.OffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: group.Code(err)})
-		}
-		response.Topics = append(response.Topics, answers)
-	}
-	err := c.coordinates(x, r.Group)
-	if err == nil {
-		err = c.s.groups.Commit(c.broker, r, offsets)
-	}
-	for _, topic := range response.Topics {
-		for i := range topic.Partitions {
-			topic.Partitions[i].ErrorCode = cmp.Or(topic.Partitions[i].ErrorCode, group.Code(err))
-		}
-	}
-	return response
-}
-
-func (c *conn) offsetFetch(x *exchange, r *kmsg.OffsetFetchRequest) kmsg.Response {
-	response := &kmsg.OffsetFetchResponse{}
-	if r.Version < manyGroupsSince {
-		response.Topics, response.ErrorCode = c.committed(x, r.Group, r.Topics)
-		return response
-	}
-	for _, g := range r.Groups {
-		var asked []kmsg.OffsetFetchRequestTopic
-		if g.Topics != nil {
-			asked = []kmsg.OffsetFetchRequestTopic{}
-		}
-		for _, topic := range g.Topics {
-			asked = append(asked, kmsg.OffsetFetchRequestTopic{Topic: topic.Topic, Partitions: topic.Partitions})
-		}
-		topics, code := c.committed(x, g.Group, asked)
-		answer := kmsg.OffsetFetchResponseGroup{Group: g.Group, ErrorCode: code}
-		for _, topic := range topics {
-			converted := kmsg.OffsetFetchResponseGroupTopic{Topic: topic.Topic}
-			for _, p := range topic.Partitions {
-				converted.Partitions = append(converted.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(p))
-			}
-			answer.Topics = append(answer.Topics, converted)
-		}
-		response.Groups = append(response.Groups, answer)
-	}
-	return response
-}
-
-// committed returns a group's offsets for some partitions, or with nil for all that it has.
-func (c *conn) committed(x *exchange, name string, asked []kmsg.OffsetFetchRequestTopic) (topics []kmsg.OffsetFetchResponseTopic, code int16) {
-	var offsets map[kafka.TopicPartition]group.Offset
-	if code = group.Code(c.coordinates(x, name)); code == 0 {
-		offsets = c.s.groups.Offsets(name)
-	}
-	maps.DeleteFunc(offsets, func(tp kafka.TopicPartition, o group.Offset) bool {
-		topic := x.image.Topic(tp.Topic)
-		return topic == nil || topic.ID != o.TopicID
-	})
-	if asked == nil {
-		for _, tp := range slices.SortedFunc(maps.Keys(offsets), kafka.TopicPartition.Compare) {
-			if len(asked) == 0 || asked[len(asked)-1].Topic != tp.Topic {
-				asked = append(asked, kmsg.OffsetFetchRequestTopic{Topic: tp.Topic})
-			}
-			last := &asked[len(asked)-1]
-			last.Partitions = append(last.Partitions, tp.Partition)
-		}
-	}
-	for _, topic := range asked {
-		answers := kmsg.OffsetFetchResponseTopic{Topic: topic.Topic}
-		for _, n := range topic.Partitions {
-			o, ok := offsets[kafka.TopicPartition{Topic: topic.Topic, Partition: n}]
-			if !ok {
-				o = group.Offset{Offset: -1, LeaderEpoch: kafka.NoEpoch}
-			}
-			answers.Partitions = append(answers.Partitions, kmsg.OffsetFetchResponseTopicPartition{
-				Partition: n, Offset: o.Offset, LeaderEpoch: o.LeaderEpoch, Metadata: new(o.Metadata), ErrorCode: code,
+			m.Offsets = append(m.Offsets, protocol.Offset{
+				Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: text(p.Metadata),
 			})
 		}
-		topics = append(topics, answers)
 	}
-	return topics, code
+	return relayOne(m, func() kmsg.Response {
+		response, answers := &kmsg.OffsetCommitResponse{}, m.Offsets
+		for _, asked := range r.Topics {
+			topic := kmsg.OffsetCommitResponseTopic{Topic: asked.Topic}
+			for i, p := range asked.Partitions {
+				topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: int16(answers[i].Err)})
+			}
+			response.Topics, answers = append(response.Topics, topic), answers[len(asked.Partitions):]
+		}
+		return response
+	})
+}
+
+func (c *conn) offsetFetch(r *kmsg.OffsetFetchRequest) *exchange {
+	groups := r.Groups
+	if r.Version < manyGroupsSince {
+		groups = []kmsg.OffsetFetchRequestGroup{{Group: r.Group}}
+		if r.Topics != nil {
+			groups[0].Topics = []kmsg.OffsetFetchRequestGroupTopic{}
+		}
+		for _, topic := range r.Topics {
+			groups[0].Topics = append(groups[0].Topics, kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic, Partitions: topic.Partitions})
+		}
+	}
+	messages := make([]*protocol.OffsetFetch, len(groups))
+	for i, g := range groups {
+		m := &protocol.OffsetFetch{Member: protocol.Member{Group: g.Group, MemberID: text(g.MemberID), Generation: g.MemberEpoch}, All: g.Topics == nil, Unstable: !r.RequireStable}
+		for _, topic := range g.Topics {
+			for _, n := range topic.Partitions {
+				m.Offsets = append(m.Offsets, protocol.Offset{Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: n}, Offset: -1, LeaderEpoch: kafka.NoEpoch})
+			}
+		}
+		messages[i] = m
+	}
+	x := relayEach(c, messages, func(*exchange) kmsg.Response {
+		response := &kmsg.OffsetFetchResponse{}
+		for _, m := range messages {
+			response.Groups = append(response.Groups, fetchedOffsets(m))
+		}
+		if r.Version < manyGroupsSince {
+			flatten(response)
+		}
+		return response
+	})
+	// A consumer asks about its one group. A tool asks for every partition, or about many groups.
+	x.outcome = func(answered bool) {
+		if answered && len(messages) == 1 && messages[0].Err == kafka.NoError && !messages[0].All {
+			c.s.readers.Told(x.clientID, messages[0].Group, messages[0].Offsets)
+		}
+	}
+	return x
+}
+
+func fetchedOffsets(m *protocol.OffsetFetch) kmsg.OffsetFetchResponseGroup {
+	g := kmsg.OffsetFetchResponseGroup{Group: m.Group, ErrorCode: int16(m.Err)}
+	for name, offsets := range offsetsByTopic(m.Offsets) {
+		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: name}
+		for _, o := range offsets {
+			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition{
+				Partition: o.Partition.Partition, Offset: o.Offset, LeaderEpoch: o.LeaderEpoch, Metadata: &o.Metadata, ErrorCode: g.ErrorCode,
+			})
+		}
+		g.Topics = append(g.Topics, topic)
+	}
+	return g
+}
+
+// flatten gives the answer for one group the shape of the older versions.
+func flatten(response *kmsg.OffsetFetchResponse) {
+	response.ErrorCode = response.Groups[0].ErrorCode
+	for _, topic := range response.Groups[0].Topics {
+		flat := kmsg.OffsetFetchResponseTopic{Topic: topic.Topic}
+		for _, p := range topic.Partitions {
+			flat.Partitions = append(flat.Partitions, kmsg.OffsetFetchResponseTopicPartition(p))
+		}
+		response.Topics = append(response.Topics, flat)
+	}
 }

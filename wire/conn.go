@@ -46,6 +46,8 @@ type conn struct {
 	sources    ledger.Connection
 	unanswered int // bytes produced with acks=0 since the broker was last heard from
 
+	places ledger.Places // used only while the world is stopped
+
 	// The writer's.
 	out, records []byte
 	librdkafka   bool   // the client has said that it is built on that
@@ -62,7 +64,7 @@ func (s *Server) accept(id kafka.BrokerID, client net.Conn) {
 	limit := s.engine.Setup().Broker.SocketRequestMaxBytes
 	c := &conn{s: s, broker: id, socket: client, queue: make(chan *exchange, maxInFlight), frames: socket.NewFrames(client, limit)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	c.link.c, c.batches.Limit = c, limit
+	c.link.c, c.batches.Limit, c.places = c, limit, ledger.Places{}
 	s.conns[c] = struct{}{}
 	s.running.Go(c.read)
 	s.running.Go(c.write)

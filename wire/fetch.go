@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/batch"
+	"github.com/isrsim/isrsim/wire/internal/ledger"
 )
 
 const (
@@ -23,6 +26,8 @@ type fetch struct {
 	c       *conn
 	request *kmsg.FetchRequest
 	message protocol.Fetch
+	header  *header
+	places  []*ledger.Place // one for each partition of message
 }
 
 func (c *conn) fetch(r *kmsg.FetchRequest) *exchange {
@@ -30,7 +35,9 @@ func (c *conn) fetch(r *kmsg.FetchRequest) *exchange {
 		return &exchange{respond: func(*exchange) kmsg.Response { return &kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code} }}
 	}
 	f := &fetch{c: c, request: r}
-	return &exchange{request: f.send, outcome: f.recordOutcome, respond: f.respond}
+	x := &exchange{request: f.send, outcome: f.recordOutcome, respond: f.respond}
+	f.header = &x.header
+	return x
 }
 
 func (f *fetch) send(believes *metadata.Image) node.Message {
@@ -49,7 +56,23 @@ func (f *fetch) send(believes *metadata.Image) node.Message {
 			})
 		}
 	}
+	f.places = make([]*ledger.Place, len(f.message.Partitions))
+	for i, p := range f.message.Partitions {
+		f.places[i] = f.c.s.readers.Fetching(f.c.places, f.header.clientID, p.Partition, p.Offset)
+	}
 	return &f.message
+}
+
+// memberReading returns the id of a group's member that has a client id and is assigned a partition, or "".
+func (s *Server) memberReading(group, clientID string, tp kafka.TopicPartition) string {
+	g := s.engine.FindGroup(group)
+	for _, m := range g.Members {
+		// A classic group shows no assignment during a rebalance, though its members may be reading.
+		if m.Client.ID == clientID && (slices.Contains(m.Partitions, tp) || !g.ServerSide && g.State != kafka.GroupStable) {
+			return m.MemberID
+		}
+	}
+	return ""
 }
 
 func (f *fetch) recordOutcome(answered bool) {
@@ -65,7 +88,7 @@ func (f *fetch) recordOutcome(answered bool) {
 		for _, e := range part.Entries {
 			bytes += e.Batch.Size()
 		}
-		f.c.s.ledger.Read(part.Partition, f.c.broker, part.Offset, part.HW, part.Entries)
+		f.c.s.readers.Fetched(f.places[i], f.c.broker, part)
 	}
 }
 

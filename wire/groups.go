@@ -1,169 +1,216 @@
 package wire
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
+	"cmp"
 	"net"
-	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/internal/model/metadata"
-	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
-	"github.com/isrsim/isrsim/wire/internal/group"
 )
 
 // The versions that changed the requests' shape or rules.
 const (
 	manyCoordinatorsSince = 4
 	manyLeaversSince      = 3
-	groupNotFoundSince    = 6
+	memberIDRequiredSince = 4 // KIP-394
+	skipAssignmentSince   = 9 // KIP-814
+	ownMemberIDSince      = 1 // KIP-1082
 )
 
-// coordinator returns a group's broker by some metadata. Each broker draws a lot for each
-// group, and the highest of those that are up wins, so a group moves only with its own broker.
-func coordinator(image *metadata.Image, name string) kafka.BrokerID {
-	winner, highest := kafka.NoBroker, uint64(0)
-	for _, b := range image.Brokers() {
-		sum := sha256.Sum256(fmt.Append(nil, name, "/", b.ID))
-		if lot := binary.BigEndian.Uint64(sum[:]); b.Active() && lot >= highest {
-			winner, highest = b.ID, lot
-		}
+// firstUsePatience is how long after the first FindCoordinator the answers wait for the offsets topic.
+const firstUsePatience = 2 * time.Second
+
+func text(s *string) string { return *cmp.Or(s, new("")) }
+
+func textOrNull(s string) *string {
+	if s == "" {
+		return nil
 	}
-	return winner
+	return &s
 }
 
-// stored returns the metadata as the store has it. If the cluster has closed it is empty.
-func (s *Server) stored() *metadata.Image {
-	image := &metadata.Image{}
-	_ = s.do(func(*driver.World) { image = s.engine.Store().Image() })
-	return image
-}
-
-// coordinates returns nil if this broker has the group. One that only believes
-// so fails as it would in Kafka, where it could not write to __consumer_offsets.
-func (c *conn) coordinates(x *exchange, name string) *kerr.Error {
-	switch {
-	case coordinator(x.image, name) != c.broker:
-		return kerr.NotCoordinator
-	case coordinator(c.s.stored(), name) != c.broker:
-		return kerr.CoordinatorNotAvailable
-	}
-	return nil
-}
-
-func (c *conn) findCoordinator(x *exchange, r *kmsg.FindCoordinatorRequest) kmsg.Response {
-	const groupKey, transactionKey = 0, 1
-	find := func(key string) kmsg.FindCoordinatorResponseCoordinator {
-		found := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: -1, Port: -1}
-		switch id := coordinator(x.image, key); {
-		case r.CoordinatorType == transactionKey:
-			found.ErrorCode, found.ErrorMessage = c.refuseTransactions(), new(noTransactions)
-		case r.CoordinatorType != groupKey:
-			found.ErrorCode, found.ErrorMessage = kerr.UnsupportedVersion.Code, new("isrsim has only classic consumer groups")
-		case id == kafka.NoBroker:
-			found.ErrorCode = kerr.CoordinatorNotAvailable.Code
-		default:
-			found.NodeID = int32(id)
-			found.Host, found.Port = c.s.endpoint(id)
-		}
-		return found
-	}
-	if r.Version < manyCoordinatorsSince {
-		one := find(r.CoordinatorKey)
-		return &kmsg.FindCoordinatorResponse{ErrorCode: one.ErrorCode, ErrorMessage: one.ErrorMessage, NodeID: one.NodeID, Host: one.Host, Port: one.Port}
-	}
-	response := &kmsg.FindCoordinatorResponse{}
-	for _, key := range r.CoordinatorKeys {
-		response.Coordinators = append(response.Coordinators, find(key))
-	}
-	return response
-}
-
-func (c *conn) joinGroup(x *exchange, r *kmsg.JoinGroupRequest) kmsg.Response {
-	if err := c.coordinates(x, r.Group); err != nil {
-		return group.RefuseJoin(r, err)
-	}
+// client describes the sender of a request, once its header has been read.
+func (c *conn) client(x *exchange) protocol.Client {
 	host, _, _ := net.SplitHostPort(c.socket.RemoteAddr().String())
-	return awaitGroup(c, c.s.groups.Join(group.Caller{Broker: c.broker, ClientID: x.clientID, Host: host}, r))
+	return protocol.Client{ID: x.clientID, Host: host, Real: true}
 }
 
-func (c *conn) syncGroup(x *exchange, r *kmsg.SyncGroupRequest) kmsg.Response {
-	if err := c.coordinates(x, r.Group); err != nil {
-		return &kmsg.SyncGroupResponse{ErrorCode: err.Code}
+func (c *conn) findCoordinator(r *kmsg.FindCoordinatorRequest) *exchange {
+	const groupKey, transactionKey = 0, 1
+	keys := r.CoordinatorKeys
+	if r.Version < manyCoordinatorsSince {
+		keys = []string{r.CoordinatorKey}
 	}
-	return awaitGroup(c, c.s.groups.Sync(c.broker, r))
-}
-
-// awaitGroup waits for the other members. The broker may have frozen or been cut off by then, so it is visited again.
-func awaitGroup[R kmsg.Response](c *conn, answer <-chan R) kmsg.Response {
-	if len(answer) > 0 {
-		return <-answer
+	var messages []*protocol.FindCoordinator
+	for i := 0; r.CoordinatorType == groupKey && i < len(keys); i++ {
+		messages = append(messages, &protocol.FindCoordinator{Group: keys[i]})
 	}
-	select {
-	case response := <-answer:
-		if c.call(&exchange{}) {
-			return response
+	x := relayEach(c, messages, func(*exchange) kmsg.Response {
+		response := &kmsg.FindCoordinatorResponse{}
+		for i, key := range keys {
+			found := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: -1, Port: -1}
+			switch {
+			case r.CoordinatorType == transactionKey:
+				found.ErrorCode, found.ErrorMessage = c.refuseTransactions(), new(noTransactions)
+			case r.CoordinatorType != groupKey:
+				found.ErrorCode, found.ErrorMessage = kerr.UnsupportedVersion.Code, new("isrsim has no share groups")
+			case !c.awaitFirstUse(messages[i]):
+				return nil
+			case messages[i].Err != kafka.NoError:
+				found.ErrorCode = int16(messages[i].Err)
+			default:
+				found.NodeID = int32(messages[i].Coordinator)
+				found.Host, found.Port = c.s.endpoint(messages[i].Coordinator)
+			}
+			response.Coordinators = append(response.Coordinators, found)
+			response.ErrorCode, response.ErrorMessage, response.NodeID, response.Host, response.Port = found.ErrorCode, found.ErrorMessage, found.NodeID, found.Host, found.Port
 		}
-	case <-c.ctx.Done():
-	}
-	return nil
+		return response
+	})
+	x.done = make(chan struct{})
+	return x
 }
 
-func (c *conn) heartbeat(x *exchange, r *kmsg.HeartbeatRequest) kmsg.Response {
-	err := c.coordinates(x, r.Group)
-	if err == nil {
-		err = c.s.groups.Heartbeat(c.broker, r)
+// awaitFirstUse asks again while the offsets topic is being created, and reports whether the broker is still there.
+// Kafka refuses meanwhile, once in a cluster's life. Here every test would meet that, and some clients then pause for seconds.
+func (c *conn) awaitFirstUse(m *protocol.FindCoordinator) bool {
+	for time.Since(c.s.firstUse()) < firstUsePatience && (m.Err != kafka.NoError || !c.s.engine.Group(m.Group).Loaded) {
+		if time.Sleep(time.Millisecond); !c.call(relay(m)) {
+			return false
+		}
 	}
-	return &kmsg.HeartbeatResponse{ErrorCode: group.Code(err)}
+	return true
 }
 
-func (c *conn) leaveGroup(x *exchange, r *kmsg.LeaveGroupRequest) kmsg.Response {
-	if err := c.coordinates(x, r.Group); err != nil {
-		return &kmsg.LeaveGroupResponse{ErrorCode: err.Code}
+func (c *conn) joinGroup(r *kmsg.JoinGroupRequest) *exchange {
+	m := &protocol.JoinGroup{
+		Member:         protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID)},
+		SessionTimeout: millis(r.SessionTimeoutMillis), RebalanceTimeout: millis(r.RebalanceTimeoutMillis), ProtocolType: r.ProtocolType,
+		TwoSteps: r.Version >= memberIDRequiredSince, CanSkipAssignment: r.Version >= skipAssignmentSince,
+	}
+	for _, p := range r.Protocols {
+		m.Protocols = append(m.Protocols, protocol.Protocol{Name: p.Name, Metadata: p.Metadata})
+	}
+	x := relayOne(m, func() kmsg.Response {
+		response := &kmsg.JoinGroupResponse{
+			ErrorCode: int16(m.Err), Generation: m.Generation, Protocol: textOrNull(m.Protocol),
+			LeaderID: m.Leader, SkipAssignment: m.SkipAssignment, MemberID: m.MemberID,
+		}
+		if m.Err == kafka.NoError {
+			response.ProtocolType = &m.ProtocolType
+		}
+		for _, other := range m.Members {
+			response.Members = append(response.Members, kmsg.JoinGroupResponseMember{
+				MemberID: other.MemberID, InstanceID: textOrNull(other.InstanceID), ProtocolMetadata: other.Metadata,
+			})
+		}
+		return response
+	})
+	x.request = func(*metadata.Image) node.Message {
+		m.Client = c.client(x)
+		return m
+	}
+	return x
+}
+
+func (*conn) syncGroup(r *kmsg.SyncGroupRequest) *exchange {
+	m := &protocol.SyncGroup{
+		Member:       protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.Generation},
+		ProtocolType: text(r.ProtocolType), Protocol: text(r.Protocol), Assignments: map[string][]byte{},
+	}
+	for _, a := range r.GroupAssignment {
+		m.Assignments[a.MemberID] = a.MemberAssignment
+	}
+	return relayOne(m, func() kmsg.Response {
+		if m.Err != kafka.NoError {
+			return &kmsg.SyncGroupResponse{ErrorCode: int16(m.Err)}
+		}
+		return &kmsg.SyncGroupResponse{ProtocolType: &m.ProtocolType, Protocol: &m.Protocol, MemberAssignment: m.Assignment}
+	})
+}
+
+func (*conn) heartbeat(r *kmsg.HeartbeatRequest) *exchange {
+	m := &protocol.Heartbeat{Member: protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.Generation}}
+	return relayOne(m, func() kmsg.Response { return &kmsg.HeartbeatResponse{ErrorCode: int16(m.Err)} })
+}
+
+func (*conn) leaveGroup(r *kmsg.LeaveGroupRequest) *exchange {
+	m := &protocol.LeaveGroup{Group: r.Group}
+	for _, leaver := range r.Members {
+		m.Members = append(m.Members, protocol.Leaver{MemberID: leaver.MemberID, InstanceID: text(leaver.InstanceID), Reason: text(leaver.Reason)})
 	}
 	if r.Version < manyLeaversSince {
-		return &kmsg.LeaveGroupResponse{ErrorCode: group.Code(c.s.groups.Leave(c.broker, r.Group, r.MemberID, nil))}
+		m.Members = []protocol.Leaver{{MemberID: r.MemberID}}
 	}
-	response := &kmsg.LeaveGroupResponse{}
-	for _, m := range r.Members {
-		response.Members = append(response.Members, kmsg.LeaveGroupResponseMember{
-			MemberID: m.MemberID, InstanceID: m.InstanceID, ErrorCode: group.Code(c.s.groups.Leave(c.broker, r.Group, m.MemberID, m.InstanceID)),
-		})
-	}
-	return response
-}
-
-func (c *conn) describeGroups(x *exchange, r *kmsg.DescribeGroupsRequest) kmsg.Response {
-	response := &kmsg.DescribeGroupsResponse{}
-	for _, name := range r.Groups {
-		described, exists := c.s.groups.Describe(name)
-		if err := c.coordinates(x, name); err != nil {
-			described = kmsg.DescribeGroupsResponseGroup{Group: name, ErrorCode: err.Code, AuthorizedOperations: notAsked}
-		} else if !exists && r.Version >= groupNotFoundSince {
-			described.ErrorCode, described.ErrorMessage = kerr.GroupIDNotFound.Code, new(fmt.Sprintf("there is no group %.200q", name))
+	return relayOne(m, func() kmsg.Response {
+		response := &kmsg.LeaveGroupResponse{ErrorCode: int16(m.Err)}
+		if r.Version < manyLeaversSince {
+			response.ErrorCode = int16(cmp.Or(m.Err, m.Members[0].Err))
 		}
-		response.Groups = append(response.Groups, described)
-	}
-	return response
-}
-
-func (c *conn) listGroups(x *exchange, r *kmsg.ListGroupsRequest) kmsg.Response {
-	elsewhere := func(g kmsg.ListGroupsResponseGroup) bool { return coordinator(x.image, g.Group) != c.broker }
-	return &kmsg.ListGroupsResponse{Groups: slices.DeleteFunc(c.s.groups.List(r), elsewhere)}
-}
-
-func (c *conn) deleteGroups(x *exchange, r *kmsg.DeleteGroupsRequest) kmsg.Response {
-	response := &kmsg.DeleteGroupsResponse{}
-	for _, name := range r.Groups {
-		err := c.coordinates(x, name)
-		if err == nil {
-			err = c.s.groups.Delete(name)
+		for i := 0; m.Err == kafka.NoError && i < len(r.Members); i++ {
+			response.Members = append(response.Members, kmsg.LeaveGroupResponseMember{
+				MemberID: r.Members[i].MemberID, InstanceID: r.Members[i].InstanceID, ErrorCode: int16(m.Members[i].Err),
+			})
 		}
-		response.Groups = append(response.Groups, kmsg.DeleteGroupsResponseGroup{Group: name, ErrorCode: group.Code(err)})
+		return response
+	})
+}
+
+// consumerGroupHeartbeat is served in every release, so that one without KIP-848 can say so. Some clients would otherwise wait in silence.
+func (c *conn) consumerGroupHeartbeat(r *kmsg.ConsumerGroupHeartbeatRequest) *exchange {
+	if r.MemberID == "" && r.Version >= ownMemberIDSince {
+		refusal := &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: kerr.InvalidRequest.Code, ErrorMessage: new("a heartbeat needs a member id")}
+		return &exchange{respond: func(*exchange) kmsg.Response { return refusal }}
 	}
-	return response
+	m := &protocol.ConsumerGroupHeartbeat{
+		Member: protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.MemberEpoch},
+		Rack:   text(r.RackID), RebalanceTimeout: millis(r.RebalanceTimeoutMillis),
+		Topics: r.SubscribedTopicNames, Regex: r.SubscribedTopicRegex, Assignor: text(r.ServerAssignor),
+	}
+	x := &exchange{}
+	x.request = func(believes *metadata.Image) node.Message {
+		if m.Client = c.client(x); r.Topics != nil {
+			m.Owned = []kafka.TopicPartition{}
+		}
+		for _, topic := range r.Topics {
+			name := c.s.topicIDs.name(believes, topic.TopicID)
+			for i := 0; name != "" && i < len(topic.Partitions); i++ {
+				m.Owned = append(m.Owned, kafka.TopicPartition{Topic: name, Partition: topic.Partitions[i]})
+			}
+		}
+		return m
+	}
+	x.respond = func(*exchange) kmsg.Response {
+		if m.Err != kafka.NoError {
+			if m.Err == kafka.ErrUnsupportedVersion {
+				c.s.logf("broker %v refuses a consumer: %s", c.broker, m.Message)
+			}
+			return &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: int16(m.Err), ErrorMessage: textOrNull(m.Message)}
+		}
+		response := &kmsg.ConsumerGroupHeartbeatResponse{MemberID: &m.MemberID, MemberEpoch: m.Generation, HeartbeatIntervalMillis: int32(m.Interval.Milliseconds())}
+		if m.Assignment != nil {
+			response.Assignment = &kmsg.ConsumerGroupHeartbeatResponseAssignment{}
+		}
+		for _, topic := range assignment(x.image, m.Assignment).TopicPartitions {
+			response.Assignment.Topics = append(response.Assignment.Topics, kmsg.ConsumerGroupHeartbeatResponseAssignmentTopic{TopicID: topic.TopicID, Partitions: topic.Partitions})
+		}
+		return response
+	}
+	return x
+}
+
+// assignment lists partitions by their topics' ids.
+func assignment(image *metadata.Image, partitions []kafka.TopicPartition) (a kmsg.Assignment) {
+	for name, numbers := range protocol.ByTopic(partitions) {
+		if topic := image.Topic(name); topic != nil {
+			a.TopicPartitions = append(a.TopicPartitions, kmsg.AssignmentTopicPartition{TopicID: uuid(topic), Topic: name, Partitions: numbers})
+		}
+	}
+	return a
 }

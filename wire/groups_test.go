@@ -53,6 +53,13 @@ func (c *raw) heartbeat(joined *kmsg.JoinGroupResponse, instance *string) error 
 	return kerr.ErrorForCode(ask[*kmsg.HeartbeatResponse](c, request).ErrorCode)
 }
 
+func (c *raw) commit(joined *kmsg.JoinGroupResponse, generation int32) error {
+	return kerr.ErrorForCode(ask[*kmsg.OffsetCommitResponse](c, &kmsg.OffsetCommitRequest{
+		Version: 8, Group: billing, MemberID: joined.MemberID, Generation: generation,
+		Topics: []kmsg.OffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{}}}},
+	}).Topics[0].Partitions[0].ErrorCode)
+}
+
 func TestMembersShareThePartitionsAndTakeOverThoseOfOneThatLeaves(t *testing.T) {
 	for name, option := range map[string]kgo.Opt{
 		"cooperative":   kgo.Balancers(kgo.CooperativeStickyBalancer()),
@@ -112,7 +119,8 @@ func TestOnlyTheTrueCoordinatorServesAGroup(t *testing.T) {
 		joined := c.joinAlone(joinRequest("range"))
 		require.ErrorIs(t, r.dial(id%3+1).heartbeat(joined, nil), kerr.NotCoordinator)
 		r.must(r.Cut(id), r.Wait(r.ctx, time.Minute))
-		require.ErrorIs(t, c.heartbeat(joined, nil), kerr.CoordinatorNotAvailable)
+		r.must(c.heartbeat(joined, nil)) // it has not heard that it is deposed, and finds out nothing until it writes
+		require.ErrorIs(t, c.commit(joined, joined.Generation), kerr.CoordinatorNotAvailable)
 	})
 }
 
@@ -146,14 +154,8 @@ func TestARebalanceGoesOnWithoutAMemberThatDoesNotJoin(t *testing.T) {
 		assert.Equal(t, []any{first.Generation + 1, second.MemberID, "sticky"}, []any{second.Generation, second.LeaderID, *second.Protocol})
 		require.ErrorIs(t, idle.heartbeat(first, nil), kerr.UnknownMemberID)
 
-		commit := func(generation int32) error {
-			return kerr.ErrorForCode(ask[*kmsg.OffsetCommitResponse](eager, &kmsg.OffsetCommitRequest{
-				Version: 8, Group: billing, MemberID: second.MemberID, Generation: generation,
-				Topics: []kmsg.OffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{}}}},
-			}).Topics[0].Partitions[0].ErrorCode)
-		}
-		require.ErrorIs(t, commit(first.Generation), kerr.IllegalGeneration)
-		require.ErrorIs(t, commit(second.Generation), kerr.RebalanceInProgress)
+		require.ErrorIs(t, eager.commit(second, first.Generation), kerr.IllegalGeneration)
+		require.ErrorIs(t, eager.commit(second, second.Generation), kerr.RebalanceInProgress)
 	})
 }
 

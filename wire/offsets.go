@@ -4,9 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/model/protocol"
-	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/batch"
 )
@@ -17,11 +15,6 @@ const (
 	earliestTimestamp = -2
 	maxTimestamp      = -3
 )
-
-// relay returns an exchange whose message needs nothing of the world.
-func relay(message node.Message) *exchange {
-	return &exchange{request: func(*metadata.Image) node.Message { return message }}
-}
 
 func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
 	message := &protocol.ListOffsets{}

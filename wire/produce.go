@@ -34,11 +34,12 @@ type produce struct {
 }
 
 type producedBatch struct {
-	topic  *kmsg.ProduceRequestTopic
-	header batch.Header
-	wire   []byte
-	answer *kmsg.ProduceResponseTopicPartition
-	entry  *ledger.Batch // nil if the topic's id is unknown
+	topic    *kmsg.ProduceRequestTopic
+	header   batch.Header
+	wire     []byte
+	answer   *kmsg.ProduceResponseTopicPartition
+	entry    *ledger.Batch // nil if the topic's id is unknown, or the topic is internal
+	internal bool
 }
 
 // produce returns nil for a bad request that expects no answer.
@@ -100,7 +101,8 @@ func (p *produce) send(believes *metadata.Image) node.Message {
 		if p.request.Version >= produceTopicIDsSince {
 			part.Partition.Topic = s.topicIDs.name(believes, b.topic.TopicID)
 		}
-		if part.Partition.Topic == "" {
+		if b.internal = part.Partition.Topic == kafka.OffsetsTopic; b.internal || part.Partition.Topic == "" {
+			part.Partition.Topic = "" // which no broker has
 			part.Batch = batch.None
 			continue
 		}
@@ -140,6 +142,9 @@ func (p *produce) respond(x *exchange) kmsg.Response {
 		}
 		if part.Err == kafka.NoError && part.Stamped {
 			b.answer.LogAppendTime = p.c.s.started.Add(part.Time).UnixMilli()
+		}
+		if b.internal {
+			b.answer.ErrorCode, b.answer.ErrorMessage = int16(kafka.ErrInvalidTopic), new("only the brokers write to "+kafka.OffsetsTopic)
 		}
 		if why, ok := recordErrors[part.Err]; ok {
 			b.answer.ErrorMessage = new(why)

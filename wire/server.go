@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/model/metadata"
 
 	"github.com/isrsim/isrsim"
 	language "github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
-	"github.com/isrsim/isrsim/wire/internal/group"
 	"github.com/isrsim/isrsim/wire/internal/ledger"
 	"github.com/isrsim/isrsim/wire/internal/settings"
 	"github.com/isrsim/isrsim/wire/internal/socket"
@@ -47,10 +47,12 @@ type Server struct {
 	host    string
 	base    int       // the first broker's port, or 0
 	started time.Time // the wall time at which the cluster's clock showed 0
-	groups  *group.Coordinator
+	// firstUse returns the wall time at which it was first called, which is when a client first looked for a coordinator.
+	firstUse func() time.Time
 
 	// These are used only while the world is stopped.
 	ledger     *ledger.Ledger
+	readers    *ledger.Readers
 	transcript *transcript.Transcript
 	topicIDs   topicIDs
 
@@ -86,12 +88,13 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 		Cluster: cluster, engine: (*engine.Cluster)(cluster), options: options, started: time.Now().Add(-cluster.Now()),
 		catalog: settings.New(cluster.Profile()), ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{}, warned: map[string]bool{},
 	}
-	s.groups, s.stop = group.New(s.serving), sync.OnceFunc(s.shutDown)
+	s.firstUse, s.stop = sync.OnceValue(time.Now), sync.OnceFunc(s.shutDown)
 	brokers := cluster.Brokers()
 	err := s.bind(brokers)
 	if err == nil {
 		err = s.do(func(w *driver.World) {
 			s.ledger = ledger.New(s.engine.Clients(), s.Profile())
+			s.readers = ledger.NewReaders(s.engine.Clients().Env(), s.memberReading)
 			s.transcript = transcript.Start(s.engine, brokers)
 			s.followBrokers(w, brokers)
 		})
@@ -178,7 +181,6 @@ func (s *Server) shutDown() {
 		p.Close()
 	}
 	s.running.Wait()
-	s.groups.Close()
 	if s.ledger != nil {
 		_ = s.do(func(*driver.World) { s.ledger.Close() }) // a cluster that has closed takes no more events
 	}
@@ -187,9 +189,11 @@ func (s *Server) shutDown() {
 // do calls f with the world stopped, unless the cluster has closed.
 func (s *Server) do(f func(*driver.World)) error { return s.engine.Driver().Do(f) }
 
-func (s *Server) serving(id kafka.BrokerID) (ok bool) {
-	_ = s.do(func(w *driver.World) { ok = w.State(id) == driver.Running }) // a closed cluster serves nobody
-	return ok
+// stored returns the metadata as the store has it. If the cluster has closed it is empty.
+func (s *Server) stored() *metadata.Image {
+	image := &metadata.Image{}
+	_ = s.do(func(*driver.World) { image = s.engine.Store().Image() })
+	return image
 }
 
 func (s *Server) logf(format string, args ...any) {

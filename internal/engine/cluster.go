@@ -31,6 +31,7 @@ type Cluster struct {
 	setup   Setup
 	plane   control.Plane
 	paced   bool
+	origin  atomic.Int64 // of a paced clock, in milliseconds since 1970
 	calls   produceCalls
 	changes atomic.Uint64
 
@@ -67,6 +68,7 @@ func New(ctx context.Context, config Config) (*Cluster, error) {
 	}
 	c, err := launch(ctx, setup, config.Listener, driver.NewPaced)
 	if err == nil {
+		c.origin.Store(time.Now().Add(-c.driver.Now()).UnixMilli())
 		c.paced = true // only now, so that starting takes no real time
 		c.journal.drop(errOffTheManualClock)
 	}

@@ -48,8 +48,10 @@ type Process struct {
 	Seed uint64
 	// Run counts the brokers' processes that the cluster has started. The ids of records and members are made from it.
 	Run int32
-	// Jumped returns how much of the cluster's time has passed in jumps, which real clients have not lived through. It may be nil.
+	// Jumped returns how much of the cluster's time has passed in jumps, which real clients have not lived through.
 	Jumped func() time.Duration
+	// Origin returns the timestamp that stands for the cluster's start, in milliseconds since 1970.
+	Origin func() int64
 }
 
 // Shard is a coordinator's state for one partition.

@@ -32,7 +32,7 @@ func newDeadline(host *coordinator.Host, missed func()) *deadline {
 }
 
 func (d *deadline) now() time.Duration {
-	if d.real && d.host.Jumped != nil {
+	if d.real {
 		return d.host.Now() - d.host.Jumped()
 	}
 	return d.host.Now()

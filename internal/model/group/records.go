@@ -45,10 +45,12 @@ func offsetKey(group string, tp kafka.TopicPartition) []byte {
 	return w.Data
 }
 
-func (c *Coordinator) writeTime(w *binfmt.Writer, t time.Duration) { w.Int64(t.Milliseconds()) }
+func (c *Coordinator) writeTime(w *binfmt.Writer, t time.Duration) {
+	w.Int64(c.host.Origin() + t.Milliseconds())
+}
 
 func (c *Coordinator) readTime(r *binfmt.Reader) time.Duration {
-	return time.Duration(min(max(r.Int64(), 0), kafka.Never.Milliseconds())) * time.Millisecond
+	return time.Duration(min(max(r.Int64()-c.host.Origin(), 0), kafka.Never.Milliseconds())) * time.Millisecond
 }
 
 func writeTimeout(w *binfmt.Writer, d time.Duration) {

@@ -44,7 +44,6 @@ type Ledger struct {
 	// The frequent events are reused.
 	sent  event.Sent
 	acked event.Acked
-	read  event.Read
 }
 
 // Batch is one batch, over all its attempts.
@@ -225,16 +224,6 @@ func (l *Ledger) Close() {
 	for _, tp := range slices.SortedFunc(maps.Keys(l.open), kafka.TopicPartition.Compare) {
 		for _, b := range slices.Clone(l.open[tp]) {
 			l.giveUp(b)
-		}
-	}
-}
-
-// Read notes what a fetch from an offset gave a client.
-func (l *Ledger) Read(tp kafka.TopicPartition, broker kafka.BrokerID, from, hw int64, entries []log.Entry) {
-	for _, e := range entries {
-		for offset, count := range e.Runs(from) {
-			l.read = event.Read{Partition: tp, Broker: broker, HW: hw, Offset: offset, Count: count, First: e.Batch.First() + kafka.RecordID(offset-e.Offset)}
-			l.env.Emit(&l.read)
 		}
 	}
 }
