@@ -1,6 +1,7 @@
 package isrsim
 
 import (
+	"context"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/engine"
@@ -27,7 +28,7 @@ type Consume struct {
 	// Group owns the committed offsets, and names the consumer in events and reports. Empty is "group".
 	Group string
 	Topic string
-	// Partitions is what it reads. Empty is all of them, and those that the topic gains.
+	// Partitions is what a consumer that is no member reads. Empty is all of them, and those that the topic gains.
 	Partitions []int
 	// Processing is the time that each record takes.
 	Processing time.Duration
@@ -37,6 +38,9 @@ type Consume struct {
 	// auto.offset.reset, a group with no committed offset starts at the earliest,
 	// and one that finds itself out of range goes to the latest.
 	Settings kafka.Settings
+	// Member names a consumer that joins its group, and shares the topic's partitions with the other members.
+	// Without it the consumer takes its partitions, as with assign, and uses the group only to keep offsets.
+	Member string
 }
 
 // Consumer runs in the background, and behaves as the consumer of the cluster's release.
@@ -49,6 +53,8 @@ func (c *Consumer) engine() *engine.Consumer { return (*engine.Consumer)(c) }
 type ConsumerState struct {
 	Running    bool
 	Partitions []ConsumerPartition
+	// Closing means that it has ended, and is still committing or leaving its group.
+	Closing bool
 }
 
 // ConsumerPartition is a consumer's place in one partition.
@@ -59,11 +65,11 @@ type ConsumerPartition struct {
 	Position, Committed int64
 }
 
-// StartConsumer starts a background consumer on a topic that exists. Groups do not
-// rebalance, so it may not share a partition with a running consumer of its group.
+// StartConsumer starts a background consumer on a topic that exists. One that
+// is no member may not share a partition with another such consumer of its group.
 func (c *Cluster) StartConsumer(consume Consume) (*Consumer, error) {
 	consumer, err := c.engine().StartConsumer(engine.Consume{
-		Group: consume.Group, Topic: consume.Topic, Partitions: consume.Partitions,
+		Group: consume.Group, Member: consume.Member, Topic: consume.Topic, Partitions: consume.Partitions,
 		Processing: consume.Processing, Commit: string(consume.Commit), Settings: consume.Settings,
 	})
 	return (*Consumer)(consumer), err
@@ -80,22 +86,30 @@ func (c *Cluster) Consumers() (all []*Consumer) {
 // Group returns the name of the consumer's group.
 func (c *Consumer) Group() string { return c.engine().Group() }
 
+// Member returns its name in that group, or "" if it does not join.
+func (c *Consumer) Member() string { return c.engine().Member() }
+
 // State returns the consumer's state. Of one that has ended it tells where it got to.
 func (c *Consumer) State() (state ConsumerState) {
-	running, progress := c.engine().State()
-	state.Running = running
-	for _, p := range progress {
+	state.Running, state.Closing = c.engine().Status()
+	for _, p := range c.engine().Progress() {
 		state.Partitions = append(state.Partitions, ConsumerPartition(p))
 	}
 	return state
 }
 
-// Crash ends the consumer's process, with no chance to commit.
+// Crash ends the consumer's process, with no chance to commit. A member keeps its partitions until its session times out.
 func (c *Consumer) Crash() error { return c.engine().Crash() }
 
-// Stop closes the consumer, which commits. With auto-commit that includes
-// records that a poll has returned and that have not been processed.
+// Stop closes the consumer, which commits and leaves its group as time passes. With auto-commit
+// the commit includes records that a poll has returned and that have not been processed.
 func (c *Consumer) Stop() error { return c.engine().Stop() }
 
-// Restart starts a consumer that has ended, from its group's committed offsets.
+// Restart starts a consumer that has ended, from its group's committed offsets. The new process waits for the old one to close.
 func (c *Consumer) Restart() error { return c.engine().Restart() }
+
+// Commit stores the offset from which the group goes on in a partition, as kafka-consumer-groups does. It waits up to
+// 30 seconds for a coordinator, and sends one commit. A group that has members refuses it with [kafka.ErrUnknownMemberID].
+func (g *Group) Commit(ctx context.Context, partition kafka.TopicPartition, offset int64) error {
+	return g.cluster.Commit(ctx, g.name, partition, offset)
+}

@@ -78,7 +78,9 @@ func TestConsumerReadsEveryPartitionThroughAFailover(t *testing.T) {
 // readThenLose has a consumer read offsets 0 to 4, of which an unclean election takes
 // the last three. The consumer finds the new leader once that has taken more records.
 func readThenLose(t *testing.T, version string, more int, settings kafka.Settings) (rig, *isrsim.Consumer) {
-	r := newRig(t, isrsim.Config{Kafka: version, Settings: kafka.Settings{"unclean.leader.election.enable": "true"}})
+	r := newRig(t, isrsim.Config{Kafka: version, Settings: kafka.Settings{"unclean.leader.election.enable": "true", "offsets.topic.num.partitions": "1"}})
+	_, err := r.CreateTopic(t.Context(), kafka.OffsetsTopic, isrsim.Topic{Replicas: [][]kafka.BrokerID{{3}}}) // out of the faults' way
+	r.must(err)
 	consumer := r.consume(isrsim.Consume{Settings: settings})
 	r.produce(isrsim.Produce{Count: 2})
 	r.wait(time.Second)

@@ -11,7 +11,7 @@ import (
 
 // Finding is one thing that [Cluster.Diagnose] finds wrong.
 type Finding struct {
-	// Cause is "no-leader", "under-min-isr", "target-down", "replica-down", "cannot-fetch",
+	// Cause is "no-leader", "under-min-isr", "groups-stopped", "target-down", "replica-down", "cannot-fetch",
 	// "plan-unnoticed", "throttle-too-low", "under-replicated", "large-backlog" or "leftover-throttle".
 	Cause string
 	// Partition is zero if the finding is about the whole cluster.

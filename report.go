@@ -27,6 +27,9 @@ type Report struct {
 	Violations []outcome.Violation
 	// Consumers are by group, and then by partition.
 	Consumers []outcome.Consumer
+	// Groups are by name, and Incidents tell how groups lost their places, in the order in which that began.
+	Groups    []outcome.Group
+	Incidents []outcome.Incident
 	// AckLatencies has an entry for each acks level that has been acknowledged.
 	AckLatencies []outcome.Latency
 }
@@ -40,7 +43,8 @@ func (c *Cluster) Report() (report Report) {
 			Kafka: c.Profile().Version().String(), Seed: c.Seed(),
 			Simulated: e.Time(), Events: e.World().Delivered(), Digest: e.Digest(),
 			Totals: ledger.Totals(), Losses: ledger.Losses(), Violations: ledger.Violations(),
-			Consumers: ledger.Consumers(), AckLatencies: e.Metrics().AckLatencies(),
+			Consumers: ledger.Consumers(), Groups: ledger.Groups(), Incidents: ledger.Incidents(),
+			AckLatencies: e.Metrics().AckLatencies(),
 		}
 	})
 	return report

@@ -24,8 +24,16 @@ var clientRules = []RuleInfo{
 		Summary: "A consumer that waits for a commit gives up after default.api.timeout.ms, instead of trying for ever.",
 	},
 	{
+		Rule: rule.JoinInTwoSteps, Name: "join-in-two-steps", Ref: "KIP-394", Since: "2.2.0",
+		Summary: "A new member gets its id before it joins, so that a join that it has to repeat leaves no second member behind.",
+	},
+	{
 		Rule: rule.CooperativeAssignor, Name: "cooperative-assignor", Ref: "KIP-429", Since: "2.4.0",
 		Summary: "Consumers have an assignor with which a member keeps its partitions through a rebalance, and gives up only those that move.",
+	},
+	{
+		Rule: rule.PollsThroughRebalance, Name: "polls-through-rebalance", Ref: "KAFKA-8421", Since: "2.5.0",
+		Summary: "A member's poll returns records of the partitions that it has, even while it rebalances or looks for its coordinator.",
 	},
 	{
 		Rule: rule.ProducerRequestTimeout, Name: "producer-request-timeout", Ref: "KIP-19", Since: "0.9.0.0",

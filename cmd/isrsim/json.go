@@ -69,6 +69,8 @@ type jsonRun struct {
 	Losses      []jsonLoss      `json:"losses"`
 	Divergence  *jsonDivergence `json:"divergence,omitempty"`
 	Consumers   []jsonConsumer  `json:"consumers"`
+	Groups      []jsonGroup     `json:"groups"`
+	Incidents   []jsonIncident  `json:"incidents"`
 	Partitions  []jsonPartition `json:"partitions"`
 }
 
@@ -82,6 +84,7 @@ func runJSON(result *runResult, err error) any {
 		Acked: r.Acked, Failed: r.Failed, Lost: r.Lost, Duplicated: r.Duplicated, Reordered: r.Reordered, Diverged: r.Diverged,
 		Violations: []jsonViolation{}, Warnings: []jsonViolation{}, Partitions: []jsonPartition{},
 		Losses: each(r.Losses, lossJSON), Consumers: each(r.Consumers, consumerJSON),
+		Groups: each(r.Groups, groupJSON), Incidents: each(r.Incidents, incidentJSON),
 	}
 	for _, v := range r.Violations {
 		if v.Warning {
@@ -92,6 +95,9 @@ func runJSON(result *runResult, err error) any {
 	}
 	for i, advice := range result.advice {
 		run.Losses[i].Replays = replaysJSON(&advice)
+	}
+	for i, advice := range result.incidentAdvice {
+		run.Incidents[i].Replays = replaysJSON(&advice)
 	}
 	if len(result.divergences) > 0 {
 		stories := each(result.divergences, func(d narrate.Divergence) string { return strings.ReplaceAll(d.String(), "\n  ", " ") })
@@ -177,10 +183,14 @@ type jsonRemedy struct {
 	Acked   int64         `json:"acked"`
 	Failed  int64         `json:"failed"`
 	Lost    int64         `json:"lost"`
+	// These are only for an incident of a group.
+	Processed int64 `json:"processed,omitempty"`
+	Skipped   int64 `json:"skipped,omitempty"`
+	Repeated  int64 `json:"repeated,omitempty"`
 }
 
 func remedyJSON(r script.Remedy) jsonRemedy {
-	return jsonRemedy{r.Changes, r.Effect, r.Acked, r.Failed, r.Lost}
+	return jsonRemedy{r.Changes, r.Effect, r.Acked, r.Failed, r.Lost, r.Processed, r.Skipped, r.Repeated}
 }
 
 type jsonConsumer struct {

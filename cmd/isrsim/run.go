@@ -29,9 +29,9 @@ func runCommand() *cobra.Command {
 		Short: "Run a scenario, and tell what happens and why",
 		Long: `Run a file, a built-in scenario or standard input, and tell what happens and why.
 
-If records are lost or logs diverge, the scenario is replayed with other settings and rules
-to find what would have prevented it. Data loss alone does not fail the run; a failed
-check does.
+If records are lost, logs diverge or a group loses its place, the scenario is replayed with
+other settings and rules to find what would have prevented it. Data loss alone does not
+fail the run; a failed check does.
 "isrsim help scenarios" describes the language.`,
 		Example: `  isrsim run acks-1
   isrsim run failover --kafka 0.8.2 --seed 7
@@ -66,6 +66,8 @@ type runResult struct {
 	topics   []isrsim.TopicState
 	replicas string
 	advice   []script.Advice // for each loss, or nil
+
+	incidentAdvice []script.Advice // for each incident, or nil
 
 	divergences      []narrate.Divergence
 	divergenceAdvice *script.Advice
@@ -114,6 +116,9 @@ func (f *runFlags) play(ctx context.Context, screen *console.Screen, s *script.S
 }
 
 func (r *runResult) replay(ctx context.Context, s *script.Scenario, options script.Options) (err error) {
+	if r.incidentAdvice, err = s.IncidentRemedies(ctx, options, r.report); err != nil {
+		return err
+	}
 	if r.advice, err = s.Remedies(ctx, options, r.report); err != nil || len(r.divergences) == 0 {
 		return err
 	}
@@ -129,6 +134,7 @@ func (r *runResult) text(screen *console.Screen, quiet bool) string {
 		return narrate.Totals(r.report)
 	}
 	closing := narrate.Closing{Report: r.report, Divergences: r.divergences, LossAdvice: each(r.advice, script.Advice.String)}
+	closing.IncidentAdvice = each(r.incidentAdvice, script.Advice.String)
 	if r.divergenceAdvice != nil {
 		closing.DivergenceAdvice = r.divergenceAdvice.String()
 	}

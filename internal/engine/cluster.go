@@ -53,6 +53,8 @@ type Cluster struct {
 	metrics     *metrics.Metrics
 	digest      *digest.Digest
 
+	groupConsumers map[string][]*Consumer // consumers, by group
+
 	inspecting sync.Mutex // stands in for the driver's lock once that has closed
 	endedAt    time.Duration
 }

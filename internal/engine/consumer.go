@@ -2,17 +2,21 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/client"
+	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // Consume has the fields of isrsim.Consume.
 type Consume struct {
 	Group, Topic string
+	Member       string
 	Partitions   []int
 	Processing   time.Duration
 	Commit       string
@@ -24,6 +28,12 @@ const (
 	commitAfter   = "after"
 	commitAuto    = "auto"
 	commitHandoff = "handoff"
+)
+
+// A first commit must create the offsets topic and find it. These allow for that, on a network of any latency.
+const (
+	lingerTime  = time.Second
+	lingerTrips = 50
 )
 
 // Consumer runs in the background. It has no exported field, because isrsim.Consumer is defined as this type.
@@ -42,11 +52,13 @@ func (c *Cluster) StartConsumer(consume Consume) (*Consumer, error) {
 		if consumer.config, err = c.consumerConfig(consume); err != nil {
 			return nil, err
 		}
-		if err = consumer.checkAlone(); err != nil {
+		if err = consumer.start(); err != nil {
 			return nil, err
 		}
-		consumer.client = c.clients.StartConsumer(consumer.config)
-		c.consumers = append(c.consumers, consumer)
+		if c.consumers = append(c.consumers, consumer); c.groupConsumers == nil {
+			c.groupConsumers = map[string][]*Consumer{}
+		}
+		c.groupConsumers[consumer.Group()] = append(c.groupConsumers[consumer.Group()], consumer)
 		return consumer, nil
 	})
 }
@@ -62,7 +74,7 @@ func (c *Cluster) consumerConfig(consume Consume) (config client.ConsumerConfig,
 	if err = cmp.Or(err, checkDuration("processing time", consume.Processing)); err != nil {
 		return config, err
 	}
-	settings, err := c.settings(c.setup.Profile.CheckSetting, kafka.ConsumerScope, consume.Settings)
+	settings, err := c.settings(ConsumerSettingCheck(c.setup.Profile, consume.Member), kafka.ConsumerScope, consume.Settings)
 	if err != nil {
 		return config, err
 	}
@@ -72,11 +84,23 @@ func (c *Cluster) consumerConfig(consume Consume) (config client.ConsumerConfig,
 	}
 	config = client.ConsumerConfig{
 		ConsumerConfig: *resolved, Group: cmp.Or(consume.Group, "group"), Topic: consume.Topic,
-		Partitions: chosen, Grows: chosen == nil, FirstOffset: "earliest",
-		Processing: consume.Processing, Handoff: consume.Commit == commitHandoff,
+		Member: consume.Member, FirstOffset: "earliest", Processing: consume.Processing, Handoff: consume.Commit == commitHandoff,
 	}
-	for n := 0; config.Grows && n < count; n++ {
-		config.Partitions = append(config.Partitions, int32(n))
+	switch {
+	case consume.Member == "":
+		config.Partitions, config.Grows, config.Linger = chosen, chosen == nil, lingerTime+lingerTrips*c.setup.Latency
+		for n := 0; config.Grows && n < count; n++ {
+			config.Partitions = append(config.Partitions, int32(n))
+		}
+	case chosen != nil:
+		return config, Invalid("a member gets its partitions from its group: give it a whole topic")
+	default:
+		config.InZooKeeper = c.setup.Profile.Has(rule.ZooKeeperConsumer)
+		config.Assignors, err = CheckMember(c.setup.Profile, resolved, settings)
+		err = cmp.Or(err, checkName("member", consume.Member))
+	}
+	if err = cmp.Or(err, checkName("group", config.Group)); err != nil {
+		return config, err
 	}
 	if settings["auto.offset.reset"] != "" {
 		config.FirstOffset = resolved.AutoOffsetReset
@@ -99,23 +123,62 @@ func commitsAutomatically(policy string, given, enabled bool) (bool, error) {
 	return automatic, nil
 }
 
-func (c *Consumer) checkAlone() error {
-	for _, other := range c.cluster.consumers {
-		if other.client.Overlaps(c.config) {
-			return Invalid("a consumer of group %.80q is reading those partitions of %s already: stop it, or use another group",
-				c.config.Group, c.config.Topic)
+// start runs a new process, unless one that is running would be in its way.
+func (c *Consumer) start() error {
+	start := client.Start{Restart: c.client != nil, NewGroup: !c.cluster.checker.HasCommitted(c.Group())}
+	for _, other := range c.cluster.groupConsumers[c.Group()] {
+		switch {
+		case other.Member() != c.Member():
+		case other.client.Closing():
+			start.After = append(start.After, other.client)
+		case !other.client.Running():
+		case c.Member() != "":
+			return Invalid("group %.80q has a running member %.80q already: stop it, or use another name", c.Group(), c.Member())
+		case overlap(c.config, other.config):
+			return Invalid("a consumer of group %.80q is reading those partitions of %s already: stop it, use another group, or make both members",
+				c.Group(), c.config.Topic)
 		}
 	}
+	c.client = c.cluster.clients.StartConsumer(c.config, start)
 	return nil
+}
+
+func overlap(a, b client.ConsumerConfig) bool {
+	return a.Topic == b.Topic && (a.Grows || b.Grows || slices.ContainsFunc(a.Partitions, func(n int32) bool { return slices.Contains(b.Partitions, n) }))
 }
 
 // Group returns the name of the consumer's group.
 func (c *Consumer) Group() string { return c.config.Group }
 
-// State returns whether the consumer runs, and where it has got to.
-func (c *Consumer) State() (running bool, progress []client.Progress) {
-	c.cluster.Inspect(func() { running, progress = c.client.Running(), c.client.Progress() })
-	return running, progress
+// Member returns its name in that group, or "" if it does not join.
+func (c *Consumer) Member() string { return c.config.Member }
+
+// Status returns whether the consumer runs, and whether it has ended and is still committing or leaving its group.
+func (c *Consumer) Status() (running, closing bool) {
+	c.cluster.Inspect(func() { running, closing = c.client.Running(), c.client.Closing() })
+	return running, closing
+}
+
+// Progress returns where the consumer has got to. Without a coordinator, the committed offsets are as it last heard them.
+func (c *Consumer) Progress() (progress []client.Progress) {
+	committing := false
+	c.cluster.Inspect(func() { progress, committing = c.client.Progress() })
+	if group := c.cluster.Group(c.Group()); group.Loaded && !committing {
+		for i, p := range progress {
+			progress[i].Committed = -1
+			if at, ok := slices.BinarySearchFunc(group.Offsets, p.Partition, func(o protocol.Offset, tp kafka.TopicPartition) int { return o.Partition.Compare(tp) }); ok {
+				progress[i].Committed = group.Offsets[at].Offset
+			}
+		}
+	}
+	return progress
+}
+
+func (c *Consumer) name() string {
+	if c.Member() == "" {
+		return fmt.Sprintf("consumer %.80q", c.Group())
+	}
+	return fmt.Sprintf("member %.80q of group %.80q", c.Member(), c.Group())
 }
 
 // Crash ends the consumer's process, with no chance to commit.
@@ -127,7 +190,7 @@ func (c *Consumer) Stop() error { return c.end((*client.Consumer).Stop) }
 func (c *Consumer) end(how func(*client.Consumer)) error {
 	return c.act(func(c *Consumer) error {
 		if !c.client.Running() {
-			return Invalid("consumer %.80q is not running", c.config.Group)
+			return Invalid("%s is not running", c.name())
 		}
 		how(c.client)
 		return nil
@@ -138,13 +201,9 @@ func (c *Consumer) end(how func(*client.Consumer)) error {
 func (c *Consumer) Restart() error {
 	return c.act(func(c *Consumer) error {
 		if c.client.Running() {
-			return Invalid("consumer %.80q is running: crash or stop it first", c.config.Group)
+			return Invalid("%s is running: crash or stop it first", c.name())
 		}
-		err := c.checkAlone()
-		if err == nil {
-			c.client = c.client.Restart()
-		}
-		return err
+		return c.start()
 	})
 }
 

@@ -73,6 +73,7 @@ func (c *Cluster) FindGroup(name string) Group {
 		g.GroupDescription, g.Offsets, err = m.Process.Groups().Look(name)
 		g.Loaded = err == kafka.NoError
 	}
+	c.addZooKeeperGroup(&g)
 	return g
 }
 
@@ -89,6 +90,9 @@ func (c *Cluster) offsetsPartitions() int {
 // Groups looks at every group that a running broker has, by name.
 func (c *Cluster) Groups() (groups []Group) {
 	c.Inspect(func() {
+		for _, name := range c.zooKeeperGroups() {
+			groups = append(groups, c.FindGroup(name))
+		}
 		for _, m := range c.machines {
 			if c.world.State(m.ID) == driver.Down {
 				continue

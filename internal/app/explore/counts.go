@@ -25,12 +25,16 @@ const (
 	LostLogs
 	Moves
 	ControllerChanges
+	Commits
+	Rebalances
+	CoordinatorChanges
 	situations
 )
 
 var situationNames = [situations]string{
 	"acked-records", "failed-records", "elections", "elr-elections", "unclean-elections", "offline-partitions", "isr-shrinks",
 	"isr-expansions", "isr-rejections", "truncations", "fenced-fetches", "disk-losses", "finished-moves", "controller-changes",
+	"commits", "rebalances", "coordinator-changes",
 }
 
 func (s Situation) String() string { return situationNames[s] }
@@ -71,6 +75,12 @@ func (c *Counts) observe(e event.Event) {
 		c.note(FencedFetches, e.Err == kafka.ErrFencedLeaderEpoch || e.Err == kafka.ErrUnknownLeaderEpoch)
 	case *event.ControllerElected:
 		c[ControllerChanges]++
+	case *event.CommitAnswered:
+		c.note(Commits, e.Err == kafka.NoError)
+	case *event.RebalanceStarted:
+		c[Rebalances]++
+	case *event.CoordinatorLoaded:
+		c.note(CoordinatorChanges, len(e.Groups) > 0)
 	}
 }
 

@@ -62,7 +62,13 @@ func (f *Finding) grave() bool {
 }
 
 func (r *Run) story(v outcome.Violation) string {
-	if losses := r.Cluster().Report().Losses; v.Name == outcome.AckedRecordLost && len(losses) > 0 {
+	report := r.Cluster().Report()
+	if at := slices.IndexFunc(report.Incidents, func(i outcome.Incident) bool {
+		return i.Loss != nil && i.Loss.Partition == v.Partition || v.Name == RecordSkipped && i.Skipped > 0
+	}); at >= 0 {
+		return report.Incidents[at].String()
+	}
+	if losses := report.Losses; v.Name == outcome.AckedRecordLost && len(losses) > 0 {
 		return losses[0].String()
 	}
 	if len(v.Records) > 0 {
@@ -89,6 +95,11 @@ func (r *Run) expectations(f *Finding) (commands []script.Command) {
 		for _, p := range r.partitions() {
 			expect(script.Subject{Kind: script.OfPartition, Partition: p}, "leader", "isr", "hw", "leo")
 		}
+		if len(r.members()) > 0 {
+			expect(script.Subject{Kind: script.OfConsumer, Group: groupName}, "processed")
+		}
+	case f.Name == RecordSkipped:
+		expect(script.Subject{}, "skipped")
 	case f.grave() && f.Name == outcome.AckedRecordLost:
 		expect(script.Subject{}, "lost")
 	case f.grave():
@@ -104,7 +115,11 @@ func (r *Run) expectations(f *Finding) (commands []script.Command) {
 
 // Scenario returns the commands that lead to the violation, and ends by expecting it.
 func (f *Finding) Scenario() *script.Scenario {
-	s := script.New(slices.Concat(f.setup, f.faults, f.ending)...)
+	commands := slices.Concat(f.setup, f.faults, f.ending)
+	if f.space.Base == nil {
+		commands = withOffsetsSetting(commands)
+	}
+	s := script.New(commands...)
 	s.Lines = slices.Insert(s.Lines, 0, script.Line{Comment: fmt.Sprintf("%s: %s", f.Name, f.Violations[0].Text)})
 	return s
 }

@@ -33,6 +33,7 @@ type Generator struct {
 	all       []kafka.TopicPartition
 	factors   map[kafka.TopicPartition]int // the replication factors at the start
 	partition kafka.TopicPartition         // of this move
+	members   []string                     // of the run's group, if it has one
 	last      kafka.BrokerID               // the broker that was last aimed at
 }
 
@@ -89,11 +90,11 @@ func (g *Generator) begin() {
 	g.partition = g.all[0]
 	g.run.Do(&script.Produce{Partition: g.partition, Acks: g.run.space.Acks})
 	if chance(g.source, 10) {
-		g.run.Do(&script.Consume{Target: g.partition.Topic, Group: "explorer"})
+		g.startConsumers()
 	}
 	if chance(g.source, 10) {
 		acks := kafka.Settings{"acks": g.run.space.Acks.String()}
-		g.run.Do(&script.Load{Target: g.partition.Topic, Rate: pick(g.source, 0.5, 2), Settings: acks})
+		g.run.Do(&script.Load{Target: g.all[0].Topic, Rate: pick(g.source, 0.5, 2), Settings: acks})
 	}
 }
 
@@ -101,6 +102,9 @@ func (g *Generator) begin() {
 func (g *Generator) Move(source Source) {
 	if g.source = source; g.run.ended() || len(g.all) == 0 {
 		return
+	}
+	if g.members != nil && chance(source, 25) {
+		g.churn()
 	}
 	move := moves[weighted(source, g.moves)]
 	if chance(source, 20) || g.partition.Topic == "" {

@@ -35,6 +35,10 @@ func (g *Generator) write() {
 	if g.Quiet {
 		return
 	}
+	if g.partition == offsetsPartition {
+		g.makeCommit()
+		return
+	}
 	produce := &script.Produce{Partition: g.partition, Acks: g.run.space.Acks, Count: pick(g.source, 0, 0, 0, 2, 3)}
 	switch state := g.state(); {
 	case chance(g.source, 10) && len(state.Replicas) > 0:

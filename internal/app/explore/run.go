@@ -179,6 +179,7 @@ func (r *Run) Recover(probe bool) {
 		r.Do(&script.Produce{Partition: p, Acks: r.space.Acks})
 	}
 	r.awaitRecovery()
+	r.awaitGroup()
 }
 
 // supervision is how often brokers that have exited by themselves are started again.
@@ -209,10 +210,13 @@ func (r *Run) awaitRecovery() {
 	}
 }
 
+// partitions returns those that clients may write to.
 func (r *Run) partitions() (all []kafka.TopicPartition) {
 	for _, topic := range r.Cluster().Topics() {
 		for _, p := range topic.Partitions {
-			all = append(all, p.Partition)
+			if topic.Name != kafka.OffsetsTopic {
+				all = append(all, p.Partition)
+			}
 		}
 	}
 	return all
@@ -226,7 +230,7 @@ func (r *Run) Violations() []outcome.Violation {
 	var found []outcome.Violation
 	c := r.Cluster()
 	r.engine().Inspect(func() { found = r.engine().Checker().Violations() })
-	found = slices.DeleteFunc(found, func(v outcome.Violation) bool { return v.Warning })
+	found = append(slices.DeleteFunc(found, func(v outcome.Violation) bool { return v.Warning }), r.skipped()...)
 	if r.stall != nil {
 		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
 		found = append(found, outcome.Violation{Name: NoRecovery, Time: c.Now(), Text: text})

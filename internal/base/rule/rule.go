@@ -129,7 +129,9 @@ const (
 	HeartbeatThread
 	StickyAssignor
 	CommitTimeout
+	JoinInTwoSteps
 	CooperativeAssignor
+	PollsThroughRebalance
 	ProducerRequestTimeout
 	OneBatchInFlight
 	ReconnectBackoffGrows

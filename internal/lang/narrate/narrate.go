@@ -41,6 +41,8 @@ type Narrator struct {
 	setbacks setbacks
 	removals map[kafka.TopicPartition]removals
 	implicit implicit.Topics
+	// coordinated has the groups whose commits a coordinator tells of.
+	coordinated map[string]bool
 }
 
 type line struct {
@@ -59,7 +61,10 @@ type alike struct {
 
 // New returns a narrator. One that streams also flushes by itself, for a cluster that runs in real time.
 func New(out io.Writer, stream bool) *Narrator {
-	return &Narrator{out: out, stream: stream, shapes: map[string]*alike{}, flows: map[flowKey]*flow{}, removals: map[kafka.TopicPartition]removals{}}
+	return &Narrator{
+		out: out, stream: stream, shapes: map[string]*alike{}, flows: map[flowKey]*flow{},
+		removals: map[kafka.TopicPartition]removals{}, coordinated: map[string]bool{},
+	}
 }
 
 // Deafen has the narrator ignore all later events, so that a run which is being abandoned ends at once.

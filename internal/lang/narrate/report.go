@@ -37,6 +37,8 @@ type Closing struct {
 	// LossAdvice has a paragraph for each loss, and DivergenceAdvice is one for all the divergences. Either may be empty.
 	LossAdvice       []string
 	DivergenceAdvice string
+	// IncidentAdvice has a paragraph for each incident, or is empty.
+	IncidentAdvice []string
 }
 
 // Report tells what has been lost or has diverged so far, and how.
@@ -68,6 +70,10 @@ func (c Closing) Text(w io.Writer) string {
 		}
 	}
 	text.WriteString(untold(c.Divergences, "In all, %d partitions have diverged.\n\n"))
+	for i, incident := range firstFew(r.Incidents) {
+		story(incident, adviceFor(c.IncidentAdvice, i))
+	}
+	text.WriteString(untold(r.Incidents, "--json has the stories of all %d incidents of groups.\n\n"))
 	before := text.Len()
 	if len(r.Violations) > 0 {
 		text.WriteString("The checker found:\n")
@@ -84,6 +90,8 @@ func (c Closing) Text(w io.Writer) string {
 		text.WriteString(Paint(w, Plain, consumer.String()+"\n"))
 	}
 	text.WriteString(untold(r.Consumers, "--json has all %d consumed partitions.\n"))
+	groups := groupLines(r.Groups)
+	text.WriteString(Paint(w, Plain, strings.Join(firstFew(groups), "")) + untold(groups, "--json has all %d of those groups.\n"))
 	if text.Len() > before {
 		text.WriteByte('\n')
 	}

@@ -13,6 +13,9 @@ import (
 
 // Sentence returns the line for an event, or nothing for one that only repeats another.
 func Sentence(e event.Event) string {
+	if text, ok := groupSentence(e); ok {
+		return text
+	}
 	switch e := e.(type) {
 	case *event.Sent, *event.Flushed, *event.FetcherChanged, *event.ISRConfirmed:
 		return ""
@@ -66,7 +69,7 @@ func eligibility(e *event.PartitionChanged) string {
 // turningPoint reports whether the traffic before an event and after it should be told apart.
 func turningPoint(e event.Event) bool {
 	switch e.(type) {
-	case *event.PartitionChanged, *event.Truncated, *event.LogDiscarded, *event.ConsumerPositioned:
+	case *event.PartitionChanged, *event.Truncated, *event.LogDiscarded, *event.ConsumerPositioned, *event.OffsetsRemoved:
 		return true
 	}
 	return false

@@ -39,10 +39,14 @@ func Paint(w io.Writer, style Style, text string) string {
 
 func styleOf(e event.Event) Style {
 	switch e := e.(type) {
-	case *event.Truncated, *event.LogDiscarded:
+	case *event.Truncated, *event.LogDiscarded, *event.OffsetsRemoved:
 		return Harm
 	case *event.Fault, *event.BrokerExited, *event.ISRRejected, *event.FetchFailed, *event.FetcherFailed:
 		return Trouble
+	case *event.CommitAnswered, *event.CommitFailed, *event.PollTimedOut, *event.CoordinatorLost, *event.MemberLeft:
+		return Trouble
+	case *event.RebalanceStarted, *event.RebalanceEnded, *event.CoordinatorLoaded:
+		return Change
 	case *event.PartitionChanged:
 		if e.Election.Unclean() || e.New.Leader == kafka.NoBroker {
 			return Harm

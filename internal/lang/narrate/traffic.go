@@ -100,13 +100,11 @@ func (n *Narrator) traffic(e event.Event) bool {
 	case *event.Retried:
 		n.extend(flowKey{kind: retrying, partition: e.Partition, broker: e.Broker, detail: int16(e.Err)}, e.Time, 0, 1, false)
 	case *event.Read:
-		n.extend(flowKey{kind: reading, partition: e.Partition, consumer: e.Consumer}, e.Time, e.Offset, int64(e.Count), true)
+		n.extend(flowKey{kind: reading, partition: e.Partition, consumer: phrase.Consumer(e.Consumer, e.Member)}, e.Time, e.Offset, int64(e.Count), true)
 	case *event.Processed:
-		n.extend(flowKey{kind: processing, partition: e.Partition, consumer: e.Consumer}, e.Time, e.Offset, int64(e.Count), true)
-	case *event.OffsetCommitted:
-		n.extend(flowKey{kind: storingOffsets, partition: e.Partition, consumer: e.Consumer}, e.Time, e.Offset, 0, false)
+		n.extend(flowKey{kind: processing, partition: e.Partition, consumer: phrase.Consumer(e.Consumer, e.Member)}, e.Time, e.Offset, int64(e.Count), true)
 	default:
-		return false
+		return n.groupTraffic(e)
 	}
 	return true
 }
@@ -293,12 +291,12 @@ func (f *flow) String() string {
 	case retrying:
 		return fmt.Sprintf("a producer retries %s for %v, sent to %s, after %s", phrase.Count(f.records, "request"), f.partition, who, explain(kafka.Error(f.detail)))
 	case reading:
-		return fmt.Sprintf("%s reads %s", strings.TrimSpace("consumer "+f.consumer), offsets)
+		return fmt.Sprintf("%s reads %s", strings.TrimSpace(f.consumer), offsets)
 	case processing:
-		return fmt.Sprintf("consumer %s processes %s", f.consumer, offsets)
+		return fmt.Sprintf("%s processes %s", f.consumer, offsets)
 	}
 	if f.from != f.to {
-		return fmt.Sprintf("consumer %s commits offset %d of %v, and in the end offset %d", f.consumer, f.from, f.partition, f.to)
+		return fmt.Sprintf("%s commits offset %d of %v, and in the end offset %d", f.consumer, f.from, f.partition, f.to)
 	}
-	return fmt.Sprintf("consumer %s commits offset %d of %v", f.consumer, f.to, f.partition)
+	return fmt.Sprintf("%s commits offset %d of %v", f.consumer, f.to, f.partition)
 }

@@ -140,7 +140,8 @@ func moreReplicas(brokers []kafka.BrokerID) change {
 
 // ruleChanges returns a change for each rule that the profile has otherwise than the newest Kafka:
 // a fix switched on with all that it needs, or an old behaviour switched off. The smallest come first.
-func ruleChanges(profile *kafka.Profile) (changes []change) {
+// Given some rules, it keeps to those.
+func ruleChanges(profile *kafka.Profile, only ...kafka.Rule) (changes []change) {
 	rows := kafka.Rules()
 	var enable func(row kafka.RuleInfo, switches kafka.Settings)
 	enable = func(row kafka.RuleInfo, switches kafka.Settings) {
@@ -153,7 +154,7 @@ func ruleChanges(profile *kafka.Profile) (changes []change) {
 	}
 	for _, row := range rows {
 		current := row.Until == ""
-		if profile.Has(row.Rule) == current || row.Only != "" && row.Only != profile.Metadata() {
+		if profile.Has(row.Rule) == current || row.Only != "" && row.Only != profile.Metadata() || only != nil && !slices.Contains(only, row.Rule) {
 			continue
 		}
 		switches := kafka.Settings{"rule." + row.Name: "off"}

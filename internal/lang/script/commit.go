@@ -3,10 +3,13 @@ package script
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/isrsim/isrsim/kafka"
 )
+
+func init() {
+	addVerb(func() Command { return &Commit{} }, "P offset=N [group=NAME]", "Commits an offset for a group, without joining it. The check error has the answer.")
+}
 
 const maxOffset = 1 << 53
 
@@ -26,7 +29,11 @@ func (c *Commit) form() form {
 
 func (c *Commit) check(sc *scope) {
 	sc.needPartition(c.Partition)
-	sc.groups[cmp.Or(c.Group, defaultGroup)] = true
+	sc.knowGroup(cmp.Or(c.Group, defaultGroup))
 }
 
-func (c *Commit) run(context.Context, *Session) error { return errors.ErrUnsupported }
+func (c *Commit) run(ctx context.Context, s *Session) error {
+	group := cmp.Or(c.Group, defaultGroup)
+	s.committers = append(s.committers, group)
+	return s.adminOutcome(s.cluster.Group(group).Commit(ctx, c.Partition, c.Offset))
+}

@@ -48,7 +48,7 @@ func (sc *scope) nextWords(words []string, typed string) (next []string) {
 		next = append(append(next, "replicas=", "plan=", "generated"), sc.fillers(part{name: aPartition})...)
 	}
 	for _, option := range f.options {
-		next = append(next, keyWords(option.name, option.choices, typed)...)
+		next = append(next, keyWords(option.name, append(sc.namesFor(command, option.name), option.choices...), typed)...)
 	}
 	for _, flag := range f.flags {
 		next = append(next, flag.name)

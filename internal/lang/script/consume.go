@@ -3,26 +3,28 @@ package script
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/model/client"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 func init() {
 	addVerb(func() Command { return &Consume{} },
-		"P|TOPIC [group=NAME] [commit=after|auto|handoff] [processing=D] [SETTING=V...]",
-		"Starts a consumer that works on each record for the processing time.")
+		"P|TOPIC [group=NAME] [member=NAME] [commit=after|auto|handoff] [processing=D] [SETTING=V...]",
+		"Starts a consumer that works on each record for the processing time. A member shares the topic with the rest of its group.")
 	for action, summary := range map[ConsumerAction]string{
 		CrashConsumer:   "Kills a consumer, which commits nothing more.",
 		RestartConsumer: "Starts a consumer again, from its committed offset.",
-		StopConsumer:    "Closes a consumer, which commits first.",
+		StopConsumer:    "Closes a consumer, which commits and leaves its group.",
 	} {
-		addVerb(func() Command { return &Consumer{Action: action} }, "[group=NAME]", summary)
+		addVerb(func() Command { return &Consumer{Action: action} }, "[group=NAME] [member=NAME]", summary)
 	}
 	addVerb(func() Command { return &Offset{} }, "P [via=ID]", "Asks for the latest offset, as a client does. The check offset has the answer.")
 }
@@ -43,6 +45,7 @@ type Consume struct {
 func (c *Consume) form() form {
 	return form{verb: "consume", args: []part{arg(aTarget, value(&c.Target, topicName))}, settings: &c.Settings, options: []part{
 		option("group", value(&c.Group, anyText)),
+		option("member", value(&c.Member, anyText)),
 		option("commit", value(&c.Commit, oneOf(isrsim.AfterProcessing, isrsim.AutoCommit, isrsim.AutoCommitHandoff))),
 		option("processing", value(&c.Processing, duration(0, limit.Timeout))),
 	}}
@@ -50,27 +53,42 @@ func (c *Consume) form() form {
 
 func (c *Consume) check(sc *scope) {
 	sc.needTarget(c.Target)
-	if sc.settings(kafka.ConsumerScope, c.Settings, false) {
-		_, err := sc.profile.ConsumerConfig(c.Settings)
-		sc.ok(err)
+	if _, err := kafka.ParseTopicPartition(c.Target); err == nil && sc.topic(c.Target) == nil && c.Member != "" {
+		sc.failf("a member gets its partitions from its group: name a topic, not %s", c.Target)
+	}
+	if sc.profile != nil && sc.checkSettings(engine.ConsumerSettingCheck(sc.profile, c.Member), kafka.ConsumerScope, c.Settings) {
+		config, err := sc.profile.ConsumerConfig(c.Settings)
+		if sc.ok(err) && c.Member != "" {
+			_, err = engine.CheckMember(sc.profile, config, c.Settings)
+			sc.ok(err)
+		}
 	}
 	group := cmp.Or(c.Group, defaultGroup)
-	if sc.groups[group] {
-		sc.failf("the group %s has its consumer already: use consumer restart, or another group=NAME", shown(group))
+	switch {
+	case !slices.Contains(sc.groups[group], c.Member):
+		sc.groups[group] = append(sc.groups[group], c.Member)
+	case c.Member == "":
+		sc.failf("the group %s has its consumer already: use consumer restart, another group=NAME, or a member=NAME for each", shown(group))
+	default:
+		sc.failf("the group %s has a member %s already: use consumer restart, or another member=NAME", shown(group), shown(c.Member))
 	}
-	sc.groups[group] = true
 }
 
 func (c *Consume) run(_ context.Context, s *Session) error {
 	topic, partitions := s.target(c.Target)
 	consumer, err := s.cluster.StartConsumer(isrsim.Consume{
-		Group: cmp.Or(c.Group, defaultGroup), Topic: topic, Partitions: partitions, Processing: c.Processing, Commit: c.Commit, Settings: c.Settings,
+		Group: cmp.Or(c.Group, defaultGroup), Member: c.Member, Topic: topic, Partitions: partitions,
+		Processing: c.Processing, Commit: c.Commit, Settings: c.Settings,
 	})
 	if err != nil {
 		return s.adminOutcome(err)
 	}
-	s.consumers[consumer.Group()] = consumer
+	s.adopt(consumer)
 	return nil
+}
+
+func (s *Session) adopt(consumer *isrsim.Consumer) {
+	s.consumers[consumer.Group()] = append(s.consumers[consumer.Group()], consumer)
 }
 
 // ConsumerAction is what a [Consumer] command does.
@@ -91,33 +109,71 @@ type Consumer struct {
 }
 
 func (c *Consumer) form() form {
-	return form{verb: "consumer " + string(c.Action), options: []part{option("group", value(&c.Group, anyText))}}
+	return form{verb: "consumer " + string(c.Action), options: []part{
+		option("group", value(&c.Group, anyText)), option("member", value(&c.Member, anyText)),
+	}}
 }
 
 func (c *Consumer) check(sc *scope) {
 	sc.needVerb(c)
-	sc.needGroup(cmp.Or(c.Group, defaultGroup))
-}
-
-func (sc *scope) needGroup(group string) {
-	if len(sc.groups) == 0 {
+	group := cmp.Or(c.Group, defaultGroup)
+	switch members, known := sc.groups[group]; {
+	case !known && len(sc.groups) > 0:
+		sc.needGroup(group)
+	case len(members) == 0:
 		sc.failf("there is no consumer: start one with consume")
-	} else if !sc.groups[group] {
-		sc.failf("there is no group %s: %s", shown(group), hint(group, slices.Sorted(maps.Keys(sc.groups))))
+	case c.Member != "" && !slices.Contains(members, c.Member):
+		named := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return name == "" })
+		sc.failf("the group %s has no member %s: %s", shown(group), shown(c.Member), hint(c.Member, named))
 	}
 }
 
-func (c *Consumer) run(_ context.Context, s *Session) error {
-	consumer := s.consumers[cmp.Or(c.Group, defaultGroup)]
-	switch {
-	case consumer == nil:
+func (c *Consumer) run(ctx context.Context, s *Session) error {
+	chosen := c.choose(s.consumers[cmp.Or(c.Group, defaultGroup)])
+	if len(chosen) == 0 {
 		return fmt.Errorf("%w: that consumer never started", isrsim.ErrInvalid)
-	case c.Action == CrashConsumer:
-		return consumer.Crash()
-	case c.Action == RestartConsumer:
-		return consumer.Restart()
 	}
-	return consumer.Stop()
+	act := map[ConsumerAction]func(*isrsim.Consumer) error{
+		CrashConsumer: (*isrsim.Consumer).Crash, RestartConsumer: (*isrsim.Consumer).Restart, StopConsumer: (*isrsim.Consumer).Stop,
+	}[c.Action]
+	for _, consumer := range chosen {
+		if err := act(consumer); err != nil {
+			return err
+		}
+	}
+	if c.Action != StopConsumer {
+		return nil
+	}
+	// A consumer that is no member does not hold the scenario up if its coordinator is away.
+	within := client.CloseTimeout + time.Second
+	if chosen[0].Member() == "" {
+		within = time.Second
+	}
+	err := s.cluster.WaitUntil(ctx, within, func() bool {
+		return !slices.ContainsFunc(chosen, func(c *isrsim.Consumer) bool { _, closing := (*engine.Consumer)(c).Status(); return closing })
+	})
+	if errors.Is(err, isrsim.ErrTimeout) {
+		return nil
+	}
+	return err
+}
+
+// choose returns the consumer that is named or, of a group that has only members, all to which the action applies.
+func (c *Consumer) choose(group []*isrsim.Consumer) []*isrsim.Consumer {
+	if at := slices.IndexFunc(group, func(one *isrsim.Consumer) bool { return one.Member() == c.Member }); at >= 0 {
+		return group[at : at+1]
+	}
+	if c.Member != "" || len(group) == 0 {
+		return nil
+	}
+	chosen := slices.DeleteFunc(slices.Clone(group), func(one *isrsim.Consumer) bool {
+		running, _ := (*engine.Consumer)(one).Status()
+		return running == (c.Action == RestartConsumer)
+	})
+	if len(chosen) == 0 {
+		return group[:1] // which refuses, and says why
+	}
+	return chosen
 }
 
 // Offset asks for a partition's latest offset: of Via, or else of the leader that the metadata store names.

@@ -28,7 +28,7 @@ func init() {
 			check: func(sc *scope, s Subject) { sc.needBrokers(s.Broker) },
 		},
 		subjectRow{
-			kind: OfConsumer, noun: "a consumer", named: true, keys: consumerKeys(),
+			kind: OfConsumer, noun: "a consumer group, such as consumer app", named: true, keys: append(consumerKeys(), groupKeys()...),
 			arg:   func(s *Subject) part { return arg(aGroup, value(&s.Group, anyText)) },
 			check: func(sc *scope, s Subject) { sc.needGroup(s.Group) },
 		},
@@ -205,28 +205,4 @@ func violationKey(name string, warnings bool, invariants ...outcome.Invariant) k
 		}
 		return v, nil
 	}}
-}
-
-// consumerKeys add up over the partitions of one consumer or, for the whole run, of all.
-func consumerKeys() []key {
-	type state = outcome.Consumer
-	of := keysOf(func(s *Session, subject Subject) (sum state, _ error) {
-		for _, c := range s.cluster.Report().Consumers {
-			if subject.Kind == OfRun || c.Group == subject.Group {
-				sum.Read += c.Read
-				sum.Processed += c.Processed
-				sum.Skipped += c.Skipped
-				sum.Repeated += c.Repeated
-				sum.Lost += c.Lost
-			}
-		}
-		return sum, nil
-	})
-	return []key{
-		of("read", number, func(c state) Value { return count(c.Read) }),
-		of("processed", number, func(c state) Value { return count(c.Processed) }),
-		of("skipped", number, func(c state) Value { return count(c.Skipped) }),
-		of("repeated", number, func(c state) Value { return count(c.Repeated) }),
-		of("read-lost", number, func(c state) Value { return count(c.Lost) }),
-	}
 }

@@ -43,13 +43,13 @@ func (m Mark) Fork(ctx context.Context, options Options) (*Session, error) {
 	}
 	s.narrator.Discard()
 	s.cluster, s.memory = (*isrsim.Cluster)(cluster), m.memory
-	s.pastLoads = nil
+	s.pastLoads, s.committers = nil, slices.Clip(s.committers)
 	for _, load := range m.memory.pastLoads {
 		s.noteLoad(load)
 	}
 	s.shared.Store(s.cluster)
 	for _, consumer := range s.cluster.Consumers() {
-		s.consumers[consumer.Group()] = consumer
+		s.adopt(consumer)
 	}
 	if m.pending {
 		s.pending = (*isrsim.Pending)(last)

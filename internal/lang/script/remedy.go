@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
 
@@ -31,6 +32,8 @@ type Remedy struct {
 	Effect  Effect
 	// Acked, Failed and Lost count the records of the whole replay.
 	Acked, Failed, Lost int64
+	// Processed, Skipped and Repeated count those of the group, if it is a remedy for an incident.
+	Processed, Skipped, Repeated int64
 }
 
 // Effect is how a remedy prevents a loss.
@@ -49,10 +52,16 @@ var effects = map[Effect]string{
 	Refused: "the producer gets an error instead of an acknowledgement",
 	Delayed: "the producer is kept waiting instead of being acknowledged",
 	Agreed:  "the ISR holds the same records",
+
+	Averted:  "it does not happen",
+	Softened: "it still happens, but nothing is skipped",
 }
 
 // String returns a line such as "acks=all: the records are kept (8 acknowledged, 0 failed, 0 lost)".
 func (r Remedy) String() string {
+	if r.Effect == Averted || r.Effect == Softened {
+		return fmt.Sprintf("%s: %s (%d processed, %d skipped, %d repeated)", strings.Join(r.Changes, " "), effects[r.Effect], r.Processed, r.Skipped, r.Repeated)
+	}
 	return fmt.Sprintf("%s: %s (%d acknowledged, %d failed, %d lost)", strings.Join(r.Changes, " "), effects[r.Effect], r.Acked, r.Failed, r.Lost)
 }
 
@@ -79,11 +88,11 @@ func (a Advice) String() string {
 func (s *Scenario) Remedies(ctx context.Context, options Options, report isrsim.Report) ([]Advice, error) {
 	var goals []goal
 	for _, loss := range report.Losses {
-		goals = append(goals, func(replay isrsim.Report) (Effect, bool) {
-			return effect(report, replay), prevents(report, replay, loss)
+		goals = append(goals, func(replay isrsim.Report) (Remedy, bool) {
+			return Remedy{Effect: effect(report, replay)}, prevents(report, replay, loss)
 		})
 	}
-	return s.advise(ctx, options, report, goals)
+	return s.advise(ctx, options, report, goals, lossRounds)
 }
 
 // DivergenceRemedies is [Scenario.Remedies] for all the offsets at which replicas ended up with different records.
@@ -92,7 +101,8 @@ func (s *Scenario) DivergenceRemedies(ctx context.Context, options Options, repo
 		return Advice{}, nil
 	}
 	// A replica that is kept out of the ISR may still differ, but counts for nothing.
-	advice, err := s.advise(ctx, options, report, []goal{func(replay isrsim.Report) (Effect, bool) { return Agreed, replay.Diverged == 0 }})
+	agreed := func(replay isrsim.Report) (Remedy, bool) { return Remedy{Effect: Agreed}, replay.Diverged == 0 }
+	advice, err := s.advise(ctx, options, report, []goal{agreed}, lossRounds)
 	if err != nil {
 		return Advice{}, err
 	}
@@ -100,9 +110,16 @@ func (s *Scenario) DivergenceRemedies(ctx context.Context, options Options, repo
 }
 
 // A goal reports whether a replay is rid of some damage, and how.
-type goal func(replay isrsim.Report) (Effect, bool)
+type goal func(replay isrsim.Report) (Remedy, bool)
 
-func (s *Scenario) advise(ctx context.Context, options Options, report isrsim.Report, goals []goal) ([]Advice, error) {
+// A proposer returns the sets of changes to try on a scenario, the simplest first.
+type proposer func(*kafka.Profile, []Command) [][]change
+
+func lossRounds(profile *kafka.Profile, commands []Command) [][]change {
+	return rounds(settingChanges(profile, commands), ruleChanges(profile))
+}
+
+func (s *Scenario) advise(ctx context.Context, options Options, report isrsim.Report, goals []goal, propose proposer) ([]Advice, error) {
 	if len(goals) == 0 {
 		return nil, nil
 	}
@@ -121,7 +138,7 @@ func (s *Scenario) advise(ctx context.Context, options Options, report isrsim.Re
 			search.commands = append(search.commands, line.Command)
 		}
 	}
-	for _, round := range rounds(settingChanges(sc.profile, search.commands), ruleChanges(sc.profile)) {
+	for _, round := range propose(sc.profile, search.commands) {
 		if err := search.try(ctx, round); err != nil {
 			return nil, err
 		}
@@ -177,8 +194,9 @@ func (s *search) try(ctx context.Context, changes []change) error {
 				advice.Untried++
 			} else if ran {
 				advice.Tried++
-				if how, reached := s.goals[i](replay); reached {
-					advice.add(Remedy{Changes: c.words, Effect: how, Acked: replay.Acked, Failed: replay.Failed, Lost: replay.Lost})
+				if remedy, reached := s.goals[i](replay); reached {
+					remedy.Changes, remedy.Acked, remedy.Failed, remedy.Lost = c.words, replay.Acked, replay.Failed, replay.Lost
+					advice.add(remedy)
 				}
 			}
 		}

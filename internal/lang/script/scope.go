@@ -31,8 +31,8 @@ type scope struct {
 	brokers  []kafka.BrokerID       // nil if the cluster's line is too wrong to tell
 	topics   map[string]*knownTopic // see [scope.topic]
 	stored   *metadata.Image        // of a cluster that is running already
-	groups   map[string]bool
-	loads    map[string]float64 // requests a second, by target
+	groups   map[string][]string    // the members of each; a consumer that is no member is ""
+	loads    map[string]float64     // requests a second, by target
 
 	planned, generated bool // an earlier line starts a reassignment, or proposes one
 
@@ -53,7 +53,7 @@ type knownTopic struct {
 }
 
 func newScope(options Options) *scope {
-	return &scope{options: options, stored: &metadata.Image{}, topics: map[string]*knownTopic{}, groups: map[string]bool{}, loads: map[string]float64{}}
+	return &scope{options: options, stored: &metadata.Image{}, topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{}}
 }
 
 // walk checks a scenario, and returns the lines to run: those that pass their
@@ -230,6 +230,10 @@ func (sc *scope) settings(of kafka.Scope, settings kafka.Settings, changing bool
 	if changing {
 		check = sc.profile.CheckChange
 	}
+	return sc.checkSettings(check, of, settings)
+}
+
+func (sc *scope) checkSettings(check func(kafka.Scope, string, string) (string, error), of kafka.Scope, settings kafka.Settings) (ok bool) {
 	ok = true
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		warning, err := check(of, name, settings[name])

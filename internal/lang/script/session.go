@@ -75,17 +75,18 @@ type Session struct {
 	history  []Line
 	shared   atomic.Pointer[isrsim.Cluster] // cluster, for other goroutines
 
-	consumers   map[string]*isrsim.Consumer
-	loads       map[string]pastLoad // those that are running, by target
-	interrupted bool                // in its last run, and disposable
-	refusal     error               // of the command that is running
-	pending     *isrsim.Pending     // the last command, if that is an async produce
+	consumers   map[string][]*isrsim.Consumer // by group
+	loads       map[string]pastLoad           // those that are running, by target
+	interrupted bool                          // in its last run, and disposable
+	refusal     error                         // of the command that is running
+	pending     *isrsim.Pending               // the last command, if that is an async produce
 	memory
 }
 
 // memory is what a session knows besides its cluster. Marks share it, so it has no handle, and its slices are only appended to.
 type memory struct {
 	pastLoads      []pastLoad
+	committers     []string     // the groups that commit has named
 	plan, proposal []kafka.Move // the last plan that was accepted, and the last that was generated
 
 	lastError kafka.Error
@@ -95,7 +96,7 @@ type memory struct {
 
 // NewSession returns a session with no cluster yet. Close it when it is done.
 func NewSession(options Options) *Session {
-	s := &Session{options: options, consumers: map[string]*isrsim.Consumer{}, memory: memory{latency: Value{None: true}, latest: Value{None: true}}}
+	s := &Session{options: options, consumers: map[string][]*isrsim.Consumer{}, memory: memory{latency: Value{None: true}, latest: Value{None: true}}}
 	s.loads = map[string]pastLoad{}
 	if options.Output != nil && !options.Quiet {
 		s.narrator = narrate.New(options.Output, options.Live || options.Paced)
@@ -249,9 +250,7 @@ func (s *Session) scope() *scope {
 		}
 		sc.stored = c.Store().Image()
 	})
-	for group := range s.consumers {
-		sc.groups[group] = true
-	}
+	s.listGroups(sc)
 	for _, load := range s.loads {
 		sc.setLoad(load.command)
 	}

@@ -20,7 +20,6 @@ type Node struct {
 
 	idle    map[kafka.BrokerID]*pool // of single calls
 	singles partmap.Map[sources]
-	offsets map[groupPartition]position // what each group has committed
 
 	// What routers have learnt lately.
 	updates     map[update][]leader
@@ -28,6 +27,7 @@ type Node struct {
 
 	lastSource     int32 // 0 is for single produces, unless they overlap
 	lastProducerID int64
+	lastMember     int // makes the ids that members choose for themselves unique
 
 	// The frequent events are reused.
 	sent      event.Sent
@@ -43,7 +43,6 @@ func New(env node.Env, profile *kafka.Profile) *Node {
 		env:     env,
 		profile: profile,
 		idle:    map[kafka.BrokerID]*pool{},
-		offsets: map[groupPartition]position{},
 	}
 }
 

@@ -8,12 +8,17 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/fifo"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// handoffLimit is how many records the workers' queue takes before the polling thread pauses its partitions.
-const handoffLimit = 10_000
+const (
+	// handoffLimit is how many records the workers' queue takes before the polling thread pauses its partitions.
+	handoffLimit = 10_000
+	// CloseTimeout is how long a consumer that is stopped tries to commit and to leave its group.
+	CloseTimeout = 30 * time.Second
+)
 
 // ConsumerConfig describes a background consumer. Without AutoCommit it commits
 // after it has processed what a poll returned.
@@ -21,32 +26,65 @@ type ConsumerConfig struct {
 	kafka.ConsumerConfig
 	Group string
 	Topic string
-	// Partitions is what it reads. If Grows is set it also reads those that the topic gains.
-	Partitions []int32
-	Grows      bool
 	// FirstOffset is the reset policy for a partition without a committed offset.
 	FirstOffset string
 	Processing  time.Duration // of one record
 	// Handoff has other threads do the processing, while the polling thread polls on.
 	Handoff bool
+
+	// Member names a consumer that joins its group, which gives it partitions.
+	Member    string
+	Assignors []Assignor
+	// InZooKeeper has it join through ZooKeeper, and not through a coordinator.
+	InZooKeeper bool
+
+	// Partitions is what a consumer that is no member reads. If Grows is set it also reads those that the topic gains.
+	Partitions []int32
+	Grows      bool
+	// Linger is how long a commit that such a consumer has begun may take, and still survive its crash.
+	// So processing and committing are one step while the coordinator is well.
+	Linger time.Duration
 }
 
-// Consumer is one run of a process that reads with Kafka's consumer. What outlives
-// it is its group's committed offsets, which the [Node] keeps.
-//
-// This file is the application's loop and the commits. fetcher.go fills the buffers.
+// Start is what a consumer's process finds as it starts.
+type Start struct {
+	Restart bool
+	// NewGroup means that the group has never committed, so a consumer that is no member need not ask.
+	NewGroup bool
+	// After has the processes that must finish closing first.
+	After []*Consumer
+}
+
+// Consumer is one run of a process that reads with Kafka's consumer. This file is the application's loop.
 type Consumer struct {
 	*router
-	config     ConsumerConfig
-	partitions []*inbox
-	restarted  bool
-	turn       int // which partition a poll looks at first
+	config         ConsumerConfig
+	commitsOnTimer bool
+	running        bool // the application's loop is; the process may go on closing
+	restarted      bool
+	predecessors   int // that are still closing
+	successors     []*Consumer
+	closeTimer     node.Timer
 
-	work      fifo.Queue[task] // returned by a poll, and not yet processed
-	workLen   int              // in records
-	worker    node.Timer
-	autoTimer node.Timer
-	commitDue bool
+	partitions []*inbox
+	inboxes    map[int32]*inbox // the same, by number
+	turn       int              // which partition a poll looks at first
+
+	work    fifo.Queue[task] // returned by a poll, and not yet processed
+	workLen int              // in records
+	polled  int              // how many the last poll returned
+	worker  node.Timer
+
+	group       membership
+	coordinator *coordinator
+	zooKeeper   *zooKeeper // or nil
+	pollTimer   node.Timer // of max.poll.interval.ms, or nil
+	away        bool       // that timer is running
+
+	store           offsetStore
+	commits         commits
+	unplaced        []*inbox // whose committed offsets must be fetched
+	fetchingOffsets bool
 
 	alarm        node.Timer // for the next backoff
 	spareFetches []*fetchRequest
@@ -60,16 +98,14 @@ type position struct {
 
 var noPosition = position{-1, kafka.NoEpoch}
 
-type groupPartition struct {
-	group string
-	tp    kafka.TopicPartition
-}
-
 // inbox is what a consumer holds for one partition.
 type inbox struct {
 	tp       kafka.TopicPartition
 	position position        // after what polls have returned, which is what gets committed
 	fetched  fifo.Queue[run] // from there on
+	// committed is the group's offset as this consumer last heard it, or -1.
+	committed int64
+	revoked   bool
 	fetchState
 }
 
@@ -85,67 +121,100 @@ type Progress struct {
 }
 
 // StartConsumer starts a consumer from its group's committed offsets.
-func (n *Node) StartConsumer(config ConsumerConfig) *Consumer { return n.startConsumer(config, false) }
-
-// Restart returns the next run of a consumer that has ended.
-func (c *Consumer) Restart() *Consumer { return c.startConsumer(c.config, true) }
-
-func (n *Node) startConsumer(config ConsumerConfig, restarted bool) *Consumer {
-	c := &Consumer{config: config, restarted: restarted}
+func (n *Node) StartConsumer(config ConsumerConfig, start Start) *Consumer {
+	c := &Consumer{
+		config: config, running: true, restarted: start.Restart, inboxes: map[int32]*inbox{},
+		commitsOnTimer: n.profile.Has(rule.AutoCommitTimer),
+	}
 	c.router = newRouter(n, routerConfig{
 		topic: config.Topic, maxInFlight: math.MaxInt, requestTimeout: config.RequestTimeout,
 		retryBackoff: config.RetryBackoff, metadataMaxAge: config.MetadataMaxAge, wake: c.poll,
 	})
-	c.alarm = n.env.NewTimer(c.poll)
-	c.worker = n.env.NewTimer(c.processOne)
-	c.autoTimer = n.env.NewTimer(c.autoCommit)
-	if config.AutoCommit {
-		c.autoTimer.Reset(max(config.AutoCommitInterval, node.MinRetry))
+	c.alarm, c.worker, c.closeTimer = n.env.NewTimer(c.poll), n.env.NewTimer(c.processOne), n.env.NewTimer(c.exit)
+	c.commits.autoTimer, c.commits.deadline = n.env.NewTimer(c.autoCommit), n.env.NewTimer(c.commitTimedOut)
+	c.coordinator = newCoordinator(c)
+	if c.store = c.coordinator; config.InZooKeeper || config.OffsetsStorage == "zookeeper" {
+		c.zooKeeper = newZooKeeper(c)
+	}
+	if config.OffsetsStorage == "zookeeper" {
+		c.store = c.zooKeeper
+	}
+	if config.Member != "" && !config.InZooKeeper && n.profile.Has(rule.HeartbeatThread) {
+		c.pollTimer = n.env.NewTimer(c.pollTimedOut)
+	}
+	c.group = c.newMembership()
+	for _, before := range start.After {
+		if before.Closing() {
+			c.predecessors, before.successors = c.predecessors+1, append(before.successors, c)
+		}
 	}
 	for _, partition := range config.Partitions {
-		c.assign(partition)
+		c.assign(kafka.TopicPartition{Topic: config.Topic, Partition: partition})
 	}
+	if start.NewGroup && c.predecessors == 0 {
+		for _, in := range c.unplaced {
+			c.place(in, noPosition)
+		}
+		c.unplaced = nil
+	}
+	c.restartAutoCommit()
 	c.refresh()
 	return c
 }
 
-func (c *Consumer) assign(partition int32) {
-	in := &inbox{tp: kafka.TopicPartition{Topic: c.topic, Partition: partition}, position: noPosition}
-	in.checkedWith, in.restarting = noLeader, c.restarted
-	c.partitions = append(c.partitions, in)
-	if committed, ok := c.offsets[groupPartition{c.config.Group, in.tp}]; ok {
-		c.seek(in, committed, "that is its committed offset")
-	} else {
-		in.resetTo, in.resetBecause = c.config.FirstOffset, "its group has no committed offset"
-	}
+func (c *Consumer) identity() protocol.Client {
+	return protocol.Client{ID: c.config.Member, Host: "/simulated"}
 }
 
-// Running reports whether the process is still there.
-func (c *Consumer) Running() bool { return !c.closed }
+// Running reports whether the application is still there.
+func (c *Consumer) Running() bool { return c.running }
 
-// Overlaps reports whether a consumer started with config would be given a partition that this one has.
-func (c *Consumer) Overlaps(config ConsumerConfig) bool {
-	if c.closed || config.Group != c.config.Group || config.Topic != c.config.Topic {
-		return false
-	}
-	return config.Grows || c.config.Grows ||
-		slices.ContainsFunc(config.Partitions, func(n int32) bool { return slices.Contains(c.config.Partitions, n) })
-}
+// Closing reports whether it has ended, and is still committing or leaving its group.
+func (c *Consumer) Closing() bool { return !c.running && !c.closed }
 
-// Progress returns the consumer's place in each of its partitions.
-func (c *Consumer) Progress() []Progress {
-	progress := make([]Progress, len(c.partitions))
-	for i, in := range c.partitions {
-		progress[i] = Progress{Partition: in.tp, Position: in.position.offset, Committed: -1}
-		if committed, ok := c.offsets[groupPartition{c.config.Group, in.tp}]; ok {
-			progress[i].Committed = committed.offset
+// Progress returns the consumer's place in each of its partitions, with the committed offsets as it knows
+// them. A commit that would survive a crash counts, and committing says whether there is one.
+func (c *Consumer) Progress() (progress []Progress, committing bool) {
+	begun := map[kafka.TopicPartition]int64{}
+	if c.lingers() > 0 {
+		for _, o := range slices.Concat(c.commits.sent, c.commits.unsent) {
+			begun[o.Partition] = o.Offset
 		}
 	}
-	return progress
+	for _, in := range c.partitions {
+		committed, ok := begun[in.tp]
+		if !ok {
+			committed = in.committed
+		}
+		progress = append(progress, Progress{in.tp, in.position.offset, committed})
+	}
+	return progress, len(begun) > 0
 }
 
-// Crash ends the process with no chance to commit.
-func (c *Consumer) Crash() { c.end(true, "") }
+// lingers returns how much longer the commit that is under way would survive a crash.
+func (c *Consumer) lingers() time.Duration {
+	if c.closed || c.commits.idle() {
+		return 0
+	}
+	return c.commits.begunAt + c.config.Linger - c.env.Now()
+}
+
+// Crash ends the process with no chance to commit, or to leave its group.
+func (c *Consumer) Crash() { c.fail("") }
+
+// fail is an exception that the application does not survive.
+func (c *Consumer) fail(reason string) {
+	if !c.running {
+		return
+	}
+	c.end(true, reason)
+	if left := c.lingers(); left > 0 {
+		c.closeTimer.Reset(left)
+		c.awaitCommit(kafka.Never, c.exit)
+	} else {
+		c.exit()
+	}
+}
 
 // Stop closes the consumer in the middle of its work. With auto-commit that commits
 // all that polls have returned, processed or not; otherwise it commits what is processed.
@@ -153,33 +222,70 @@ func (c *Consumer) Stop() {
 	if !c.config.AutoCommit {
 		for i := range c.work.Len() {
 			t := c.work.At(i)
-			in := c.partitions[slices.IndexFunc(c.partitions, func(in *inbox) bool { return in.tp == t.tp })]
-			if t.offset < in.position.offset {
+			if in := c.inbox(t.tp); in != nil && t.offset < in.position.offset {
 				in.position = position{t.offset, kafka.NoEpoch}
 			}
 		}
 	}
-	c.commit()
 	c.end(false, "")
+	c.closeTimer.Reset(CloseTimeout)
+	c.commitSync(kafka.Never, func() { c.group.leave("the consumer is being closed", c.exit) })
 }
 
+// end stops the application.
 func (c *Consumer) end(crashed bool, reason string) {
-	c.close()
+	c.running, c.commits.due = false, false
 	c.alarm.Stop()
 	c.worker.Stop()
-	c.autoTimer.Stop()
-	c.env.Emit(&event.ConsumerStopped{Consumer: c.config.Group, Crashed: crashed, Reason: reason})
+	c.commits.autoTimer.Stop()
+	if c.pollTimer != nil {
+		c.pollTimer.Stop()
+	}
+	c.env.Emit(&event.ConsumerStopped{Consumer: c.config.Group, Member: c.config.Member, Crashed: crashed, Reason: reason})
 }
 
-// polling reports whether the application is inside poll, and not busy with records.
-func (c *Consumer) polling() bool { return c.config.Handoff || c.workLen == 0 }
+// exit ends the process.
+func (c *Consumer) exit() {
+	if c.closed {
+		return
+	}
+	if c.commits.awaited != nil {
+		c.emitCommitFailed(kafka.ErrRequestTimedOut)
+	}
+	c.close()
+	c.closeTimer.Stop()
+	c.commits.deadline.Stop()
+	c.group.close()
+	c.coordinator.close()
+	if c.zooKeeper != nil {
+		c.zooKeeper.client.Abandon()
+	}
+	for _, next := range c.successors {
+		next.predecessors--
+		next.alarm.Reset(0)
+	}
+	c.successors = nil
+}
+
+// polling reports whether the application is inside poll, and not busy with records or waiting for a commit.
+func (c *Consumer) polling() bool {
+	return c.running && (c.config.Handoff || c.workLen == 0) && c.commits.awaited == nil
+}
 
 // poll is the application's loop. It returns when there is nothing to do but wait.
 func (c *Consumer) poll() {
+	if c.closed || c.predecessors > 0 {
+		return
+	}
+	c.sendCommit()
 	for c.polling() {
+		c.watchPolls()
+		if !c.group.poll() || !c.polling() {
+			break
+		}
 		// Auto-commit trusts that what the last poll returned has been dealt with.
-		if c.commitDue {
-			c.commit()
+		if c.commits.due {
+			c.commitAsync()
 		}
 		idle := c.workLen == 0
 		if !c.takeRecords() {
@@ -192,7 +298,12 @@ func (c *Consumer) poll() {
 			c.worker.Reset(c.config.Processing)
 		}
 	}
-	c.fetch()
+	if c.running {
+		c.watchPolls()
+		c.group.tick()
+		c.fetchOffsets()
+		c.fetch()
+	}
 }
 
 // takeRecords moves one poll's worth from the buffers to the application, and reports whether there was any.
@@ -201,7 +312,7 @@ func (c *Consumer) takeRecords() bool {
 	switch {
 	case c.config.Handoff:
 		limit = min(limit, handoffLimit-c.workLen)
-	case c.profile.Has(rule.AutoCommitTimer) && c.config.Processing > 0:
+	case c.commitsOnTimer && c.config.Processing > 0:
 		limit = 1 // that consumer is an iterator, whose position moves with each record
 	}
 	taken := 0
@@ -221,7 +332,7 @@ func (c *Consumer) takeRecords() bool {
 		}
 		c.turn++
 	}
-	c.workLen += taken
+	c.workLen, c.polled = c.workLen+taken, taken
 	return taken > 0
 }
 
@@ -239,38 +350,20 @@ func (c *Consumer) process(count int) {
 	for count > 0 {
 		t := c.work.Front()
 		done := t.take(count)
-		c.processed = event.Processed{Consumer: c.config.Group, Partition: t.tp, Offset: done.offset, Count: done.count, First: done.first}
+		c.processed = event.Processed{
+			Consumer: c.config.Group, Member: c.config.Member, Partition: t.tp, Offset: done.offset, Count: done.count, First: done.first,
+		}
 		c.env.Emit(&c.processed)
 		if t.count == 0 {
 			c.work.Pop()
 		}
 		count, c.workLen = count-done.count, c.workLen-done.count
 	}
-	if c.workLen == 0 && !c.config.AutoCommit {
-		c.commit()
-	}
-}
-
-// autoCommit is the interval running out. Only a timer thread can act on that while the application is busy.
-func (c *Consumer) autoCommit() {
-	c.commitDue = true
-	if c.polling() || c.profile.Has(rule.AutoCommitTimer) {
-		c.commit()
-	}
-}
-
-func (c *Consumer) commit() {
-	if c.commitDue {
-		c.commitDue = false
-		c.autoTimer.Reset(max(c.config.AutoCommitInterval, node.MinRetry))
-	}
-	for _, in := range c.partitions {
-		key := groupPartition{c.config.Group, in.tp}
-		if old, ok := c.offsets[key]; in.position == noPosition || ok && old == in.position {
-			continue
-		}
-		c.offsets[key] = in.position
-		c.committed = event.OffsetCommitted{Consumer: c.config.Group, Partition: in.tp, Offset: in.position.offset}
-		c.env.Emit(&c.committed)
+	switch {
+	case c.workLen > 0 || c.config.AutoCommit:
+	case c.config.Member == "":
+		c.commitAsync()
+	default:
+		c.commitSync(c.config.APITimeout, func() {}) // if it fails, the application polls on
 	}
 }

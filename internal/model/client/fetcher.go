@@ -35,9 +35,6 @@ type fetchRequest struct {
 
 // fetch sends whatever request each partition with an empty buffer needs next.
 func (c *Consumer) fetch() {
-	for c.config.Grows && len(c.partitions) < len(c.leaders) {
-		c.assign(int32(len(c.partitions)))
-	}
 	now, next := c.env.Now(), kafka.Never
 	drafts := make([]*fetchRequest, 0, 8)
 	for _, in := range c.partitions {
@@ -45,7 +42,7 @@ func (c *Consumer) fetch() {
 			continue
 		}
 		if in.resetTo == "none" {
-			c.end(true, fmt.Sprintf("for %v %s, and auto.offset.reset is none", in.tp, in.resetBecause))
+			c.fail(fmt.Sprintf("for %v %s, and auto.offset.reset is none", in.tp, in.resetBecause))
 			return
 		}
 		if in.notBefore > now {
@@ -117,11 +114,14 @@ func (r *fetchRequest) finish(err kafka.Error) {
 		return // the router wakes the consumer
 	}
 	for i, in := range r.inboxes {
+		if in.revoked || !c.running {
+			continue
+		}
 		switch answer := &r.message.Partitions[i]; answer.Err {
 		case kafka.NoError:
 			for _, entry := range answer.Entries {
 				for records := range runsOf(entry, in.position.offset) {
-					c.emitRead(c.config.Group, r.peer.broker, answer, records)
+					c.emitRead(c.config.Group, c.config.Member, r.peer.broker, answer, records)
 					in.fetched.Push(records)
 				}
 			}
@@ -151,7 +151,7 @@ func (c *Consumer) ask(peer *peer, in *inbox, request node.Message, code func() 
 	in.busy = true
 	peer.call(request, c.requestTimeout, waiterFunc(func(err kafka.Error) {
 		in.busy = false
-		if err != kafka.NoError {
+		if err != kafka.NoError || in.revoked || !c.running {
 			return
 		}
 		if code() == kafka.NoError {
@@ -200,7 +200,8 @@ func (c *Consumer) checkPosition(peer *peer, in *inbox, to leader) {
 
 func (c *Consumer) seek(in *inbox, to position, reason string) {
 	c.env.Emit(&event.ConsumerPositioned{
-		Consumer: c.config.Group, Partition: in.tp, Offset: to.offset, Restarted: in.restarting, Reason: reason,
+		Consumer: c.config.Group, Member: c.config.Member, Partition: in.tp, Offset: to.offset,
+		Restarted: in.restarting, Reset: in.resetTo != "", Reason: reason,
 	})
 	in.position, in.resetTo, in.restarting = to, "", false
 }

@@ -62,7 +62,7 @@ func (n *Node) Fetch(broker kafka.BrokerID, tp kafka.TopicPartition, offset int6
 		answer := &request.Partitions[0]
 		for _, entry := range answer.Entries {
 			for r := range runsOf(entry, offset) {
-				n.emitRead("", broker, answer, r)
+				n.emitRead("", "", broker, answer, r)
 			}
 		}
 		done(*answer)
@@ -123,9 +123,9 @@ func (r *run) take(count int) run {
 // after returns the position of a consumer that has read the run.
 func (r run) after() position { return position{offset: r.offset + int64(r.count), epoch: r.epoch} }
 
-func (n *Node) emitRead(group string, broker kafka.BrokerID, answer *protocol.FetchPartition, r run) {
+func (n *Node) emitRead(group, member string, broker kafka.BrokerID, answer *protocol.FetchPartition, r run) {
 	n.read = event.Read{
-		Consumer: group, Partition: answer.Partition, Broker: broker,
+		Consumer: group, Member: member, Partition: answer.Partition, Broker: broker,
 		Offset: r.offset, Count: r.count, First: r.first, HW: answer.HW,
 	}
 	n.env.Emit(&n.read)

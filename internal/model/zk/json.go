@@ -45,6 +45,8 @@ func render(profile *kafka.Profile, n server.Node) (string, error) {
 		if profile.Has(rule.MigrationZNode) {
 			v = object{"version", 2, "brokerid", data.id, "timestamp", timestamp(data.since), "kraftControllerEpoch", -1}
 		}
+	case string: // a consumer's
+		return data, nil
 	case epochNode:
 		v = data
 	case topicNode:

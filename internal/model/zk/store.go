@@ -45,6 +45,12 @@ func (s *Store) Controller() (kafka.BrokerID, int32) {
 	return controllerID(s.server.Lookup(controllerPath)), int32(value[epochNode](s.server.Lookup(controllerEpochPath)))
 }
 
+// Lookup returns a znode as it is now, for the user looking in.
+func (s *Store) Lookup(p string) server.Result { return s.server.Lookup(p) }
+
+// List returns the names of a znode's children, for the user looking in.
+func (s *Store) List(p string) []string { return s.server.List(p) }
+
 // Plan returns the moves in [PlanPath], which are read-only, and whether a controller
 // has taken them in. Without that znode there are none.
 func (s *Store) Plan() (moves []control.Move, read bool) {

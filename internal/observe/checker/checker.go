@@ -37,6 +37,7 @@ type Checker struct {
 	sent, acked, failed int64
 	findings            []*finding
 	violated            bool
+	groups              groups
 }
 
 // New returns a checker that has seen nothing.

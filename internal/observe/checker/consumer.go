@@ -11,16 +11,36 @@ import (
 	"github.com/isrsim/isrsim/outcome"
 )
 
+// consumer is what one group has made of one partition.
 type consumer struct {
+	ledger   *ledger
 	counts   outcome.Consumer
-	position int64 // the next offset that it will read
+	position int64 // the next offset that its owner will read
 	// origin is the offset from which the leader's log shows what it has skipped.
 	// For what retention removed unprocessed there are passed, behind its
 	// position, and ahead, which joins passed when its position reaches origin.
 	origin        int64
 	passed, ahead set
+	// unseen counts what retention had removed from its first position on, before the ledger knew of the group.
+	unseen int64
 
-	read, pending, processed set
+	read, processed set
+	// readers are the members that have it, or think so. The owner is the last that took it.
+	readers []*reader
+	owner   *reader
+
+	// blame is charged with what is repeated, until the group has committed blameUntil.
+	blame      *incident
+	blameUntil int64
+	wentBack   string // a sentence, if its last jump was backwards
+}
+
+// reader is one member's hold on a partition. A consumer that is no member has no name.
+type reader struct {
+	name              string
+	position          int64
+	pending           set // read, and waiting to be processed
+	released, stopped bool
 }
 
 // listing is the highest latest offset that a client has been told.
@@ -34,13 +54,18 @@ type listing struct {
 func (c *Checker) Consumers() (consumers []outcome.Consumer) {
 	for _, l := range c.sortedLedgers() {
 		for _, reader := range l.consumers {
-			counts := reader.counts
-			counts.Skipped, counts.Lost = reader.skipped(l).size(), l.lost.and(reader.read).size()
-			consumers = append(consumers, counts)
+			consumers = append(consumers, reader.report())
 		}
 	}
 	slices.SortStableFunc(consumers, func(a, b outcome.Consumer) int { return cmp.Compare(a.Group, b.Group) })
 	return consumers
+}
+
+func (c *consumer) report() outcome.Consumer {
+	counts := c.counts
+	counts.Skipped += c.skipped(c.ledger).size()
+	counts.Lost = c.ledger.lost.and(c.read).size()
+	return counts
 }
 
 func (c *Checker) observeReader(e event.Event) {
@@ -51,34 +76,108 @@ func (c *Checker) observeReader(e event.Event) {
 		}
 	case *event.Processed:
 		if l := c.open(e.Partition); l != nil {
-			l.consumer(e.Consumer, e.Offset).process(idsOf(e.First, e.Count))
+			reader := l.consumer(e.Consumer, e.Offset)
+			reader.process(reader.reader(e.Member, e.Offset), idsOf(e.First, e.Count))
 		}
 	case *event.ConsumerPositioned:
 		if l := c.open(e.Partition); l != nil {
-			reader := l.consumer(e.Consumer, e.Offset)
-			if e.Restarted {
-				reader.pending = nil
+			l.positioned(e)
+		}
+	case *event.ConsumerUnassigned:
+		c.unassigned(e)
+	case *event.ConsumerStopped:
+		for _, consumer := range c.group(e.Consumer).consumers {
+			for _, r := range consumer.readers {
+				r.stopped = r.stopped || r.name == e.Member
 			}
-			reader.origin = min(reader.origin, e.Offset)
-			reader.moveTo(e.Offset)
 		}
 	case *event.LatestOffsetListed:
 		if p := c.partition(e.Partition); p != nil && p.ledger != nil {
 			p.ledger.checkLatest(e)
 		}
+	default:
+		c.observeGroup(e)
 	}
 }
 
 // consumer returns the one of that name, which starts at offset if it is new.
 func (l *ledger) consumer(name string, offset int64) *consumer {
-	for _, c := range l.consumers {
-		if c.counts.Group == name {
-			return c
+	if c := l.named[name]; c != nil {
+		return c
+	}
+	c := &consumer{ledger: l, counts: outcome.Consumer{Group: name, Partition: l.name}, position: offset, origin: offset, owner: &reader{released: true}}
+	if l.lastLeader != nil {
+		c.unseen = max(l.lastLeader.start-offset, 0)
+	}
+	g := l.checker.group(name)
+	l.consumers, g.consumers = append(l.consumers, c), append(g.consumers, c)
+	put(&l.named, name, c)
+	return c
+}
+
+// findConsumer returns nil if the group has not read the partition.
+func (c *Checker) findConsumer(g *group, tp kafka.TopicPartition) *consumer {
+	if p := c.partition(tp); p != nil && p.ledger != nil {
+		return p.ledger.named[g.counts.Name]
+	}
+	return nil
+}
+
+// reader returns the one of that name, which starts at offset if it is new.
+func (c *consumer) reader(name string, offset int64) *reader {
+	for _, r := range c.readers {
+		if r.name == name {
+			return r
 		}
 	}
-	c := &consumer{counts: outcome.Consumer{Group: name, Partition: l.name}, position: offset, origin: offset}
-	l.consumers = append(l.consumers, c)
-	return c
+	r := &reader{name: name, position: offset}
+	if c.readers = append(c.readers, r); len(c.readers) == 1 {
+		c.owner = r
+	}
+	return r
+}
+
+// seek hands the partition to a member. What those that have ended had not processed is now up to it.
+func (c *consumer) seek(e *event.ConsumerPositioned) {
+	c.readers = slices.DeleteFunc(c.readers, func(r *reader) bool {
+		if r.name == "" && e.Member == "" {
+			return e.Restarted // several may share a group, so one's end says nothing of this partition
+		}
+		return r.stopped || len(r.pending) == 0 && (r.released || e.Real)
+	})
+	c.owner = c.reader(e.Member, e.Offset)
+	c.owner.released, c.owner.stopped = false, false
+	if e.Offset > c.position {
+		c.counts.Skipped, c.unseen = c.counts.Skipped+min(c.unseen, e.Offset-c.position), 0
+	}
+	c.origin = min(c.origin, e.Offset)
+	c.moveTo(c.owner, e.Offset)
+}
+
+func (c *Checker) unassigned(e *event.ConsumerUnassigned) {
+	g := c.group(e.Consumer)
+	if e.Lost {
+		c.tell(g.departed[e.Member])
+	}
+	consumer := c.findConsumer(g, e.Partition)
+	if consumer == nil || e.Offset < 0 {
+		return
+	}
+	r := consumer.reader(e.Member, e.Offset)
+	if log := consumer.ledger.lastLeader; log != nil {
+		for dropped := range log.within(span{e.Offset, r.position}) {
+			r.pending.remove(dropped.ids())
+		}
+	}
+	r.released = true
+	consumer.moveTo(r, min(r.position, e.Offset))
+}
+
+func (c *consumer) pending() (all set) {
+	for _, r := range c.readers {
+		all.addAll(r.pending)
+	}
+	return all
 }
 
 func (l *ledger) noteRead(e *event.Read) {
@@ -95,20 +194,29 @@ func (l *ledger) noteRead(e *event.Read) {
 		return
 	}
 	c := l.consumer(e.Consumer, e.Offset)
-	if e.Offset < c.position {
+	by := c.reader(e.Member, e.Offset)
+	if e.Offset < by.position && !e.Real {
 		l.raise(e.Time, outcome.OffsetsOutOfOrder, []Range{r},
 			fmt.Sprintf("consumer %s is given ", e.Consumer), fmt.Sprintf(" of %v, behind its position", l.name))
 	}
-	if l.cleaned != nil && e.Offset > c.position {
-		l.consumerPasses(e.Consumer, e.Time, span{c.position, e.Offset})
+	if l.cleaned != nil && e.Offset > by.position {
+		l.consumerPasses(e.Consumer, e.Time, span{by.position, e.Offset})
 	}
 	c.counts.Read += r.Count
 	c.read.add(r.ids())
-	c.pending.add(r.ids())
-	c.moveTo(r.end())
+	by.pending.add(r.ids())
+	if e.Real {
+		c.owner = by
+		c.process(by, r.ids())
+	}
+	c.unseen = 0
+	c.moveTo(by, r.end())
 }
 
-func (c *consumer) moveTo(offset int64) {
+func (c *consumer) moveTo(r *reader, offset int64) {
+	if r.position = offset; r != c.owner {
+		return
+	}
 	c.position = offset
 	if len(c.ahead) > 0 && offset >= c.origin {
 		c.passed.addAll(c.ahead)
@@ -116,13 +224,16 @@ func (c *consumer) moveTo(offset int64) {
 	}
 }
 
-func (c *consumer) process(ids span) {
+func (c *consumer) process(by *reader, ids span) {
 	c.counts.Processed += ids.size()
 	if c.processed.overlaps(ids) {
-		c.counts.Repeated += set{ids}.and(c.processed).size()
+		again := set{ids}.and(c.processed).size()
+		if c.counts.Repeated += again; c.blame != nil {
+			c.blame.Repeated += again
+		}
 	}
 	c.processed.add(ids)
-	c.pending.remove(ids)
+	by.pending.remove(ids)
 	c.passed.remove(ids)
 	c.ahead.remove(ids)
 }
@@ -147,7 +258,7 @@ func (c *consumer) skipped(l *ledger) set {
 			behind.add(r.ids())
 		}
 	}
-	return l.committed.among(behind).minus(c.processed).or(c.passed).minus(c.pending)
+	return l.committed.among(behind).minus(c.processed).or(c.passed).minus(c.pending())
 }
 
 // checkLatest looks for a new leader that names a latest offset below its

@@ -38,6 +38,7 @@ type ledger struct {
 	graves       []grave
 	disappearing []disappearance
 	consumers    []*consumer
+	named        map[string]*consumer // the same, by group
 	latest       listing
 	cleaned      *compaction // nil until a record is compacted or deleted on request
 

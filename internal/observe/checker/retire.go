@@ -66,7 +66,7 @@ func (l *ledger) forget() {
 	gone := l.nowhere(l.retired)
 	for _, c := range l.consumers {
 		c.read = c.read.minus(l.retired)
-		c.processed = c.processed.minus(gone.minus(c.pending))
+		c.processed = c.processed.minus(gone.minus(c.pending()))
 	}
 }
 

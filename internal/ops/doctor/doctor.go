@@ -14,6 +14,7 @@ import (
 const (
 	NoLeader         = "no-leader"
 	UnderMinISR      = "under-min-isr"
+	GroupsStopped    = "groups-stopped"
 	TargetDown       = "target-down"
 	ReplicaDown      = "replica-down"
 	CannotFetch      = "cannot-fetch"
@@ -27,7 +28,7 @@ const (
 
 // Causes lists the causes, the most urgent first.
 var Causes = []string{
-	NoLeader, UnderMinISR, TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed,
+	NoLeader, UnderMinISR, GroupsStopped, TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed,
 	ThrottleTooLow, Undecided, UnderReplicated, LargeBacklog, LeftoverThrottle,
 }
 
@@ -100,6 +101,7 @@ func Diagnose(s *snapshot.Snapshot) Diagnosis {
 		}
 		e.checkISR(p, explained)
 	}
+	e.checkGroups()
 	e.checkBusy()
 	e.checkLeftovers()
 	e.listGaps()

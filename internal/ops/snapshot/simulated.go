@@ -40,6 +40,12 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 	for tp, state := range c.Store().Image().Partitions() {
 		s.Partitions = append(s.Partitions, examinePartition(c, tp, state))
 	}
+	if s.Topics[kafka.OffsetsTopic] != nil {
+		s.Groups, s.OffsetsTopicUnasked = map[kafka.TopicPartition][]string{}, c.Checker().Implicit().Has(kafka.OffsetsTopic)
+		for name, log := range c.Checker().GroupLogs() {
+			s.Groups[log] = append(s.Groups[log], name)
+		}
+	}
 	if store, ok := c.Store().(*zk.Store); ok {
 		moves, read := store.Plan()
 		s.PlanZNode, s.PlanRead = Known(moves != nil), Known(read)

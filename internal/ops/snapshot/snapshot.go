@@ -52,6 +52,11 @@ type Snapshot struct {
 	// Busy is set if a tool said that a reassignment is running.
 	Busy bool
 
+	// Groups names the consumer groups in each partition of the offsets topic. It is nil if they are unknown.
+	Groups map[kafka.TopicPartition][]string
+	// OffsetsTopicUnasked is set if a simulated cluster made that topic by itself. It then matters only for its groups.
+	OffsetsTopicUnasked bool
+
 	// Throttle stands for the rates of all brokers, in bytes a second.
 	Throttle *int64
 	// Bandwidth is what a broker's link carries, in bytes a second.

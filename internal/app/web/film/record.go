@@ -177,7 +177,8 @@ func (r *recorder) weigh(e event.Event) Weight {
 		}
 		return Damage
 	case *event.Fault, *event.BrokerExited, *event.MembershipChanged, *event.ControllerElected, *event.TopicDeleted,
-		*event.PartitionChanged, *event.ISRProposed, *event.ISRRejected, *event.ConsumerStopped, *event.ConsumerPositioned:
+		*event.PartitionChanged, *event.ISRProposed, *event.ISRRejected, *event.ConsumerStopped, *event.ConsumerPositioned,
+		*event.RebalanceStarted, *event.RebalanceEnded, *event.PollTimedOut, *event.OffsetsRemoved, *event.CoordinatorLost:
 		return Notable
 	case *event.FetchFailed, *event.FetcherFailed, *event.FetcherChanged, *event.Retried, *event.Sent:
 		return Sample

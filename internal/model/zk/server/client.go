@@ -88,6 +88,12 @@ func (c *Client) Close(done func()) {
 	}
 }
 
+// Abandon drops every call and the connection, as a process that dies does. The session is left to expire.
+func (c *Client) Abandon() {
+	c.closed, c.calls = func() {}, nil
+	c.hangUp()
+}
+
 func (c *Client) dial() {
 	hello := &connect{session: c.session, timeout: c.config.SessionTimeout, lastZxid: c.lastZxid}
 	for w, existed := range c.watches {

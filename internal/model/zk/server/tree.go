@@ -16,6 +16,14 @@ func (s *Server) Lookup(p string) Result {
 	return Result{Node: n.Node}
 }
 
+// List returns the names of a znode's children, if it exists. It too is for the user looking in.
+func (s *Server) List(p string) []string {
+	if n := s.root.find(p); n != nil {
+		return n.list(0)
+	}
+	return nil
+}
+
 // execute does one operation for a client.
 func (s *Server) execute(op Op, from *connection) Result {
 	if op.kind == opGet || op.kind == opChildren {

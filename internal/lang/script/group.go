@@ -1,0 +1,121 @@
+package script
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/outcome"
+)
+
+// knowGroup declares a group, which need have no consumer.
+func (sc *scope) knowGroup(group string) {
+	if _, known := sc.groups[group]; !known {
+		sc.groups[group] = nil
+	}
+}
+
+func (sc *scope) needGroup(group string) {
+	if len(sc.groups) == 0 {
+		sc.failf("there is no consumer: start one with consume, or give a group an offset with commit")
+	} else if _, known := sc.groups[group]; !known {
+		sc.failf("there is no group %s: %s", shown(group), hint(group, slices.Sorted(maps.Keys(sc.groups))))
+	}
+}
+
+// listGroups declares the groups that there are, those of real clients too.
+func (s *Session) listGroups(sc *scope) {
+	for group, consumers := range s.consumers {
+		for _, consumer := range consumers {
+			sc.groups[group] = append(sc.groups[group], consumer.Member())
+		}
+	}
+	for _, group := range s.committers {
+		sc.knowGroup(group)
+	}
+	e := (*engine.Cluster)(s.cluster)
+	e.Inspect(func() {
+		for _, group := range e.Checker().Groups() {
+			sc.knowGroup(group.Name)
+		}
+	})
+}
+
+// consumerKeys add up over the partitions of one group or, for the whole run, of all.
+func consumerKeys() []key {
+	type state = outcome.Consumer
+	of := keysOf(func(s *Session, subject Subject) (state, error) {
+		var consumers []outcome.Consumer
+		e := (*engine.Cluster)(s.cluster)
+		e.Inspect(func() {
+			if subject.Kind == OfRun {
+				consumers = e.Checker().Consumers()
+			} else {
+				consumers = e.Checker().GroupConsumers(subject.Group)
+			}
+		})
+		return sumConsumers(consumers), nil
+	})
+	return []key{
+		of("read", number, func(c state) Value { return count(c.Read) }),
+		of("processed", number, func(c state) Value { return count(c.Processed) }),
+		of("skipped", number, func(c state) Value { return count(c.Skipped) }),
+		of("repeated", number, func(c state) Value { return count(c.Repeated) }),
+		of("read-lost", number, func(c state) Value { return count(c.Lost) }),
+	}
+}
+
+func sumConsumers(consumers []outcome.Consumer) (sum outcome.Consumer) {
+	for _, c := range consumers {
+		sum.Read += c.Read
+		sum.Processed += c.Processed
+		sum.Skipped += c.Skipped
+		sum.Repeated += c.Repeated
+		sum.Lost += c.Lost
+	}
+	return sum
+}
+
+// groupKeys are the group as its coordinator has it, and then the checker's counts.
+func groupKeys() []key {
+	now := keysOf(func(s *Session, subject Subject) (engine.Group, error) {
+		return (*engine.Cluster)(s.cluster).Group(subject.Group), nil
+	})
+	counted := keysOf(func(s *Session, subject Subject) (counts outcome.Group, _ error) {
+		e := (*engine.Cluster)(s.cluster)
+		e.Inspect(func() { counts = e.Checker().Group(subject.Group) })
+		return counts, nil
+	})
+	return []key{
+		now("committed", number, func(g engine.Group) (sum Value) {
+			for _, o := range g.Offsets {
+				sum.Number += o.Offset
+			}
+			sum.None = len(g.Offsets) == 0
+			return sum
+		}),
+		now("coordinator", oneBroker, func(g engine.Group) Value { return count(g.Coordinator) }),
+		now("members", number, func(g engine.Group) Value { return count(len(g.Members)) }),
+		counted("rebalances", number, func(g outcome.Group) Value { return count(g.Rebalances) }),
+		counted("resets", number, func(g outcome.Group) Value { return count(g.Resets) }),
+		counted("expired", number, func(g outcome.Group) Value { return count(g.Expired) }),
+		counted("lost-commits", number, func(g outcome.Group) Value { return count(g.LostCommits) }),
+		counted("failed-commits", number, func(g outcome.Group) Value { return count(g.FailedCommits) }),
+	}
+}
+
+// namesFor returns the groups or the members that an option could name.
+func (sc *scope) namesFor(command Command, option string) (names []string) {
+	if _, ends := command.(*Consumer); ends && option == "member" {
+		for _, members := range sc.groups {
+			names = append(names, members...)
+		}
+	} else if option == "group" {
+		names = slices.Collect(maps.Keys(sc.groups))
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	for i, name := range names {
+		names[i] = quote(name)
+	}
+	return names
+}
