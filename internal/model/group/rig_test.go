@@ -17,7 +17,7 @@ import (
 // rig is a cluster with topic t of four partitions, to which a test sends the requests of group g by hand.
 type rig struct {
 	*isrsim.Cluster
-	t      *testing.T
+	t      testing.TB
 	engine *engine.Cluster
 	events []event.Event
 }
@@ -27,7 +27,7 @@ func tp(n int32) kafka.TopicPartition { return kafka.TopicPartition{Topic: "t", 
 var nobody = protocol.Member{Group: "g", Generation: protocol.NoGeneration}
 
 // bareRig has not yet used the offsets topic. settings are names and values in turn.
-func bareRig(t *testing.T, version string, brokers int, settings ...string) *rig {
+func bareRig(t testing.TB, version string, brokers int, settings ...string) *rig {
 	t.Helper()
 	config := isrsim.Config{Kafka: version, Brokers: brokers, Seed: 1, Settings: kafka.Settings{"offsets.topic.num.partitions": "1"}}
 	for i := 0; i < len(settings); i += 2 {
@@ -42,7 +42,7 @@ func bareRig(t *testing.T, version string, brokers int, settings ...string) *rig
 	return r
 }
 
-func newRig(t *testing.T, version string, settings ...string) *rig {
+func newRig(t testing.TB, version string, settings ...string) *rig {
 	t.Helper()
 	r := bareRig(t, version, 3, append([]string{"group.initial.rebalance.delay.ms", "0"}, settings...)...)
 	r.find()
