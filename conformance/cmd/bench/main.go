@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -49,6 +50,7 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	names := flags.String("rows", "", "run only this `list` of rows or their families, such as single,tenfold")
+	skip := flags.String("skip", "", "leave out this `list` of rows or their families")
 	quick := flags.Bool("quick", false, "leave out the slow rows")
 	flags.IntVar(&o.rounds, "rounds", 5, "take the median of this `number` of turns; a slow row has one")
 	flags.Float64Var(&o.scale, "scale", 1, "do this `share` of the work; only at 1 do the verdicts count")
@@ -69,12 +71,19 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 	case !(o.scale >= 0.001 && o.scale <= 100):
 		return o, fmt.Errorf("-scale must be from 0.001 to 100, not %v", o.scale)
 	}
-	o.rows, err = bench.Select(strings.FieldsFunc(*names, func(r rune) bool { return r == ',' || r == ' ' }))
-	o.rows = slices.DeleteFunc(o.rows, func(row bench.Row) bool { return *quick && row.Slow })
-	if err == nil && len(o.rows) == 0 {
-		err = errors.New("-quick leaves out every row that -rows chose")
+	chosen, err := bench.Select(split(*names))
+	skipped, unknown := bench.Select(split(*skip))
+	o.rows = slices.DeleteFunc(chosen, func(row bench.Row) bool {
+		return *quick && row.Slow || len(split(*skip)) > 0 && slices.ContainsFunc(skipped, func(s bench.Row) bool { return s.Name == row.Name })
+	})
+	if err = cmp.Or(err, unknown); err == nil && len(o.rows) == 0 {
+		err = errors.New("-quick or -skip leaves out every row that -rows chose")
 	}
 	return o, err
+}
+
+func split(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func (o options) run(w io.Writer) (err error) {

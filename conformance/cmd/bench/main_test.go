@@ -24,6 +24,8 @@ func TestRun(t *testing.T) {
 		{"-rows idle -scale 0.001", 0, "not judged without -release", "the release"},
 		{"-rows idle -release no-such-thing", 1, "neither a file nor a commit", "isrsim  "},
 		{"-release HEAD -cpuprofile " + profile, 2, "takes no -release", "isrsim "},
+		{"-list -skip week,large", 0, "million", "large-kraft"},
+		{"-list -skip weak", 2, `there is no row "weak"`, "isrsim "},
 		{"-rounds 0", 2, "1 or more", "isrsim "},
 		{"-scale NaN", 2, "from 0.001 to 100", "isrsim "},
 		{"single", 2, "choose rows with -rows", "isrsim "},
