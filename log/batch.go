@@ -27,10 +27,10 @@ type Batch struct {
 	sequence      int32
 	producerEpoch int16
 
-	opaque     bool    // the payload is as a real client sent it
-	appendTime bool    // see [Batch.LogAppendTime]
-	payload    payload // empty in a sized batch
-	extra      *extra  // nil in a plain batch
+	opaque  bool // the payload is as a real client sent it
+	clock   clock
+	payload payload // empty in a sized batch
+	extra   *extra  // nil in a plain batch
 }
 
 // NewBatch returns a batch that holds a copy of the records. Their ids count up from first.
@@ -144,7 +144,7 @@ func (b *Batch) produced() []Record {
 	}
 	// A decoder may return parts of its input, and the caller may write to those.
 	records := b.extra.decode([]byte(b.payload))
-	for i := 0; b.appendTime && i < len(records); i++ {
+	for i := 0; b.LogAppendTime() && i < len(records); i++ {
 		records[i].Timestamp = time.Time{}
 	}
 	return records
@@ -176,8 +176,7 @@ func (b *Batch) divisible() *Batch {
 
 // timedAs gives a new batch the timestamps of the one that it was made from.
 func (b *Batch) timedAs(whole *Batch) *Batch {
-	b.appendTime = whole.appendTime
-	return b.timed(whole.more().timing)
+	return b.timed(whole.clock, whole.more().timing)
 }
 
 // slice returns records [from, to) as a batch that shares the payload. Only the

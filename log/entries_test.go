@@ -3,6 +3,7 @@ package log
 import (
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -100,4 +101,10 @@ func TestAFollowerThatKeepsUpSharesItsLeadersEntries(t *testing.T) {
 		require.NoError(t, follower.AppendFetched(0, read.Entries[0], &read))
 	}
 	require.Same(t, leader.active.entries.at(2*chunkSize+7), follower.active.entries.at(2*chunkSize+7))
+}
+
+// A word more in either puts each of a real client's batches into the allocator's next size.
+func TestABatchStaysSmall(t *testing.T) {
+	require.LessOrEqual(t, int(unsafe.Sizeof(Batch{})), 64)
+	require.LessOrEqual(t, int(unsafe.Sizeof(extra{})), 32)
 }

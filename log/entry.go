@@ -12,8 +12,8 @@ type Entry struct {
 
 // Timestamp returns the time by which segments roll, expire and become cleanable: that of the append, moved by [Batch.WithSkew].
 func (e Entry) Timestamp() time.Duration {
-	if x := e.Batch.extra; x != nil && x.skewed {
-		return e.Time + x.newest
+	if e.Batch.clock == skewedClock {
+		return e.Time + e.Batch.extra.newest
 	}
 	return e.Time
 }

@@ -14,10 +14,16 @@ type extra struct {
 }
 
 // timing is how far a batch's timestamps are ahead of the time of its append.
-type timing struct {
-	oldest, newest time.Duration
-	skewed         bool
-}
+type timing struct{ oldest, newest time.Duration }
+
+// clock says whose time a batch has in a log.
+type clock uint8
+
+const (
+	agreedClock clock = iota // its producer's, which agrees with the leader's
+	skewedClock              // its producer's, which is ahead by its timing
+	leaderClock              // see [Batch.LogAppendTime]
+)
 
 var noExtra extra
 
@@ -62,29 +68,31 @@ func (b *Batch) keyNumber(index int) int {
 // WithSkew returns the batch of a producer whose clock is so far ahead of the leader's, or behind it if
 // negative. The topic's bounds on timestamps apply to that, and it moves [Entry.Timestamp].
 func (b *Batch) WithSkew(skew time.Duration) *Batch {
-	return b.timed(timing{oldest: skew, newest: skew, skewed: skew != 0})
+	if skew == 0 {
+		return b.timed(agreedClock, timing{})
+	}
+	return b.timed(skewedClock, timing{skew, skew})
 }
 
 // WithOwnTimestamps returns a batch whose oldest and newest [Record.Timestamp] are so far ahead of the leader's
 // clock. A log has no calendar, so it must be told. The topic's bounds apply to them, and nothing else does.
 func (b *Batch) WithOwnTimestamps(oldest, newest time.Duration) *Batch {
-	return b.timed(timing{oldest: oldest, newest: newest})
+	return b.timed(agreedClock, timing{oldest: oldest, newest: newest})
 }
 
-func (b *Batch) timed(t timing) *Batch {
+func (b *Batch) timed(by clock, t timing) *Batch {
 	const most = kafka.Never / 2 // so that no sum of times overflows
 	if t.oldest, t.newest = min(max(t.oldest, -most), most), min(max(t.newest, -most), most); b.more().timing != t {
 		b = b.edited()
-		b.extra.timing = t
+		b.clock, b.extra.timing = by, t
+	} else if b.clock != by {
+		b = new(*b)
+		b.clock = by
 	}
 	return b
 }
 
 // LogAppendTime reports whether a leader has replaced the records' timestamps with the time of the append.
-func (b *Batch) LogAppendTime() bool { return b.appendTime }
+func (b *Batch) LogAppendTime() bool { return b.clock == leaderClock }
 
-func (b *Batch) withAppendTime() *Batch {
-	stamped := *b.timed(timing{})
-	stamped.appendTime = true
-	return &stamped
-}
+func (b *Batch) withAppendTime() *Batch { return b.timed(leaderClock, timing{}) }
