@@ -244,3 +244,29 @@ func ExampleRecord() {
 	// 0 alice "a1" [{source import}] false
 	// 1 bob "" [] true
 }
+
+// Two members share a topic, and then the coordinator throws one out.
+func ExampleGroup() {
+	ctx := context.Background()
+	c, err := isrsim.New(isrsim.Config{})
+	check(err)
+	defer c.Close()
+	_, err = c.CreateTopic(ctx, "orders", isrsim.Topic{Partitions: 4})
+	check(err)
+	for _, member := range []string{"a", "b"} {
+		_, err = c.StartConsumer(isrsim.Consume{Topic: "orders", Group: "billing", Member: member})
+		check(err, c.Group("billing").WaitStable(ctx, 0))
+	}
+
+	group := c.Group("billing")
+	check(group.WaitStable(ctx, 2))
+	for _, member := range group.State().Members {
+		fmt.Println(member.ClientID, member.Partitions)
+	}
+	check(group.Expire("a"))
+	fmt.Println(group.State().State)
+	// Output:
+	// a [orders-0 orders-1]
+	// b [orders-2 orders-3]
+	// PreparingRebalance
+}

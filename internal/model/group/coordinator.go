@@ -87,7 +87,7 @@ func (c *Coordinator) Serve(m node.Message, answer func(node.Message)) bool {
 		r.Coordinator, r.Err = c.Find(c.partitionOf(r.Group), c.shape)
 		answer(r)
 	case *protocol.DescribeGroup:
-		r.Description, _, r.Err = c.look(r.Group, false)
+		r.Description, r.Err = c.description(r.Group)
 		answer(r)
 	case *protocol.ListGroups:
 		if r.Groups, r.Err = c.List(), kafka.NoError; c.Loading() {
@@ -136,22 +136,23 @@ func (c *Coordinator) shape() coordinator.Shape {
 }
 
 // Look returns a group and its committed offsets, for the user looking in.
-func (c *Coordinator) Look(name string) (protocol.GroupDescription, []protocol.Offset, kafka.Error) {
-	return c.look(name, true)
-}
-
-func (c *Coordinator) look(name string, withOffsets bool) (_ protocol.GroupDescription, offsets []protocol.Offset, _ kafka.Error) {
-	s, err := c.shardOf(name)
-	if s == nil || s.groups[name] == nil {
-		return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, nil, err
-	}
-	g := s.groups[name]
-	if withOffsets {
-		for _, tp := range g.partitions() {
-			offsets = append(offsets, g.offsets[tp].answer(tp))
+func (c *Coordinator) Look(name string) (_ protocol.GroupDescription, offsets []protocol.Offset, _ kafka.Error) {
+	if s, _ := c.shardOf(name); s != nil {
+		shown := s.shown(name)
+		for _, tp := range sortedPartitions(shown) {
+			offsets = append(offsets, shown[tp].answer(tp))
 		}
 	}
-	return g.members.describe(true), offsets, kafka.NoError
+	description, err := c.description(name)
+	return description, offsets, err
+}
+
+func (c *Coordinator) description(name string) (protocol.GroupDescription, kafka.Error) {
+	s, err := c.shardOf(name)
+	if s == nil || s.groups[name] == nil {
+		return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, err
+	}
+	return s.groups[name].members.describe(true), kafka.NoError
 }
 
 // List returns the groups that the broker has, by name and without their members.

@@ -1,13 +1,14 @@
 package group
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/coordinator"
 	"github.com/isrsim/isrsim/internal/model/protocol"
-	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -61,7 +62,7 @@ func (g *group) removeExpired() {
 	for _, cause := range []event.OffsetRemoval{event.CommitTooOld, event.GroupEmptyTooLong} {
 		tombstones = append(tombstones, g.remove(expired[cause], cause)...)
 	}
-	g.log.WriteAndForget(append(tombstones, g.dropIfUnused()...))
+	g.bury(append(tombstones, g.dropIfUnused()...), nil)
 	g.checkBy(next)
 }
 
@@ -71,8 +72,12 @@ func (g *group) remove(partitions []kafka.TopicPartition, cause event.OffsetRemo
 		g.host.Emit(&event.OffsetsRemoved{Coordinated: g.about(g.name), Offsets: had, Cause: cause, Members: g.members.size()})
 	}
 	for _, tp := range partitions {
-		if _, ok := g.offsets[tp]; ok || g.writing[tp] > 0 {
+		o, ok := g.offsets[tp]
+		if ok || g.writing[tp] > 0 {
 			tombstones = append(tombstones, log.Record{Key: offsetKey(g.name, tp)})
+		}
+		if ok && g.has(rule.NewGroupCoordinator) {
+			g.fading, g.unwritten = append(g.fading, removedOffset{g.name, tp, o}), g.unwritten+1
 		}
 		delete(g.offsets, tp)
 		delete(g.writing, tp)
@@ -101,14 +106,47 @@ func (g *group) dropIfUnused() []log.Record {
 	return tombstones
 }
 
-// bury writes the tombstones that a client asked for. Only the new coordinator waits for the followers before it answers.
-func (s *shard) bury(tombstones []log.Record, r node.Message, err *kafka.Error, answer reply) {
-	if s.has(rule.NewGroupCoordinator) {
-		s.writeThenAnswer(tombstones, r, err, answer)
+type removedOffset struct {
+	group     string
+	partition kafka.TopicPartition
+	committed
+}
+
+// bury writes tombstones, and calls done if it is not nil. Only the new coordinator waits for the followers.
+func (s *shard) bury(tombstones []log.Record, done func(kafka.Error)) {
+	if done == nil {
+		done = func(kafka.Error) {}
+	}
+	if !s.has(rule.NewGroupCoordinator) || len(tombstones) == 0 {
+		s.log.WriteAndForget(tombstones)
+		done(kafka.NoError)
 		return
 	}
-	s.log.WriteAndForget(tombstones)
-	answer(r)
+	count := s.unwritten
+	s.unwritten = 0
+	s.log.Write(coordinator.Write{
+		Records: tombstones,
+		Settled: func(bool) { s.fading = s.fading[count:] },
+		Done:    func(err kafka.Error) { done(s.operationError(err)) },
+	})
+}
+
+// shown returns a group's offsets as a client is told them. The map must not be changed.
+func (s *shard) shown(name string) (offsets map[kafka.TopicPartition]committed) {
+	if g := s.groups[name]; g != nil {
+		offsets = g.offsets
+	}
+	if len(s.fading) == 0 {
+		return offsets
+	}
+	all := map[kafka.TopicPartition]committed{}
+	for _, removed := range s.fading {
+		if removed.group == name {
+			all[removed.partition] = removed.committed
+		}
+	}
+	maps.Copy(all, offsets)
+	return all
 }
 
 func (s *shard) deleteGroup(r *protocol.DeleteGroup, answer reply) {
@@ -119,7 +157,10 @@ func (s *shard) deleteGroup(r *protocol.DeleteGroup, answer reply) {
 		r.Err = kafka.ErrNonEmptyGroup
 	default:
 		tombstones := g.remove(g.mentioned(), event.GroupDeleted)
-		s.bury(append(tombstones, g.dropIfUnused()...), r, &r.Err, answer)
+		s.bury(append(tombstones, g.dropIfUnused()...), func(err kafka.Error) {
+			r.Err = err
+			answer(r)
+		})
 		return
 	}
 	answer(r)
@@ -146,7 +187,10 @@ func (s *shard) deleteOffsets(r *protocol.OffsetDelete, answer reply) {
 		}
 	}
 	g.checkSoon()
-	s.bury(g.remove(free, event.OffsetsDeleted), r, &r.Err, answer)
+	s.bury(g.remove(free, event.OffsetsDeleted), func(err kafka.Error) {
+		r.Err = err
+		answer(r)
+	})
 }
 
 func (c *Coordinator) watchTopic(name string) {
@@ -175,7 +219,7 @@ func (c *Coordinator) forgetDeletedTopics() {
 			g := s.groups[name]
 			doomed := slices.DeleteFunc(g.mentioned(), func(tp kafka.TopicPartition) bool { return !slices.Contains(gone, tp.Topic) })
 			if len(doomed) > 0 {
-				s.log.WriteAndForget(g.remove(doomed, event.TopicGone))
+				s.bury(g.remove(doomed, event.TopicGone), nil)
 				g.checkSoon()
 			}
 		}

@@ -110,13 +110,29 @@ func TestOffsetsGoWithTheirTopic(t *testing.T) {
 	}
 }
 
+func TestTheNewCoordinatorShowsAnOffsetUntilItsTombstoneIsCommitted(t *testing.T) {
+	for version, want := range map[string]int64{"2.8": -1, "4.4": 4} {
+		r := newRig(t, version, "min.insync.replicas", "3", "offsets.retention.minutes", "1")
+		require.Equal(t, kafka.NoError, r.commit(nobody, 4))
+		follower := r.followers()[0]
+		require.NoError(t, r.Stop(t.Context(), follower))
+		r.wait(time.Hour)
+		assert.Equal(t, want, r.committed(), version)
+		require.NoError(t, r.Start(follower))
+		r.wait(time.Minute)
+		assert.Equal(t, int64(-1), r.committed(), version)
+	}
+}
+
 func TestACompactedLogLoadsTheSame(t *testing.T) {
 	r := newRig(t, "2.8", "offsets.topic.segment.bytes", "500")
 	a, _ := r.pair(joinOf("a"), joinOf("b"))
 	for offset := range int64(30) {
 		require.Equal(t, kafka.NoError, ask(r, commitOf(a.Member, tp(int32(min(offset, 1))), offset)).Err)
 	}
-	r.until(func() bool { return len(eventsOf[*event.Compacted](r)) >= 3 && r.heartbeat(a) != kafka.ErrUnknownMemberID })
+	r.until(func() bool {
+		return len(eventsOf[*event.Compacted](r)) >= 3 && r.heartbeat(a) != kafka.ErrUnknownMemberID
+	})
 	before := r.state()
 	r.failOver()
 	assert.Equal(t, map[kafka.TopicPartition]int64{tp(0): 0, tp(1): 29}, r.state().Committed)

@@ -194,9 +194,9 @@ func (s *shard) fetch(r *protocol.OffsetFetch, answer reply) {
 }
 
 func (s *shard) fetchNow(r *protocol.OffsetFetch) {
-	var offsets map[kafka.TopicPartition]committed
+	offsets := s.shown(r.Group)
 	if g := s.groups[r.Group]; g != nil {
-		if offsets, r.Err = g.offsets, g.members.admitFetch(r); r.Err != kafka.NoError {
+		if r.Err = g.members.admitFetch(r); r.Err != kafka.NoError {
 			return
 		}
 	}

@@ -151,7 +151,7 @@ func readClassic(g *group, r *binfmt.Reader, version int16) *classic {
 	return c
 }
 
-// Replay implements [coordinator.Shard]. Only a test's own produce can put a record there that is no coordinator's, and that is skipped.
+// Replay implements [coordinator.Shard].
 func (s *shard) Replay(place coordinator.Place, record log.Record) {
 	key, value := &binfmt.Reader{Data: record.Key}, &binfmt.Reader{Data: record.Value}
 	kind, name := key.Int16(), key.Text()

@@ -19,6 +19,10 @@ type shard struct {
 	*Coordinator
 	log    *coordinator.Partition
 	groups map[string]*group
+	// fading has the removed offsets whose tombstones are not yet committed, oldest first. The new
+	// coordinator still shows them. The last unwritten of them have no write yet.
+	fading    []removedOffset
+	unwritten int
 	// topicNames is by topic id, and is there only while a KIP-848 group is being loaded.
 	topicNames map[[16]byte]string
 }
