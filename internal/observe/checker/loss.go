@@ -70,7 +70,9 @@ func (l *ledger) loss(ids set, d disappearance) outcome.Loss {
 		Partition: l.name, Records: published(records), Count: ids.size(), Time: d.time,
 		Ack: l.ack(ids), Committed: l.committed.overlaps(ids[0]),
 	}
-	loss.Values = l.sends.values(records)
+	if l.name.Topic != kafka.OffsetsTopic { // whose values nobody can read
+		loss.Values = l.sends.values(records)
+	}
 	if d.election != nil {
 		election := *d.election
 		loss.Election = &election
