@@ -19,6 +19,7 @@ type epochMember struct {
 	out     bool                   // it has left or been fenced, and joins again in the next poll
 	target  []kafka.TopicPartition // an assignment that no poll has taken up, or nil
 	confirm bool                   // the next heartbeat says what it owns
+	unsure  bool                   // the last one failed, so the next says everything, which has the coordinator repeat the assignment
 
 	beat             node.Timer
 	beatDue, beating bool
@@ -66,20 +67,21 @@ func (m *epochMember) tick() {
 	}
 	as := m.as
 	request := &protocol.ConsumerGroupHeartbeat{Member: as, Client: c.identity()}
-	if as.Generation == protocol.JoinEpoch {
+	full := m.unsure || as.Generation == protocol.JoinEpoch
+	if full {
 		request.RebalanceTimeout, request.Topics, request.Assignor = c.config.MaxPollInterval, []string{c.topic}, c.config.RemoteAssignor
 	}
-	if m.confirm || as.Generation == protocol.JoinEpoch {
+	if m.confirm || full {
 		request.Owned = c.owned()
 	}
-	m.beatDue, m.beating, m.confirm = false, true, false
+	m.beatDue, m.beating, m.confirm, m.unsure = false, true, false, false
 	c.coordinator.call(request, &request.Err, c.requestTimeout, func(err kafka.Error) {
 		switch m.beating = false; {
 		case m.out || as != m.as:
 		case err == kafka.NoError:
 			m.answered(request.Generation, request.Assignment, request.Interval)
 		case err.Retriable():
-			m.beatDue, m.confirm = true, true
+			m.beatDue, m.unsure = true, true
 		case err == kafka.ErrUnknownMemberID || err == kafka.ErrFencedMemberEpoch:
 			m.out, m.target = true, nil
 		default:

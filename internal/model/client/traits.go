@@ -18,7 +18,9 @@ type Traits struct {
 }
 
 // Same reports whether two payloads with these traits, which may be nil, could share a batch.
-func (t *Traits) Same(other *Traits) bool { return t == other || t != nil && other != nil && *t == *other }
+func (t *Traits) Same(other *Traits) bool {
+	return t == other || t != nil && other != nil && *t == *other
+}
 
 func (t *Traits) apply(b *log.Batch, records []log.Record) *log.Batch {
 	if t == nil {

@@ -48,7 +48,7 @@ func (e *exam) groupsStopped(cause, trouble, effect string) {
 		stopped.Partition = kafka.TopicPartition{}
 		stopped.Fix = "# This is for " + partitions[0] + ". The others may need other brokers.\n" + stopped.Fix
 	}
-	stopped.Evidence = fmt.Sprintf("%s %s %s. That stops the consumers of %s, even if their own topics are well. %s",
+	stopped.Evidence = fmt.Sprintf("%s %s %s. That stops %s, even if the topics that they read are well. %s",
 		Some(partitions), phrase.Pick(len(partitions), "has", "have"), trouble, who, effect)
 	e.report(stopped)
 }

@@ -242,3 +242,19 @@ func BenchmarkDescribe(b *testing.B) {
 		require.Len(b, doctor.Diagnose(read(b, text.String())).Findings, 6000)
 	}
 }
+
+func TestTheDoctorKnowsThatTheOffsetsTopicStopsGroups(t *testing.T) {
+	var evidence []string
+	for _, f := range doctor.Diagnose(read(t, `Topic: __consumer_offsets PartitionCount: 50 ReplicationFactor: 2 Configs: min.insync.replicas=2
+	Topic: __consumer_offsets Partition: 0 Leader: none Replicas: 1,4 Isr: 1
+	Topic: __consumer_offsets Partition: 1 Leader: none Replicas: 4,1 Isr: 1
+	Topic: __consumer_offsets Partition: 2 Leader: 2 Replicas: 2,1 Isr: 2
+	Topic: orders Partition: 0 Leader: none Replicas: 1 Isr: 1`)).Findings {
+		if f.Cause == doctor.GroupsStopped {
+			evidence = append(evidence, f.Evidence)
+		}
+	}
+	require.Len(t, evidence, 2)
+	assert.Regexp(t, "^__consumer_offsets-0, __consumer_offsets-1 have no leader.* about 2 in 50", evidence[0])
+	assert.Regexp(t, "^__consumer_offsets-2 has fewer replicas in sync", evidence[1])
+}
