@@ -151,16 +151,7 @@ type SettingInfo struct {
 
 // Settings lists the settings that are modelled and that this Kafka has.
 func (p *Profile) Settings() []SettingInfo {
-	list := slices.Clone(*lastSettings.of(p, func(list *[]SettingInfo) { *list = p.listSettings() }))
-	for i := range list {
-		list[i].Synonyms = slices.Clone(list[i].Synonyms)
-	}
-	return list
-}
-
-var lastSettings memo[[]SettingInfo]
-
-func (p *Profile) listSettings() (list []SettingInfo) {
+	var list []SettingInfo
 	for i := range settingTable {
 		s := &settingTable[i]
 		if !p.hasSetting(s) {

@@ -43,8 +43,6 @@ type Profile struct {
 	rules    [rule.Count]bool
 }
 
-var lastShipped memo[[rule.Count]bool]
-
 // NewProfile resolves a version's rules. An empty version is [DefaultVersion],
 // and an empty mode is ZooKeeper before 3.3 and KRaft from then on.
 //
@@ -68,13 +66,11 @@ func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile,
 		return nil, err
 	}
 	p := &Profile{version: v, metadata: mode}
-	p.rules = *lastShipped.of(p, func(rules *[rule.Count]bool) {
-		for _, row := range ruleTable {
-			rules[row.Rule] = row.shippedIn(v) && p.runs(row.Only)
+	for _, row := range ruleTable {
+		p.rules[row.Rule] = row.shippedIn(v) && p.runs(row.Only)
+		if s, ok := switches[row.Rule]; ok {
+			p.rules[row.Rule] = s.on
 		}
-	})
-	for r, s := range switches {
-		p.rules[r] = s.on
 	}
 	p.dropUnsupported(switches)
 	if err := p.checkSwitches(switches); err != nil {

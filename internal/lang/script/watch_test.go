@@ -76,7 +76,7 @@ func TestAKeyChangesOnlyWithItsInputs(t *testing.T) {
 			scenario, err := Parse(name, strings.NewReader(text))
 			require.NoError(t, err)
 			a := &auditor{t: t, s: NewSession(Options{}), seen: map[Subject]map[string]reading{}}
-			defer a.s.Close()
+			defer func() { assert.NoError(t, a.s.Close()) }()
 			for _, line := range a.s.scope().walk(scenario) {
 				if line.Command != nil && !a.run(t.Context(), line.Command) {
 					return
@@ -116,7 +116,7 @@ func TestTheDoctorIsAskedAtChangesAndNowAndThen(t *testing.T) {
 	const moving = "topic t replicas=1,2\nproduce t-0 count=60000 size=1000 batch=500\nreassign t-0 replicas=1,3 throttle=1MB\n"
 	waitFor := func(setup, cause string, exactly bool) (ended time.Duration, asked int) {
 		s := NewSession(Options{})
-		defer s.Close()
+		defer func() { assert.NoError(t, s.Close()) }()
 		for line := range strings.Lines(moving + setup) {
 			require.NoError(t, s.Exec(t.Context(), strings.TrimSpace(line)))
 		}
