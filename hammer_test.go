@@ -74,6 +74,10 @@ func everyCall(r rig) map[string]call {
 			}
 			return errors.Join(p.Send(0, isrsim.Values("b")...), p.SetRate(2), p.Stop(), p.Flush(c))
 		},
+		"Group.Commit": func(c ctx, b id) error { return r.Group("g"+b.String()).Commit(c, r.p.ID(), int64(b)) },
+		"StartConsumer as a member": fault(func(b id) error {
+			return errOf(r.StartConsumer(isrsim.Consume{Topic: "t", Group: "g", Member: "m" + b.String()}))
+		}),
 		"StartConsumer": fault(func(b id) error {
 			c, err := r.StartConsumer(isrsim.Consume{Topic: "t", Group: "g" + b.String()})
 			if err != nil {

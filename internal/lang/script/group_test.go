@@ -31,9 +31,9 @@ func TestIncidentsNameTheirCauseAndRemedy(t *testing.T) {
 				"consumer crash\ncrash 1\ndisk 1 wipe\nwait 30s\nstart 1\nconsumer restart\nwait 1m",
 			outcome.CommitLost, 0, 10, "with acks=all and ISR 1.", "offsets.topic.replication.factor=3",
 		},
-		"unclean":     {builtIn("offsets-unclean-rewind"), outcome.CommitLost, 0, 400, "unclean election", "replication.factor=3"},
-		"expiry":      {builtIn("offsets-expire-weekend"), outcome.OffsetsExpired, 25, 0, "still had 1 member", "rule.offsets-expire-when-empty=on"},
-		"storm":       {builtIn("rebalance-storm"), outcome.MemberEvicted, 0, -1, "max.poll.interval.ms=300000", "max.poll.records=150"},
+		"unclean": {builtIn("offsets-unclean-rewind"), outcome.CommitLost, 0, 400, "unclean election", "replication.factor=3"},
+		"expiry":  {builtIn("offsets-expire-weekend"), outcome.OffsetsExpired, 25, 0, "still had 1 member", "rule.offsets-expire-when-empty=on"},
+		"storm":   {builtIn("rebalance-storm"), outcome.MemberEvicted, 0, -1, "max.poll.interval.ms=300000", "max.poll.records=150"},
 		"an operator's commit": {
 			fed + "consume t\nwait 1s\nconsumer stop\ncommit t-0 offset=3\nconsumer restart\nwait 1s",
 			outcome.CommitRewound, 0, 7, "from a client that is not a member", "",
@@ -116,13 +116,13 @@ func TestMistakesAboutGroups(t *testing.T) {
 
 func TestAForkKnowsTheMembersAndShowsThem(t *testing.T) {
 	s := script.NewSession(script.Options{})
-	defer s.Close()
+	defer func() { assert.NoError(t, s.Close()) }()
 	require.NoError(t, s.Run(t.Context(), parse(t, oneTopic+
 		"produce t-0 count=5\ncommit t-0 offset=2 group=idle\nconsume t member=a\nconsume t member=b\nwait 10s")))
 	var out strings.Builder
 	fork, err := s.Mark().Fork(t.Context(), script.Options{Output: &out, Quiet: true})
 	require.NoError(t, err)
-	defer fork.Close()
+	defer func() { assert.NoError(t, fork.Close()) }()
 	assert.Equal(t, []string{"member=a", "member=b"}, fork.Complete("consumer stop member="))
 	assert.Equal(t, []string{"group=app", "group=idle"}, fork.Complete("commit t-0 group="))
 	for _, line := range []string{"show groups", "consumer stop member=b", "expect consumer app members=1", "expect consumer idle committed=2"} {
