@@ -75,6 +75,23 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 		"flush.ms":     topic("flush.ms", "1500"),
 		"unclean":      topic("unclean.leader.election.enable", "true"),
 		"grow":         func(c ctx, _ id) error { return r.topic.Grow(c, 3) },
+		"consume": func(_ ctx, b id) error {
+			settings := kafka.Settings{"metadata.max.age.ms": []string{"300000", "30000", "7000"}[b-1]}
+			consume := isrsim.Consume{Topic: "t", Group: fmt.Sprint("idle", b, peer), Settings: settings}
+			switch peer {
+			case 2:
+				consume.Processing = 3 * time.Second
+			case 3:
+				consume.Commit = isrsim.AutoCommit
+			}
+			return errOf(r.StartConsumer(consume))
+		},
+		"end consumer": func(_ ctx, b id) error {
+			if all := r.Consumers(); len(all) > 0 {
+				return all[int(b)%len(all)].Stop()
+			}
+			return nil
+		},
 		"bulk": func(ctx, id) error {
 			return errOf(r.p.ProduceAsync(isrsim.Produce{Count: 3, Batch: 1, Size: 900_000}))
 		},
@@ -90,7 +107,7 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 }
 
 func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
-	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "Stop", "Failover"}
+	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "Stop", "Failover"}
 	step := rapid.Custom(func(t *rapid.T) sleepStep {
 		// Whole seconds make ties when there is no latency, and the rest lands anywhere in a poll.
 		wait := rapid.SampledFrom([]time.Duration{40, 0, 2, 12, 320, 1}).Draw(t, "seconds") * time.Second
@@ -124,7 +141,12 @@ func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
 				delete(c.Settings, name) // this release lacks it, or it contradicts another
 			}
 		}
-		s.Steps = rapid.SliceOfN(step, 4, 14).Draw(t, "steps")
+		for range max(rapid.IntRange(-3, 3).Draw(t, "consumers"), 0) {
+			first := step.Draw(t, "consumer")
+			first.Do = "consume"
+			s.Steps = append(s.Steps, first)
+		}
+		s.Steps = append(s.Steps, rapid.SliceOfN(step, 4, 14).Draw(t, "steps")...)
 		return s
 	})
 }
@@ -173,7 +195,7 @@ func (s sleepCase) play(t *rapid.T, start func(context.Context, engine.Config) (
 		}
 	}
 	report := r.Report()
-	note(report.Digest, report.Totals)
+	note(report.Digest, report.Totals, report.Consumers)
 	return seen, report.Events
 }
 
@@ -222,4 +244,13 @@ func TestAQuietClusterTakesNoSteps(t *testing.T) {
 			staysQuietFor(365 * day)
 		})
 	}
+}
+
+func TestAnIdleConsumerOnlyRefreshesItsMetadata(t *testing.T) {
+	r := newRig(t, isrsim.Config{})
+	r.must(r.topic.Grow(t.Context(), 3), errOf(r.StartConsumer(isrsim.Consume{Topic: "t"})))
+	r.wait(time.Hour)
+	before := r.Report().Events
+	r.wait(time.Hour)
+	assert.Less(t, r.Report().Events-before, int64(1000), "it sends over 7,000 fetches to each broker")
 }

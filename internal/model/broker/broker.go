@@ -55,6 +55,7 @@ type Broker struct {
 	listening, closed bool
 	portChanged       func(open bool) // may be nil
 	connections       []*connection
+	accepted          int
 	parkedFetches     int
 
 	fetchers                   []*fetcher

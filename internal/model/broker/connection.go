@@ -9,9 +9,10 @@ import (
 // request only when it has answered the last, so a produce that waits for the
 // followers holds up those sent after it.
 type connection struct {
-	b     *Broker
-	conn  node.Conn
-	index int // in b.connections
+	b      *Broker
+	conn   node.Conn
+	index  int // in b.connections
+	serial int // how many the broker had accepted before it
 
 	busy, closed bool
 	queued       []node.Message
@@ -30,7 +31,8 @@ func (b *Broker) Accept(conn node.Conn) node.Handler {
 	if !b.listening {
 		return nil
 	}
-	c := &connection{b: b, conn: conn, index: len(b.connections)}
+	c := &connection{b: b, conn: conn, index: len(b.connections), serial: b.accepted}
+	b.accepted++
 	c.timer = b.env.NewTimer(c.fire)
 	b.connections = append(b.connections, c)
 	return c

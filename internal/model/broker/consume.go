@@ -14,6 +14,7 @@ type consumerFetch struct {
 	c        *connection
 	request  *protocol.Fetch
 	watching []watched
+	woke     func() // nil until a fetch is idle
 }
 
 // A parked fetch and a partition each know their place in the other's list, so that
@@ -30,6 +31,10 @@ type (
 )
 
 func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
+	if c.conn.Asleep() {
+		c.consume.park(request)
+		return
+	}
 	locked := func(part protocol.FetchPartition) bool { return c.b.locks.holds(c.b.partitions.Get(part.Partition)) }
 	if len(c.b.locks.held) > 0 && c.b.profile.Has(rule.ConsumersTakePartitionLock) && slices.ContainsFunc(request.Partitions, locked) {
 		c.b.locks.wait(func() { c.serveConsumerFetch(request) })
@@ -50,9 +55,15 @@ func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 			p.consumers = append(p.consumers, watcher{f, len(f.watching) - 1})
 		}
 	}
+	f.park(request)
+}
+
+func (f *consumerFetch) park(request *protocol.Fetch) {
+	c := f.c
 	c.b.parkedFetches++
-	c.parked = f
+	f.request, c.parked = request, f
 	c.timer.Reset(request.MaxWait)
+	f.noteIdle()
 }
 
 // read fills in the answer, and reports whether it should be sent now.
@@ -78,14 +89,24 @@ func (f *consumerFetch) read() bool {
 	return budget.satisfied(f.request.MinBytes)
 }
 
-func (f *consumerFetch) recheck() {
-	if f.read() {
+// recheckConsumers answers the parked fetches that a replica now satisfies, oldest connection first.
+func (b *Broker) recheckConsumers(p *partition) {
+	satisfied := make([]*consumerFetch, 0, 8)
+	for _, w := range p.consumers {
+		if w.read() {
+			satisfied = append(satisfied, w.consumerFetch)
+		}
+	}
+	slices.SortFunc(satisfied, func(x, y *consumerFetch) int { return x.c.serial - y.c.serial })
+	for _, f := range satisfied {
 		f.answer()
 	}
 }
 
 func (f *consumerFetch) expire() {
-	f.read()
+	if !f.c.conn.Asleep() {
+		f.read()
+	}
 	f.answer()
 }
 
@@ -93,6 +114,15 @@ func (f *consumerFetch) answer() {
 	if len(f.watching) > 0 {
 		f.c.b.parkedFetches--
 	}
+	if !f.c.conn.Asleep() {
+		f.unwatch()
+	}
+	request := f.request
+	f.request = nil
+	f.c.returnAsAnswer(request)
+}
+
+func (f *consumerFetch) unwatch() {
 	for _, w := range f.watching {
 		last := len(w.p.consumers) - 1
 		moved := w.p.consumers[last]
@@ -100,7 +130,5 @@ func (f *consumerFetch) answer() {
 		w.p.consumers = slices.Delete(w.p.consumers, last, last+1)
 	}
 	clear(f.watching)
-	request := f.request
-	f.watching, f.request = f.watching[:0], nil
-	f.c.returnAsAnswer(request)
+	f.watching = f.watching[:0]
 }

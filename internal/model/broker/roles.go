@@ -171,6 +171,7 @@ func (b *Broker) wakeFetches(p *partition) {
 func (b *Broker) touch(p *partition) {
 	b.watchForCleaning(p)
 	b.tasks.wake()
+	p.wakeConsumers()
 	b.unsettle(p)
 	if p.checkpointed {
 		p.checkpointed = false
@@ -184,11 +185,10 @@ func (b *Broker) touch(p *partition) {
 // recheckFetches answers the parked fetches that the replica now satisfies.
 func (b *Broker) recheckFetches(p *partition) {
 	b.recheckDeletions()
-	// Backwards, because a fetch that is answered may leave its list.
 	for i := len(p.sessions) - 1; i >= 0; i-- {
 		p.sessions[i].recheck()
 	}
-	for i := len(p.consumers) - 1; i >= 0; i-- {
-		p.consumers[i].recheck()
+	if len(p.consumers) > 0 {
+		b.recheckConsumers(p)
 	}
 }

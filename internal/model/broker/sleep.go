@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // This file holds no rule. It says when a fetch or a periodic task would change nothing, so that the driver may skip it.
@@ -19,6 +20,29 @@ func (f *fetcher) noteIdle(request *followerFetch, rebuilt bool) {
 func (s *session) noteIdle() {
 	if b := s.c.b; len(s.active) == 0 && !b.leaderQuota.limited() {
 		s.c.conn.Idle(node.Answering{Hold: s.request.maxWait, Patience: b.host.MaxLag, Timer: s.c.timer, Woke: b.tasks.woke})
+	}
+}
+
+// noteIdle follows the parking of a consumer's fetch. While that sleeps it stays on its partitions' lists and
+// reads nothing, since they may have changed by the time that it is replayed. It keeps the empty answer that it has.
+func (f *consumerFetch) noteIdle() {
+	if f.request.Size() > 0 {
+		return
+	}
+	if f.woke == nil {
+		f.woke = func() {
+			if f.request == nil {
+				f.unwatch()
+			}
+		}
+	}
+	f.c.conn.Idle(node.Answering{Hold: f.request.MaxWait, Patience: kafka.Never, Timer: f.c.timer, Woke: f.woke})
+}
+
+// wakeConsumers goes backwards, because a fetch that wakes between two rounds leaves the list.
+func (p *partition) wakeConsumers() {
+	for i := len(p.consumers) - 1; i >= 0; i-- {
+		p.consumers[i].c.conn.Wake()
 	}
 }
 

@@ -235,6 +235,7 @@ func (c *Consumer) Stop() {
 // end stops the application.
 func (c *Consumer) end(crashed bool, reason string) {
 	c.running, c.commits.due = false, false
+	c.wakePeers()
 	c.alarm.Stop()
 	c.worker.Stop()
 	c.commits.autoTimer.Stop()
@@ -330,7 +331,7 @@ func (c *Consumer) takeRecords() bool {
 		if in.fetched.Len() > 0 {
 			break
 		}
-		c.turn++
+		c.turn = (c.turn + 1) % len(c.partitions)
 	}
 	c.workLen, c.polled = c.workLen+taken, taken
 	return taken > 0

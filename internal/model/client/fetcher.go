@@ -65,6 +65,7 @@ func (c *Consumer) fetch() {
 		r.peer.fetching = true
 		r.peer.call(&r.message, c.requestTimeout, r)
 	}
+	c.noteIdle(drafts)
 	if next < kafka.Never {
 		c.alarm.Reset(next - now)
 	}
@@ -105,6 +106,9 @@ func (c *Consumer) addToFetch(drafts []*fetchRequest, peer *peer, in *inbox, to 
 }
 
 func (r *fetchRequest) finish(err kafka.Error) {
+	if r.replayed() {
+		return
+	}
 	c := r.consumer
 	r.peer.fetching = false
 	for _, in := range r.inboxes {

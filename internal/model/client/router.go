@@ -185,6 +185,7 @@ func (r *router) update() {
 	if !r.stale || r.asking || r.closed {
 		return
 	}
+	r.wakePeers()
 	if wait := r.askFrom - r.env.Now(); wait > 0 {
 		r.timer.Reset(wait)
 		return

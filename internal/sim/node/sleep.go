@@ -33,7 +33,8 @@ type Polling interface {
 	Wake()
 	// CatchUp must come before reading what the rounds write. The connection sleeps on.
 	CatchUp()
-	// Asleep reports whether rounds are being skipped. Requests then come within [Answering.Patience].
+	// Asleep reports whether rounds are being skipped. Requests then come within [Answering.Patience],
+	// and a handler that is called is in a replay.
 	Asleep() bool
 }
 
@@ -55,6 +56,6 @@ type Answering struct {
 	Patience time.Duration
 	// Timer is the one that a round sets or stops, or nil.
 	Timer Timer
-	// Woke, unless nil, is called when the connection has woken, for whatever reason. It may only set and wake timers.
+	// Woke, unless nil, is called when the connection has woken, for whatever reason. It must not send or emit.
 	Woke func()
 }

@@ -1,0 +1,56 @@
+package client
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/sim/node"
+)
+
+// This file holds no rule. It says when a consumer's fetch would change nothing, so that the driver may skip it.
+
+// idle reports whether an empty answer would make the consumer do nothing but send the same fetch again.
+// A member of a group is never idle for longer than its heartbeats allow, which is too short to be worth it.
+func (c *Consumer) idle() bool {
+	s := &c.commits
+	return c.config.Member == "" && c.running && !c.stale && c.workLen == 0 && len(c.unplaced) == 0 &&
+		s.idle() && !s.due && s.awaited == nil && c.config.FetchMaxWait >= node.MinRetry &&
+		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy })
+}
+
+// noteIdle ends each poll, with the fetches that it has sent.
+func (c *Consumer) noteIdle(sent []*fetchRequest) {
+	if !c.idle() {
+		c.wakePeers()
+		return
+	}
+	for _, r := range sent {
+		r.repeat()
+	}
+}
+
+func (r *fetchRequest) repeat() {
+	if p := r.peer; p.waiting.Len() == 1 {
+		p.conn.Repeat(node.Asking{Timers: [3]node.Timer{p.timer}})
+	}
+}
+
+// replayed sends an idle fetch again if its connection sleeps. The consumer may have changed since, and has no part in that.
+func (r *fetchRequest) replayed() bool {
+	p := r.peer
+	if p.conn == nil || !p.conn.Asleep() {
+		return false
+	}
+	r.sentAt = r.consumer.env.Now()
+	p.call(&r.message, r.consumer.requestTimeout, r)
+	r.repeat()
+	return true
+}
+
+// wakePeers must follow whatever ends [Consumer.idle] without a poll.
+func (r *router) wakePeers() {
+	for _, p := range r.dialled {
+		if p.fetching && p.conn != nil {
+			p.conn.Wake()
+		}
+	}
+}
