@@ -210,3 +210,20 @@ func TestARunWithAGroupIsSavedWithoutIt(t *testing.T) {
 		assert.NotContains(t, saved.String(), kafka.OffsetsTopic)
 	})
 }
+
+func TestTheCheckerTellsHowARealGroupWasRewound(t *testing.T) {
+	inBubble(t, isrsim.Config{Settings: kafka.Settings{"offsets.topic.replication.factor": "1"}}, func(t *testing.T, r *rig) {
+		r.produce(r.client(), "a", "b", "c")
+		member := r.consumer(kgo.ConsumerGroup(billing), kgo.DisableAutoCommit())
+		records := r.poll(member, 3)
+		id := r.Group(billing).State().Coordinator
+		r.must(member.CommitRecords(r.ctx, records[0]), r.Flush(id), member.CommitRecords(r.ctx, records[2]))
+		member.Close()
+		r.must(r.PowerOff(id), r.Wait(r.ctx, time.Minute), r.Start(id), r.Wait(r.ctx, time.Minute))
+
+		assert.Equal(t, []string{"b", "c"}, values(r.poll(r.consumer(kgo.ConsumerGroup(billing)), 2)))
+		report := r.Report()
+		require.Len(t, report.Incidents, 1)
+		assert.Equal(t, []any{billing, int64(2), int64(0)}, []any{report.Incidents[0].Group, report.Incidents[0].Repeated, report.Lost})
+	})
+}

@@ -164,7 +164,7 @@ func TestATopicCreatedOnFirstUseIsInNoCount(t *testing.T) {
 
 // BenchmarkGroups has each group commit, be loaded by another coordinator, and expire.
 func BenchmarkGroups(b *testing.B) {
-	for _, groups := range []int{1000, 10_000, 100_000} {
+	for _, groups := range []int{100, 1000, 10_000} {
 		b.Run(fmt.Sprint(groups), func(b *testing.B) {
 			for b.Loop() {
 				r := newRig(b, "4.4")
