@@ -29,7 +29,11 @@ func (r *rig) produceAt(client *kgo.Client, timestamp time.Time) error {
 
 func TestAClientReadsBatchesWithHoles(t *testing.T) {
 	for _, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()} {
-		inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
+		serve := inBubble
+		if codec == kgo.ZstdCompression() { // a finalizer closes the client's decoder, which is fatal if that was made in a bubble
+			serve = func(t *testing.T, config isrsim.Config, test func(*testing.T, *rig)) { test(t, overTCP(t, config)) }
+		}
+		serve(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 			r.configure(kafka.Settings{"cleanup.policy": "compact", "segment.ms": "1000"})
 			long := strings.Repeat("v", 200)
 			send := func(keys ...string) (sent []*kgo.Record) {

@@ -51,7 +51,7 @@ func TestNoJumpThrowsOutARealMemberButExpireDoes(t *testing.T) {
 	for protocol, options := range map[string][]kgo.Opt{"classic": nil, "consumer": {kgo.ServerSideBalancer()}} {
 		inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 			group := r.Group(billing)
-			r.consumer(append(options, kgo.ConsumerGroup(billing), kgo.ClientID("app"))...)
+			r.consumer(append(options, kgo.ConsumerGroup(billing), kgo.ClientID("app"), kgo.DisableAutoCommit())...)
 			r.must(group.WaitStable(r.ctx, 1))
 			time.Sleep(time.Second) // a client that is cut off as it starts joins again of its own accord
 			before := group.State()
@@ -179,7 +179,7 @@ func TestReadsReachTheCheckerWithTheirGroup(t *testing.T) {
 		assert.Equal(t, "billing@0 billing:0 billing:1", reads())
 
 		// These two have the same client id as the first.
-		for want, options := range map[string][]kgo.Opt{":0 :1": nil, "audit@0 audit:0 audit:1": {kgo.ConsumerGroup("audit")}} {
+		for want, options := range map[string][]kgo.Opt{":0 :1": nil, "audit@0 audit:0 audit:1": {kgo.ConsumerGroup("audit"), kgo.DisableAutoCommit()}} {
 			other := r.consumer(options...)
 			r.poll(other, 2)
 			assert.Equal(t, want, reads())
@@ -191,7 +191,7 @@ func TestReadsReachTheCheckerWithTheirGroup(t *testing.T) {
 		r.poll(member, 1)
 		assert.Equal(t, "billing:2", reads(), "from a new leader")
 		member.Close()
-		r.poll(r.consumer(kgo.ConsumerGroup(billing)), 2)
+		r.poll(r.consumer(kgo.ConsumerGroup(billing), kgo.DisableAutoCommit()), 2)
 		assert.Equal(t, "billing@1 billing:1 billing:2", reads())
 	})
 }
@@ -199,7 +199,7 @@ func TestReadsReachTheCheckerWithTheirGroup(t *testing.T) {
 func TestARunWithAGroupIsSavedWithoutIt(t *testing.T) {
 	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
 		r.produce(r.client(), "a")
-		member := r.consumer(kgo.ConsumerGroup(billing))
+		member := r.consumer(kgo.ConsumerGroup(billing), kgo.DisableAutoCommit())
 		r.must(member.CommitRecords(r.ctx, r.poll(member, 1)...))
 		r.must(r.Topic(kafka.OffsetsTopic).Configure(r.ctx, kafka.Settings{"min.insync.replicas": "2"}), r.Cut(1))
 		r.produce(r.acksOne(), "lost")
@@ -221,7 +221,7 @@ func TestTheCheckerTellsHowARealGroupWasRewound(t *testing.T) {
 		member.Close()
 		r.must(r.PowerOff(id), r.Wait(r.ctx, time.Minute), r.Start(id), r.Wait(r.ctx, time.Minute))
 
-		assert.Equal(t, []string{"b", "c"}, values(r.poll(r.consumer(kgo.ConsumerGroup(billing)), 2)))
+		assert.Equal(t, []string{"b", "c"}, values(r.poll(r.consumer(kgo.ConsumerGroup(billing), kgo.DisableAutoCommit()), 2)))
 		report := r.Report()
 		require.Len(t, report.Incidents, 1)
 		assert.Equal(t, []any{billing, int64(2), int64(0)}, []any{report.Incidents[0].Group, report.Incidents[0].Repeated, report.Lost})
