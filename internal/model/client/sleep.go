@@ -9,12 +9,24 @@ import (
 // This file holds no rule. It says when a consumer's fetch would change nothing, so that the driver may skip it.
 
 // idle reports whether an empty answer would make the consumer do nothing but send the same fetch again.
-// A member of a group is never idle for longer than its heartbeats allow, which is too short to be worth it.
+// Heartbeats and commits have a connection of their own, and their answers make the consumer poll.
 func (c *Consumer) idle() bool {
 	s := &c.commits
-	return c.config.Member == "" && c.running && !c.stale && c.workLen == 0 && len(c.unplaced) == 0 &&
-		s.idle() && !s.due && s.awaited == nil && c.config.FetchMaxWait >= node.MinRetry &&
+	return c.settled() && c.running && !c.stale && c.workLen == 0 && len(c.unplaced) == 0 &&
+		s.unsent == nil && !s.due && s.awaited == nil && c.config.FetchMaxWait >= node.MinRetry &&
 		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy })
+}
+
+// settled reports whether a poll has nothing to do for the consumer's group.
+func (c *Consumer) settled() bool {
+	known := c.coordinator.conn != nil && !c.coordinator.paused
+	switch m := c.group.(type) {
+	case *classicMember:
+		return known && m.state == stable && !m.rejoin && !m.assigned && !m.beatDue
+	case *epochMember:
+		return known && !m.out && m.target == nil && !m.beatDue
+	}
+	return c.config.Member == ""
 }
 
 // noteIdle ends each poll, with the fetches that it has sent.
