@@ -23,8 +23,8 @@ func BenchmarkRoundTrip(b *testing.B) {
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "records/s")
 }
 
-// BenchmarkIdle is a minute of three brokers that each lead a partition.
-func BenchmarkIdle(b *testing.B) {
+// BenchmarkSleepAndWake is a quiet minute of three brokers that each lead a partition, and then a record.
+func BenchmarkSleepAndWake(b *testing.B) {
 	for _, version := range []string{"2.8", "4.4"} {
 		b.Run(version, func(b *testing.B) {
 			r := newRig(b, isrsim.Config{Kafka: version})
@@ -32,8 +32,8 @@ func BenchmarkIdle(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				r.wait(time.Minute)
+				r.produce(isrsim.Produce{})
 			}
-			b.ReportMetric(float64(b.N)*time.Minute.Seconds()/b.Elapsed().Seconds(), "x-real-time")
 		})
 	}
 }

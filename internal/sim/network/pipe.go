@@ -121,7 +121,7 @@ func (p *pipe) crosses() bool {
 		p.wait(delayed, at)
 		return false
 	}
-	if l.limited() && !p.passage.done && !(l.clear(now) && head.light()) {
+	if l.limited() && !p.passage.done && (!head.light() || !l.clear(now)) {
 		p.drain()
 		return false
 	}
