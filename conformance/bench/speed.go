@@ -124,7 +124,7 @@ func exploration(ctx context.Context, scale Scale) (Sample, error) {
 	if err == nil && (result.Runs != search.Runs || result.Finding != nil) {
 		err = fmt.Errorf("the search made %d of %d runs, and stopped for run %d", result.Runs, search.Runs, result.Run)
 	}
-	return explored(sample, int64(result.Counts[explore.Elections]), int64(result.Counts[explore.Shrinks])), err
+	return explored(sample, result.Counts[explore.Elections], result.Counts[explore.Shrinks]), err
 }
 
 // explorationAsCommand relies on the exit status, which is not 0 if the search stops for a violation.

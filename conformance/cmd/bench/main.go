@@ -127,7 +127,7 @@ func (o options) measureBesideRelease(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // it is only two builds
 	commands, err := bench.Build(context.Background(), dir, o.release)
 	if err != nil {
 		return fmt.Errorf("-release: %w", err)
