@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/coordinator"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/model/protocol"
@@ -49,9 +50,8 @@ func (c *Cluster) ShownImage() (image *metadata.Image) {
 
 // warnOfOffsetsTopic says so if a topic of the user's own is not the offsets topic that the brokers expect.
 func (c *Cluster) warnOfOffsetsTopic(name string, partitions int) {
-	if want := c.offsetsPartitions(); name == kafka.OffsetsTopic && partitions != want {
-		c.warnings = append(c.warnings, fmt.Sprintf("as in Kafka, each broker goes on spreading groups over %d partitions of %s until it restarts, "+
-			"and the topic has %d: set offsets.topic.num.partitions=%d", want, name, partitions, partitions))
+	if warning := control.OffsetsTopicWarning(name, partitions, c.offsetsPartitions()); warning != "" {
+		c.warnings = append(c.warnings, warning)
 	}
 }
 

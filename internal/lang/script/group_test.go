@@ -130,3 +130,11 @@ func TestAForkKnowsTheMembersAndShowsThem(t *testing.T) {
 	}
 	assert.Regexp(t, `app +Stable +\d +t-0 +5 +5 +0 +a\n +app +Stable +\d +- +- +- +- +b\n +idle +Empty +\d +t-0 +2 +5 +3 +-\n`, out.String())
 }
+
+func TestAnOffsetsTopicOfAnotherSizeGetsAWarning(t *testing.T) {
+	for setting, want := range map[string]int{"brokers=3": 1, "offsets.topic.num.partitions=2": 0} {
+		warnings, err := parse(t, "cluster "+setting+"\ntopic __consumer_offsets partitions=2").Check(script.Options{})
+		require.NoError(t, err)
+		assert.Len(t, warnings, want, setting)
+	}
+}

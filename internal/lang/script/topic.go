@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -55,6 +56,11 @@ func (c *Topic) check(sc *scope) {
 	if !sc.muted && len(c.Replicas) == 0 && sc.defaults != nil {
 		known.partitions = cmp.Or(c.Partitions, sc.defaults.NumPartitions)
 		known.factor = cmp.Or(c.ReplicationFactor, sc.defaults.DefaultReplicationFactor)
+	}
+	if !sc.muted && sc.defaults != nil {
+		if warning := control.OffsetsTopicWarning(c.Name, known.partitions, sc.defaults.Groups.TopicPartitions); warning != "" {
+			sc.warn(warning)
+		}
 	}
 	sc.topics[c.Name] = known
 	sc.addPartitions(known.partitions, known.factor)

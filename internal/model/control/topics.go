@@ -56,6 +56,15 @@ func checkName(image *metadata.Image, name string) error {
 	return nil
 }
 
+// OffsetsTopicWarning returns a warning if a topic is the offsets topic, and has not the partitions that the brokers expect.
+func OffsetsTopicWarning(name string, partitions, expected int) string {
+	if name != kafka.OffsetsTopic || partitions == expected {
+		return ""
+	}
+	return fmt.Sprintf("as in Kafka, each broker goes on spreading groups over %d partitions of %s until it restarts, "+
+		"and the topic has %d: set offsets.topic.num.partitions=%d", expected, name, partitions, partitions)
+}
+
 // FindTopic returns a topic, or else an error.
 func FindTopic(image *metadata.Image, name string) (*metadata.Topic, error) {
 	if t := image.Topic(name); t != nil {

@@ -172,6 +172,7 @@ func TestABrokerCountsThePartitionsOnlyAsItStarts(t *testing.T) {
 		r := bareRig(t, version, 1, "offsets.topic.num.partitions", "50")
 		_, err := r.CreateTopic(t.Context(), kafka.OffsetsTopic, isrsim.Topic{Partitions: 2})
 		require.NoError(t, err)
+		assert.Contains(t, r.Warnings()[0], "set offsets.topic.num.partitions=2")
 		request := &protocol.FindCoordinator{Group: "g"}
 		r.await(r.sendTo(1, request))
 		assert.Equal(t, kafka.ErrCoordinatorNotAvailable, request.Err, "g belongs in partition 3 of 50")
