@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/observe/checker"
 	"github.com/isrsim/isrsim/kafka"
@@ -14,7 +15,8 @@ type eventWatch struct {
 	sync.Mutex
 	problems []string
 	mirror   *checker.Checker
-	// unanswered is the batches that have been sent, and neither acknowledged nor given up.
+	// unanswered is the batches that have been sent, and neither acknowledged nor given up. A coordinator
+	// answers its own writes, so one that was on its way when a broker ended need never be answered, and is false.
 	unanswered map[event.Batch]bool
 	// leading is each replica's last term as leader in its broker's present process.
 	leading map[event.Replica]leaderTerm
@@ -44,7 +46,8 @@ func (w *eventWatch) observe(e event.Event) {
 		}
 	}
 	answer := func(b event.Batch) {
-		expect(w.unanswered[b], "a produce is answered once")
+		_, open := w.unanswered[b]
+		expect(open, "a produce is answered once")
 		delete(w.unanswered, b)
 	}
 	lead := func(r event.Replica, term leaderTerm) {
@@ -52,9 +55,15 @@ func (w *eventWatch) observe(e event.Event) {
 		expect(term.epoch != last.epoch || term.hw >= last.hw, "a leader's HW never falls within an epoch")
 		w.leading[r], w.highest[r] = term, max(w.highest[r], term.hw)
 	}
+	fault, _ := e.(*event.Fault)
+	if _, exited := e.(*event.BrokerExited); exited || fault != nil && (fault.Kind == event.Crash || fault.Kind == event.PowerOff) {
+		for b := range w.unanswered {
+			w.unanswered[b] = b.Partition.Topic != kafka.OffsetsTopic
+		}
+	}
 	switch e := e.(type) {
 	case *event.Sent:
-		w.unanswered[e.Batch] = true
+		w.unanswered[e.Batch] = e.Partition.Topic != kafka.OffsetsTopic || e.Acks != ack.None // nobody waits for an old coordinator's tombstones
 	case *event.Acked:
 		answer(e.Batch)
 	case *event.Failed:
@@ -95,5 +104,10 @@ func (w *eventWatch) log(r event.Replica) map[int64]kafka.RecordID {
 func (w *eventWatch) status() (problems []string, unanswered int) {
 	w.Lock()
 	defer w.Unlock()
-	return w.problems, len(w.unanswered)
+	for _, due := range w.unanswered {
+		if due {
+			unanswered++
+		}
+	}
+	return w.problems, unanswered
 }
