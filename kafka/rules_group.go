@@ -12,6 +12,10 @@ var groupRules = []RuleInfo{
 		Summary: "The offsets topic is not created until there are as many brokers as offsets.topic.replication.factor asks for.",
 	},
 	{
+		Rule: rule.LoadsPastHW, Name: "loads-past-hw", Since: "0.11.0.0",
+		Summary: "A new coordinator reads to the end of its log. Otherwise it begins no read at or above its HW, and may miss acknowledged commits.",
+	},
+	{
 		Rule: rule.LoadsWholeLog, Name: "loads-whole-log", Ref: "KAFKA-5600", Except: "0.11.0.0",
 		Summary: "A new coordinator reads its whole log before it takes up a group. Otherwise it keeps each group as the first read that mentions it left it.",
 	},

@@ -153,6 +153,7 @@ const (
 
 	OffsetsGoWithTopic
 	OffsetsTopicWaitsForBrokers
+	LoadsPastHW
 	LoadsWholeLog
 	OffsetsExpireWhenEmpty
 	UnsubscribedOffsetsExpire

@@ -13,8 +13,8 @@ const (
 	loadRate    = 50 << 20
 )
 
-// load replays the log into a shard, one read after another, and then calls done. It reads to the log's
-// end and not to the HW, because a new leader's HW may be behind what the old one acknowledged.
+// load replays the log into a shard, one read after another, and then calls done. A new leader's HW
+// may be behind what the old one acknowledged, so a release that stops there can miss commits.
 func (p *Partition) load(shard Shard, done func(end int64)) {
 	var next int64
 	var timer node.Timer
@@ -23,7 +23,11 @@ func (p *Partition) load(shard Shard, done func(end int64)) {
 			return
 		}
 		stored := p.host.Log(p.Name)
-		read := stored.Read(max(next, stored.Start()), stored.End(), p.options.LoadBytes, true)
+		if next = max(next, stored.Start()); p.options.LoadsToHW && next >= stored.HighWatermark() {
+			done(next)
+			return
+		}
+		read := stored.Read(next, stored.End(), p.options.LoadBytes, true)
 		if len(read.Entries) == 0 {
 			done(stored.End())
 			return

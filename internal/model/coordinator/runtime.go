@@ -80,6 +80,8 @@ type Options struct {
 	Topic string
 	// LoadBytes is the most that one read takes while loading.
 	LoadBytes int
+	// LoadsToHW ends loading once it has reached the HW. A read that begins below the HW may still pass it.
+	LoadsToHW bool
 	// WriteTimeout is how long a write waits for the followers.
 	WriteTimeout time.Duration
 	// AppendsAlways has a write enter the leader's log however small the ISR, and count whenever the HW

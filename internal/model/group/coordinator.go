@@ -34,7 +34,7 @@ func New(host *coordinator.Host) *Coordinator {
 	c := &Coordinator{host: host, config: host.Config().Groups, started: host.Now(), topics: map[string]int64{}}
 	c.Runtime = coordinator.New(host, coordinator.Options{
 		Topic: kafka.OffsetsTopic, LoadBytes: c.config.LoadBufferSize, WriteTimeout: c.config.CommitTimeout,
-		AppendsAlways: c.has(rule.NewGroupCoordinator),
+		LoadsToHW: !c.has(rule.LoadsPastHW), AppendsAlways: c.has(rule.NewGroupCoordinator),
 	}, func(p *coordinator.Partition) *shard { return &shard{Coordinator: c, log: p} })
 	return c
 }

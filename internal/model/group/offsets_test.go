@@ -1,6 +1,7 @@
 package group_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -117,6 +118,18 @@ func TestACoordinatorRefusesWhileItLoads(t *testing.T) {
 	assert.Equal(t, kafka.ErrRebalanceInProgress, ask(r, &protocol.SyncGroup{Member: nobody}).Err)
 	r.wait(time.Minute)
 	assert.Equal(t, int64(4), r.committed())
+}
+
+func TestAnOldCoordinatorStopsLoadingAtAStaleHW(t *testing.T) {
+	for version, want := range map[string]int64{"0.8.2": -1, "0.10.2": -1, "0.11.0": 4} {
+		r := newRig(t, version)
+		require.Equal(t, kafka.NoError, r.commit(nobody, 4))
+		// The followers have the commit, and would hear of the new HW only with their next answers.
+		require.NoError(t, r.Crash(r.state().Coordinator))
+		r.until(func() bool { return r.state().Loaded })
+		assert.Equal(t, want, r.committed(), version)
+		assert.Equal(t, want < 0, strings.Contains(fmt.Sprint(r.Report().Incidents), "stops reading at its HW"), version)
+	}
 }
 
 func TestKafka5600LoadsStaleOffsetsFromALogOfSeveralReads(t *testing.T) {

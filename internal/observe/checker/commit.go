@@ -229,6 +229,8 @@ func (c *Checker) checkOffsets(g *group, e *event.CoordinatorLoaded, offsets []e
 		case c.isLost(e.Log, p.owed):
 		case p.owed.LogOffset < l.leader.start:
 			cause = fmt.Sprintf("Retention had removed it from %v, which only compaction may clean. %s", e.Log, cause)
+		case p.owed.LogOffset >= e.End && p.owed.LogOffset < l.leader.end:
+			cause = fmt.Sprintf("%s Its log had the commit, but before 0.11 a coordinator stops reading at its HW.", cause)
 		case p.owed.LogOffset < l.leader.end && (!ok || o.Offset > p.owed.Offset):
 			p.owed = o // the log goes on to a tombstone or a commit that this ledger gave up on
 			continue
