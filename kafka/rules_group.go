@@ -29,6 +29,10 @@ var groupRules = []RuleInfo{
 		Summary: "A group with members loses its old offsets for topics that it no longer subscribes to.",
 	},
 	{
+		Rule: rule.StaticIDStored, Name: "static-id-stored", Ref: "KAFKA-10284", Since: "2.6.1",
+		Summary: "The new id of a static member that has restarted is written to the log. Otherwise the next coordinator has the old id, and fences the member.",
+	},
+	{
 		Rule: rule.ExpiryWaitsForStableGroup, Name: "expiry-waits-for-stable-group", Ref: "KAFKA-13636", Since: "2.8.2", Except: "3.0.0 or 3.1.0",
 		Needs:   []Rule{rule.UnsubscribedOffsetsExpire},
 		Summary: "No offset expires during a rebalance, when the coordinator may not yet know what the members subscribe to.",

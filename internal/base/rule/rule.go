@@ -157,6 +157,7 @@ const (
 	LoadsWholeLog
 	OffsetsExpireWhenEmpty
 	UnsubscribedOffsetsExpire
+	StaticIDStored
 	ExpiryWaitsForStableGroup
 	NewGroupCoordinator
 	ConsumerProtocol

@@ -158,3 +158,15 @@ func TestAStaticMemberKeepsItsPlace(t *testing.T) {
 	removed := ask(r, &protocol.LeaveGroup{Group: "g", Members: []protocol.Leaver{{InstanceID: "host"}, {InstanceID: "other"}}})
 	assert.Equal(t, []kafka.Error{kafka.NoError, kafka.ErrUnknownMemberID}, []kafka.Error{removed.Members[0].Err, removed.Members[1].Err})
 }
+
+func TestKafka10284FencesARestartedStaticMemberAfterAFailover(t *testing.T) {
+	for version, want := range map[string]kafka.Error{"2.3": kafka.ErrFencedInstanceID, "2.6.0": kafka.ErrFencedInstanceID, "2.6.1": kafka.NoError} {
+		r, old, restarted := newRig(t, version), joinOf("a"), joinOf("a")
+		old.InstanceID, restarted.InstanceID = "host", "host"
+		r.stabilize(old)
+		require.Equal(t, kafka.NoError, ask(r, restarted).Err)
+		require.Equal(t, kafka.NoError, r.heartbeat(restarted))
+		r.failOver()
+		assert.Equal(t, want, r.heartbeat(restarted), version)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -183,7 +184,7 @@ func (c *classic) replace(m *member, waiter parked[protocol.JoinGroup]) {
 		return
 	}
 	id := m.id
-	c.store(assigned, func(err kafka.Error) {
+	answer := func(err kafka.Error) {
 		if c.state != kafka.GroupStable || m.join.request != r || m.id != id {
 			return // a rebalance or yet another process has taken over the answer
 		}
@@ -201,7 +202,12 @@ func (c *classic) replace(m *member, waiter parked[protocol.JoinGroup]) {
 		c.describeGeneration(r, oldLeader)
 		c.releaseJoin(m)
 		c.heardFrom(m)
-	})
+	}
+	if c.has(rule.StaticIDStored) {
+		c.store(assigned, answer)
+	} else {
+		answer(kafka.NoError)
+	}
 }
 
 func (c *classic) rename(m *member, id string, client protocol.Client) {
