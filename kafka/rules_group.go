@@ -24,6 +24,10 @@ var groupRules = []RuleInfo{
 		Summary: "The offsets of a group with members expire only once it has been empty for the retention time (KIP-211), and not that long after each commit.",
 	},
 	{
+		Rule: rule.LoadForgetsEmptyTime, Name: "load-forgets-empty-time", Since: "2.3.0", Until: "2.6.1",
+		Summary: "A new coordinator does not know since when a group has been empty, and expires its offsets by the times of their commits (KAFKA-10401).",
+	},
+	{
 		Rule: rule.UnsubscribedOffsetsExpire, Name: "unsubscribed-offsets-expire", Ref: "KIP-496", Since: "2.4.0",
 		Needs:   []Rule{rule.OffsetsExpireWhenEmpty},
 		Summary: "A group with members loses its old offsets for topics that it no longer subscribes to.",

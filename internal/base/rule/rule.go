@@ -156,6 +156,7 @@ const (
 	LoadsPastHW
 	LoadsWholeLog
 	OffsetsExpireWhenEmpty
+	LoadForgetsEmptyTime
 	UnsubscribedOffsetsExpire
 	StaticIDStored
 	ExpiryWaitsForStableGroup

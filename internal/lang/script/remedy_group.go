@@ -69,7 +69,7 @@ func groupRounds(profile *kafka.Profile, commands []Command, report isrsim.Repor
 	if had(outcome.CommitLost, outcome.CommitRewound, outcome.OffsetReset) {
 		settings, rules = safetyChanges(profile, broker, commands), ruleChanges(profile)
 	} else {
-		rules = ruleChanges(profile, rule.HeartbeatThread, rule.OffsetsExpireWhenEmpty, rule.ExpiryWaitsForStableGroup)
+		rules = ruleChanges(profile, rule.HeartbeatThread, rule.OffsetsExpireWhenEmpty, rule.LoadForgetsEmptyTime, rule.ExpiryWaitsForStableGroup)
 	}
 	if had(outcome.OffsetsExpired) {
 		const week = 7 * 24 * time.Hour

@@ -21,7 +21,7 @@ import (
 type classic struct {
 	*group
 	state kafka.GroupState
-	since time.Duration // when it entered that state
+	since time.Duration // when it entered that state, or unknownTime
 
 	generation             int32
 	protocolType, protocol string
@@ -43,6 +43,8 @@ type classic struct {
 	rebalance *deadline
 	delay     initialDelay
 }
+
+const unknownTime time.Duration = -1
 
 type member struct {
 	id, instance                     string
@@ -266,7 +268,7 @@ func (c *classic) guards(topic string) kafka.Error {
 
 func (c *classic) retainedFrom(topic string, committedAt time.Duration) (time.Duration, event.OffsetRemoval) {
 	switch {
-	case c.protocolType == "":
+	case c.protocolType == "", c.state == kafka.GroupEmpty && c.since == unknownTime:
 		return committedAt, event.CommitTooOld
 	case c.state == kafka.GroupEmpty:
 		return c.since, event.GroupEmptyTooLong

@@ -67,6 +67,19 @@ func TestOffsetsOfATopicThatIsNoLongerReadExpire(t *testing.T) {
 	}
 }
 
+func TestKafka10401ExpiresAnEmptyGroupsOffsetsEarlyAfterAFailover(t *testing.T) {
+	for version, want := range map[string]int64{"2.2": 4, "2.3": -1, "2.6.0": -1, "2.6.1": 4} {
+		r, a := forgetfulRig(t, version)
+		r.wait(2 * time.Minute)
+		r.leave(a)
+		r.wait(5 * time.Second)
+		require.Equal(t, int64(4), r.committed(), version)
+		r.failOver()
+		r.wait(5 * time.Second)
+		assert.Equal(t, want, r.committed(), version)
+	}
+}
+
 func TestKafka13636LosesOldOffsetsAsAnEmptyGroupComesBack(t *testing.T) {
 	for version, want := range map[string]int64{"2.3": 4, "2.8.1": -1, "2.8.2": 4, "3.0.0": -1, "3.0.1": 4, "3.1.0": -1, "3.1.1": 4} {
 		r := newRig(t, version, "offsets.retention.minutes", "1", "offsets.retention.check.interval.ms", "1000", "group.initial.rebalance.delay.ms", "3000")

@@ -134,6 +134,9 @@ func readClassic(g *group, r *binfmt.Reader, version int16) *classic {
 	if version >= 2 {
 		c.since = g.readTime(r)
 	}
+	if version < 2 || g.has(rule.LoadForgetsEmptyTime) {
+		c.since = unknownTime
+	}
 	for range r.Len() {
 		m := &member{id: r.Text()}
 		if version >= 3 {
