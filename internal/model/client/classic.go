@@ -57,6 +57,10 @@ func newClassicMember(c *Consumer) *classicMember {
 
 func (m *classicMember) poll() bool {
 	c := m.c
+	// The heartbeat thread rests while a join is outstanding, so the answer waits for a poll, and the session runs meanwhile.
+	if m.joined != nil {
+		m.sync()
+	}
 	if m.assigned {
 		m.takeAssignment()
 	}
@@ -208,9 +212,6 @@ func (m *classicMember) topicsGrew() (grew bool) {
 func (m *classicMember) tick() {
 	if m.c.leaders == nil {
 		m.c.refresh() // its topic is missing
-	}
-	if m.joined != nil {
-		m.sync()
 	}
 	if m.beatDue && (m.c.profile.Has(rule.HeartbeatThread) || m.c.polling()) {
 		m.heartbeat()
