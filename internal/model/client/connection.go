@@ -41,10 +41,7 @@ type outstanding struct {
 
 func newConnection(env node.Env, broker kafka.BrokerID) *connection {
 	c := &connection{env: env, broker: broker}
-	c.timer = env.NewTimer(func() {
-		c.conn.Close()
-		c.fail(kafka.ErrRequestTimedOut)
-	})
+	c.timer = env.NewTimer(func() { c.fail(kafka.ErrRequestTimedOut) })
 	return c
 }
 
@@ -68,7 +65,7 @@ func (c *connection) call(request node.Message, timeout time.Duration, w waiter)
 // close drops the connection and its requests, and tells nobody.
 func (c *connection) close() {
 	if c.conn != nil {
-		c.conn.Close()
+		c.conn.Release()
 	}
 	c.conn = nil
 	c.waiting.Clear()
@@ -98,7 +95,6 @@ func (c *connection) watchOldest() {
 
 func (c *connection) fail(err kafka.Error) {
 	failed := c.waiting
-	c.conn = nil
 	c.close()
 	c.failing = true
 	for failed.Len() > 0 {

@@ -65,6 +65,7 @@ type Driver struct {
 	shared    sync.Mutex
 	clock     timeline.Queue
 	net       *network.Network
+	spare     []*pair // see [conn.Release]
 	emitted   uint64
 	delivered int64
 

@@ -31,14 +31,27 @@ func (p *process) Dial(to kafka.BrokerID, h node.Handler) node.Conn {
 func (p *process) dial(to kafka.BrokerID, h node.Handler) *conn {
 	p.d.lock()
 	defer p.d.unlock()
-	both := new(struct {
-		near conn
-		ends [2]network.End
-		far  conn
-	})
+	both := p.d.newPair()
 	both.ends[0].Owner, both.ends[1].Owner = &both.near, &both.far
-	both.near = conn{p: p, end: p.host.Dial(to, &both.ends), handler: h}
+	both.near = conn{p: p, end: p.host.Dial(to, &both.ends), handler: h, pair: both}
 	return &both.near
+}
+
+// pair is both ends of a connection, in one piece of memory.
+type pair struct {
+	near conn
+	ends [2]network.End
+	far  conn
+}
+
+func (d *Driver) newPair() *pair {
+	last := len(d.spare) - 1
+	if last < 0 {
+		return new(pair)
+	}
+	both := d.spare[last]
+	d.spare, *both = d.spare[:last], pair{}
+	return both
 }
 
 func (p *process) Go(peer kafka.BrokerID, w node.Worker) node.Thread {
@@ -119,6 +132,7 @@ type conn struct {
 	handler node.Handler // nil until accepted
 	closed  bool         // as far as the process knows
 	rounds  *rounds      // shared with the other end, and nil until a request is first repeated
+	pair    *pair        // nil at the far end
 }
 
 func (c *conn) Peer() kafka.BrokerID { return c.end.Peer() }
@@ -138,6 +152,14 @@ func (c *conn) Close() {
 	c.closed = true
 	c.end.Close()
 	c.p.d.unlock()
+}
+
+// Release keeps the memory if nobody else can know of it: neither the peer, nor the network, nor the mailbox.
+// Most connections are such, since a node dials again and again while its peer is down or cut off.
+func (c *conn) Release() {
+	if c.Close(); c.p.ready() && c.end.Traceless() {
+		c.p.d.spare = append(c.p.d.spare, c.pair)
+	}
 }
 
 // receive hands the process a message, or for nil the news that the peer has closed.

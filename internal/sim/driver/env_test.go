@@ -333,3 +333,43 @@ func TestAThreadEndsWithItsProcess(t *testing.T) {
 		r.expect("2 got x", "done x", "2 lost 1")
 	})
 }
+
+func TestAReleasedConnectionLeavesTheNextAlone(t *testing.T) {
+	for name, tc := range map[string]struct {
+		before func(w *driver.World)
+		waited time.Duration
+		reused bool
+		want   []string // besides what the next connection carries
+	}{
+		"refused":        {func(w *driver.World) { w.Kill(2) }, time.Second, true, []string{"1 lost 2"}},
+		"being refused":  {func(w *driver.World) { w.Kill(2) }, latency * 3 / 2, true, nil},
+		"held by a cut":  {func(w *driver.World) { w.Cut(2) }, time.Second, true, nil},
+		"on its way":     {func(*driver.World) {}, 0, false, []string{"2 got old", "2 lost 1"}},
+		"accepted":       {func(*driver.World) {}, time.Second, false, []string{"2 got old", "2 lost 1"}},
+		"in the mailbox": {func(w *driver.World) { w.Kill(2); w.Pause(1) }, time.Second, false, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, drivers[0].open, driver.Config{Seed: 1, Latency: latency}, func(r *rig) {
+				a, _, _ := r.start(1), r.start(2), r.start(3)
+				var old node.Conn
+				r.do(func(w *driver.World) {
+					tc.before(w)
+					old = a.Dial(2, a)
+					old.Send("old")
+				})
+				r.wait(tc.waited)
+				r.do(func(w *driver.World) {
+					old.Release()
+					next := a.Dial(3, a)
+					assert.Equal(r, tc.reused, next == old)
+					next.Send("new")
+					if w.Heal(); w.State(1) == driver.Paused {
+						w.Resume(1)
+					}
+				})
+				r.wait(time.Second)
+				assert.ElementsMatch(r, append(tc.want, "3 got new"), texts(r.take()))
+			})
+		})
+	}
+}

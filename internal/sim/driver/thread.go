@@ -54,7 +54,7 @@ func (t *steppedThread) Receive(_ node.Conn, answer node.Message) { t.done(answe
 
 // Closed implements [node.Handler].
 func (t *steppedThread) Closed(node.Conn) {
-	t.conn = nil
+	t.disconnect()
 	t.done(nil, kafka.ErrNetworkException)
 }
 
@@ -72,7 +72,7 @@ func (t *steppedThread) done(answer node.Message, err kafka.Error) {
 
 func (t *steppedThread) disconnect() {
 	if t.conn != nil {
-		t.conn.Close()
+		t.conn.Release()
 		t.conn = nil
 	}
 }

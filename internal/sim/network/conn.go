@@ -44,8 +44,9 @@ func (h *Host) Close() {
 // The caller gives the memory for both ends, so that it can keep its own state beside them, and gets the near one.
 func (h *Host) Dial(to kafka.BrokerID, ends *[2]End) *End {
 	near, far := &ends[0], &ends[1]
-	near.out.init(h.net, h.net.link(h.site.id, to), near, far)
-	far.out.init(h.net, h.net.link(to, h.site.id), far, near)
+	l := h.net.link(h.site.id, to)
+	near.out.init(h.net, l, near, far)
+	far.out.init(h.net, l.back, far, near)
 	if h.site.host != h {
 		near.closed = true
 		return near
@@ -94,6 +95,12 @@ func (e *End) Close() {
 	} else {
 		p.push(reset, nil, p.arrival())
 	}
+}
+
+// Traceless reports whether the connection has ended without reaching a process, and the network has no more use for it.
+func (e *End) Traceless() bool {
+	far := e.Other()
+	return e.closed && far.host == nil && e.InFlight() == 0 && far.InFlight() == 0
 }
 
 // Refuse closes a connection that was never wanted. The round trip takes at

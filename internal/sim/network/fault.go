@@ -52,7 +52,8 @@ func (n *Network) Heal() {
 
 // Reachable reports whether messages can cross between two nodes in both directions.
 func (n *Network) Reachable(a, b kafka.BrokerID) bool {
-	return !n.link(a, b).blocked() && !n.link(b, a).blocked()
+	l := n.link(a, b)
+	return !l.blocked() && !l.back.blocked()
 }
 
 func (l *link) blocked() bool { return l.cut || l.loss == certain }
@@ -61,8 +62,9 @@ func (l *link) troubled() bool { return l.cut || l.loss > 0 || l.delay > 0 || l.
 
 func (n *Network) impose(r *rule, peers []kafka.BrokerID) {
 	for _, peer := range peers {
-		r.apply(n.link(r.node, peer))
-		r.apply(n.link(peer, r.node))
+		l := n.link(r.node, peer)
+		r.apply(l)
+		r.apply(l.back)
 	}
 	if len(peers) == 0 {
 		n.broad = append(slices.DeleteFunc(n.broad, r.supersedes), r)

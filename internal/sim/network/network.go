@@ -55,6 +55,7 @@ type site struct {
 // link is one direction between two nodes.
 type link struct {
 	from, to *site
+	back     *link // the other direction
 	random   rand.PCG
 	cut      bool
 	loss     uint64 // out of certain
@@ -97,16 +98,21 @@ func (n *Network) site(id kafka.BrokerID) *site {
 }
 
 func (n *Network) link(from, to kafka.BrokerID) *link {
-	if n.links[[2]kafka.BrokerID{from, to}] == nil {
-		both := new([2]link) // side by side, because each answer follows a request
-		n.open(&both[0], from, to)
-		n.open(&both[1], to, from)
+	if l := n.links[[2]kafka.BrokerID{from, to}]; l != nil {
+		return l
 	}
-	return n.links[[2]kafka.BrokerID{from, to}]
+	both := new([2]link) // side by side, because each answer follows a request
+	there, back := &both[0], &both[1]
+	if from == to {
+		back = there
+	}
+	n.open(there, back, from, to)
+	n.open(back, there, to, from)
+	return there
 }
 
-func (n *Network) open(l *link, from, to kafka.BrokerID) {
-	*l = link{from: n.site(from), to: n.site(to), random: *Stream(n.seed, from, to)}
+func (n *Network) open(l, back *link, from, to kafka.BrokerID) {
+	*l = link{from: n.site(from), to: n.site(to), back: back, random: *Stream(n.seed, from, to)}
 	n.links[[2]kafka.BrokerID{from, to}] = l
 	for _, r := range n.broad {
 		r.apply(l)

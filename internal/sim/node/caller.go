@@ -74,7 +74,7 @@ func (c *Caller) Receive(_ Conn, answer Message) { c.finish(answer, kafka.NoErro
 
 // Closed implements [Handler].
 func (c *Caller) Closed(Conn) {
-	c.conn = nil
+	c.disconnect()
 	c.finish(nil, kafka.ErrNetworkException)
 }
 
@@ -88,7 +88,7 @@ func (c *Caller) send() {
 
 func (c *Caller) disconnect() {
 	if c.conn != nil {
-		c.conn.Close()
+		c.conn.Release()
 		c.conn = nil
 	}
 }

@@ -26,8 +26,9 @@ func (s *script) Reset(d time.Duration)             { s.note("timer ", d) }
 func (s *script) Stop()                             { s.note("stop") }
 func (s *script) Peer() kafka.BrokerID              { return 2 }
 func (s *script) Send(m Message)                    { s.note("send ", m) }
-func (s *script) Wake()                             {}
 func (s *script) Close()                            { s.note("close") }
+func (s *script) Wake()                             {}
+func (s *script) Release()                          { s.Close() }
 
 func (s *script) expect(t *testing.T, want ...string) {
 	t.Helper()
@@ -47,7 +48,7 @@ func TestCallerSendsOneAtATime(t *testing.T) {
 	s.fire()
 	s.expect(t, "close", "dial", "timer 3s", "send c", "b: <nil> REQUEST_TIMED_OUT")
 	c.Closed(s)
-	s.expect(t, "dial", "timer 4s", "send d", "c: <nil> NETWORK_EXCEPTION")
+	s.expect(t, "close", "dial", "timer 4s", "send d", "c: <nil> NETWORK_EXCEPTION")
 	c.Receive(s, 4)
 	s.expect(t, "stop", "d: 4 NONE")
 	c.Call("e", time.Second, nil)

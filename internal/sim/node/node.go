@@ -60,6 +60,8 @@ type Conn interface {
 	// Close ends the connection. Messages on their way still arrive, unless a cut
 	// or packet loss is holding them. This end's handler hears nothing more.
 	Close()
+	// Release is Close by the dialler, who promises not to touch the connection again. Its memory may then serve another.
+	Release()
 	Polling
 }
 
