@@ -31,6 +31,16 @@ func (a *At) Stamp() *At { return a }
 // code that is handed one directly clones it to keep it. A cluster's listeners
 // get clones. The lists in an event never change, and are shared.
 func Clone(e Event) Event {
+	switch e := e.(type) { // the most frequent, without reflection
+	case *Appended:
+		return new(*e)
+	case *HighWatermarkMoved:
+		return new(*e)
+	case *Sent:
+		return new(*e)
+	case *Acked:
+		return new(*e)
+	}
 	original := reflect.ValueOf(e).Elem()
 	clone := reflect.New(original.Type())
 	clone.Elem().Set(original)

@@ -167,12 +167,13 @@ func (p *Profile) apply(c *configs, scope Scope, layers ...Settings) (map[string
 		// The name that takes precedence is stored last.
 		slices.SortStableFunc(entries, func(a, b entry) int { return spellings[scope][b.name].rank - spellings[scope][a.name].rank })
 		for _, e := range entries {
-			if _, err := p.check(scope, e); err != nil {
-				return nil, err
-			}
 			if s, ok := spellings[scope][e.name]; ok && e.value != "" && p.hasSetting(s.setting) {
-				_ = s.store(c, p, e.value) // checked above
-				given[s.name] = true
+				err, given[s.name] = s.store(c, p, e.value), true
+			} else {
+				_, err = p.check(scope, e)
+			}
+			if err != nil {
+				return nil, err
 			}
 		}
 	}

@@ -99,7 +99,9 @@ func (c *Cluster) addMachine(id kafka.BrokerID, rack string) {
 
 func (c *Cluster) startProcess(m *Machine) {
 	c.world.Start(m.ID, func(env node.Env) node.Process {
-		config := broker.Config{Rack: m.Rack, Profile: c.setup.Profile, Settings: c.setup.Settings, Plane: c.plane, Process: c.newProcess()}
+		config := broker.Config{
+			Rack: m.Rack, Profile: c.setup.Profile, Settings: c.setup.Settings, Resolved: c.setup.Broker, Plane: c.plane, Process: c.newProcess(),
+		}
 		m.Process = broker.Start(env, config, m.Disk)
 		return m.Process
 	})

@@ -35,8 +35,8 @@ func (s *Session) listGroups(sc *scope) {
 	}
 	e := (*engine.Cluster)(s.cluster)
 	e.Inspect(func() {
-		for _, group := range e.Checker().Groups() {
-			sc.knowGroup(group.Name)
+		for _, group := range e.Checker().GroupNames() {
+			sc.knowGroup(group)
 		}
 	})
 }

@@ -56,6 +56,14 @@ func newScope(options Options) *scope {
 	return &scope{options: options, stored: &metadata.Image{}, topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{}}
 }
 
+// reset forgets all but the room for it, and leaves stored to the caller.
+func (sc *scope) reset(options Options) {
+	clear(sc.topics)
+	clear(sc.groups)
+	clear(sc.loads)
+	*sc = scope{options: options, brokers: sc.brokers[:0], topics: sc.topics, groups: sc.groups, loads: sc.loads}
+}
+
 // walk checks a scenario, and returns the lines to run: those that pass their
 // guards, after a default cluster's line if one is needed.
 func (sc *scope) walk(s *Scenario) []Line {

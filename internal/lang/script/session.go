@@ -80,6 +80,7 @@ type Session struct {
 	interrupted bool                          // in its last run, and disposable
 	refusal     error                         // of the command that is running
 	pending     *isrsim.Pending               // the last command, if that is an async produce
+	checking    *scope                        // reused, since a search runs its commands one by one
 	memory
 }
 
@@ -236,11 +237,16 @@ func (s *Session) runCommand(ctx context.Context, line Line) error {
 }
 
 // scope returns what is known before the next line. It asks the cluster, which others may have changed.
+// The result is good until the next call.
 func (s *Session) scope() *scope {
-	sc := newScope(s.options)
 	if s.cluster == nil {
-		return sc
+		return newScope(s.options)
 	}
+	if s.checking == nil {
+		s.checking = newScope(s.options)
+	}
+	sc := s.checking
+	sc.reset(s.options)
 	sc.started, sc.profile = true, s.cluster.Profile()
 	sc.planned, sc.generated = s.plan != nil, s.proposal != nil
 	c := (*engine.Cluster)(s.cluster)

@@ -51,12 +51,15 @@ func (c *WaitUntil) run(ctx context.Context, s *Session) error {
 			return fmt.Errorf("after %s, %w", formatDuration(within), err)
 		}
 	}
-	if waited := s.cluster.Now() - began; err == nil && waited == 0 {
+	if err != nil || s.narrator == nil {
+		return err
+	}
+	if waited := s.cluster.Now() - began; waited == 0 {
 		s.say("that holds already")
-	} else if err == nil {
+	} else {
 		s.say("that holds, after %s", phrase.Time(waited))
 	}
-	return err
+	return nil
 }
 
 // Expect fails the scenario unless a check holds.

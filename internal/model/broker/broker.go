@@ -21,6 +21,8 @@ type Config struct {
 	Profile *kafka.Profile
 	// Settings are the static ones, and must be valid.
 	Settings kafka.Settings
+	// Resolved, unless nil, is what they come to without dynamic ones. A cluster's brokers share it.
+	Resolved *kafka.BrokerConfig
 	Plane    control.Plane
 	Process  coordinator.Process
 

@@ -64,10 +64,12 @@ func (b *Broker) SetBrokerSettings(settings kafka.Settings) {
 	}
 }
 
-func (b *Broker) configure(dynamic kafka.Settings) error {
-	config, err := b.profile.BrokerConfig(b.static.Settings, dynamic)
-	if err != nil {
-		return err
+func (b *Broker) configure(dynamic kafka.Settings) (err error) {
+	config := b.static.Resolved
+	if config == nil || len(dynamic) > 0 {
+		if config, err = b.profile.BrokerConfig(b.static.Settings, dynamic); err != nil {
+			return err
+		}
 	}
 	b.env.WakeAll()
 	b.config = config

@@ -99,6 +99,14 @@ func (c *Checker) Groups() (all []outcome.Group) {
 	return all
 }
 
+// GroupNames returns the names of [Checker.Groups], in no order.
+func (c *Checker) GroupNames() (names []string) {
+	for name := range c.groups.byName {
+		names = append(names, name)
+	}
+	return names
+}
+
 // GroupLogs yields each group that a coordinator has served, with its partition of the offsets topic, in no order.
 func (c *Checker) GroupLogs() iter.Seq2[string, kafka.TopicPartition] {
 	return func(yield func(string, kafka.TopicPartition) bool) {
