@@ -149,13 +149,17 @@ func (c *Consumer) run(ctx context.Context, s *Session) error {
 	if chosen[0].Member() == "" {
 		within = time.Second
 	}
-	err := s.cluster.WaitUntil(ctx, within, func() bool {
+	closed := func() bool {
 		return !slices.ContainsFunc(chosen, func(c *isrsim.Consumer) bool { _, closing := (*engine.Consumer)(c).Status(); return closing })
-	})
-	if errors.Is(err, isrsim.ErrTimeout) {
-		return nil
 	}
-	return err
+	// No event marks the end of a close, so one long wait would run to its deadline in a quiet cluster.
+	const step = 10 * time.Millisecond
+	for ; within > 0; within -= step {
+		if err := s.cluster.WaitUntil(ctx, step, closed); !errors.Is(err, isrsim.ErrTimeout) {
+			return err
+		}
+	}
+	return nil
 }
 
 // choose returns the consumer that is named or, of a group that has only members, all to which the action applies.
