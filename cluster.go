@@ -44,7 +44,8 @@ func (c *Cluster) Fork(ctx context.Context) (*Cluster, error) {
 
 // Close ends the cluster and all its goroutines, and releases every waiting call with
 // [ErrClosed]. Methods that return no error, such as [Cluster.Report], go on telling
-// how it ended. Closing again does nothing. The error is always nil.
+// how it ended, which in a large cluster may be half way through one step.
+// Closing again does nothing. The error is always nil.
 func (c *Cluster) Close() error {
 	c.engine().Close()
 	return nil

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -66,7 +65,7 @@ func (c *Cluster) reserveMoves(moves []kafka.Move) error {
 // grow makes a request for new partitions, unless they would pass the limits.
 func (c *Cluster) grow(partitions, factor int, done func(error), request func(done func(error))) {
 	u, more := &c.usage, size{int64(partitions), int64(partitions) * int64(factor)}
-	if err := cmp.Or(c.reserve(more), needMemory(more.partitions*limit.PartitionBytes+more.replicas*limit.ReplicaBytes)); err != nil {
+	if err := c.reserve(more); err != nil {
 		done(fmt.Errorf("%w: %w", kafka.ErrInvalidPartitions, err))
 		return
 	}
@@ -82,8 +81,18 @@ func (c *Cluster) SetMaxBatches(n int) {
 	c.Inspect(func() { c.usage.maxBatches, c.usage.spare = n, n })
 }
 
-// needMemory refuses a call that would take more memory than the machine has left.
+// needMemory refuses a call that would take more memory than the machine has left. That does not repeat,
+// so it must be the error of the [call] itself, which keeps it out of the journal.
 func needMemory(bytes int64) error { return asInvalid(memory.Before(bytes)) }
+
+// roomFor is needMemory for new partitions. Those that may be past a limit are left to grow, which names it.
+func (c *Cluster) roomFor(partitions, factor int) error {
+	more := size{int64(partitions), int64(partitions) * int64(factor)}
+	if withinLimits := c.usage.bound.plus(more).check() == nil; withinLimits {
+		return needMemory(more.partitions*limit.PartitionBytes + more.replicas*limit.ReplicaBytes)
+	}
+	return nil
+}
 
 // eventBytes is about the most that a cluster grows by for one event, apart from its records' bytes.
 const eventBytes = 2048

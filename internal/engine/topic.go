@@ -55,7 +55,7 @@ func (c *Cluster) CheckTopic(topic control.NewTopic) (request control.NewTopic, 
 			return request, Invalid("give a topic either its replicas, or its partitions and replication factor")
 		}
 		request.Replicas, err = c.assignment(topic.Replicas)
-		return request, err
+		return request, cmp.Or(err, c.roomFor(len(topic.Replicas), len(topic.Replicas[0])))
 	}
 	request.Partitions = cmp.Or(topic.Partitions, c.setup.Broker.NumPartitions)
 	request.ReplicationFactor = cmp.Or(topic.ReplicationFactor, c.setup.Broker.DefaultReplicationFactor)
@@ -63,7 +63,7 @@ func (c *Cluster) CheckTopic(topic control.NewTopic) (request control.NewTopic, 
 		return request, Invalid("%w: replication.factor must be from 1 to the number of brokers, %d, not %d",
 			kafka.ErrInvalidReplicationFactor, len(c.machines), request.ReplicationFactor)
 	}
-	return request, checkPartitions(request.Partitions)
+	return request, cmp.Or(checkPartitions(request.Partitions), c.roomFor(request.Partitions, request.ReplicationFactor))
 }
 
 func checkPartitions(count int) error {
@@ -97,6 +97,9 @@ func (c *Cluster) GrowTopic(ctx context.Context, name string, partitions int, re
 	})
 	return c.changeTopic(ctx, "grow", name, func(c *Cluster, done func(error)) error {
 		own, err := c.assignment(replicas)
+		if first := c.store.Image().Partition(PartitionOf(name, 0)); first != nil && partitions > existing {
+			err = cmp.Or(err, c.roomFor(min(partitions-existing, limit.Partitions+1), len(first.Replicas)))
+		}
 		if err = cmp.Or(checkPartitions(partitions), err); err == nil {
 			c.operator.CreatePartitions(name, partitions, own, done)
 		}

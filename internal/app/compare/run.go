@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
@@ -114,7 +115,7 @@ func (s setup) play(ctx context.Context, story *storyWriter) (*run, error) {
 		}
 		r.begin(step, line.Command, report.Simulated)
 		err := session.Run(ctx, &script.Scenario{Name: s.name, Lines: []script.Line{line}})
-		if err != nil && !errors.Is(err, script.ErrFailed) && !errors.Is(err, isrsim.ErrInvalid) {
+		if err != nil && !errors.Is(err, script.ErrFailed) && !errors.Is(err, isrsim.ErrInvalid) || errors.Is(err, memory.ErrExhausted) {
 			return nil, err
 		}
 		report = c.Report()

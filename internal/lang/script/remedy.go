@@ -2,12 +2,14 @@ package script
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	machine "github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
@@ -232,6 +234,9 @@ func (s *search) replay(ctx context.Context, c change) (isrsim.Report, bool) {
 	}
 	report, err := New(commands...).Run(ctx, options)
 	s.budget -= max(heard, report.Events)
+	if errors.Is(err, machine.ErrExhausted) {
+		s.budget = 0 // so that the report counts this change, and the rest, as untried
+	}
 	return report, err == nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	machine "github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/kafka"
@@ -186,7 +187,7 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 		if err == nil || failed {
 			s.history = append(s.history, line)
 		}
-		if err == nil || s.options.Lenient && s.cluster != nil && (failed || errors.Is(err, isrsim.ErrInvalid)) {
+		if err == nil || s.options.Lenient && s.cluster != nil && (failed || errors.Is(err, isrsim.ErrInvalid) && !errors.Is(err, machine.ErrExhausted)) {
 			continue
 		}
 		errs = append(errs, &Error{File: file, Line: line.Number, Err: plainError{err}})
