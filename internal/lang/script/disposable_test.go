@@ -24,7 +24,7 @@ func TestAnInterruptClosesOnlyADisposableClusterThatIsSlowToEnd(t *testing.T) {
 				}
 				return func(error) {}
 			}})
-			defer s.Close()
+			defer func() { assert.NoError(t, s.Close()) }()
 			require.NoError(t, s.Exec(ctx, "topic t"))
 			require.ErrorIs(t, s.Exec(ctx, "wait 1s"), context.Canceled)
 			time.Sleep(time.Hour)

@@ -70,7 +70,7 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	require.NoError(t, os.WriteFile(name, bytes.Repeat([]byte("a"), limit+1), 0o600))
 	file, err := os.Open(name)
 	require.NoError(t, err)
-	defer file.Close()
+	defer func() { assert.NoError(t, file.Close()) }()
 	_, err = textfile.Read(file, limit)
 	require.ErrorContains(t, err, "larger than the limit of 1 MiB")
 
