@@ -115,6 +115,7 @@ linters:
             - github.com/isrsim/isrsim/outcome
             - github.com/isrsim/isrsim/internal/base
             - github.com/isrsim/isrsim/internal/model
+            - github.com/isrsim/isrsim/internal/observe/implicit
             - github.com/isrsim/isrsim/internal/engine
             - github.com/isrsim/isrsim/internal/lang
             - github.com/isrsim/isrsim/internal/ops/doctor
