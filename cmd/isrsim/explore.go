@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strconv"
@@ -35,7 +34,7 @@ type exploreFlags struct {
 	faults, allow, acks, metadata string
 	shard, out                    string
 	set, fixedBy                  []string
-	json                          bool
+	json, force                   bool
 }
 
 func exploreCommand() *cobra.Command {
@@ -82,6 +81,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 	flags.IntVar(&f.search.Workers, "workers", 0, "use this `number` of cores (default: all)")
 	flags.StringVar(&f.shard, "shard", "", "take share `I/N` of the runs; I may count from 0 or from 1")
 	flags.StringVar(&f.out, "out", "", "write the counterexample to this `file`")
+	flags.BoolVar(&f.force, "force", false, "let --out replace a file that is not a counterexample")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
 	faults, _ := explore.ParseFaults("all") // both lists have that word
 	excesses, _ := explore.ParseExcesses("all")
@@ -96,7 +96,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 }
 
 func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(f.readLimits(cmd), f.readSpace(cmd, args)); err != nil {
+	if err := cmp.Or(f.readLimits(cmd), f.readSpace(cmd, args), f.outFile().check()); err != nil {
 		return f.fail(cmd, err)
 	}
 	if os.Getenv("GOGC") == "" {
@@ -117,8 +117,8 @@ func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
 	report := exploration{f.search, result, time.Since(progress.began), err != nil, ""}
 	if result.Finding != nil {
 		if err = errFound; f.out != "" {
-			if failed := os.WriteFile(f.out, []byte(result.Finding.Scenario().String()), 0o666); failed != nil {
-				err = fmt.Errorf("--out: %w", failed)
+			if failed := f.outFile().write([]byte(result.Finding.Scenario().String())); failed != nil {
+				err = failed
 			} else {
 				report.file = f.out
 			}
@@ -148,6 +148,8 @@ func (f *exploreFlags) readLimits(cmd *cobra.Command) error {
 		return fmt.Errorf("--time must be above 0, not %v", s.Time)
 	case given("workers") && (s.Workers < 1 || s.Workers > maxWorkers):
 		return fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, s.Workers)
+	case f.force && f.out == "":
+		return errors.New("--force is for the file of --out, which is not given")
 	case !given("runs") && !given("time"):
 		s.Runs = defaultRuns
 	}
@@ -161,14 +163,11 @@ func (f *exploreFlags) readLimits(cmd *cobra.Command) error {
 		}
 		s.Shard, s.Shards = int(i%n), int(n)
 	}
-	// A long search should not end in finding that it has nowhere to write.
-	if info, err := os.Stat(f.out); err == nil && info.IsDir() {
-		return fmt.Errorf("--out takes a file, and %q is a directory", f.out)
-	}
-	if info, err := os.Stat(filepath.Dir(f.out)); err != nil || !info.IsDir() {
-		return fmt.Errorf("--out: there is no directory %q", filepath.Dir(f.out))
-	}
 	return nil
+}
+
+func (f *exploreFlags) outFile() outFile {
+	return outFile{flag: "--out", path: f.out, force: f.force, ours: explore.IsCounterexample}
 }
 
 func (f *exploreFlags) readSpace(cmd *cobra.Command, args []string) (err error) {

@@ -51,9 +51,18 @@ func main() {
 
 // execute runs the command, and returns its exit status.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot(stdin, stdout, stderr)
+	out := &console.Output{Writer: stdout}
+	root := newRoot(stdin, out, stderr)
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
-	return status(root.ExecuteContext(ctx), stderr)
+	err := root.ExecuteContext(ctx)
+	exit := status(err, stderr)
+	if lost := out.Err(); lost != nil && exit != exitInterrupted {
+		if !errors.Is(err, lost) {
+			fmt.Fprintln(stderr, "isrsim:", lost)
+		}
+		return exitBadInput
+	}
+	return exit
 }
 
 // status prints an error, and returns the exit status for it.

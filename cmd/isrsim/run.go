@@ -18,8 +18,8 @@ func init() { subcommands = append(subcommands, runCommand) }
 
 type runFlags struct {
 	overrides
-	html                        string
-	live, quiet, json, noReplay bool
+	html                               string
+	live, quiet, json, noReplay, force bool
 }
 
 func runCommand() *cobra.Command {
@@ -41,6 +41,9 @@ fail the run; a failed check does.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			screen := screenOf(cmd)
 			result, err := f.run(cmd, screen, args[0])
+			if result != nil && result.paged && !f.quiet {
+				defer cmd.PrintErrf("The replay is in %q: open it in a browser.\n", f.html)
+			}
 			if f.json {
 				return errors.Join(err, writeJSON(cmd.OutOrStdout(), runJSON(result, err)))
 			}
@@ -56,6 +59,7 @@ fail the run; a failed check does.
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only what show prints, the totals and failed checks")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
 	flags.StringVar(&f.html, "html", "", "also write a replay that opens in a browser to this `file`")
+	flags.BoolVar(&f.force, "force", false, "let --html replace a file that is not a replay")
 	flags.BoolVar(&f.noReplay, "no-replay", false, "do not replay to find what would have prevented loss or divergence")
 	return cmd
 }
@@ -65,6 +69,7 @@ type runResult struct {
 	report   isrsim.Report
 	topics   []isrsim.TopicState
 	replicas string
+	paged    bool            // the file of --html was written
 	advice   []script.Advice // for each loss, or nil
 
 	incidentAdvice []script.Advice // for each incident, or nil
@@ -86,10 +91,14 @@ func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) 
 	if err != nil {
 		return nil, err
 	}
-	if err := f.writeHTML(cmd, s, options); err != nil {
-		return nil, err
-	}
 	result, err := f.play(cmd.Context(), screen, s, options)
+	// The page comes second, so that an interrupt finds something to tell.
+	if result != nil && f.html != "" && !errors.Is(err, context.Canceled) {
+		if unwritten := f.writeHTML(cmd, s, options); unwritten != nil {
+			return result, unwritten
+		}
+		result.paged = true
+	}
 	// A live run does not repeat, so a replay would say nothing about it.
 	if result != nil && !f.live && !f.noReplay && (f.json || !f.quiet) && (err == nil || errors.Is(err, script.ErrFailed)) {
 		defer screen.Progress(func() string { return "replaying, to find what would have prevented the damage" })()

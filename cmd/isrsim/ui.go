@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -108,40 +107,4 @@ func (f *uiFlags) start(cmd *cobra.Command, args []string) (*web.Entry, error) {
 	}
 	name := strings.TrimSuffix(filepath.Base(s.Name), ".isr")
 	return &web.Entry{Name: name, Title: name, Text: s.String(), Variants: variants}, nil
-}
-
-// checkHTML refuses what --html cannot do, before anything runs.
-func (f *runFlags) checkHTML(scenarioName string) error {
-	if f.html == "" {
-		return nil
-	}
-	if f.live {
-		return errors.New("--html replays a simulated run, and a live one does not repeat: leave out --live")
-	}
-	target, err := os.Stat(f.html)
-	source, _ := os.Stat(scenarioName) // a built-in scenario has no file
-	if strings.EqualFold(filepath.Ext(f.html), ".isr") || err == nil && source != nil && os.SameFile(target, source) {
-		return fmt.Errorf("--html would write over the scenario %s: name the page, as in isrsim run my.isr --html my.html", f.html)
-	}
-	return nil
-}
-
-// writeHTML records a run of its own, if --html is given. The run that is told repeats it exactly.
-func (f *runFlags) writeHTML(cmd *cobra.Command, s *script.Scenario, options script.Options) error {
-	if f.html == "" {
-		return nil
-	}
-	stop := screenOf(cmd).Progress(func() string { return "recording the run for the page" })
-	page, err := web.Replay(cmd.Context(), s, options)
-	stop()
-	if err == nil {
-		err = os.WriteFile(f.html, page, 0o666)
-	}
-	if err != nil {
-		return fmt.Errorf("--html: %w", err)
-	}
-	if !f.quiet {
-		cmd.PrintErrf("The replay is in %q: open it in a browser.\n", f.html)
-	}
-	return nil
 }

@@ -49,7 +49,7 @@ func TestUIAndHTMLRefusals(t *testing.T) {
 		"--listen takes a free address": {"ui", "--listen", "127.0.0.1:99999"},
 		"leave out --live":              {"run", "acks-1", "--live", "--html", filepath.Join(dir, "a.html")},
 		"would write over":              {"run", source, "--html", source},
-		"--html: open":                  {"run", "acks-1", "--html", filepath.Join(dir, "missing", "a.html")},
+		"--html: there is no directory": {"run", "acks-1", "--html", filepath.Join(dir, "missing", "a.html")},
 	} {
 		status, _, stderr := invoke(t, "", args...)
 		assert.Equal(t, exitBadInput, status, args)

@@ -124,6 +124,17 @@ func (f *Finding) Scenario() *script.Scenario {
 	return s
 }
 
+// IsCounterexample reports whether a text begins as the scenario of a finding does.
+func IsCounterexample(text string) bool {
+	comment, ok := strings.CutPrefix(text, "# ")
+	name, _, _ := strings.Cut(comment, ": ")
+	if !ok || strings.ContainsAny(name, " \n") {
+		return false
+	}
+	_, err := script.ParseLine("expect violation=" + name)
+	return err == nil || name == string(NoRecovery) || name == string(RecordSkipped)
+}
+
 // Commands counts those of the scenario.
 func (f *Finding) Commands() int { return len(f.setup) + len(f.faults) + len(f.ending) }
 

@@ -39,6 +39,13 @@ func Replay(ctx context.Context, s *script.Scenario, options script.Options) ([]
 	return inline(show)
 }
 
+const showTag = `<script type="application/json" id="replay">`
+
+// IsReplay reports whether a text begins as a page from [Replay] does.
+func IsReplay(text string) bool {
+	return strings.Contains(text, "<title>isrsim</title>") && strings.Contains(text, showTag)
+}
+
 // inline puts the style, the modules and a show into index.html. The modules stay
 // modules: an import map gives each as a data URL, under a name that the others can import.
 func inline(show *Show) ([]byte, error) {
@@ -68,7 +75,7 @@ func inline(show *Show) ([]byte, error) {
 		hash(style), hash(string(imports)), hash(start))
 	page := strings.NewReplacer(
 		styleLink, fmt.Sprintf("<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n<style>%s</style>", policy, style),
-		mainLink, fmt.Sprintf("<script type=\"application/json\" id=\"replay\">%s</script>\n<script type=\"importmap\">%s</script>\n<script type=\"module\">%s</script>",
+		mainLink, fmt.Sprintf(showTag+"%s</script>\n<script type=\"importmap\">%s</script>\n<script type=\"module\">%s</script>",
 			data, imports, start),
 	).Replace(read("index.html"))
 	return []byte(page), nil
