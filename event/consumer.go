@@ -21,6 +21,8 @@ type Read struct {
 	Member string
 	// Real means that it is a real client, whose processing cannot be seen.
 	Real bool
+	// ReadCommitted means that it asked with isolation.level=read_committed. What it drops as aborted is not read, and no marker ever is.
+	ReadCommitted bool
 }
 
 func (e *Read) String() string {

@@ -59,7 +59,7 @@ func (d *Digest) other(e event.Event) (h hash) {
 	switch e := e.(type) {
 	case *event.Read:
 		h = d.topic(e.Partition.Topic).text(e.Consumer).text(e.Member).with(place(5, e.At, e.Partition.Partition) +
-			weigh(pack(int32(e.Broker), int32(e.Count)), e.Offset<<1|bit(e.Real), int64(e.First), e.HW))
+			weigh(pack(int32(e.Broker), int32(e.Count)), e.Offset<<2|bit(e.ReadCommitted)<<1|bit(e.Real), int64(e.First), e.HW))
 	case *event.Processed:
 		h = d.topic(e.Partition.Topic).text(e.Consumer).text(e.Member).with(place(6, e.At, e.Partition.Partition) + weigh(e.Offset, int64(e.Count), int64(e.First), 0))
 	case *event.Compacted:
