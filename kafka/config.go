@@ -66,7 +66,8 @@ type BrokerConfig struct {
 	Cleaner        bool          // log.cleaner.enable
 	CleanerBackoff time.Duration // log.cleaner.backoff.ms
 
-	Groups GroupConfig
+	Groups       GroupConfig
+	Transactions TransactionConfig
 
 	// TopicDefaults applies to a topic that sets nothing itself.
 	TopicDefaults TopicConfig
@@ -123,6 +124,8 @@ type ProducerConfig struct {
 	RetryBackoff    time.Duration // retry.backoff.ms
 	MetadataMaxAge  time.Duration // metadata.max.age.ms
 	BufferMemory    int64         // buffer.memory
+
+	TransactionTimeout time.Duration // transaction.timeout.ms
 }
 
 // ConsumerConfig is a consumer's settings, resolved against a version's defaults.
@@ -139,6 +142,7 @@ type ConsumerConfig struct {
 	MetadataMaxAge      time.Duration // metadata.max.age.ms
 	APITimeout          time.Duration // default.api.timeout.ms; the most that it can be where the version lacks it
 	OffsetsStorage      string        // offsets.storage: zookeeper or kafka
+	IsolationLevel      string        // isolation.level: [ReadUncommitted] or [ReadCommitted]
 
 	// The rest counts only for a member of a group.
 	GroupProtocol      string        // group.protocol: classic or consumer

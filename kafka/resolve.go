@@ -38,6 +38,7 @@ func (p *Profile) BrokerConfig(layers ...Settings) (*BrokerConfig, error) {
 	if err := b.Groups.resolve(given); err != nil {
 		return nil, err
 	}
+	b.Transactions.resolve(given)
 	const wait = "replica.fetch.wait.max.ms"
 	switch {
 	case b.ReplicaFetchWaitMax > b.ReplicaSocketTimeout:

@@ -47,10 +47,10 @@ func TestEveryFieldHasOneSetting(t *testing.T) {
 	for _, s := range settingTable {
 		rows[s.field(c)]++
 	}
-	for _, config := range []any{&c.broker, &c.broker.Groups, &c.broker.Groups.Simulated, c.topic(), &c.producer, &c.consumer} {
+	for _, config := range []any{&c.broker, &c.broker.Groups, &c.broker.Groups.Simulated, &c.broker.Transactions, c.topic(), &c.producer, &c.consumer} {
 		for field, value := range reflect.ValueOf(config).Elem().Fields() {
 			// Those hold other fields, or follow from which settings were given.
-			if !slices.Contains([]string{"TopicDefaults", "Groups", "Simulated", "Real", "ReplicationFactorGiven"}, field.Name) {
+			if !slices.Contains([]string{"TopicDefaults", "Groups", "Simulated", "Real", "Transactions", "ReplicationFactorGiven", "MinISRGiven"}, field.Name) {
 				assert.Equal(t, 1, rows[value.Addr().Interface()], field.Name)
 			}
 		}

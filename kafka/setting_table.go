@@ -29,7 +29,7 @@ func (v values) raised(release string, least int64) values {
 // The release in which brokers' defaults for topics became dynamic (KIP-226).
 const dynamicBrokers = "1.1.0"
 
-var settingTable = slices.Concat(cleanerSettings, coreSettings, groupSettings, memberSettings)
+var settingTable = slices.Concat(cleanerSettings, coreSettings, groupSettings, memberSettings, transactionSettings)
 
 var coreSettings = []setting{
 	// Replication.
@@ -98,7 +98,7 @@ var coreSettings = []setting{
 	},
 	{
 		scope: BrokerScope, name: "transactional.id.expiration.ms", values: ints(1).millis(), defaults: history{"604800000"},
-		needs: []Rule{rule.ProducersExpireAsTransactions},
+		needs: []Rule{rule.Idempotence},
 		field: func(c *configs) any { return &c.broker.TransactionalIDExpiration },
 	},
 	{

@@ -25,7 +25,7 @@ var unmodelledFamilies = map[Scope][]string{
 // unmodelled names Kafka's other settings, so that they get a warning while a misspelling gets an error.
 var unmodelled = map[Scope][]string{
 	BrokerScope: strings.Fields(`
-		add.partitions.to.txn.retry.backoff.max.ms add.partitions.to.txn.retry.backoff.ms advertised.host.name
+		advertised.host.name
 		advertised.listeners advertised.port alter.config.policy.class.name alter.log.dirs.replication.quota.window.num
 		alter.log.dirs.replication.quota.window.size.seconds authorizer.class.name background.threads broker.id
 		broker.id.generation.enable broker.rack client.quota.callback.class compression.gzip.level compression.lz4.level
@@ -75,13 +75,13 @@ var unmodelled = map[Scope][]string{
 		partitioner.availability.timeout.ms partitioner.class partitioner.ignore.keys partitioner.rack.aware port
 		producer.type receive.buffer.bytes reconnect.backoff.max.ms reconnect.backoff.ms request.required.acks
 		retry.backoff.max.ms security.protocol security.providers send.buffer.bytes socket.connection.setup.timeout.max.ms
-		socket.connection.setup.timeout.ms topic.metadata.refresh.interval.ms transaction.timeout.ms
+		socket.connection.setup.timeout.ms topic.metadata.refresh.interval.ms
 		transaction.two.phase.commit.enable transactional.id value.serializer`),
 	ConsumerScope: strings.Fields(`
 		allow.auto.create.topics bootstrap.resolve.timeout.ms bootstrap.servers check.crcs client.dns.lookup client.id
 		client.rack config.providers connections.max.idle.ms consumer.id consumer.timeout.ms
 		dual.commit.enabled enable.metrics.push exclude.internal.topics fetch.buffer.bytes fetch.max.bytes group.id
-		interceptor.classes isolation.level
+		interceptor.classes
 		key.deserializer metadata.cluster.check.enable metadata.fetch.timeout.ms
 		metadata.recovery.rebootstrap.trigger.ms metadata.recovery.strategy metric.reporters metrics.num.samples
 		metrics.recording.level metrics.sample.window.ms num.consumer.fetchers offsets.channel.backoff.ms

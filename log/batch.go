@@ -27,11 +27,22 @@ type Batch struct {
 	sequence      int32
 	producerEpoch int16
 
-	opaque  bool // the payload is as a real client sent it
+	traits  traits
 	clock   clock
 	payload payload // empty in a sized batch
 	extra   *extra  // nil in a plain batch
 }
+
+// traits is a set of things that a batch may be.
+type traits uint8
+
+const (
+	opaque        traits = 1 << iota // its payload is as a real client sent it
+	transactional                    // see [Batch.Transactional]
+	control                          // see [Batch.Marker]
+)
+
+func (b *Batch) is(t traits) bool { return b.traits&t != 0 }
 
 // NewBatch returns a batch that holds a copy of the records. Their ids count up from first.
 func NewBatch(first kafka.RecordID, records []Record) *Batch {
@@ -76,7 +87,7 @@ func NewOpaqueBatch(first kafka.RecordID, count int, wire []byte, decode func([]
 	b := &Batch{
 		first: first, count: saturate(int64(count)), size: saturate(int64(len(wire))),
 		valueSize: saturate(int64((len(wire)-batchHeaderSize)/max(count, 1)) - recordSize(0, 0, 0)),
-		opaque:    true, payload: payload(wire),
+		traits:    opaque, payload: payload(wire),
 	}
 	b = b.edited()
 	b.extra.decode = decode
@@ -111,11 +122,11 @@ func (b *Batch) Size() int { return int(b.size) }
 func (b *Batch) ValueSize() int { return int(b.valueSize) }
 
 // Sized reports whether the batch knows only how many records it has, and how large they are.
-func (b *Batch) Sized() bool { return b.more().decode == nil && (b.opaque || b.payload == "") }
+func (b *Batch) Sized() bool { return b.more().decode == nil && (b.is(opaque) || b.payload == "") }
 
 // Wire returns the bytes of an opaque batch as its client sent them, which must not be changed, and nil for any other.
 func (b *Batch) Wire() []byte {
-	if !b.opaque {
+	if !b.is(opaque) {
 		return nil
 	}
 	return unsafe.Slice(unsafe.StringData(string(b.payload)), len(b.payload)) // every fetch asks, so it is no copy
@@ -165,7 +176,7 @@ func (b *Batch) Values() [][]byte {
 
 // divisible returns the batch in a form that can be measured and cut record by record.
 func (b *Batch) divisible() *Batch {
-	if !b.opaque {
+	if !b.is(opaque) {
 		return b
 	}
 	if records := b.Records(); len(records) == b.Count() {

@@ -19,6 +19,9 @@
 // has replaced. The others keep their offsets, so the log has holes: between batches,
 // and inside them. [Entry.Records] and [Entry.Runs] pass over those.
 //
+// A transaction is a producer's transactional batches up to its next marker. [Log.LastStable]
+// is where the first undecided one begins, and [Log.Aborted] lists those that a reader must skip.
+//
 // A log has no clock, goroutine or file. It is handed the time, and a
 // [kafka.Profile] says which release it behaves as.
 //
@@ -33,5 +36,4 @@
 //   - The log start offset survives any restart, though Kafka checkpoints it only now and then.
 //   - A record ages from its append, whatever timestamp of its own it has.
 //   - A cleaning takes no time, and has room for every key.
-//   - There is no transaction.
 package log

@@ -28,6 +28,7 @@ type Log struct {
 
 	epochs    []EpochStart
 	producers []producerState // in order of id
+	txns      *transactions   // nil until the log has had a transactional batch
 }
 
 // unwritten is the active segment of every log that is still new, as most in a large cluster stay. It never changes.
@@ -63,6 +64,10 @@ func (l *Log) SetHighWatermark(hw int64) { l.hw = hw }
 func (l *Log) Check(b *Batch) (original Entry, duplicate bool, err kafka.Error) {
 	limit := l.config.MaxMessageBytes
 	switch {
+	case b.is(transactional) && (!l.tracks(b) || !l.profile.Has(rule.Transactions)):
+		return Entry{}, false, kafka.ErrInvalidTxnState
+	case b.is(control):
+		return Entry{}, false, l.checkMarker(b)
 	case b.count == 0:
 		return Entry{}, false, kafka.ErrCorruptMessage
 	case b.Size() > limit && (l.profile.Has(rule.RecordBatches) || b.largestRecord() > int64(limit)):
@@ -121,6 +126,9 @@ func (l *Log) append(now time.Duration, e Entry, from *chunk) {
 	l.end = e.End()
 	if l.tracks(e.Batch) {
 		l.remember(e)
+		if e.Batch.Transactional() {
+			l.noteTransactional(e)
+		}
 	}
 	if l.end-l.recoveryPoint >= l.config.FlushMessages {
 		l.Flush(now)

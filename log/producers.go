@@ -15,10 +15,20 @@ const maxRemembered = 5
 
 // producerState is the last batches of one producer, all of its latest epoch.
 type producerState struct {
-	id     int64
-	epoch  int16
-	count  int
-	recent [maxRemembered]written // newest first
+	id               int64
+	time             time.Duration // of its last batch or marker
+	coordinatorEpoch int32         // of its last marker, or [kafka.NoEpoch]
+	epoch            int16
+	count            int16                  // 0 if a marker has begun the epoch
+	recent           [maxRemembered]written // newest first
+}
+
+// nextSequence returns the sequence with which the producer's next batch of this epoch must begin.
+func (p *producerState) nextSequence() int32 {
+	if p.count == 0 {
+		return 0
+	}
+	return p.recent[0].nextSequence()
 }
 
 // written is what a log remembers of a producer's batch. It does not point at the batch, which retention may delete first.
@@ -38,7 +48,7 @@ func (w written) end() int64 { return w.offset + int64(w.count) }
 func (l *Log) tracks(b *Batch) bool { return b.producerID > 0 && l.profile.Has(rule.Idempotence) }
 
 // remembered returns how many batches of each producer this release keeps.
-func (l *Log) remembered() int {
+func (l *Log) remembered() int16 {
 	if l.profile.Has(rule.FiveBatchesRemembered) {
 		return maxRemembered
 	}
@@ -53,7 +63,12 @@ func (l *Log) findProducer(id int64) (at int, found bool) {
 func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka.Error) {
 	stamp := b.Producer()
 	at, known := l.findProducer(stamp.ID)
-	if !known {
+	switch unnumbered := b.is(transactional) && stamp.Sequence == NoSequence; {
+	case unnumbered && known && stamp.Epoch < l.producers[at].epoch:
+		return Entry{}, false, kafka.ErrInvalidProducerEpoch
+	case unnumbered:
+		return Entry{}, false, kafka.NoError
+	case !known:
 		return Entry{}, false, l.checkUnknownProducer(stamp)
 	}
 	p := &l.producers[at]
@@ -66,8 +81,10 @@ func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka
 	case stamp.Epoch < p.epoch:
 		err = kafka.ErrInvalidProducerEpoch
 	case stamp.Epoch > p.epoch && stamp.Sequence != 0,
-		stamp.Epoch == p.epoch && stamp.Sequence != p.recent[0].nextSequence():
+		stamp.Epoch == p.epoch && stamp.Sequence != p.nextSequence():
 		err = kafka.ErrOutOfOrderSequenceNumber
+	case !b.is(transactional) && l.txns.startOf(stamp.ID) >= 0:
+		err = kafka.ErrInvalidTxnState
 	}
 	return Entry{}, false, err
 }
@@ -95,14 +112,21 @@ func (l *Log) checkUnknownProducer(stamp Producer) kafka.Error {
 
 // remember makes e its producer's newest batch.
 func (l *Log) remember(e Entry) {
+	if e.Batch.spent() {
+		return
+	}
 	stamp := e.Batch.Producer()
 	at, known := l.findProducer(stamp.ID)
 	if !known {
-		l.producers = slices.Insert(l.producers, at, producerState{id: stamp.ID})
+		l.producers = slices.Insert(l.producers, at, producerState{id: stamp.ID, coordinatorEpoch: kafka.NoEpoch})
 	}
 	p := &l.producers[at]
 	if p.epoch != stamp.Epoch {
 		p.epoch, p.count = stamp.Epoch, 0
+	}
+	if p.time = e.Timestamp(); e.Batch.is(control) {
+		p.coordinatorEpoch = e.Batch.marker().CoordinatorEpoch
+		return
 	}
 	p.count = min(p.count+1, l.remembered())
 	copy(p.recent[1:p.count], p.recent[:])
@@ -111,8 +135,9 @@ func (l *Log) remember(e Entry) {
 
 // ExpireProducers forgets the producers whose last batch is no later than a time. A
 // retry from one of them is no longer recognised, nor is a gap in its sequence.
+// A producer stays for as long as its transaction is open.
 func (l *Log) ExpireProducers(idleSince time.Duration) {
-	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool { return p.recent[0].time <= idleSince })
+	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool { return p.time <= idleSince && l.txns.startOf(p.id) < 0 })
 }
 
 // forget drops the state of the producers of removed batches, and adds their ids to stale.
@@ -129,21 +154,33 @@ func (l *Log) forget(stale []int64, removed []Entry) []int64 {
 // rebuildProducers finds the state of some producers in the log. Kafka replays
 // from a snapshot; reading backwards finds the same batches and needs none.
 func (l *Log) rebuildProducers(ids []int64) {
-	wanted := make(map[int64]int, len(ids))
+	type lacking struct {
+		batches int16
+		marker  bool
+	}
+	wanted := make(map[int64]lacking, len(ids))
 	for _, id := range ids {
-		wanted[id] = l.remembered()
+		wanted[id] = lacking{l.remembered(), l.txns != nil}
 	}
 	var found []Entry
 	for n := len(l.closed); n >= 0 && len(wanted) > 0; n-- {
 		entries := &l.segment(n).entries
 		for i := entries.len() - 1; i >= 0 && len(wanted) > 0; i-- {
-			id := entries.at(i).Batch.producerID
-			if wanted[id] == 0 {
+			b := entries.at(i).Batch
+			lacks, ok := wanted[b.producerID]
+			switch {
+			case !ok || b.spent():
 				continue
+			case b.is(control):
+				lacks.marker = false
+			case lacks.batches == 0:
+				continue
+			default:
+				lacks.batches--
 			}
 			found = append(found, *entries.at(i))
-			if wanted[id]--; wanted[id] == 0 {
-				delete(wanted, id)
+			if wanted[b.producerID] = lacks; lacks == (lacking{}) {
+				delete(wanted, b.producerID)
 			}
 		}
 	}
@@ -162,5 +199,10 @@ func (l *Log) dropProducersBefore(offset int64) {
 			p.count--
 		}
 	}
-	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool { return p.count == 0 })
+	l.producers = slices.DeleteFunc(l.producers, func(p producerState) bool {
+		if p.count == 0 {
+			l.txns.abandon(p.id)
+		}
+		return p.count == 0
+	})
 }

@@ -21,6 +21,7 @@ func (l *Log) raiseStart(offset int64) {
 	}
 	l.start = offset
 	l.dropEpochsBefore(offset)
+	l.txns.dropBefore(offset)
 	if !l.profile.Has(rule.ProducersOutliveRetention) {
 		l.dropProducersBefore(offset)
 	}

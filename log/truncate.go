@@ -40,7 +40,7 @@ func (l *Log) Reset(start int64) {
 func (l *Log) empty(start int64) {
 	l.closed, l.active, l.size = nil, &segment{base: start}, 0
 	l.start, l.end, l.recoveryPoint = start, start, start
-	l.epochs, l.producers, l.cleanedTo = nil, nil, 0
+	l.epochs, l.producers, l.txns, l.cleanedTo = nil, nil, nil, 0
 }
 
 // cut removes the records from offset on, which is not below the first segment.
@@ -59,6 +59,11 @@ func (l *Log) cut(offset int64) {
 	slot := s.slotOf(offset)
 	removed := s.entries.slice(slot, s.entries.len())
 	stale = l.forget(stale, removed)
+	if len(removed) > 0 {
+		l.txns.cut(min(removed[0].Offset, offset))
+	} else {
+		l.txns.cut(offset)
+	}
 	l.size -= s.size
 	s.cut(slot)
 	if len(removed) > 0 && removed[0].Offset < offset && !l.profile.Has(rule.RecordBatches) {

@@ -33,6 +33,9 @@ func (p *Partition) Append(now time.Duration, batch *log.Batch, level ack.Level)
 		flushed := p.log.RecoveryPoint()
 		entry = p.log.Append(now, batch, p.state.LeaderEpoch)
 		p.emitAppend(entry, flushed)
+		if batch.Transactional() {
+			p.emitTransactional(entry)
+		}
 	}
 	p.advanceHighWatermark(now)
 	return entry, kafka.NoError

@@ -20,6 +20,8 @@ type FetchRequest struct {
 	// MaxBytes limits the answer. With WholeFirst the first batch is returned even if it is larger.
 	MaxBytes   int
 	WholeFirst bool
+	// ReadCommitted stops a consumer at the last stable offset.
+	ReadCommitted bool
 
 	// Each epoch is [kafka.NoEpoch] where the sender or its version does not send it.
 	LeaderEpoch      int32 // the current one, as the sender knows it
@@ -55,7 +57,7 @@ func (p *Partition) Read(req FetchRequest) FetchResponse {
 	}
 	readable := p.log.End()
 	if req.From == kafka.Clients {
-		readable = resp.HW
+		readable = p.Readable(req.ReadCommitted)
 	}
 	switch {
 	case req.Offset < resp.LogStart || req.Offset > p.log.End():

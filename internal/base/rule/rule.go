@@ -164,6 +164,21 @@ const (
 	ConsumerProtocol
 	AssignmentEpochs
 
+	// Transactions.
+
+	Transactions
+	TimeoutFencesProducer
+	StableOffsets
+	MarkerStorageErrorRetried
+	EndTxnNeedsExactEpoch
+	FailedFenceKeepsEpoch
+	ProducerFencedError
+	TransactionVerification
+	OffsetsVerification
+	AbortableError
+	TransactionsV2
+	MarkerNeedsNewEpoch
+
 	// kafka-reassign-partitions.
 
 	ReassignToolChecksFirst

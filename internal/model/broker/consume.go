@@ -76,7 +76,7 @@ func (f *consumerFetch) read() bool {
 		resp := replica.FetchResponse{Err: err, HW: -1, LogStart: -1}
 		if p != nil {
 			req := replica.FetchRequest{
-				From: kafka.Clients, Offset: part.Offset, MaxBytes: part.MaxBytes,
+				From: kafka.Clients, Offset: part.Offset, MaxBytes: part.MaxBytes, ReadCommitted: f.request.ReadCommitted,
 				LeaderEpoch: part.LeaderEpoch, LastFetchedEpoch: part.LastFetchedEpoch, BrokerEpoch: kafka.NoEpoch,
 			}
 			budget.limit(&req)
@@ -85,6 +85,7 @@ func (f *consumerFetch) read() bool {
 		budget.spend(&resp)
 		part.Err, part.Entries, part.HW, part.LogStart = resp.Err, resp.Entries, resp.HW, resp.LogStart
 		part.Diverged, part.Diverging = resp.Diverged, resp.Diverging
+		p.describeTransactions(part, f.request.ReadCommitted)
 	}
 	return budget.satisfied(f.request.MinBytes)
 }

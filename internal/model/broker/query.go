@@ -14,7 +14,7 @@ func (b *Broker) answerQuery(m node.Message) bool {
 		request.Image = b.image
 	case *protocol.ListOffsets:
 		for i := range request.Partitions {
-			b.listOffset(&request.Partitions[i])
+			b.listOffset(&request.Partitions[i], request.ReadCommitted)
 		}
 	case *protocol.OffsetForLeaderEpoch:
 		for i := range request.Partitions {
@@ -35,7 +35,7 @@ func (b *Broker) answerQuery(m node.Message) bool {
 	return true
 }
 
-func (b *Broker) listOffset(q *protocol.ListOffsetsPartition) {
+func (b *Broker) listOffset(q *protocol.ListOffsetsPartition, readCommitted bool) {
 	q.Offset, q.Epoch = -1, kafka.NoEpoch
 	var p *partition
 	if p, q.Err = b.lookup(q.Partition); p == nil {
@@ -48,6 +48,9 @@ func (b *Broker) listOffset(q *protocol.ListOffsetsPartition) {
 		q.Offset, q.Err = p.LatestOffset(q.LeaderEpoch)
 	default:
 		q.Offset, q.Err = p.OffsetForTime(q.LeaderEpoch, q.Time)
+	}
+	if readCommitted {
+		p.stopAtLastStable(q)
 	}
 	switch {
 	case q.Offset < 0:

@@ -13,6 +13,8 @@ import (
 // partition, [kafka.ErrCoordinatorLoadInProgress] while it loads it, and [kafka.ErrCoordinatorNotAvailable] if it cannot write to it.
 type FindCoordinator struct {
 	Group string
+	// TransactionalID, unless empty, asks for its coordinator instead, in the same way.
+	TransactionalID string
 
 	// The answer.
 	Err         kafka.Error
@@ -71,6 +73,8 @@ type OffsetFetch struct {
 	All     bool
 	// Unstable does not wait for commits that are on their way, as tools do not. A consumer waits.
 	Unstable bool
+	// RequireStable refuses a partition whose offset a transaction may yet change, with [kafka.ErrUnstableOffsetCommit] as its own Err (KIP-447).
+	RequireStable bool
 
 	// The answer.
 	Err kafka.Error

@@ -22,6 +22,10 @@ type Produce struct {
 	Timeout    time.Duration // how long the broker waits for the followers
 	Partitions []ProducePartition
 	Answered   bool // set by the broker; clear it to reuse the value
+
+	// V2 and TransactionalID are a [Transactor]'s, and count only for transactional batches.
+	V2              bool
+	TransactionalID string
 }
 
 // ProducePartition is one partition of a [Produce].
@@ -54,6 +58,8 @@ type Fetch struct {
 	MinBytes   int
 	MaxBytes   int
 	Partitions []FetchPartition
+	// ReadCommitted reads only below the last stable offset.
+	ReadCommitted bool
 }
 
 // FetchPartition is one partition of a [Fetch].
@@ -68,7 +74,9 @@ type FetchPartition struct {
 	Err          kafka.Error
 	Entries      []log.Entry // shared and read-only; the first may start below Offset
 	HW, LogStart int64
-	Diverged     bool // the client's last record is not in this log: see Diverging
+	LSO          int64
+	Aborted      []log.Aborted // among Entries, if the fetch is ReadCommitted: see [FetchPartition.Delivered]
+	Diverged     bool          // the client's last record is not in this log: see Diverging
 	Diverging    log.EpochEnd
 }
 
@@ -91,6 +99,8 @@ const (
 // ListOffsets asks for the first offset appended at or after a time.
 type ListOffsets struct {
 	Partitions []ListOffsetsPartition
+	// ReadCommitted ends each partition at its last stable offset.
+	ReadCommitted bool
 }
 
 // ListOffsetsPartition is one partition of a [ListOffsets].
