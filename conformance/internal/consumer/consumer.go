@@ -8,8 +8,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"syscall"
 
@@ -32,19 +30,7 @@ type Program struct {
 
 // Compile compiles the application against a release's client, unless that has been done.
 func Compile(ctx context.Context, java release.Java) (Program, error) {
-	p, file := Program{java}, filepath.Join(java.Dir, "Application.java")
-	if old, _ := os.ReadFile(file + ".compiled"); bytes.Equal(old, source) {
-		return p, nil
-	}
-	if err := os.WriteFile(file, source, 0o644); err != nil {
-		return p, err
-	}
-	// A Java without the program javac may still have its module.
-	if _, err := jvm.Output(ctx, slices.Concat([]string{"java"}, jvm.Small,
-		[]string{"-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none", "-cp", java.Classpath, "-d", java.Dir, file})...); err != nil {
-		return p, fmt.Errorf("compile the consumer: %w", err)
-	}
-	return p, os.Rename(file, file+".compiled")
+	return Program{java}, java.Compile(ctx, "Application", source)
 }
 
 // Consumer is one application, through all its runs.
@@ -70,10 +56,8 @@ func (p Program) New(name, group string, c *script.Consume, target Target) (*Con
 		policy = isrsim.AutoCommit
 	}
 	policy = cmp.Or(policy, isrsim.AfterProcessing)
-	args := slices.Concat(p.java.Command, []string{
-		fmt.Sprint("-Dapplication.resets=", c.Settings["auto.offset.reset"] == ""), "-cp", p.java.Classpath + ":" + p.java.Dir,
-		"Application", name + ".properties", string(policy), strconv.FormatInt(c.Processing.Milliseconds(), 10), target.Topic,
-	})
+	args := p.java.Run(fmt.Sprint("-Dapplication.resets=", c.Settings["auto.offset.reset"] == ""),
+		"Application", name+".properties", string(policy), strconv.FormatInt(c.Processing.Milliseconds(), 10), target.Topic)
 	for _, n := range target.Partitions {
 		args = append(args, strconv.Itoa(int(n)))
 	}

@@ -45,15 +45,6 @@ type Deployment interface {
 	Client() (Java, error)
 }
 
-// Java is a release's way to run a program, which then logs at the level INFO.
-type Java struct {
-	// Command is the command line up to the classpath.
-	Command   []string
-	Classpath string
-	// Dir is where the release keeps its files.
-	Dir string
-}
-
 // Reusable is a Deployment whose cluster can run one scenario after another.
 type Reusable interface {
 	// Empty removes every topic and dynamic setting. It returns a [Skip] if a used cluster could still behave differently.

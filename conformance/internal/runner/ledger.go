@@ -102,7 +102,7 @@ func contents(log logdir.Log) (all []placed) {
 }
 
 // lost counts the acknowledged records that are in none of the logs, unless retention or the cleaner removed them.
-// The cleaner leaves a hole, and only for a tombstone or a record whose key was written again.
+// The cleaner leaves a hole, and only for a tombstone, a record without a key, or one whose key was written again.
 func (a *account) lost(logs []logdir.Log, compacted bool) (lost int64) {
 	held, filled, newest := map[placed]bool{}, map[int64]bool{}, map[string]int64{}
 	var start, end int64
@@ -114,7 +114,7 @@ func (a *account) lost(logs []logdir.Log, compacted bool) (lost int64) {
 	}
 	for _, record := range slices.Backward(a.acked) {
 		hole := compacted && record.offset < end && !filled[record.offset]
-		if cleaned := hole && (record.tombstone || record.offset < newest[record.key]); cleaned {
+		if cleaned := hole && (record.tombstone || record.key == "" || record.offset < newest[record.key]); cleaned {
 			newest[record.key] = max(newest[record.key], record.offset)
 		} else if !held[record] && record.offset >= start {
 			lost++

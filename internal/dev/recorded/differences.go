@@ -4,6 +4,8 @@ package recorded
 // "4.4.0-kraft/acks-0". The results page shows it, and a test fails once the difference is gone.
 var differences = map[string]string{
 	"4.4.0-kraft/reassign-unknown-broker": "the real tool follows its message with a Java stack trace, which the model does not print",
+	"2.8.2-zookeeper/offsets-partition-count": "one broker has the group in two partitions of the offsets topic. Kafka 2.8 merges the two, " +
+		"and hides a commit whose place in the new partition is no later than the last one's in the old. The model keeps partitions apart, as Kafka 4 does",
 }
 
 // KnownDifference returns why the model differs from the recording, or nothing if it must agree.
