@@ -19,9 +19,10 @@ type GroupConfig struct {
 	MetadataMaxBytes       int           // offset.metadata.max.bytes
 	MaxSize                int           // group.max.size
 
-	ConsumerSessionTimeout    time.Duration // group.consumer.session.timeout.ms
-	ConsumerHeartbeatInterval time.Duration // group.consumer.heartbeat.interval.ms
-	ConsumerMaxSize           int           // group.consumer.max.size
+	ConsumerSessionTimeout     time.Duration // group.consumer.session.timeout.ms
+	ConsumerHeartbeatInterval  time.Duration // group.consumer.heartbeat.interval.ms
+	ConsumerAssignmentInterval time.Duration // group.consumer.assignment.interval.ms
+	ConsumerMaxSize            int           // group.consumer.max.size
 
 	// ReplicationFactorGiven is false if TopicReplicationFactor is only the default, which is lowered to fit a small cluster.
 	ReplicationFactorGiven bool
@@ -129,6 +130,11 @@ var groupSettings = []setting{
 		scope: BrokerScope, name: "group.consumer.heartbeat.interval.ms", values: ints(1).millis(), defaults: history{"5000"},
 		needs: []Rule{rule.ConsumerProtocol},
 		field: func(c *configs) any { return &c.broker.Groups.ConsumerHeartbeatInterval },
+	},
+	{
+		scope: BrokerScope, name: "group.consumer.assignment.interval.ms", values: ints(0).millis(), defaults: history{"1000"},
+		since: "4.3.0", needs: []Rule{rule.ConsumerProtocol}, absent: "0",
+		field: func(c *configs) any { return &c.broker.Groups.ConsumerAssignmentInterval },
 	},
 	{
 		scope: BrokerScope, name: "group.consumer.max.size", values: ints(1), defaults: history{maxInt},

@@ -58,8 +58,8 @@ func assignUniformly(members []*consumer, topics map[string]*metadata.Topic) [][
 
 	for i, m := range members {
 		shares[i] = map[string][]int32{}
-		for _, tp := range m.target {
-			if _, reads := slices.BinarySearch(m.reads, tp.Topic); reads && !kept[tp] && int(tp.Partition) < topics[tp.Topic].Partitions {
+		for _, tp := range m.wanted() {
+			if !kept[tp] && int(tp.Partition) < topics[tp.Topic].Partitions {
 				kept[tp] = true
 				give(i, tp.Topic, tp.Partition)
 			}

@@ -21,6 +21,7 @@ import (
 type consumers struct {
 	*group
 	epoch, targetEpoch int32
+	targetedAt         time.Duration
 	byID, byInstance   map[string]*consumer
 	// owners has the member that holds each partition, which it does until it confirms that it has given it up.
 	owners map[kafka.TopicPartition]*consumer
@@ -138,14 +139,14 @@ func (c *consumers) heartbeat(r *protocol.ConsumerGroupHeartbeat) (kafka.Error, 
 		return kafka.NoError, ""
 	}
 	c.heardFrom(m)
-	c.subscribe(m, r)
+	resubscribed := c.subscribe(m, r)
 	if c.image != c.host.Image() && c.resolveTopics() {
 		c.raiseEpoch("", event.TopicsChanged)
 	}
-	if c.targetEpoch < c.epoch {
+	if c.targetEpoch < c.epoch && (c.targetEpoch == 0 || c.host.Now() >= c.targetedAt+c.config.ConsumerAssignmentInterval) {
 		c.retarget()
 	}
-	c.reconcile(m, r.Owned)
+	c.reconcile(m, r.Owned, resubscribed)
 	// A client sends every field after an error, in which it may have missed its assignment.
 	if full := r.RebalanceTimeout > 0 && r.Owned != nil && (r.Topics != nil || r.Regex != nil); full || m.news {
 		r.Assignment, m.news = append([]kafka.TopicPartition{}, sortedPartitions(m.assigned)...), false
@@ -205,8 +206,8 @@ func (c *consumers) welcome(r *protocol.ConsumerGroupHeartbeat, paused *consumer
 	return m
 }
 
-// subscribe takes what a heartbeat says of its member.
-func (c *consumers) subscribe(m *consumer, r *protocol.ConsumerGroupHeartbeat) {
+// subscribe takes what a heartbeat says of its member, and reports whether its topics have changed.
+func (c *consumers) subscribe(m *consumer, r *protocol.ConsumerGroupHeartbeat) bool {
 	old := m.subscription
 	m.client = r.Client
 	if r.Rack != "" {
@@ -229,13 +230,14 @@ func (c *consumers) subscribe(m *consumer, r *protocol.ConsumerGroupHeartbeat) {
 		c.writeMember(m)
 	}
 	if !changed {
-		return
+		return false
 	}
 	if c.resolveTopics(); old.rebalanceTimeout != 0 { // a new member has raised the epoch already
 		c.raiseEpoch(m.id, event.SubscriptionChanged)
 	} else {
 		c.writeEpoch()
 	}
+	return true
 }
 
 func (c *consumers) raiseEpoch(by string, cause event.GroupChange) {

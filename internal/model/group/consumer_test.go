@@ -42,6 +42,7 @@ func (r *rig) settle(members ...*consumer) {
 		for _, c := range members {
 			require.Equal(r.t, kafka.NoError, c.beat())
 		}
+		r.wait(time.Second) // the assignment interval
 	}
 	require.Equal(r.t, kafka.GroupStable, r.state().State)
 }
@@ -181,4 +182,29 @@ func TestNoPartitionEverHasTwoReadersAndSharesEndEven(t *testing.T) {
 		}
 		assert.Equal(t, 13, total)
 	}
+}
+
+func TestTargetsAreWorkedOutOnceAnInterval(t *testing.T) {
+	for version, state := range map[string]kafka.GroupState{"4.2": kafka.GroupReconciling, "4.3": kafka.GroupAssigning} {
+		r := newRig(t, version)
+		a, b := r.consumer("a"), r.consumer("b")
+		require.Equal(t, kafka.NoError, a.beat())
+		assert.Len(t, a.Owned, 4, "the first is not held back")
+		require.Equal(t, kafka.NoError, b.beat())
+		assert.Equal(t, state, r.state().State, version)
+
+		r.wait(time.Second)
+		require.Equal(t, kafka.NoError, a.beat())
+		assert.Len(t, a.Owned, 2, version)
+	}
+}
+
+func TestADroppedTopicIsRevokedBeforeTheNextTarget(t *testing.T) {
+	r := newRig(t, "4.4")
+	a := r.consumer("a")
+	require.Equal(t, kafka.NoError, a.beat())
+	a.Topics = []string{"other"}
+	require.Equal(t, kafka.NoError, a.beat())
+	assert.Empty(t, a.Owned)
+	assert.Equal(t, kafka.GroupAssigning, r.state().State)
 }

@@ -34,7 +34,7 @@ func (c *consumers) writeEpoch() {
 func (c *consumers) writeTargetEpoch() {
 	c.write(groupKey(targetEpochType, c.name), func(w *binfmt.Writer) {
 		w.Int32(c.targetEpoch)
-		w.End()
+		w.EndWithTag(func(w *binfmt.Writer) { c.writeTime(w, c.targetedAt) })
 	})
 }
 
@@ -144,6 +144,7 @@ func (c *consumers) replay(kind int16, id string, r *binfmt.Reader) {
 		r.End(func(tag *binfmt.Reader) { c.hash = tag.Int64() })
 	case kind == targetEpochType:
 		c.targetEpoch = r.Int32()
+		r.End(func(tag *binfmt.Reader) { c.targetedAt = c.readTime(tag) })
 	case m == nil:
 	case kind == memberType:
 		m.instance, m.rack, m.client, m.names = r.Text(), r.Text(), readClient(r), nil

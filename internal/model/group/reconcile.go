@@ -23,17 +23,17 @@ const (
 // reconcile takes a member one step towards its target. No partition ever has two owners: a member
 // first gives up what is no longer its own, and is given a partition only once nobody holds it.
 // owned is what the member says that it reads, or nil if that has not changed.
-func (c *consumers) reconcile(m *consumer, owned []kafka.TopicPartition) {
+func (c *consumers) reconcile(m *consumer, owned []kafka.TopicPartition, resubscribed bool) {
 	stillReads := func(partitions map[kafka.TopicPartition]int32) bool {
 		return len(partitions) > 0 && (owned == nil || slices.ContainsFunc(owned, func(tp kafka.TopicPartition) bool { _, ok := partitions[tp]; return ok }))
 	}
-	if c.reconciled(m) || stillReads(m.revoking) {
+	if c.reconciled(m) && !resubscribed || stillReads(m.revoking) {
 		return
 	}
 	before := *m
 	c.release(m, m.revoking)
 	m.revoking = maps.Clone(m.assigned)
-	for _, tp := range m.target {
+	for _, tp := range m.wanted() {
 		delete(m.revoking, tp)
 	}
 	for tp := range m.revoking {
@@ -59,7 +59,7 @@ func (c *consumers) advance(m *consumer) {
 	if m.revoking, m.progress = nil, arrived; m.epoch != c.targetEpoch {
 		m.epoch, m.previousEpoch = c.targetEpoch, m.epoch
 	}
-	for _, tp := range m.target {
+	for _, tp := range m.wanted() {
 		switch c.owners[tp] {
 		case m:
 		case nil:
@@ -68,6 +68,14 @@ func (c *consumers) advance(m *consumer) {
 			m.progress = unreleased
 		}
 	}
+}
+
+// wanted is the target without the topics that the member has dropped since it was worked out.
+func (m *consumer) wanted() []kafka.TopicPartition {
+	return slices.DeleteFunc(slices.Clone(m.target), func(tp kafka.TopicPartition) bool {
+		_, reads := slices.BinarySearch(m.reads, tp.Topic)
+		return !reads
+	})
 }
 
 func (c *consumers) reconciled(m *consumer) bool {
@@ -119,7 +127,7 @@ func (c *consumers) retarget() {
 			c.writeTarget(members[i])
 		}
 	}
-	c.targetEpoch = c.epoch
+	c.targetEpoch, c.targetedAt = c.epoch, c.host.Now()
 	c.writeTargetEpoch()
 }
 
