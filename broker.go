@@ -85,6 +85,10 @@ func (c *Cluster) Failover(ctx context.Context, to kafka.BrokerID) error {
 	return c.engine().Failover(ctx, to)
 }
 
+// ElectPreferred is [Partition.ElectPreferred] for every partition that its first replica does not lead. If some
+// cannot have that leader, the error is [kafka.ErrPreferredLeaderNotAvailable], and the other elections stand.
+func (c *Cluster) ElectPreferred(ctx context.Context) error { return c.engine().ElectAllPreferred(ctx) }
+
 // AddBroker starts a new broker with a blank disk, and returns once it has
 // registered. As in Kafka, no partition moves to it by itself. rack may be empty.
 func (c *Cluster) AddBroker(ctx context.Context, id kafka.BrokerID, rack string) error {

@@ -3,7 +3,6 @@ package isrsim
 import (
 	"time"
 
-	"github.com/isrsim/isrsim/internal/sim/network"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -28,12 +27,12 @@ type Link struct {
 // Cuts add up. Nobody is told: connections stall, and deliver what they hold after
 // [Cluster.Heal] unless a timeout has closed them.
 func (c *Cluster) Cut(id kafka.BrokerID, from ...kafka.BrokerID) error {
-	return c.engine().Cut(id, from...)
+	return c.Nodes(id).Cut(from...)
 }
 
 // Link puts a fault on a node's links, in place of any that they had. It ends no cut.
 func (c *Cluster) Link(id kafka.BrokerID, link Link) error {
-	return c.engine().Link(id, link.To, network.Fault{Loss: link.Loss, Delay: link.Delay, Rate: link.Rate, OneWay: link.OneWay})
+	return c.Nodes(id).Link(link)
 }
 
 // Heal ends every cut and every link fault.

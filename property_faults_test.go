@@ -82,6 +82,7 @@ func (r *faultRun) play(steps []faultStep) {
 		r.check()
 	}
 	require.NoError(r.t, r.Heal())
+	_ = r.Start(kafka.Quorum) // unless it is running
 	require.NoError(r.t, r.producer.Stop())
 	// Before KIP-380 Kafka itself can stay stuck: the controller misses a quick restart
 	// or, before 2.1, a deposed one writes states that nobody hears of. Operators then move the controller.

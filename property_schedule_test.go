@@ -74,7 +74,7 @@ type faultStep struct {
 
 var (
 	// survivableFaults leave every disk as it is.
-	survivableFaults = []string{"crash", "pause", "isolate", "cut", "recover", "heal", "bounce", "stop", "link", "elect", "produce", "failover"}
+	survivableFaults = []string{"crash", "pause", "isolate", "cut", "recover", "heal", "bounce", "stop", "link", "elect", "produce", "failover", "outage"}
 	everyFault       = append([]string{"poweroff", "wipe"}, survivableFaults...)
 )
 
@@ -176,6 +176,10 @@ func (r *faultRun) apply(step faultStep) {
 		err = partition.ElectPreferred(ctx)
 	case "failover":
 		err = r.Failover(ctx, kafka.NoBroker)
+	case "outage":
+		if r.Start(kafka.Quorum) != nil {
+			err = r.Crash(kafka.Quorum)
+		}
 	case "produce":
 		var pending *isrsim.Pending
 		if pending, err = partition.Via(id).ProduceAsync(isrsim.Produce{Count: 6, Batch: 2}); err == nil {

@@ -65,6 +65,8 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 	maps.Copy(calls, map[string]call{
 		"cut one link": func(_ ctx, b id) error { return r.Cut(b, peer) },
 		"cut quorum":   func(ctx, id) error { return r.Cut(kafka.Quorum, peer) },
+		"crash quorum": func(ctx, id) error { return r.Crash(kafka.Quorum) },
+		"pause quorum": func(ctx, id) error { return r.Pause(kafka.Quorum) },
 		"delay":        link(isrsim.Link{Delay: 300 * time.Millisecond}),
 		"rate":         link(isrsim.Link{Rate: 2 << 20, OneWay: true}),
 		"throttle":     broker("leader.replication.throttled.rate", "2000"),
@@ -99,6 +101,7 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 			for _, b := range r.Brokers() {
 				_, _ = r.Resume(b.ID), r.Start(b.ID) // whichever applies
 			}
+			_, _ = r.Resume(kafka.Quorum), r.Start(kafka.Quorum)
 			return r.Heal()
 		},
 	})

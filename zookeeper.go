@@ -48,6 +48,12 @@ func (z *ZooKeeper) Create(ctx context.Context, path, json string) error {
 	return z.cluster.engine().CreateZNode(ctx, path, json)
 }
 
+// Set replaces the JSON of /admin/reassign_partitions, /brokers/topics/TOPIC, a partition's state or /config/topics/TOPIC.
+// As in Kafka, most such edits go unnoticed until the controller changes, or a broker restarts.
+func (z *ZooKeeper) Set(ctx context.Context, path, json string) error {
+	return z.cluster.engine().SetZNode(ctx, path, json)
+}
+
 // Plan returns the moves in /admin/reassign_partitions, and whether a controller
 // has read them, which no real shell could tell. It takes no time.
 func (z *ZooKeeper) Plan() (moves []kafka.Move, read bool) { return z.cluster.engine().PlanZNode() }

@@ -29,7 +29,7 @@ const (
 type Fault struct {
 	At
 	Kind   FaultKind
-	Broker kafka.BrokerID   // NoBroker for Heal
+	Broker kafka.BrokerID   // NoBroker for Heal. It may be [kafka.Quorum]
 	Peers  []kafka.BrokerID // of a Cut or a Link
 	// Loss, Delay and OneWay are a Link's. Rate is a Link's or a Disk's, in bytes a second, and 0 is no limit.
 	Loss   float64

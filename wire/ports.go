@@ -83,7 +83,7 @@ func (s *Server) followBrokers(w *driver.World, brokers []isrsim.BrokerState) {
 	}
 	w.Tap(func(e event.Event) {
 		switch fault, _ := e.(*event.Fault); {
-		case fault == nil:
+		case fault == nil || fault.Broker == kafka.Quorum:
 		case fault.Kind == event.Crash || fault.Kind == event.PowerOff:
 			s.setOpen(fault.Broker, false)
 		case fault.Kind == event.Start:

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/limit"
@@ -109,26 +107,23 @@ func (c *Cluster) startProcess(m *Machine) {
 
 // awaitRegistration waits until the store, and every broker that hears from it, knows these brokers to be alive.
 func (c *Cluster) awaitRegistration(ctx context.Context, ids ...kafka.BrokerID) error {
-	const within = 10 * time.Minute
 	pending := ids
-	err := c.poll(ctx, within, func() bool {
-		for ; len(pending) > 0; pending = pending[1:] {
-			if b, ok := c.store.Image().Broker(pending[0]); !ok || b.Fenced {
-				return false
-			}
-			if !c.allInformed(func(m *Machine) bool {
-				b, ok := m.Process.Image().Broker(pending[0])
-				return ok && !b.Fenced && m.Process.Listening()
-			}) {
-				return false
-			}
+	err := c.poll(ctx, defaultWithin, func() bool {
+		for len(pending) > 0 && c.registered(pending[0]) {
+			pending = pending[1:]
 		}
-		return true
+		return len(pending) == 0
 	})
-	if errors.Is(err, driver.ErrDeadline) && len(pending) > 0 {
-		return fmt.Errorf("broker %v has not registered after %v, as when the network is cut, or too slow for the timeouts: %w", pending[0], within, err)
+	if errors.Is(err, driver.ErrDeadline) {
+		return c.brokerOverdue(pending[0], "registered", defaultWithin)
 	}
 	return err
+}
+
+func (c *Cluster) registered(id kafka.BrokerID) bool {
+	return c.store.Image().AliveEpoch(id) != kafka.NoEpoch && c.allInformed(func(m *Machine) bool {
+		return m.Process.Image().AliveEpoch(id) != kafka.NoEpoch && m.Process.Listening()
+	})
 }
 
 // informed reports whether news from the control plane can reach a broker now, so that it is worth waiting for.
@@ -137,7 +132,7 @@ func (c *Cluster) informed(m *Machine) bool {
 	if controller != kafka.NoBroker && (c.world.State(controller) != driver.Running || controller != m.ID && !c.world.Reachable(controller, m.ID)) {
 		return false
 	}
-	return c.world.State(m.ID) == driver.Running && c.world.Reachable(m.ID, kafka.Quorum)
+	return c.world.State(m.ID) == driver.Running && c.world.State(kafka.Quorum) == driver.Running && c.world.Reachable(m.ID, kafka.Quorum)
 }
 
 // allInformed reports whether something holds on every broker that is worth waiting for.

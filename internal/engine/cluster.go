@@ -48,6 +48,7 @@ type Cluster struct {
 	// policyGiven is set once a call has named a cleanup policy. Until then no produce looks one up.
 	policyGiven bool
 	usage       usage
+	health      healthCache
 	journal     journal
 	checker     *checker.Checker
 	metrics     *metrics.Metrics
@@ -131,7 +132,7 @@ func launch(ctx context.Context, setup Setup, listener func(event.Event), newDri
 	return c, nil
 }
 
-// boot starts the two nodes that never end, and then the brokers.
+// boot starts the store and the clients' node, and then the brokers.
 func (c *Cluster) boot(w *driver.World) {
 	c.world = w
 	w.Start(kafka.Quorum, func(env node.Env) node.Process {

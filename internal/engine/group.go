@@ -124,9 +124,16 @@ func (c *Cluster) WaitStable(ctx context.Context, name string, members int) erro
 	case err == nil:
 		return nil
 	case errors.Is(err, driver.ErrDeadline):
-		err = fmt.Errorf("after %v: %w", within, err)
+		return c.overdue(fmt.Sprintf("group %.80q is not stable%s", name, wanted(members)), within, last.summary())
 	}
 	return fmt.Errorf("wait until group %.80q is stable: %s: %w", name, last.summary(), err)
+}
+
+func wanted(members int) string {
+	if members == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" with members=%d", members)
 }
 
 func (g Group) summary() string {

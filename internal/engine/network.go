@@ -9,42 +9,45 @@ import (
 	"github.com/isrsim/isrsim/internal/base/phrase"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/sim/network"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// Cut stops all traffic between a node and some others. With none named they are the other brokers and the quorum.
-func (c *Cluster) Cut(id kafka.BrokerID, from ...kafka.BrokerID) error {
+// Cut stops all traffic between some nodes and others. With no others named they are the other brokers and the quorum.
+func (c *Cluster) Cut(nodes Nodes, from ...kafka.BrokerID) error {
 	from = slices.Clone(from)
 	return c.act(func(c *Cluster) error {
-		if err := c.checkLinks(id, from); err != nil {
+		peers, err := c.peersOf(nodes, from, kafka.Quorum)
+		if err != nil {
 			return err
 		}
-		peers := from
-		if len(peers) == 0 {
-			peers = slices.DeleteFunc(append(c.ids(), kafka.Quorum), func(peer kafka.BrokerID) bool { return peer == id })
+		for _, id := range nodes.IDs {
+			text := fmt.Sprintf("%s is cut from %s", nodeName(id), kafka.FormatBrokers(peers))
+			c.world.Emit(&event.Fault{Kind: event.Cut, Broker: id, Peers: slices.Clone(peers), Text: text})
+			c.world.Cut(id, peers...)
 		}
-		text := fmt.Sprintf("%s is cut from %s", nodeName(id), kafka.FormatBrokers(peers))
-		c.world.Emit(&event.Fault{Kind: event.Cut, Broker: id, Peers: slices.Clone(peers), Text: text})
-		c.world.Cut(id, peers...)
 		return nil
 	})
 }
 
-// Link puts a fault on a node's links to some others, or to all if none is named.
-func (c *Cluster) Link(id kafka.BrokerID, to []kafka.BrokerID, f network.Fault) error {
+// Link puts a fault on some nodes' links to others, or to all others if none is named.
+func (c *Cluster) Link(nodes Nodes, to []kafka.BrokerID, f network.Fault) error {
 	to = slices.Clone(to)
 	return c.act(func(c *Cluster) error {
-		if err := cmp.Or(c.checkLinks(id, to), checkLinkFault(f)); err != nil {
+		peers, err := c.peersOf(nodes, to, kafka.Quorum, kafka.Clients)
+		if err = cmp.Or(err, checkLinkFault(f)); err != nil {
 			return err
 		}
-		peers, where := slices.Clone(to), ""
-		if len(peers) > 0 {
-			where = " to " + kafka.FormatBrokers(peers)
+		where := " to " + kafka.FormatBrokers(peers)
+		if len(to) == 0 && len(nodes.IDs) == 1 {
+			peers, where = nil, "" // which covers the brokers that are added later too
 		}
-		text := fmt.Sprintf("the links of %s%s %s", nodeName(id), where, describeLinkFault(f))
-		c.world.Emit(&event.Fault{Kind: event.Link, Broker: id, Peers: peers, Loss: f.Loss, Delay: f.Delay, Rate: f.Rate, OneWay: f.OneWay, Text: text})
-		c.world.Link(id, peers, f)
+		for _, id := range nodes.IDs {
+			text := fmt.Sprintf("the links of %s%s %s", nodeName(id), where, describeLinkFault(f))
+			c.world.Emit(&event.Fault{Kind: event.Link, Broker: id, Peers: slices.Clone(peers), Loss: f.Loss, Delay: f.Delay, Rate: f.Rate, OneWay: f.OneWay, Text: text})
+			c.world.Link(id, peers, f)
+		}
 		return nil
 	})
 }
@@ -58,16 +61,26 @@ func (c *Cluster) Heal() error {
 	})
 }
 
-func (c *Cluster) checkLinks(id kafka.BrokerID, peers []kafka.BrokerID) error {
-	for _, end := range append([]kafka.BrokerID{id}, peers...) {
+// peersOf returns the far ends of some nodes' links: those named, or else all the other brokers and these nodes.
+func (c *Cluster) peersOf(nodes Nodes, named []kafka.BrokerID, others ...kafka.BrokerID) ([]kafka.BrokerID, error) {
+	if err := nodes.check(); err != nil {
+		return nil, err
+	}
+	for _, end := range slices.Concat(nodes.IDs, named) {
 		if c.FindMachine(end) == nil && end != kafka.Quorum && end != kafka.Clients {
-			return Invalid("there is no node %v: the nodes are %s, quorum and clients", end, kafka.FormatBrokers(c.ids()))
+			return nil, Invalid("there is no node %v: the nodes are %s, quorum and clients", end, kafka.FormatBrokers(c.ids()))
 		}
 	}
-	if slices.Contains(peers, id) {
-		return Invalid("%s has no link to itself", nodeName(id))
+	if both := brokers.Within(nodes.IDs, named); len(both) > 0 {
+		return nil, Invalid("%s has no link to itself", nodeName(both[0]))
 	}
-	return nil
+	if len(named) == 0 {
+		named = brokers.Without(append(c.ids(), others...), nodes.IDs...)
+	}
+	if len(named) == 0 {
+		return nil, Invalid("%.80s leaves no node for the other side", kafka.FormatBrokers(nodes.IDs))
+	}
+	return named, nil
 }
 
 func checkLinkFault(l network.Fault) error {

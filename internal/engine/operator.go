@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/model/control"
@@ -115,4 +116,15 @@ func (o *operator) Reassign(moves []control.Move, done func([]error)) {
 func (o *operator) shell() *zk.Admin {
 	shell, _ := o.Surveyor.(*zk.Admin)
 	return shell
+}
+
+// ElectAllPreferred tells the watcher of the zero partition, even if only some of the elections succeeded.
+func (o *operator) ElectAllPreferred(done func(error)) {
+	at := o.Env().Now()
+	o.Surveyor.ElectAllPreferred(func(err error) {
+		if o.watcher != nil && (err == nil || errors.Is(err, kafka.ErrPreferredLeaderNotAvailable)) {
+			o.watcher.Elected(at, kafka.TopicPartition{}, false)
+		}
+		done(err)
+	})
 }

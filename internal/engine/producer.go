@@ -3,11 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/model/client"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
 )
@@ -127,6 +129,9 @@ func (p *Producer) Flush(ctx context.Context) error {
 		c.producers[number].client.Flush(func() { flushed(struct{}{}) })
 		return nil
 	})
+	if errors.Is(err, driver.ErrDeadline) {
+		return p.cluster.overdue("the producer still holds records that have neither been acknowledged nor failed", defaultWithin, p.cluster.Health().summary())
+	}
 	return err
 }
 

@@ -27,7 +27,7 @@ func (c *Cluster) AwaitRecovery(ctx context.Context, within time.Duration) error
 		}
 		left := deadline - c.driver.Now()
 		if left <= 0 {
-			return stalled{amiss}
+			return c.overdue("the cluster has not recovered", within, amiss.Error())
 		}
 		if err := c.Wait(ctx, min(time.Second, left)); err != nil {
 			return err

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -217,15 +218,44 @@ func (c *Cluster) Elect(ctx context.Context, tp kafka.TopicPartition, unclean bo
 			c.operator.Elect(tp, unclean, done)
 		}
 		return err
-	}, func() bool {
-		state := c.store.Image().Partition(tp)
-		return state == nil || c.allInformed(func(m *Machine) bool {
-			r := m.Process.Replica(tp)
-			return m.ID != state.Leader || r != nil && r.IsLeader()
-		})
-	})
+	}, func() bool { return c.leaderKnows(tp, c.store.Image().Partition(tp)) })
 	if err != nil {
 		return fmt.Errorf("elect a leader of %v: %w", tp, err)
 	}
 	return nil
+}
+
+// ElectAllPreferred asks for a preferred election in every partition, and returns once the leaders know.
+func (c *Cluster) ElectAllPreferred(ctx context.Context) error {
+	refusal, err := ask(ctx, c, func(c *Cluster, done func(error)) error {
+		c.operator.ElectAllPreferred(done)
+		return nil
+	})
+	if err == nil && (refusal == nil || errors.Is(refusal, kafka.ErrPreferredLeaderNotAvailable)) {
+		err = c.catchUp(ctx, func() bool {
+			for tp, state := range c.store.Image().Partitions() {
+				if !c.leaderKnows(tp, state) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+	if err = cmp.Or(err, refusal); err != nil {
+		return fmt.Errorf("elect the preferred leaders: %w", err)
+	}
+	return nil
+}
+
+// leaderKnows reports whether a partition's leader has taken its role, or is not worth waiting for. state may be nil.
+func (c *Cluster) leaderKnows(tp kafka.TopicPartition, state *kafka.PartitionState) bool {
+	if state == nil {
+		return true
+	}
+	m := c.FindMachine(state.Leader)
+	if m == nil || !c.informed(m) {
+		return true
+	}
+	r := m.Process.Replica(tp)
+	return r != nil && r.IsLeader()
 }

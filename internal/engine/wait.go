@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -37,7 +36,7 @@ func (c *Cluster) WaitUntil(ctx context.Context, within time.Duration, holds fun
 	within = cmp.Or(within, defaultWithin)
 	err := c.driver.WaitUntil(ctx, holds, within)
 	if errors.Is(err, driver.ErrDeadline) {
-		return fmt.Errorf("the condition did not hold within %v: %w", within, err)
+		return c.overdue("the condition does not hold", within, "")
 	}
 	return err
 }
@@ -109,10 +108,14 @@ func (c *Cluster) administer(ctx context.Context, start func(c *Cluster, done fu
 	if err = cmp.Or(err, refusal); err != nil {
 		return err
 	}
-	if err = c.poll(ctx, control.AdminTimeout, caughtUp); errors.Is(err, driver.ErrDeadline) {
-		return nil
+	return c.catchUp(ctx, caughtUp)
+}
+
+func (c *Cluster) catchUp(ctx context.Context, caughtUp func() bool) error {
+	if err := c.poll(ctx, control.AdminTimeout, caughtUp); !errors.Is(err, driver.ErrDeadline) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // poll waits for a state that may come without an event, by looking at growing intervals. A paced clock does not jump.

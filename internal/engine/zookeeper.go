@@ -34,6 +34,27 @@ func (c *Cluster) CreateZNode(ctx context.Context, path, json string) error {
 	return c.writeZNode(ctx, func(shell *zk.Admin, done func(error)) { shell.Create(path, json, done) })
 }
 
+// SetZNode replaces a znode's value.
+func (c *Cluster) SetZNode(ctx context.Context, path, json string) error {
+	refusal, err := ask(ctx, c, func(c *Cluster, done func(error)) error {
+		shell := c.operator.shell()
+		if shell == nil {
+			return errNoZooKeeper
+		}
+		edit, err := shell.ReadEdit(path, json)
+		if err == nil && edit.Settings != nil {
+			edit.Settings, err = c.settings(c.setup.Profile.CheckSetting, kafka.TopicScope, edit.Settings)
+		}
+		if err = cmp.Or(err, c.reserveMoves(edit.Moves)); err == nil {
+			shell.Set(edit, done)
+		}
+		return err
+	})
+	return cmp.Or(err, refusal)
+}
+
+var errNoZooKeeper = Invalid("this cluster keeps its metadata in KRaft, and has no ZooKeeper")
+
 // PlanZNode returns the moves in /admin/reassign_partitions, and whether a controller has read them.
 func (c *Cluster) PlanZNode() (moves []kafka.Move, read bool) {
 	c.Inspect(func() {
@@ -86,7 +107,7 @@ func inShell[T any](ctx context.Context, c *Cluster, command func(*zk.Admin, fun
 	a, err := ask(ctx, c, func(c *Cluster, done func(answer)) error {
 		shell := c.operator.shell()
 		if shell == nil {
-			return Invalid("this cluster keeps its metadata in KRaft, and has no ZooKeeper")
+			return errNoZooKeeper
 		}
 		command(shell, func(value T, err error) { done(answer{value, err}) })
 		return nil

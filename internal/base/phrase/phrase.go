@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -31,4 +32,17 @@ func Consumer(group, member string) string {
 		return "consumer " + group
 	}
 	return "member " + member + " of " + group
+}
+
+// Few returns the first few items of a list, as in "t-0, t-1, t-2, t-3, t-4 and 7 more".
+func Few[T any](items []T) string {
+	const most = 5
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, fmt.Sprint(item))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(items)-most)
+	}
+	return strings.Join(shown, ", ")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -32,6 +34,15 @@ type Value struct {
 	Brokers []kafka.BrokerID
 	// Texts is record values, epochs as "2:5", the names of violations, or the one word of state or error.
 	Texts []string
+	// Counted has the partitions that Number counts, if it does. It is read-only.
+	Counted []kafka.TopicPartition
+}
+
+func (v Value) examples() string {
+	if len(v.Counted) == 0 {
+		return ""
+	}
+	return " (" + phrase.Few(v.Counted) + ")"
 }
 
 // Source gives the actual value of each key of one subject. An error means that there is none, and says why.
@@ -62,7 +73,7 @@ func (c Check) Compare(actual Source) error {
 		case err != nil:
 			found = append(found, fmt.Sprintf("%s unknown (%v)", condition.Key, plainError{err}))
 		case !k.kind.holds(condition, got):
-			found = append(found, fmt.Sprintf("%s=%.400s", condition.Key, k.kind.format(got)))
+			found = append(found, fmt.Sprintf("%s=%.400s%s", condition.Key, k.kind.format(got), got.examples()))
 		default:
 			continue
 		}
@@ -151,11 +162,26 @@ func (c *Check) check(sc *scope) {
 			continue
 		}
 		sc.ok(k.checkOp(condition))
-		sc.needBrokers(condition.Want.Brokers...)
+		ids := condition.Want.Brokers
 		if k.kind == oneBroker && !condition.Want.None {
-			sc.needBrokers(kafka.BrokerID(condition.Want.Number))
+			ids = []kafka.BrokerID{kafka.BrokerID(condition.Want.Number)}
 		}
+		sc.needBrokers(sc.withoutAssigned(c.Subject, condition.Key, ids)...)
 	}
+}
+
+// withoutAssigned drops the ids that a partition's metadata may name although there is no such broker.
+func (sc *scope) withoutAssigned(s Subject, key string, ids []kafka.BrokerID) []kafka.BrokerID {
+	if s.Kind != OfPartition && s.Kind != OfReplica {
+		return ids
+	}
+	if sc.edited || sc.planned && slices.Contains([]string{"replicas", "adding", "removing"}, key) {
+		return nil
+	}
+	if stored := sc.stored.Partition(s.Partition); stored != nil {
+		return brokers.Without(ids, slices.Concat(stored.Replicas, stored.ISR, []kafka.BrokerID{stored.Leader})...)
+	}
+	return ids
 }
 
 func noCondition(of SubjectKind) error {

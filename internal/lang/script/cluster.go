@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/engine"
@@ -21,7 +22,7 @@ func init() {
 		"Starts the cluster, and comes first.")
 	addVerb(func() Command { return &AddBroker{} }, "ID [rack=NAME]", "Starts one more broker.")
 	addVerb(func() Command { return &ConfigBroker{} }, "ID SETTING=V...", "Changes a running broker's settings. An empty value removes one.")
-	addVerb(func() Command { return &Elect{} }, "P preferred|unclean", "Asks for an election, as kafka-leader-election does.")
+	addVerb(func() Command { return &Elect{} }, "P preferred|unclean | all preferred", "Asks for an election, as kafka-leader-election does.")
 	addVerb(func() Command { return &Failover{} }, "[to=ID]", "Changes the controller.")
 }
 
@@ -99,6 +100,9 @@ func (c *Cluster) check(sc *scope) {
 	if sc.started = true; !sc.muted {
 		sc.brokers = c.brokerIDs()
 	}
+	for _, rack := range c.Racks {
+		sc.addRack(rack)
+	}
 	if c.Brokers != 0 && len(c.IDs) > 0 {
 		sc.failf("give brokers or ids, not both")
 	}
@@ -162,6 +166,7 @@ func (c *AddBroker) form() form {
 }
 
 func (c *AddBroker) check(sc *scope) {
+	sc.addRack(c.Rack)
 	switch {
 	case slices.Contains(sc.brokers, c.Broker):
 		sc.failf("there is a broker %v already", c.Broker)
@@ -202,7 +207,7 @@ func (c *ConfigBroker) run(ctx context.Context, s *Session) error {
 	return s.adminOutcome(s.cluster.ConfigureBroker(ctx, c.Broker, c.Settings))
 }
 
-// Elect is an operator's election: the preferred one, unless Unclean is set.
+// Elect is an operator's election: the preferred one, unless Unclean is set. The zero Partition is all of them.
 type Elect struct {
 	Partition kafka.TopicPartition
 	Unclean   bool
@@ -210,14 +215,42 @@ type Elect struct {
 
 func (c *Elect) form() form {
 	return form{verb: "elect", args: []part{
-		partitionArg(&c.Partition),
+		arg(aPartition, value(&c.Partition, partitionOrAll)),
 		arg("preferred or unclean", value(&c.Unclean, either("preferred", "unclean"))),
 	}}
 }
 
-func (c *Elect) check(sc *scope) { sc.needPartition(c.Partition) }
+var partitionOrAll = spelling[kafka.TopicPartition]{
+	parse: func(word string) (kafka.TopicPartition, error) {
+		if strings.EqualFold(word, "all") {
+			return kafka.TopicPartition{}, nil
+		}
+		return partitionName.parse(word)
+	},
+	format: func(tp kafka.TopicPartition) string {
+		if tp.Topic == "" {
+			return "all"
+		}
+		return tp.String()
+	},
+	choices: []string{"all"},
+}
+
+// All reports whether the election is in every partition.
+func (c *Elect) All() bool { return c.Partition.Topic == "" }
+
+func (c *Elect) check(sc *scope) {
+	if !c.All() {
+		sc.needPartition(c.Partition)
+	} else if c.Unclean {
+		sc.failf("elect all takes only preferred: an unclean election can lose records, so name its partition")
+	}
+}
 
 func (c *Elect) run(ctx context.Context, s *Session) error {
+	if c.All() {
+		return s.adminOutcome(s.cluster.ElectPreferred(ctx))
+	}
 	if c.Unclean {
 		return s.adminOutcome(s.cluster.Partition(c.Partition).ElectUnclean(ctx))
 	}

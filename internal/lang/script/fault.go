@@ -7,55 +7,70 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// processFaults has what a [Fault] can do. Stop alone takes time, and so has no apply.
+// Restart is the Kind of a [Fault] that stops and starts. No event has it.
+const Restart event.FaultKind = "restart"
+
+// processFaults has what a [Fault] can do: at once, or else by waiting.
 var processFaults = map[event.FaultKind]struct {
 	summary string
-	apply   func(*isrsim.Cluster, kafka.BrokerID) error
+	apply   func(*isrsim.Nodes) error
+	await   func(*isrsim.Nodes, context.Context) error
 }{
-	event.Crash:    {"Kills a broker, as kill -9 does. Its page cache survives.", (*isrsim.Cluster).Crash},
-	event.Start:    {"Starts a broker that is down, and returns at once.", (*isrsim.Cluster).Start},
-	event.Stop:     {"Shuts a broker down in the controlled way, and returns when it has ended.", nil},
-	event.Pause:    {"Freezes a broker, as a long garbage collection does.", (*isrsim.Cluster).Pause},
-	event.Resume:   {"Lets a paused broker go on.", (*isrsim.Cluster).Resume},
-	event.PowerOff: {"Kills a broker and loses all that it had not flushed.", (*isrsim.Cluster).PowerOff},
-	event.Flush:    {"Writes a broker's page cache to its disk.", (*isrsim.Cluster).Flush},
+	event.Crash:    {summary: "Kills brokers, as kill -9 does, or the quorum. A page cache survives.", apply: (*isrsim.Nodes).Crash},
+	event.Start:    {summary: "Starts brokers that are down, or the quorum, and returns at once.", apply: (*isrsim.Nodes).Start},
+	event.Stop:     {summary: "Shuts brokers down in the controlled way, and returns when they have ended.", await: (*isrsim.Nodes).Stop},
+	Restart:        {summary: "Stops brokers and starts them, and returns when they have registered.", await: (*isrsim.Nodes).Restart},
+	event.Pause:    {summary: "Freezes brokers, as a long garbage collection does.", apply: (*isrsim.Nodes).Pause},
+	event.Resume:   {summary: "Lets paused brokers go on.", apply: (*isrsim.Nodes).Resume},
+	event.PowerOff: {summary: "Kills brokers and loses all that they had not flushed.", apply: (*isrsim.Nodes).PowerOff},
+	event.Flush:    {summary: "Writes brokers' page caches to their disks.", apply: (*isrsim.Nodes).Flush},
 }
 
 func init() {
 	for kind, fault := range processFaults {
-		addVerb(func() Command { return &Fault{Kind: kind} }, "ID", fault.summary)
+		addVerb(func() Command { return &Fault{Kind: kind} }, nodesUsage, fault.summary)
 	}
 	addVerb(func() Command { return &Disk{} }, "ID rate=SIZE|ok|fail|wipe",
 		"Limits a disk to SIZE a second, lifts the limit, destroys the disk, or gives a broker that is down a blank one.")
-	addVerb(func() Command { return &Cut{} }, "ID [from=LIST]", "Cuts a broker from other brokers, quorum or clients: by default from all but the clients.")
-	addVerb(func() Command { return &Link{} }, "ID [to=LIST] [loss=80%] [delay=D] [rate=SIZE] [oneway]", "Makes a broker's links lossy, late or narrow.")
+	addVerb(func() Command { return &Cut{} }, nodesUsage+" [from=LIST]",
+		"Cuts brokers from other brokers, quorum or clients, and not from each other: by default from all but the clients.")
+	addVerb(func() Command { return &Link{} }, nodesUsage+" [to=LIST] [loss=80%] [delay=D] [rate=SIZE] [oneway]",
+		"Makes brokers' links to other nodes lossy, late or narrow.")
 	addVerb(func() Command { return &Heal{} }, "", "Ends every cut and link fault.")
 }
 
-// Fault is done to a broker's process. Its Kind is crash, start, stop, pause, resume, poweroff or flush.
+// Fault is done to processes. Its Kind is crash, start, stop, restart, pause, resume, poweroff or flush.
 type Fault struct {
 	Kind   event.FaultKind
-	Broker kafka.BrokerID
+	Broker kafka.BrokerID // or the quorum; it does not count if Nodes is set
+	Nodes  Nodes
 }
 
-func (c *Fault) form() form { return form{verb: string(c.Kind), args: []part{brokerArg(&c.Broker)}} }
+// Who returns whom the fault strikes.
+func (c *Fault) Who() Nodes { return c.Nodes.or(c.Broker) }
+
+func (c *Fault) form() form {
+	return form{verb: string(c.Kind), args: []part{nodesArg(&c.Broker, &c.Nodes, kafka.Quorum)}}
+}
 
 func (c *Fault) check(sc *scope) {
 	if _, ok := processFaults[c.Kind]; !ok {
 		sc.failf("%s is not done to a process", shown(string(c.Kind)))
 	}
-	sc.needBrokers(c.Broker)
+	sc.needNodes(c.Who())
 }
 
 func (c *Fault) run(ctx context.Context, s *Session) error {
-	if c.Kind == event.Stop {
-		return s.adminOutcome(s.cluster.Stop(ctx, c.Broker))
+	fault, nodes := processFaults[c.Kind], s.find(c.Who())
+	if fault.await != nil {
+		return s.adminOutcome(fault.await(nodes, ctx))
 	}
-	return processFaults[c.Kind].apply(s.cluster, c.Broker)
+	return fault.apply(nodes)
 }
 
 // Disk does one thing to a broker's disk, so exactly one of Rate, OK, Fail and Wipe is set.
@@ -91,35 +106,36 @@ func (c *Disk) run(_ context.Context, s *Session) error {
 	return s.cluster.LimitDisk(c.Broker, c.Rate)
 }
 
-// Cut cuts a broker from other nodes, in both directions: by default from the other brokers and the quorum.
+// Cut cuts some nodes from others, in both directions: by default from the other brokers and the quorum.
 type Cut struct {
-	Broker kafka.BrokerID
+	Broker kafka.BrokerID // it does not count if Nodes is set
+	Nodes  Nodes
 	From   []kafka.BrokerID
 }
 
+// Who returns whom the cut strikes.
+func (c *Cut) Who() Nodes { return c.Nodes.or(c.Broker) }
+
 func (c *Cut) form() form {
-	return form{verb: "cut", args: []part{nodeArg(&c.Broker)}, options: []part{option("from", list(&c.From, peers))}}
+	return form{verb: "cut", args: []part{nodesArg(&c.Broker, &c.Nodes, kafka.Quorum, kafka.Clients)}, options: []part{option("from", list(&c.From, peers))}}
 }
 
-func nodeArg(p *kafka.BrokerID) part {
-	return arg(aBroker, value(p, node(kafka.Quorum, kafka.Clients)))
-}
+func (c *Cut) check(sc *scope) { sc.needLinks(c.Who(), c.From) }
 
-func (c *Cut) check(sc *scope) { sc.needLinks(c.Broker, c.From) }
-
-func (sc *scope) needLinks(id kafka.BrokerID, others []kafka.BrokerID) {
-	sc.needBrokers(id)
+func (sc *scope) needLinks(nodes Nodes, others []kafka.BrokerID) {
+	sc.needNodes(nodes)
 	sc.needBrokers(others...)
-	if slices.Contains(others, id) {
-		sc.failf("there is no link from %v to itself", id)
+	if both := brokers.Within(nodes.IDs, others); len(both) > 0 {
+		sc.failf("there is no link from %v to itself", both[0])
 	}
 }
 
-func (c *Cut) run(_ context.Context, s *Session) error { return s.cluster.Cut(c.Broker, c.From...) }
+func (c *Cut) run(_ context.Context, s *Session) error { return s.find(c.Who()).Cut(c.From...) }
 
-// Link damages a broker's links: by default all of them.
+// Link damages some nodes' links: by default those to all others.
 type Link struct {
-	Broker kafka.BrokerID
+	Broker kafka.BrokerID // it does not count if Nodes is set
+	Nodes  Nodes
 	To     []kafka.BrokerID
 	Loss   float64 // from 0 to 1
 	Delay  time.Duration
@@ -127,8 +143,11 @@ type Link struct {
 	OneWay bool
 }
 
+// Who returns whom the fault strikes.
+func (c *Link) Who() Nodes { return c.Nodes.or(c.Broker) }
+
 func (c *Link) form() form {
-	return form{verb: "link", args: []part{nodeArg(&c.Broker)}, flags: []flag{{"oneway", &c.OneWay}}, options: []part{
+	return form{verb: "link", args: []part{nodesArg(&c.Broker, &c.Nodes, kafka.Quorum, kafka.Clients)}, flags: []flag{{"oneway", &c.OneWay}}, options: []part{
 		option("to", list(&c.To, peers)),
 		option("loss", value(&c.Loss, percentage)),
 		option("delay", value(&c.Delay, duration(0, limit.Timeout))),
@@ -136,10 +155,10 @@ func (c *Link) form() form {
 	}}
 }
 
-func (c *Link) check(sc *scope) { sc.needLinks(c.Broker, c.To) }
+func (c *Link) check(sc *scope) { sc.needLinks(c.Who(), c.To) }
 
 func (c *Link) run(_ context.Context, s *Session) error {
-	return s.cluster.Link(c.Broker, isrsim.Link{To: c.To, Loss: c.Loss, Delay: c.Delay, Rate: c.Rate, OneWay: c.OneWay})
+	return s.find(c.Who()).Link(isrsim.Link{To: c.To, Loss: c.Loss, Delay: c.Delay, Rate: c.Rate, OneWay: c.OneWay})
 }
 
 // Heal ends every cut and link fault.

@@ -25,6 +25,7 @@ type part struct {
 	name string
 	field
 	required bool
+	keyed    bool // it is one of the first words, and yet may be key=value
 }
 
 type flag struct {
@@ -42,7 +43,7 @@ type tail interface {
 func (f form) read(words []string) (mistakes []error) {
 	fail := func(format string, args ...any) { mistakes = append(mistakes, fmt.Errorf(format, args...)) }
 	for _, arg := range f.args {
-		if len(words) == 0 || hasOperator(words[0]) {
+		if len(words) == 0 || hasOperator(words[0]) && !arg.keyed {
 			fail("%s needs %s: %s", f.verb, arg.name, f.usage())
 			return mistakes
 		}

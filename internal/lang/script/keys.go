@@ -7,19 +7,20 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
 
 func init() {
 	subjects = append(subjects,
-		subjectRow{kind: OfRun, noun: "the whole run, which has no subject", keys: slices.Concat(totalKeys(runTotals), runKeys(), consumerKeys())},
+		subjectRow{kind: OfRun, noun: "the whole run, which has no subject", keys: slices.Concat(totalKeys(runTotals), runKeys(), healthKeys(), consumerKeys())},
 		subjectRow{
 			kind: OfPartition, noun: "a partition, such as orders-0", keys: append(partitionKeys(), totalKeys(partitionTotals)...),
 			check: func(sc *scope, s Subject) { sc.needPartition(s.Partition) },
 		},
 		subjectRow{
-			kind: OfReplica, noun: "a replica, such as orders-0@2", keys: replicaKeys(),
+			kind: OfReplica, noun: "a replica, such as orders-0@2", keys: append(replicaKeys(), advertisedKeys()...),
 			check: func(sc *scope, s Subject) { sc.needPartition(s.Partition); sc.needBrokers(s.Broker) },
 		},
 		subjectRow{
@@ -110,6 +111,30 @@ func replicaKeys() []key {
 			}
 			return values(s.cluster.Partition(subject.Partition), subject.Broker, r.LEO)
 		}},
+	}
+}
+
+func advertisedKeys() []key {
+	type state = kafka.PartitionState
+	of := keysOf(func(s *Session, subject Subject) (state, error) {
+		return s.cluster.Partition(subject.Partition).Advertised(subject.Broker)
+	})
+	return []key{
+		of("leader", oneBroker, func(p state) Value { return count(p.Leader) }),
+		of("isr", brokerSet, func(p state) Value { return Value{Brokers: p.ISR} }),
+	}
+}
+
+func healthKeys() []key {
+	type health = engine.Health
+	of := keysOf(func(s *Session, _ Subject) (health, error) { return (*engine.Cluster)(s.cluster).Health(), nil })
+	counted := func(partitions []kafka.TopicPartition) Value {
+		return Value{Number: int64(len(partitions)), Counted: partitions}
+	}
+	return []key{
+		of("offline", number, func(h health) Value { return counted(h.Offline) }),
+		of("under-min-isr", number, func(h health) Value { return counted(h.UnderMinISR) }),
+		of("under-replicated", number, func(h health) Value { return counted(h.UnderReplicated) }),
 	}
 }
 

@@ -167,7 +167,7 @@ func TestSession(t *testing.T) {
 	for text, want := range map[string][]string{
 		"po":                        {"poweroff"},
 		"[<3] config ":              {"broker", "topic"},
-		"crash ":                    {"1", "2", "3"},
+		"crash ":                    {"1", "2", "3", "controller", "coordinator=", "leader=", "quorum", "rack="},
 		"load o":                    {"orders", "orders-0"},
 		"produce orders-0 a":        {"acks=", "async"},
 		"produce orders-0 acks=a":   {"acks=all"},

@@ -28,13 +28,15 @@ type scope struct {
 	profile  *kafka.Profile      // nil until the cluster's line, and if that is wrong
 	defaults *kafka.BrokerConfig // for topics; nil as profile is
 	started  bool
-	brokers  []kafka.BrokerID       // nil if the cluster's line is too wrong to tell
+	brokers  []kafka.BrokerID // nil if the cluster's line is too wrong to tell
+	racks    map[string]bool
 	topics   map[string]*knownTopic // see [scope.topic]
 	stored   *metadata.Image        // of a cluster that is running already
 	groups   map[string][]string    // the members of each; a consumer that is no member is ""
 	loads    map[string]float64     // requests a second, by target
 
 	planned, generated bool // an earlier line starts a reassignment, or proposes one
+	edited             bool // an earlier line sets a znode
 
 	partitions, replicas  int64
 	waited                time.Duration
@@ -53,15 +55,19 @@ type knownTopic struct {
 }
 
 func newScope(options Options) *scope {
-	return &scope{options: options, stored: &metadata.Image{}, topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{}}
+	return &scope{
+		options: options, stored: &metadata.Image{}, racks: map[string]bool{},
+		topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{},
+	}
 }
 
 // reset forgets all but the room for it, and leaves stored to the caller.
 func (sc *scope) reset(options Options) {
+	clear(sc.racks)
 	clear(sc.topics)
 	clear(sc.groups)
 	clear(sc.loads)
-	*sc = scope{options: options, brokers: sc.brokers[:0], topics: sc.topics, groups: sc.groups, loads: sc.loads}
+	*sc = scope{options: options, brokers: sc.brokers[:0], racks: sc.racks, topics: sc.topics, groups: sc.groups, loads: sc.loads}
 }
 
 // walk checks a scenario, and returns the lines to run: those that pass their

@@ -254,6 +254,7 @@ func (s *Session) scope() *scope {
 	c.Inspect(func() {
 		for _, m := range c.Machines() {
 			sc.brokers = append(sc.brokers, m.ID)
+			sc.addRack(m.Rack)
 		}
 		sc.stored = c.Store().Image()
 	})

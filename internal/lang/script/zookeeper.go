@@ -3,6 +3,7 @@ package script
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -22,6 +23,7 @@ const (
 	ZKList   ZKOp = "ls"
 	ZKDelete ZKOp = "delete"
 	ZKCreate ZKOp = "create"
+	ZKSet    ZKOp = "set"
 )
 
 func init() {
@@ -30,19 +32,22 @@ func init() {
 	add(ZKList, "PATH", "Prints the names of a znode's children.")
 	add(ZKDelete, "PATH", "Deletes /admin/reassign_partitions, /controller or /brokers/ids/ID, with the real effects.")
 	add(ZKCreate, "PATH [JSON]", "Creates /admin/reassign_partitions from a plan, or /admin/delete_topics/TOPIC.")
+	add(ZKSet, "PATH JSON", "Replaces the plan, a topic's replicas or settings, or a partition's state. The controller may not notice.")
 }
 
 // ZK is a command of the ZooKeeper shell. What ZooKeeper refuses counts as INVALID_REQUEST.
 type ZK struct {
 	Op   ZKOp
 	Path string
-	// JSON is the value for [ZKCreate].
+	// JSON is the value for [ZKCreate] and [ZKSet].
 	JSON string
 }
 
+func (c *ZK) writes() bool { return c.Op == ZKCreate || c.Op == ZKSet }
+
 func (c *ZK) form() form {
 	f := form{verb: "zk " + string(c.Op), args: []part{arg("a path", value(&c.Path, anyText))}}
-	if c.Op == ZKCreate {
+	if c.writes() {
 		f.tail = (*jsonWords)(&c.JSON)
 	}
 	return f
@@ -79,7 +84,11 @@ func (c *ZK) check(sc *scope) {
 	if !path.IsAbs(c.Path) || path.Clean(c.Path) != c.Path {
 		sc.failf("%s is not a path: it starts with a slash and has no empty part, as in /brokers/ids", shown(c.Path))
 	}
-	if c.Op == ZKCreate && strings.HasSuffix(c.Path, "/admin/reassign_partitions") {
+	isPlan := strings.HasSuffix(c.Path, "/admin/reassign_partitions")
+	if sc.edited = sc.edited || c.Op == ZKSet; c.Op == ZKSet && !isPlan && !json.Valid([]byte(c.JSON)) {
+		sc.failf("zk set needs JSON after the path, in the form that zk get shows")
+	}
+	if c.writes() && isPlan {
 		p, err := plan.Parse(c.JSON)
 		sc.ok(cmp.Or(err, plan.Check(p.Moves)))
 		for _, warning := range p.Warnings() {
@@ -103,9 +112,11 @@ func (c *ZK) run(ctx context.Context, s *Session) (err error) {
 		err = shell.Delete(ctx, c.Path)
 	case ZKCreate:
 		err = shell.Create(ctx, c.Path, c.JSON)
-		if p, notPlan := plan.Parse(c.JSON); err == nil && notPlan == nil {
-			s.plan = p.Moves
-		}
+	case ZKSet:
+		err = shell.Set(ctx, c.Path, c.JSON)
+	}
+	if p, notPlan := plan.Parse(c.JSON); c.writes() && err == nil && notPlan == nil {
+		s.plan = p.Moves
 	}
 	if err == nil && output != "" {
 		s.print(output + "\n")

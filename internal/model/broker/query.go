@@ -75,3 +75,6 @@ func (b *Broker) logRange(q *rangePartition) {
 		q.start, q.end, q.err = p.Range(q.leaderEpoch)
 	}
 }
+
+// Awaited is [control.Agent.Awaited].
+func (b *Broker) Awaited() string { return b.agent.Awaited() }

@@ -167,6 +167,8 @@ func (r *rig) NewAgent(env node.Env, b control.Broker) control.Agent {
 
 func (agent) BrokerEpoch() int64 { return 1 }
 
+func (agent) Awaited() string { return "" }
+
 func (a agent) AlterISR(change control.ISRChange, done func(*kafka.PartitionState, kafka.Error)) {
 	request := &alter{change: change}
 	node.NewCaller(a.env, kafka.Quorum).Call(request, kafka.Never, func(node.Message, kafka.Error) { done(request.state, request.err) })

@@ -41,6 +41,10 @@ type Store interface {
 	BrokerSettings(kafka.BrokerID) kafka.Settings
 	// Controller returns a broker, [kafka.Quorum] under KRaft, or [kafka.NoBroker] during an election.
 	Controller() (id kafka.BrokerID, epoch int32)
+	// Crashed says that the store's process has been killed. It keeps all that it had written.
+	Crashed()
+	// Restart goes on from there, in a new process.
+	Restart(node.Env)
 }
 
 // Agent is a broker's dealings with the control plane: its registration and
@@ -56,6 +60,8 @@ type Agent interface {
 	// Shutdown runs a controlled shutdown, if that is enabled. However that goes, it
 	// ends with [Broker.Close], then gives up the session, and then exits the process.
 	Shutdown(reason string)
+	// Awaited names what a broker that is starting or shutting down is waiting for, for the user looking in.
+	Awaited() string
 }
 
 // ISRChange is a leader's proposal. The epochs are those that it believes current.
@@ -120,6 +126,8 @@ type Admin interface {
 	AlterTopicSettings(topic string, changes kafka.Settings, done func(error))
 	AlterBrokerSettings(id kafka.BrokerID, changes kafka.Settings, done func(error))
 	Elect(tp kafka.TopicPartition, unclean bool, done func(error))
+	// ElectAllPreferred passes over the partitions that have their preferred leaders. If some cannot have them, it fails, and the other elections stand.
+	ElectAllPreferred(done func(error))
 	// Failover forces a change of controller. Under ZooKeeper to wins, unless it is [kafka.NoBroker].
 	Failover(to kafka.BrokerID, done func(error))
 	// Reassign is the AlterPartitionReassignments request. done gets one error for each move.

@@ -37,6 +37,8 @@ func (a admin) Elect(tp kafka.TopicPartition, unclean bool, done func(error)) {
 	a.call(&electLeader{tp, unclean}, done)
 }
 
+func (a admin) ElectAllPreferred(done func(error)) { a.call(&electAllPreferred{}, done) }
+
 func (a admin) Failover(to kafka.BrokerID, done func(error)) {
 	if to == kafka.NoBroker {
 		a.call(&failover{}, done)

@@ -30,3 +30,5 @@ func (a *agent) AlterISR(change control.ISRChange, done func(*kafka.PartitionSta
 }
 
 func (a *agent) Shutdown(reason string) { a.lifecycle.shutDown(reason) }
+
+func (a *agent) Awaited() string { return a.lifecycle.awaited() }

@@ -131,6 +131,8 @@ func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 		return outcome(c.alterBrokerSettings(m.broker, m.changes))
 	case *electLeader:
 		return outcome(c.electLeader(m.partition, m.unclean))
+	case *electAllPreferred:
+		return outcome(c.electAllPreferred())
 	case *survey:
 		return &control.Layout{Image: c.log.image.Publish()}
 	case *alterReassignments:

@@ -36,6 +36,16 @@ func (c *controller) electLeader(tp kafka.TopicPartition, allowUnclean bool) err
 	return nil
 }
 
+func (c *controller) electAllPreferred() error {
+	var failed []kafka.TopicPartition
+	for _, tp := range c.index.imbalanced.Sorted() {
+		if !c.elect(tp, preferred, "an operator asks for a preferred election") {
+			failed = append(failed, tp)
+		}
+	}
+	return control.PreferredUnavailable(failed)
+}
+
 // rebalanceLeaders gives partitions back to their first replicas. Unlike under
 // ZooKeeper, no imbalance is too small and no reassignment holds it up.
 func (c *controller) rebalanceLeaders() (more bool) {

@@ -186,3 +186,15 @@ func (l *lifecycle) exit() {
 	l.broker.Close()
 	node.After(l.env, closingTime, func() { l.broker.Exit(l.shutdownReason) })
 }
+
+func (l *lifecycle) awaited() string {
+	switch {
+	case l.state == pendingShutdown || l.state == closing:
+		return "the controller to let it shut down"
+	case l.epoch == kafka.NoEpoch:
+		return "the controller to accept its registration"
+	case l.state == starting:
+		return "its own registration to reach it in the metadata log"
+	}
+	return "the controller to unfence it"
+}

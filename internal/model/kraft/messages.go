@@ -91,6 +91,7 @@ type (
 		unclean   bool
 	}
 	alterReassignments struct{ moves []control.Move }
+	electAllPreferred  struct{}
 	failover           struct{}
 	survey             struct{} // answered by a *control.Layout
 )

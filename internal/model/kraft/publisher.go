@@ -15,6 +15,12 @@ import (
 
 const fetchBackoff = 20 * time.Millisecond // controller.quorum.retry.backoff.ms
 
+// The pause after a connection is refused doubles between these bounds, which are fixed in Kafka's Raft client.
+const (
+	minReconnectBackoff = 50 * time.Millisecond
+	maxReconnectBackoff = 500 * time.Millisecond
+)
+
 // publisher fetches the metadata log and makes the broker follow it: Kafka's
 // BrokerMetadataPublisher. It acts on the difference between two images, so a
 // broker that was away never sees the states in between.
@@ -30,6 +36,7 @@ type publisher struct {
 
 	request *metadataFetch
 	offset  int64
+	backoff time.Duration  // after the last refused connection, or 0
 	held    *metadataDelta // the latest, until start
 
 	started      bool
@@ -53,7 +60,13 @@ func (p *publisher) fetch() {
 	p.caller.Repeat(node.Asking{})
 }
 
-func (p *publisher) receive(m node.Message, _ kafka.Error) {
+func (p *publisher) receive(m node.Message, err kafka.Error) {
+	if err == kafka.ErrNetworkException {
+		p.backoff = min(max(2*p.backoff, minReconnectBackoff), maxReconnectBackoff)
+		p.retry.Reset(p.backoff)
+		return
+	}
+	p.backoff = 0
 	delta, ok := m.(*metadataDelta)
 	if !ok {
 		p.retry.Reset(fetchBackoff)

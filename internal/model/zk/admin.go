@@ -117,6 +117,11 @@ func (a *Admin) Elect(tp kafka.TopicPartition, unclean bool, done func(error)) {
 	})
 }
 
+// ElectAllPreferred implements [control.Admin].
+func (a *Admin) ElectAllPreferred(done func(error)) {
+	a.run(done, func(t *tool) { t.askController(&electAllPreferred{}, func(*answer) {}) })
+}
+
 // Reassign implements [control.Admin].
 func (a *Admin) Reassign(moves []control.Move, done func([]error)) {
 	moves = slices.Clone(moves)

@@ -26,7 +26,9 @@ type agent struct {
 	epoch    int64 // of the latest registration
 	started  bool  // it has registered, and opened its port
 	stopping bool
-	closed   bool // it has stopped serving
+	closed   bool           // it has stopped serving
+	hung     bool           // it will never exit
+	asked    kafka.BrokerID // the controller that has yet to answer its request to shut down, if any
 
 	// What controllers have told it.
 	controller      kafka.BrokerID
@@ -43,7 +45,7 @@ type agent struct {
 func newAgent(env node.Env, config control.Config, broker control.Broker) *agent {
 	a := &agent{
 		id: env.ID(), env: env, config: config, broker: broker, epoch: kafka.NoEpoch,
-		controller: kafka.NoBroker, image: &metadata.Image{}, decidedIn: map[kafka.TopicPartition]int32{},
+		asked: kafka.NoBroker, controller: kafka.NoBroker, image: &metadata.Image{}, decidedIn: map[kafka.TopicPartition]int32{},
 	}
 	report := func(state event.SessionState) { env.Emit(&event.SessionChanged{Broker: a.id, State: state}) }
 	a.zk = server.NewClient(env, server.ClientConfig{
@@ -99,6 +101,8 @@ func (a *agent) Receive(conn node.Conn, m node.Message) {
 		a.candidate.serve(conn, func(c *controller, reply *answer) { c.onControlledShutdown(m, reply) })
 	case *electLeader:
 		a.candidate.serve(conn, func(c *controller, reply *answer) { c.onElectLeader(m, reply) })
+	case *electAllPreferred:
+		a.candidate.serve(conn, (*controller).onElectAllPreferred)
 	case *alterReassignments:
 		a.candidate.serve(conn, func(c *controller, reply *answer) { c.onAlterReassignments(m, reply) })
 	}

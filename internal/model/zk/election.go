@@ -7,6 +7,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -115,6 +116,19 @@ func (c *controller) onElectLeader(request *electLeader, reply *answer) {
 		if !satisfied() {
 			reply.err = failure
 		}
+	})
+}
+
+func (c *controller) onElectAllPreferred(reply *answer) {
+	isAstray := func(p *partition) bool { return p.state != nil && !p.topic.doomed && p.leader != p.replicas[0] }
+	astray := filter(c.partitions(), isAstray)
+	c.update(astray, c.preferredElection("an operator asked for the preferred leader"), allReplicas)
+	c.then(func() {
+		var failed []kafka.TopicPartition
+		for _, p := range filter(astray, isAstray) {
+			failed = append(failed, p.id)
+		}
+		reply.err = control.PreferredUnavailable(failed)
 	})
 }
 

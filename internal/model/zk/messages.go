@@ -63,6 +63,7 @@ type (
 		partition kafka.TopicPartition
 		unclean   bool
 	}
+	electAllPreferred  struct{}
 	alterReassignments struct{ moves []control.Move }
 
 	answer struct {

@@ -27,7 +27,7 @@ func (a *agent) shutDown(reason string, hang bool) {
 		a.settings.interrupt()
 		a.broker.Close()
 		a.candidate.stop()
-		if hang {
+		if a.hung = hang; hang {
 			a.env.Emit(&event.ShutdownHung{Broker: a.id})
 			return
 		}
@@ -54,7 +54,9 @@ func (a *agent) askToLeave(hook *thread, attempt int, controller kafka.BrokerID)
 			failed("there is no controller")
 			return
 		}
+		a.asked = controller
 		hook.request(a.env, controller, &controlledShutdown{a.id, a.epoch}, config.ControllerSocketTimeout, func(reply *answer) {
+			a.asked = kafka.NoBroker
 			switch led := reply.stillLed; {
 			case reply.err != nil:
 				failed(reply.err.Error())
@@ -65,4 +67,21 @@ func (a *agent) askToLeave(hook *thread, attempt int, controller kafka.BrokerID)
 			}
 		})
 	})
+}
+
+// Awaited implements [control.Agent].
+func (a *agent) Awaited() string {
+	switch {
+	case a.hung:
+		return "its feature listener, with which its shutdown has deadlocked (rule.feature-listener-deadlocks)"
+	case a.stopping && a.asked != kafka.NoBroker:
+		return fmt.Sprintf("controller %v to move its partitions", a.asked)
+	case a.stopping && !a.closed:
+		return "ZooKeeper to say who the controller is"
+	case a.zk.Waiting():
+		return "ZooKeeper to answer"
+	case !a.started:
+		return "the session of its last run to expire"
+	}
+	return "the controller to tell the brokers of it"
 }

@@ -32,6 +32,15 @@ func newStore(env node.Env) *Store {
 // Accept implements [node.Process].
 func (s *Store) Accept(conn node.Conn) node.Handler { return s.server.Accept(conn) }
 
+// Crashed implements [control.Store]. The controller is a broker, and keeps its seat.
+func (s *Store) Crashed() {}
+
+// Restart implements [control.Store].
+func (s *Store) Restart(env node.Env) {
+	s.env = env
+	s.server.Restart(env)
+}
+
 // Image implements [control.Store].
 func (s *Store) Image() *metadata.Image { return s.image.Publish() }
 

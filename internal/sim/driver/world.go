@@ -123,6 +123,9 @@ func (w *World) Heal() { w.d.net.Heal() }
 // Reachable reports whether the network lets two nodes talk, whatever their processes are doing.
 func (w *World) Reachable(a, b kafka.BrokerID) bool { return w.d.net.Reachable(a, b) }
 
+// Troubles lists the faults that are on the network's links.
+func (w *World) Troubles() []network.Trouble { return w.d.net.Troubles() }
+
 // Trace has f told of each message as it arrives, under the rules of [Config.Observe]. An event
 // that f returns goes to the listeners alone, so that they can look at the cluster after
 // that step. It is no part of the run: it wakes no waiter and changes no digest.

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -126,4 +127,26 @@ func (n *Network) replan() {
 			n.clock.Set(&p.alarm, now)
 		}
 	}
+}
+
+// Trouble is what is wrong with one direction of a link.
+type Trouble struct {
+	From, To kafka.BrokerID
+	Cut      bool
+	Fault
+}
+
+// Troubles lists the faults on the links that have been used, in order.
+func (n *Network) Troubles() (troubles []Trouble) {
+	for _, l := range n.links {
+		t := Trouble{From: l.from.id, To: l.to.id, Cut: l.cut, Fault: Fault{Loss: float64(l.loss) / certain, Delay: l.delay}}
+		if l.bucket != nil {
+			t.Rate = l.bucket.rate
+		}
+		if t.Cut || t.Fault != (Fault{}) {
+			troubles = append(troubles, t)
+		}
+	}
+	slices.SortFunc(troubles, func(a, b Trouble) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	return troubles
 }

@@ -193,7 +193,7 @@ func (t *Transcript) fault(e *event.Fault) {
 		command = &script.Heal{}
 	case e.Kind == event.Disk:
 		command = &script.Disk{Broker: id, Rate: e.Rate, Fail: e.Failed, Wipe: e.Wiped, OK: e.Rate == 0 && !e.Failed && !e.Wiped}
-	case !slices.Contains(t.brokers, id):
+	case id != kafka.Quorum && !slices.Contains(t.brokers, id):
 		added := &script.AddBroker{Broker: id}
 		node.After(t.env, 0, func() { added.Rack = t.engine.FindMachine(id).Rack }) // the event comes before the process
 		command, t.brokers = added, append(t.brokers, id)

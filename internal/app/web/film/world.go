@@ -76,7 +76,7 @@ func (w *world) fault(e *event.Fault) {
 		}), fault)
 		w.links = w.links[max(0, len(w.links)-maxLinks):]
 	case event.Start:
-		if at, known := slices.BinarySearch(w.brokers, e.Broker); !known {
+		if at, known := slices.BinarySearch(w.brokers, e.Broker); !known && e.Broker != kafka.Quorum {
 			w.brokers = slices.Insert(w.brokers, at, e.Broker)
 		}
 	}

@@ -62,6 +62,9 @@ func NewClient(env node.Env, config ClientConfig) *Client {
 // Session returns the id of the session, or 0 if there is none yet.
 func (c *Client) Session() int64 { return c.session }
 
+// Waiting reports whether the client has no connection, or a call has no answer.
+func (c *Client) Waiting() bool { return !c.connected || len(c.calls) > 0 }
+
 // Do sends operations, which succeed or fail one by one. It waits for as long as
 // there is no connection and then sends them again, so a write may meet its own
 // first attempt. The only error that done can get is [ErrSessionExpired].

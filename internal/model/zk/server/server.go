@@ -1,6 +1,8 @@
 package server
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/sim/node"
@@ -64,6 +66,22 @@ func NewServer(env node.Env, observer Observer, paths ...string) *Server {
 	return s
 }
 
+// Restart goes on in a new process. Sessions are on the disk, but not when they were last heard of, so
+// each gets a whole timeout again. Watches were not on the disk: clients bring theirs back.
+func (s *Server) Restart(env node.Env) {
+	s.env = env
+	clear(s.watchers)
+	for _, id := range slices.Sorted(maps.Keys(s.sessions)) {
+		s.sessions[id].connection = nil
+		s.track(s.sessions[id])
+	}
+}
+
+func (s *Server) track(ss *session) {
+	ss.expiry = s.env.NewTimer(func() { s.end(ss, true) })
+	s.touch(ss)
+}
+
 // Accept implements [node.Process].
 func (s *Server) Accept(conn node.Conn) node.Handler { return &connection{server: s, conn: conn} }
 
@@ -103,7 +121,7 @@ func (s *Server) connect(c *connection, hello *connect) {
 	if hello.session == 0 {
 		s.lastSession++
 		ss = &session{id: s.lastSession, timeout: hello.timeout}
-		ss.expiry = s.env.NewTimer(func() { s.end(ss, true) })
+		s.track(ss)
 		s.sessions[ss.id] = ss
 	}
 	if ss == nil {

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// Health lists the partitions that are in trouble. Its lists are shared, and read-only.
+type Health struct{ Offline, UnderMinISR, UnderReplicated []kafka.TopicPartition }
+
+// healthCache spares a wait from visiting every partition after each event.
+type healthCache struct {
+	Health
+	image   *metadata.Image
+	minISRs map[kafka.BrokerID]int
+}
+
+// Health goes by the store's metadata, without the topics that were created on first use.
+func (c *Cluster) Health() (h Health) {
+	c.Inspect(func() {
+		minISRs := map[kafka.BrokerID]int{} // of the brokers that have settings of their own
+		for _, m := range c.machines {
+			if own := c.store.BrokerSettings(m.ID); len(own) > 0 {
+				if config, err := c.setup.Profile.BrokerConfig(c.setup.Settings, own); err == nil {
+					minISRs[m.ID] = config.TopicDefaults.MinInsyncReplicas
+				}
+			}
+		}
+		if image := c.store.Image(); image != c.health.image || !maps.Equal(minISRs, c.health.minISRs) {
+			c.health = healthCache{c.survey(minISRs), image, minISRs}
+		}
+		h = c.health.Health
+	})
+	return h
+}
+
+func (c *Cluster) survey(minISRs map[kafka.BrokerID]int) (h Health) {
+	image, profile := c.UsersImage(), c.setup.Profile
+	for _, topic := range image.Topics() {
+		config := &c.setup.Broker.TopicDefaults
+		_, own := topic.Settings["min.insync.replicas"]
+		if own {
+			config, _ = profile.TopicConfig(c.setup.Broker, topic.Settings) // they were checked when they were set
+		}
+		for n := range int32(topic.Partitions) {
+			tp := kafka.TopicPartition{Topic: topic.Name, Partition: n}
+			state := image.Partition(tp)
+			if state == nil || image.AliveEpoch(state.Leader) == kafka.NoEpoch {
+				h.Offline = append(h.Offline, tp)
+				continue
+			}
+			least := config.MinInsyncReplicas
+			if leaders, ok := minISRs[state.Leader]; ok && !own {
+				least = leaders
+			}
+			if profile.Has(rule.MinISRCapped) {
+				least = min(least, len(state.Replicas))
+			}
+			if len(state.ISR) < least {
+				h.UnderMinISR = append(h.UnderMinISR, tp)
+			}
+			if len(state.ISR) < len(state.Replicas)-len(state.Adding) {
+				h.UnderReplicated = append(h.UnderReplicated, tp)
+			}
+		}
+	}
+	return h
+}
+
+// summary names the partitions that refuse writes, or is empty.
+func (h Health) summary() string {
+	var parts []string
+	if n := len(h.Offline); n > 0 {
+		parts = append(parts, fmt.Sprintf("%s %s no leader", phrase.Few(h.Offline), phrase.Pick(n, "has", "have")))
+	}
+	if n := len(h.UnderMinISR); n > 0 {
+		parts = append(parts, fmt.Sprintf("%s %s under min.insync.replicas", phrase.Few(h.UnderMinISR), phrase.Pick(n, "is", "are")))
+	}
+	return strings.Join(parts, ", and ")
+}
+
+// Advertised returns a partition's state as a broker would give it in answer to a request for
+// metadata. It names no leader that the broker does not believe to be alive. The lists are shared.
+func (c *Cluster) Advertised(tp kafka.TopicPartition, id kafka.BrokerID) (state kafka.PartitionState, err error) {
+	err = c.Look(func() error {
+		m, err := c.Machine(id)
+		switch {
+		case err != nil:
+			return err
+		case c.world.State(id) == driver.Down:
+			return fmt.Errorf("%w: broker %v is down, and tells clients nothing", kafka.ErrBrokerNotAvailable, id)
+		case !m.Process.Listening():
+			return fmt.Errorf("%w: the port of broker %v is closed, so it tells clients nothing", kafka.ErrBrokerNotAvailable, id)
+		}
+		image := m.Process.Image()
+		known := image.Partition(tp)
+		if known == nil {
+			return fmt.Errorf("%w: broker %v knows no partition %v", kafka.ErrUnknownTopicOrPartition, id, tp)
+		}
+		if state = *known; image.AliveEpoch(state.Leader) == kafka.NoEpoch {
+			state.Leader = kafka.NoBroker
+		}
+		return nil
+	})
+	return state, err
+}
