@@ -184,7 +184,7 @@ func TestComplete(t *testing.T) {
 	require.NoError(t, os.WriteFile("one.isr", nil, 0o600))
 	r, _ := start(t, script.Options{}, "topic orders replicas=1/2")
 	for text, want := range map[string]string{
-		"he": "heal help", "help un": "undo", "crash ": "1 2 3", "produce o": "orders-0 orders-1", "expect orders-0 lea": "leader=",
+		"he": "heal help", "help un": "undo", "crash ": "1 2 3 controller coordinator= leader= quorum rack=", "produce o": "orders-0 orders-1", "expect orders-0 lea": "leader=",
 		"config topic ": "orders", "config topic orders min.i": "min.insync.replicas=", "save o": "one.isr", "save x o": "overwrite",
 		"cut 1 from=2,": "from=2,1 from=2,3 from=2,clients from=2,quorum", "produce orders-0 via=": "via=1 via=2 via=3",
 		"show orders-0@": "orders-0@1", "cluster rule.leader-epo": "rule.leader-epochs=", "cluster rule.elr=o": "rule.elr=off rule.elr=on",
