@@ -41,6 +41,11 @@ type Consume struct {
 	// Member names a consumer that joins its group, and shares the topic's partitions with the other members.
 	// Without it the consumer takes its partitions, as with assign, and uses the group only to keep offsets.
 	Member string
+	// Output names a topic, and makes the consumer a job that writes a copy of each record there as it processes it.
+	// Settings may then have those of its producer too.
+	Output string
+	// TransactionalID has a job write the output and the offsets of each poll in one transaction, and read with read_committed.
+	TransactionalID string
 }
 
 // Consumer runs in the background, and behaves as the consumer of the cluster's release.
@@ -55,6 +60,7 @@ type ConsumerState struct {
 	Partitions []ConsumerPartition
 	// Closing means that it has ended, and is still committing or leaving its group.
 	Closing bool
+	Paused  bool
 }
 
 // ConsumerPartition is a consumer's place in one partition.
@@ -71,6 +77,7 @@ func (c *Cluster) StartConsumer(consume Consume) (*Consumer, error) {
 	consumer, err := c.engine().StartConsumer(engine.Consume{
 		Group: consume.Group, Member: consume.Member, Topic: consume.Topic, Partitions: consume.Partitions,
 		Processing: consume.Processing, Commit: string(consume.Commit), Settings: consume.Settings,
+		Output: consume.Output, TransactionalID: consume.TransactionalID,
 	})
 	return (*Consumer)(consumer), err
 }
@@ -92,6 +99,7 @@ func (c *Consumer) Member() string { return c.engine().Member() }
 // State returns the consumer's state. Of one that has ended it tells where it got to.
 func (c *Consumer) State() (state ConsumerState) {
 	state.Running, state.Closing = c.engine().Status()
+	state.Paused = c.engine().Paused()
 	for _, p := range c.engine().Progress() {
 		state.Partitions = append(state.Partitions, ConsumerPartition(p))
 	}
@@ -104,6 +112,12 @@ func (c *Consumer) Crash() error { return c.engine().Crash() }
 // Stop closes the consumer, which commits and leaves its group as time passes. With auto-commit
 // the commit includes records that a poll has returned and that have not been processed.
 func (c *Consumer) Stop() error { return c.engine().Stop() }
+
+// Pause stops the whole process, as a long garbage collection does. Its group and its transaction's coordinator go on without it.
+func (c *Consumer) Pause() error { return c.engine().Pause() }
+
+// Resume lets a paused process carry on with the records that it had. If another has taken its place meanwhile, it is a zombie.
+func (c *Consumer) Resume() error { return c.engine().Resume() }
 
 // Restart starts a consumer that has ended, from its group's committed offsets. The new process waits for the old one to close.
 func (c *Consumer) Restart() error { return c.engine().Restart() }

@@ -21,13 +21,15 @@ type Fetch struct {
 	MaxBytes int
 	// MaxWait is how long the broker waits for a record to be committed, if it has none to give.
 	MaxWait time.Duration
+	// ReadCommitted is isolation.level=read_committed: the fetch stops at the first open transaction, and leaves out aborted records.
+	ReadCommitted bool
 }
 
 // FetchResult is the answer to a [Fetch].
 type FetchResult struct {
-	// Records are all below the HW. On a compacted topic their offsets may have gaps.
+	// Records are all below the HW. Their offsets have gaps where compaction or a transaction's marker has left one.
 	Records []Record
-	// Next is the offset to fetch next. It can be higher although there are no Records, if compaction has removed them.
+	// Next is the offset to fetch next. It can be higher although there are no Records, if it has passed only such a gap.
 	Next         int64
 	HW, LogStart int64
 	// Broker is who was asked.
@@ -57,7 +59,7 @@ func (p *Partition) Fetch(ctx context.Context, fetch Fetch) (FetchResult, error)
 	answer, broker, err := p.cluster.engine().Fetch(ctx, p.to, engine.Fetch(fetch))
 	var records []Record
 	if err == nil {
-		records, err = unpack(fetch.Offset, answer.Entries)
+		records, err = unpack(fetch.Offset, slices.Collect(answer.Delivered()))
 	}
 	if err != nil {
 		return FetchResult{HW: -1, LogStart: -1, Broker: broker}, err
@@ -113,9 +115,12 @@ func unpack(from int64, lists ...[]log.Entry) ([]Record, error) {
 	return records, nil
 }
 
-// appendRecords unpacks batches, leaving out the records below an offset and those past the limit.
+// appendRecords unpacks batches, leaving out markers, the records below an offset and those past the limit.
 func appendRecords(records []Record, entries []log.Entry, from int64) []Record {
 	for _, e := range entries {
+		if _, marker := e.Batch.Marker(); marker {
+			continue
+		}
 		for offset, r := range e.RecordsFrom(from) {
 			if len(records) == limit.Unpacked {
 				return records

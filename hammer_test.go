@@ -82,7 +82,9 @@ func everyCall(r rig) map[string]call {
 			}
 			return errors.Join(p.Send(0, isrsim.Values("b")...), p.SetRate(2), p.Stop(), p.Flush(c))
 		},
-		"Group.Commit": func(c ctx, b id) error { return r.Group("g"+b.String()).Commit(c, r.p.ID(), int64(b)) },
+		"TxnProducers": look(func() { r.TxnProducers() }), "Visible": fault(func(id) error { return errOf(r.p.Visible()) }),
+		"StartTxnProducer": fault(func(b id) error { return errOf(r.StartTxnProducer(isrsim.Transactional{})) }),
+		"Group.Commit":     func(c ctx, b id) error { return r.Group("g"+b.String()).Commit(c, r.p.ID(), int64(b)) },
 		"StartConsumer as a member": fault(func(b id) error {
 			return errOf(r.StartConsumer(isrsim.Consume{Topic: "t", Group: "g", Member: "m" + b.String()}))
 		}),

@@ -24,6 +24,8 @@ type PartitionState struct {
 	kafka.PartitionState
 	// These are from the log of that leader, even if it is down, and -1 without a leader.
 	HW, LEO, LogStart int64
+	// LSO, the last stable offset, is the HW or else the start of the oldest open transaction. A read_committed consumer stops there.
+	LSO int64
 }
 
 // Partition returns a handle, whether or not the partition exists.
@@ -54,6 +56,7 @@ func (p *Partition) State() (state PartitionState, err error) {
 func (c *Cluster) partitionState(tp kafka.TopicPartition, stored *kafka.PartitionState) PartitionState {
 	state := PartitionState{Partition: tp, PartitionState: cloneState(stored)}
 	state.LogStart, state.HW, state.LEO = c.engine().Offsets(tp, stored.Leader)
+	state.LSO = c.engine().LastStable(tp, stored.Leader)
 	return state
 }
 

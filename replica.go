@@ -19,6 +19,8 @@ type ReplicaState struct {
 	Broker    kafka.BrokerID
 
 	LogStart, HW, LEO int64
+	// LSO is the last stable offset, as this replica would work it out.
+	LSO int64
 	// Flushed is the offset below which a power loss takes nothing.
 	Flushed int64
 	Bytes   int64
@@ -38,11 +40,18 @@ type ReplicaState struct {
 	Proposed []kafka.BrokerID
 }
 
-// Len returns how many records the log has. On a compacted topic that may be far fewer than it has offsets.
+// Len returns how many records the log has, without transactions' markers. On a compacted topic that may be far fewer than it has offsets.
 func (s ReplicaState) Len() (n int64) {
 	for _, segment := range s.Segments {
-		for _, e := range segment.Entries {
-			for _, count := range e.Runs(s.LogStart) {
+		n += countRecords(segment.Entries, s.LogStart)
+	}
+	return n
+}
+
+func countRecords(entries []log.Entry, from int64) (n int64) {
+	for _, e := range entries {
+		if _, marker := e.Batch.Marker(); !marker {
+			for _, count := range e.Runs(from) {
 				n += int64(count)
 			}
 		}
@@ -63,7 +72,7 @@ func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
 			return p.checkAssigned(id)
 		}
 		state.LogStart, state.HW, state.LEO = l.Start(), l.HighWatermark(), l.End()
-		state.Flushed, state.Bytes = l.RecoveryPoint(), l.Size()
+		state.LSO, state.Flushed, state.Bytes = l.LastStable(), l.RecoveryPoint(), l.Size()
 		state.Epochs, state.Segments = l.Epochs(), l.Segments()
 
 		r := m.Process.Replica(p.ID())

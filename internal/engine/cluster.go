@@ -55,6 +55,7 @@ type Cluster struct {
 	digest      *digest.Digest
 
 	groupConsumers map[string][]*Consumer // consumers, by group
+	txnProducers   []*TxnProducer
 
 	inspecting sync.Mutex // stands in for the driver's lock once that has closed
 	endedAt    time.Duration

@@ -17,11 +17,8 @@ import (
 // Commit stores one offset for a group, as a client that is not a member does.
 func (c *Cluster) Commit(ctx context.Context, group string, tp kafka.TopicPartition, offset int64) error {
 	code, err := ask(ctx, c, func(c *Cluster, done func(kafka.Error)) error {
-		if offset < 0 {
-			return Invalid("a committed offset must be 0 or more, not %d", offset)
-		}
-		_, err := c.Partition(tp)
-		if err = cmp.Or(checkName("group", group), err); err == nil {
+		err := c.checkCommit(group, tp, offset)
+		if err == nil {
 			c.clients.Commit(group, []protocol.Offset{{Partition: tp, Offset: offset, LeaderEpoch: kafka.NoEpoch}}, done)
 		}
 		return err
@@ -30,6 +27,14 @@ func (c *Cluster) Commit(ctx context.Context, group string, tp kafka.TopicPartit
 		err = fmt.Errorf("commit offset %d of %v for group %.80q: %w", offset, tp, group, code)
 	}
 	return err
+}
+
+func (c *Cluster) checkCommit(group string, tp kafka.TopicPartition, offset int64) error {
+	if offset < 0 {
+		return Invalid("a committed offset must be 0 or more, not %d", offset)
+	}
+	_, err := c.Partition(tp)
+	return cmp.Or(checkName("group", group), err)
 }
 
 // addZooKeeperGroup fills in what Kafka 0.8's consumers keep in ZooKeeper, where no coordinator knows of it. Call it inside Inspect.

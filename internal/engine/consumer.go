@@ -21,6 +21,8 @@ type Consume struct {
 	Processing   time.Duration
 	Commit       string
 	Settings     kafka.Settings
+
+	Output, TransactionalID string
 }
 
 // The values of isrsim.CommitPolicy.
@@ -74,7 +76,8 @@ func (c *Cluster) consumerConfig(consume Consume) (config client.ConsumerConfig,
 	if err = cmp.Or(err, checkDuration("processing time", consume.Processing)); err != nil {
 		return config, err
 	}
-	settings, err := c.settings(ConsumerSettingCheck(c.setup.Profile, consume.Member), kafka.ConsumerScope, consume.Settings)
+	settings, _ := JobSettings(c.setup.Profile, consume)
+	settings, err = c.settings(ConsumerSettingCheck(c.setup.Profile, consume.Member), kafka.ConsumerScope, settings)
 	if err != nil {
 		return config, err
 	}
@@ -106,6 +109,9 @@ func (c *Cluster) consumerConfig(consume Consume) (config client.ConsumerConfig,
 		config.FirstOffset = resolved.AutoOffsetReset
 	}
 	config.AutoCommit, err = commitsAutomatically(consume.Commit, settings["enable.auto.commit"] != "", resolved.AutoCommit)
+	if err == nil {
+		err = c.addOutput(&config, consume, settings)
+	}
 	return config, err
 }
 
@@ -125,7 +131,7 @@ func commitsAutomatically(policy string, given, enabled bool) (bool, error) {
 
 // start runs a new process, unless one that is running would be in its way.
 func (c *Consumer) start() error {
-	start := client.Start{Restart: c.client != nil, NewGroup: !c.cluster.checker.HasCommitted(c.Group())}
+	start := client.Start{Restart: c.client != nil, NewGroup: c.config.Output == nil && !c.cluster.checker.HasCommitted(c.Group())}
 	for _, other := range c.cluster.groupConsumers[c.Group()] {
 		switch {
 		case other.Member() != c.Member():
@@ -182,17 +188,23 @@ func (c *Consumer) name() string {
 }
 
 // Crash ends the consumer's process, with no chance to commit.
-func (c *Consumer) Crash() error { return c.end((*client.Consumer).Crash) }
+func (c *Consumer) Crash() error { return c.end(true) }
 
 // Stop closes the consumer, which commits.
-func (c *Consumer) Stop() error { return c.end((*client.Consumer).Stop) }
+func (c *Consumer) Stop() error { return c.end(false) }
 
-func (c *Consumer) end(how func(*client.Consumer)) error {
+func (c *Consumer) end(crash bool) error {
 	return c.act(func(c *Consumer) error {
-		if !c.client.Running() {
+		switch {
+		case !c.client.Running():
 			return Invalid("%s is not running", c.name())
+		case crash:
+			c.client.Crash()
+		case c.client.Paused():
+			return Invalid("%s is paused: resume it first, or crash it", c.name())
+		default:
+			c.client.Stop()
 		}
-		how(c.client)
 		return nil
 	})
 }

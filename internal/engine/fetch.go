@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -14,9 +15,10 @@ const defaultFetchBytes = 1 << 20
 
 // Fetch has the fields of isrsim.Fetch.
 type Fetch struct {
-	Offset   int64
-	MaxBytes int
-	MaxWait  time.Duration
+	Offset        int64
+	MaxBytes      int
+	MaxWait       time.Duration
+	ReadCommitted bool
 }
 
 // Fetch reads committed records with one request, and also returns who answered, or [kafka.NoBroker].
@@ -29,9 +31,12 @@ func (c *Cluster) Fetch(ctx context.Context, to Target, fetch Fetch) (protocol.F
 		if err := fetch.check(); err != nil {
 			return err
 		}
+		if fetch.ReadCommitted && !c.setup.Profile.Has(rule.Transactions) {
+			return errNoTransactions(c.setup.Profile)
+		}
 		broker, err := c.brokerToRead("fetch from", to)
 		if err == nil {
-			c.clients.Fetch(broker, to.Partition, fetch.Offset, cmp.Or(fetch.MaxBytes, defaultFetchBytes), fetch.MaxWait, defaultTimeout,
+			c.clients.Fetch(broker, to.Partition, fetch.Offset, cmp.Or(fetch.MaxBytes, defaultFetchBytes), fetch.ReadCommitted, fetch.MaxWait, defaultTimeout,
 				func(answer protocol.FetchPartition) { done(fetched{answer, broker}) })
 		}
 		return err

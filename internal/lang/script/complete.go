@@ -76,6 +76,8 @@ func (sc *scope) fillers(arg part) []string {
 		}
 	case aTopic, aTarget:
 		words = slices.AppendSeq(words, maps.Keys(sc.allTopics()))
+	case aTxn:
+		words = slices.AppendSeq(words, maps.Keys(sc.txns))
 	case aGroup:
 		words = slices.AppendSeq(words, maps.Keys(sc.groups))
 	}
@@ -113,7 +115,7 @@ func (sc *scope) settingKeys(command Command) (keys []string) {
 		of = kafka.BrokerScope
 	case *Topic, *ConfigTopic:
 		of = kafka.TopicScope
-	case *Load:
+	case *Load, *Txn:
 		of = kafka.ProducerScope
 	case *Consume:
 		of = kafka.ConsumerScope

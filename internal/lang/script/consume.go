@@ -17,11 +17,13 @@ import (
 
 func init() {
 	addVerb(func() Command { return &Consume{} },
-		"P|TOPIC [group=NAME] [member=NAME] [commit=after|auto|handoff] [processing=D] [SETTING=V...]",
-		"Starts a consumer that works on each record for the processing time. A member shares the topic with the rest of its group.")
+		"P|TOPIC [group=NAME] [member=NAME] [commit=after|auto|handoff] [processing=D] [to=TOPIC [txn=NAME]] [SETTING=V...]",
+		"Starts a consumer that works on each record for the processing time. A member shares the topic with the rest of its group. With to it is a job, which copies each record there.")
 	for action, summary := range map[ConsumerAction]string{
 		CrashConsumer:   "Kills a consumer, which commits nothing more.",
 		RestartConsumer: "Starts a consumer again, from its committed offset.",
+		PauseConsumer:   "Stops a consumer's whole process, as a long garbage collection does.",
+		ResumeConsumer:  "Lets a paused consumer carry on with the records that it had.",
 		StopConsumer:    "Closes a consumer, which commits and leaves its group.",
 	} {
 		addVerb(func() Command { return &Consumer{Action: action} }, "[group=NAME] [member=NAME]", summary)
@@ -40,6 +42,8 @@ type Consume struct {
 	Commit     isrsim.CommitPolicy
 	Processing time.Duration // of each record
 	Settings   kafka.Settings
+	// To is the topic to which a job copies each record, and Txn the transactional id with which it does so, if any.
+	To, Txn string
 }
 
 func (c *Consume) form() form {
@@ -48,6 +52,8 @@ func (c *Consume) form() form {
 		option("member", value(&c.Member, anyText)),
 		option("commit", value(&c.Commit, oneOf(isrsim.AfterProcessing, isrsim.AutoCommit, isrsim.AutoCommitHandoff))),
 		option("processing", value(&c.Processing, duration(0, limit.Timeout))),
+		option("to", value(&c.To, topicName)),
+		option("txn", value(&c.Txn, anyText)),
 	}}
 }
 
@@ -56,12 +62,11 @@ func (c *Consume) check(sc *scope) {
 	if _, err := kafka.ParseTopicPartition(c.Target); err == nil && sc.topic(c.Target) == nil && c.Member != "" {
 		sc.failf("a member gets its partitions from its group: name a topic, not %s", c.Target)
 	}
-	if sc.profile != nil && sc.checkSettings(engine.ConsumerSettingCheck(sc.profile, c.Member), kafka.ConsumerScope, c.Settings) {
-		config, err := sc.profile.ConsumerConfig(c.Settings)
-		if sc.ok(err) && c.Member != "" {
-			_, err = engine.CheckMember(sc.profile, config, c.Settings)
-			sc.ok(err)
-		}
+	if c.To != "" {
+		sc.needTopic(c.To)
+	}
+	if sc.profile != nil {
+		c.checkSettings(sc)
 	}
 	group := cmp.Or(c.Group, defaultGroup)
 	switch {
@@ -74,11 +79,30 @@ func (c *Consume) check(sc *scope) {
 	}
 }
 
+func (c *Consume) checkSettings(sc *scope) {
+	job := engine.Consume{Topic: c.Target, Commit: string(c.Commit), Settings: c.Settings, Output: c.To, TransactionalID: c.Txn}
+	settings, producers := engine.JobSettings(sc.profile, job)
+	if sc.checkSettings(engine.ConsumerSettingCheck(sc.profile, c.Member), kafka.ConsumerScope, settings) {
+		config, err := sc.profile.ConsumerConfig(settings)
+		if sc.ok(err) && c.Member != "" {
+			_, err = engine.CheckMember(sc.profile, config, settings)
+			sc.ok(err)
+		}
+	}
+	if sc.settings(kafka.ProducerScope, producers, false) {
+		_, err := engine.CheckJob(sc.profile, job)
+		sc.ok(err)
+	}
+	if _, known := sc.txns[c.Txn]; !known && c.Txn != "" {
+		sc.txns[c.Txn] = 0
+	}
+}
+
 func (c *Consume) run(_ context.Context, s *Session) error {
 	topic, partitions := s.target(c.Target)
 	consumer, err := s.cluster.StartConsumer(isrsim.Consume{
 		Group: cmp.Or(c.Group, defaultGroup), Member: c.Member, Topic: topic, Partitions: partitions,
-		Processing: c.Processing, Commit: c.Commit, Settings: c.Settings,
+		Processing: c.Processing, Commit: c.Commit, Settings: c.Settings, Output: c.To, TransactionalID: c.Txn,
 	})
 	if err != nil {
 		return s.adminOutcome(err)
@@ -99,9 +123,11 @@ const (
 	CrashConsumer   ConsumerAction = "crash"
 	RestartConsumer ConsumerAction = "restart"
 	StopConsumer    ConsumerAction = "stop"
+	PauseConsumer   ConsumerAction = "pause"
+	ResumeConsumer  ConsumerAction = "resume"
 )
 
-// Consumer crashes, restarts or stops the consumer that a [Consume] started.
+// Consumer crashes, restarts, stops, pauses or resumes the consumer that a [Consume] started.
 type Consumer struct {
 	Action ConsumerAction
 	Group  string // "app" if it is empty
@@ -135,6 +161,7 @@ func (c *Consumer) run(ctx context.Context, s *Session) error {
 	}
 	act := map[ConsumerAction]func(*isrsim.Consumer) error{
 		CrashConsumer: (*isrsim.Consumer).Crash, RestartConsumer: (*isrsim.Consumer).Restart, StopConsumer: (*isrsim.Consumer).Stop,
+		PauseConsumer: (*isrsim.Consumer).Pause, ResumeConsumer: (*isrsim.Consumer).Resume,
 	}[c.Action]
 	for _, consumer := range chosen {
 		if err := act(consumer); err != nil {
@@ -171,6 +198,9 @@ func (c *Consumer) choose(group []*isrsim.Consumer) []*isrsim.Consumer {
 		return nil
 	}
 	chosen := slices.DeleteFunc(slices.Clone(group), func(one *isrsim.Consumer) bool {
+		if paused := (*engine.Consumer)(one).Paused(); paused || c.Action == ResumeConsumer {
+			return !paused || c.Action != ResumeConsumer && c.Action != CrashConsumer
+		}
 		running, _ := (*engine.Consumer)(one).Status()
 		return running == (c.Action == RestartConsumer)
 	})

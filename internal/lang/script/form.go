@@ -181,6 +181,7 @@ const (
 	aTopic     = "a topic"
 	aPartition = "a partition"
 	aTarget    = "a partition or a topic"
+	aTxn       = "a transactional id"
 	aGroup     = "a group"
 	aView      = "something to show"
 )

@@ -112,6 +112,8 @@ func (sc *scope) namesFor(command Command, option string) (names []string) {
 		}
 	} else if option == "group" {
 		names = slices.Collect(maps.Keys(sc.groups))
+	} else if option == "txn" {
+		names = slices.Collect(maps.Keys(sc.txns))
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	for i, name := range names {

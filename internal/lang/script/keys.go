@@ -73,6 +73,8 @@ func partitionKeys() []key {
 		of("hw", number, func(p state) Value { return count(p.HW) }),
 		of("leo", number, func(p state) Value { return count(p.LEO) }),
 		of("start", number, func(p state) Value { return count(p.LogStart) }),
+		of("lso", number, func(p state) Value { return count(p.LSO) }),
+		{"visible", textList, visible},
 		{"values", textList, func(s *Session, subject Subject) (Value, error) {
 			partition := s.cluster.Partition(subject.Partition)
 			p, err := partition.State()
@@ -97,6 +99,7 @@ func replicaKeys() []key {
 		of("leo", number, func(r state) Value { return count(r.LEO) }),
 		of("hw", number, func(r state) Value { return count(r.HW) }),
 		of("start", number, func(r state) Value { return count(r.LogStart) }),
+		of("lso", number, func(r state) Value { return count(r.LSO) }),
 		of("flushed", number, func(r state) Value { return count(r.Flushed) }),
 		of("epochs", epochList, func(r state) (v Value) {
 			for _, e := range r.Epochs {
@@ -144,6 +147,10 @@ func values(partition *isrsim.Partition, id kafka.BrokerID, end int64) (v Value,
 		return v, fmt.Errorf("the log has %d records, and at most %d are compared", r.Len(), maxValues)
 	}
 	records, err := partition.Records(id)
+	return valuesBelow(records, end), err
+}
+
+func valuesBelow(records []isrsim.Record, end int64) (v Value) {
 	for _, record := range records {
 		switch {
 		case record.Offset >= end:
@@ -155,7 +162,7 @@ func values(partition *isrsim.Partition, id kafka.BrokerID, end int64) (v Value,
 			v.Texts = append(v.Texts, string(record.Value))
 		}
 	}
-	return v, err
+	return v
 }
 
 func brokerKeys() []key {

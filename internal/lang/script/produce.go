@@ -17,8 +17,8 @@ import (
 
 func init() {
 	addVerb(func() Command { return &Produce{} },
-		"P [count=1 | values=a,b] [keys=k,j] [tombstone] [distinct-keys=N] [size=100] [batch=1] [acks=all] [timeout=30s] [skew=D] [via=ID] [async]",
-		"Sends records, one request at a time and without retries.")
+		"P [count=1 | values=a,b] [keys=k,j] [tombstone] [distinct-keys=N] [size=100] [batch=1] [acks=all] [timeout=30s] [skew=D] [via=ID] [txn=NAME [zombie]] [async]",
+		"Sends records, one request at a time and without retries. With txn they are part of that producer's transaction.")
 	addVerb(func() Command { return &Load{} },
 		"P|TOPIC rate=N [size=100] [batch=1] [distinct-keys=N] [acks=A] [retries=N] [idempotent=true|false] [SETTING=V...]",
 		"Starts a producer that sends N records a second and retries as a real one does. rate=0 stops it.")
@@ -48,20 +48,25 @@ type Produce struct {
 	DistinctKeys int
 	// Skew is how far the records' timestamps are ahead of the brokers' clock.
 	Skew time.Duration
+
+	// Txn is the transactional id of the producer that sends them, if any. Zombie is as in [Txn].
+	Txn    string
+	Zombie bool
 }
 
 func (c *Produce) form() form {
-	return form{verb: "produce", args: []part{partitionArg(&c.Partition)}, flags: []flag{{"tombstone", &c.Tombstone}, {"async", &c.Async}}, options: []part{
+	return form{verb: "produce", args: []part{partitionArg(&c.Partition)}, flags: []flag{{"tombstone", &c.Tombstone}, {"zombie", &c.Zombie}, {"async", &c.Async}}, options: []part{
 		option("count", value(&c.Count, whole(1, limit.Records))),
 		option("keys", list(&c.Keys, someTexts)),
 		option("values", list(&c.Values, someTexts)),
 		option("distinct-keys", value(&c.DistinctKeys, whole(1, log.MaxDistinctKeys))),
 		option("size", value(&c.Size, recordSize)),
 		option("batch", value(&c.Batch, whole(1, limit.Records))),
-		option("acks", acksLevel.bind(&c.Acks, false)), // printed even as all: it is what a reader looks for
+		option("acks", acksLevel.bind(&c.Acks, c.Txn != "" && c.Acks == ack.All)), // printed even as all: it is what a reader looks for
 		option("timeout", value(&c.Timeout, duration(time.Millisecond, limit.Timeout))),
 		option("skew", value(&c.Skew, skew)),
 		option("via", optional(&c.Via, brokerID)),
+		option("txn", value(&c.Txn, anyText)),
 	}}
 }
 
@@ -72,6 +77,7 @@ func (c *Produce) check(sc *scope) {
 		sc.failf("give values, or count and size, not both")
 	}
 	c.checkKeys(sc)
+	c.checkTxn(sc)
 	count := cmp.Or(len(c.Values), len(c.Keys), c.Count, 1)
 	batch := min(cmp.Or(c.Batch, 1), count)
 	if len(c.Values)+len(c.Keys) == 0 && sc.ok(limit.CheckBatch(batch, cmp.Or(c.Size, defaultSize))) {
@@ -122,6 +128,9 @@ func (c *Produce) Records() (records []log.Record) {
 func (c *Produce) run(ctx context.Context, s *Session) error {
 	request := isrsim.Produce{
 		Records: c.Records(), Count: c.Count, Size: c.Size, Batch: cmp.Or(c.Batch, 1), Acks: c.Acks, Timeout: c.Timeout, Keys: c.DistinctKeys, Skew: c.Skew,
+	}
+	if c.Txn != "" {
+		return c.runInTxn(ctx, s, request)
 	}
 	partition := s.partition(c.Partition, c.Via)
 	if !c.Async {

@@ -33,6 +33,7 @@ type scope struct {
 	topics   map[string]*knownTopic // see [scope.topic]
 	stored   *metadata.Image        // of a cluster that is running already
 	groups   map[string][]string    // the members of each; a consumer that is no member is ""
+	txns     map[string]int         // how many instances each transactional id has had
 	loads    map[string]float64     // requests a second, by target
 
 	planned, generated bool // an earlier line starts a reassignment, or proposes one
@@ -57,7 +58,7 @@ type knownTopic struct {
 func newScope(options Options) *scope {
 	return &scope{
 		options: options, stored: &metadata.Image{}, racks: map[string]bool{},
-		topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{},
+		topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{}, txns: map[string]int{},
 	}
 }
 
@@ -67,7 +68,8 @@ func (sc *scope) reset(options Options) {
 	clear(sc.topics)
 	clear(sc.groups)
 	clear(sc.loads)
-	*sc = scope{options: options, brokers: sc.brokers[:0], racks: sc.racks, topics: sc.topics, groups: sc.groups, loads: sc.loads}
+	clear(sc.txns)
+	*sc = scope{options: options, brokers: sc.brokers[:0], racks: sc.racks, topics: sc.topics, groups: sc.groups, loads: sc.loads, txns: sc.txns}
 }
 
 // walk checks a scenario, and returns the lines to run: those that pass their

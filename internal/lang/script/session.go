@@ -259,6 +259,9 @@ func (s *Session) scope() *scope {
 		sc.stored = c.Store().Image()
 	})
 	s.listGroups(sc)
+	for _, p := range s.cluster.TxnProducers() {
+		sc.txns[p.ID()]++
+	}
 	for _, load := range s.loads {
 		sc.setLoad(load.command)
 	}

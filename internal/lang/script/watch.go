@@ -26,7 +26,7 @@ func flowOf(of SubjectKind, key string) func(*engine.Cluster, Subject) [3]int64 
 		return noFlow
 	case "cause":
 		return noFlow // it reads the sizes of logs too, which change all the time: see [watch.wait]
-	case "values", "epochs":
+	case "values", "visible", "epochs":
 		return logBounds
 	case "violation", "warning":
 		return func(c *engine.Cluster, _ Subject) (flow [3]int64) {

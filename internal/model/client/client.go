@@ -99,6 +99,18 @@ func (p Payload) Clone() Payload {
 	return p
 }
 
+// Split cuts the payload into some of at most so many records. Adding to one leaves the others alone.
+func (p Payload) Split(most int) (parts []Payload) {
+	for from, count := 0, p.Len(); from < count; from += most {
+		part, to := p, min(from+most, count)
+		if part.Count = to - from; p.Records != nil {
+			part.Records = p.Records[from:to:to]
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
 // Bytes returns the size of the keys, values and headers.
 func (p Payload) Bytes() int64 {
 	if p.Records == nil {

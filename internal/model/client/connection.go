@@ -32,6 +32,7 @@ type connection struct {
 	dropped func()
 	// failing is set while waiters are told of the end, so that none sends too early.
 	failing bool
+	closes  int // so far
 }
 
 type outstanding struct {
@@ -68,13 +69,16 @@ func (c *connection) close() {
 		c.conn.Release()
 	}
 	c.conn = nil
+	c.closes++
 	c.waiting.Clear()
 	c.timer.Stop()
 }
 
 // Receive implements [node.Handler].
-func (c *connection) Receive(node.Conn, node.Message) {
-	if c.waiting.Len() == 0 {
+func (c *connection) Receive(node.Conn, node.Message) { c.receive() }
+
+func (c *connection) receive() {
+	if c.holds((*connection).receive) || c.waiting.Len() == 0 {
 		return
 	}
 	answered := c.waiting.Pop()
@@ -83,7 +87,13 @@ func (c *connection) Receive(node.Conn, node.Message) {
 }
 
 // Closed implements [node.Handler].
-func (c *connection) Closed(node.Conn) { c.fail(kafka.ErrNetworkException) }
+func (c *connection) Closed(node.Conn) { c.reset() }
+
+func (c *connection) reset() {
+	if !c.holds((*connection).reset) {
+		c.fail(kafka.ErrNetworkException)
+	}
+}
 
 func (c *connection) watchOldest() {
 	if c.waiting.Len() == 0 || c.waiting.Front().deadline >= kafka.Never {

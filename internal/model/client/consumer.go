@@ -31,6 +31,8 @@ type ConsumerConfig struct {
 	Processing  time.Duration // of one record
 	// Handoff has other threads do the processing, while the polling thread polls on.
 	Handoff bool
+	// Output, unless nil, is where the processing writes.
+	Output *Output
 
 	// Member names a consumer that joins its group, which gives it partitions.
 	Member    string
@@ -59,6 +61,8 @@ type Start struct {
 type Consumer struct {
 	*router
 	config         ConsumerConfig
+	host           process
+	job            *job // or nil
 	commitsOnTimer bool
 	running        bool // the application's loop is; the process may go on closing
 	restarted      bool
@@ -126,12 +130,13 @@ func (n *Node) StartConsumer(config ConsumerConfig, start Start) *Consumer {
 		config: config, running: true, restarted: start.Restart, inboxes: map[int32]*inbox{},
 		commitsOnTimer: n.profile.Has(rule.AutoCommitTimer),
 	}
-	c.router = newRouter(n, routerConfig{
+	c.host.Env = n.env
+	c.router = newRouter(n, &c.host, routerConfig{
 		topic: config.Topic, maxInFlight: math.MaxInt, requestTimeout: config.RequestTimeout,
 		retryBackoff: config.RetryBackoff, metadataMaxAge: config.MetadataMaxAge, wake: c.poll,
 	})
-	c.alarm, c.worker, c.closeTimer = n.env.NewTimer(c.poll), n.env.NewTimer(c.processOne), n.env.NewTimer(c.exit)
-	c.commits.autoTimer, c.commits.deadline = n.env.NewTimer(c.autoCommit), n.env.NewTimer(c.commitTimedOut)
+	c.alarm, c.worker, c.closeTimer = c.env.NewTimer(c.poll), c.env.NewTimer(c.processOne), c.env.NewTimer(c.exit)
+	c.commits.autoTimer, c.commits.deadline = c.env.NewTimer(c.autoCommit), c.env.NewTimer(c.commitTimedOut)
 	c.coordinator = newCoordinator(c)
 	if c.store = c.coordinator; config.InZooKeeper || config.OffsetsStorage == "zookeeper" {
 		c.zooKeeper = newZooKeeper(c)
@@ -140,9 +145,12 @@ func (n *Node) StartConsumer(config ConsumerConfig, start Start) *Consumer {
 		c.store = c.zooKeeper
 	}
 	if config.Member != "" && !config.InZooKeeper && n.profile.Has(rule.HeartbeatThread) {
-		c.pollTimer = n.env.NewTimer(c.pollTimedOut)
+		c.pollTimer = c.env.NewTimer(c.pollTimedOut)
 	}
 	c.group = c.newMembership()
+	if config.Output != nil {
+		c.job = newJob(c)
+	}
 	for _, before := range start.After {
 		if before.Closing() {
 			c.predecessors, before.successors = c.predecessors+1, append(before.successors, c)
@@ -200,7 +208,11 @@ func (c *Consumer) lingers() time.Duration {
 }
 
 // Crash ends the process with no chance to commit, or to leave its group.
-func (c *Consumer) Crash() { c.fail("") }
+func (c *Consumer) Crash() {
+	c.host.received = nil
+	c.host.resume()
+	c.fail("")
+}
 
 // fail is an exception that the application does not survive.
 func (c *Consumer) fail(reason string) {
@@ -229,8 +241,14 @@ func (c *Consumer) Stop() {
 	}
 	c.end(false, "")
 	c.closeTimer.Reset(CloseTimeout)
-	c.commitSync(kafka.Never, func() { c.group.leave("the consumer is being closed", c.exit) })
+	if c.job != nil {
+		c.job.stop()
+	} else {
+		c.commitSync(kafka.Never, c.leaveAndExit)
+	}
 }
+
+func (c *Consumer) leaveAndExit() { c.group.leave("the consumer is being closed", c.exit) }
 
 // end stops the application.
 func (c *Consumer) end(crashed bool, reason string) {
@@ -258,6 +276,9 @@ func (c *Consumer) exit() {
 	c.commits.deadline.Stop()
 	c.group.close()
 	c.coordinator.close()
+	if c.job != nil {
+		c.job.close()
+	}
 	if c.zooKeeper != nil {
 		c.zooKeeper.client.Abandon()
 	}
@@ -270,7 +291,7 @@ func (c *Consumer) exit() {
 
 // polling reports whether the application is inside poll, and not busy with records or waiting for a commit.
 func (c *Consumer) polling() bool {
-	return c.running && (c.config.Handoff || c.workLen == 0) && c.commits.awaited == nil
+	return c.running && (c.config.Handoff || c.workLen == 0) && c.commits.awaited == nil && !c.job.waiting()
 }
 
 // poll is the application's loop. It returns when there is nothing to do but wait.
@@ -291,6 +312,9 @@ func (c *Consumer) poll() {
 		idle := c.workLen == 0
 		if !c.takeRecords() {
 			break
+		}
+		if c.job != nil {
+			c.job.polled()
 		}
 		switch {
 		case c.config.Processing == 0:
@@ -324,8 +348,9 @@ func (c *Consumer) takeRecords() bool {
 			if in.fetched.Front().count == 0 {
 				in.fetched.Pop()
 			}
-			in.position = r.after()
-			c.work.Push(task{in.tp, r})
+			if in.position = r.after(); r.count > 0 {
+				c.work.Push(task{in.tp, r})
+			}
 			taken += r.count
 		}
 		if in.fetched.Len() > 0 {
@@ -355,16 +380,28 @@ func (c *Consumer) process(count int) {
 			Consumer: c.config.Group, Member: c.config.Member, Partition: t.tp, Offset: done.offset, Count: done.count, First: done.first,
 		}
 		c.env.Emit(&c.processed)
+		if c.job != nil {
+			c.job.write(t.tp, done)
+		}
 		if t.count == 0 {
 			c.work.Pop()
 		}
 		count, c.workLen = count-done.count, c.workLen-done.count
 	}
 	switch {
-	case c.workLen > 0 || c.config.AutoCommit:
-	case c.config.Member == "":
+	case c.job != nil:
+		if c.job.producer.send(); c.workLen == 0 {
+			c.job.finish()
+		}
+	case c.workLen == 0 && !c.config.AutoCommit:
+		c.commitProcessed()
+	}
+}
+
+func (c *Consumer) commitProcessed() {
+	if c.config.Member == "" {
 		c.commitAsync()
-	default:
+	} else {
 		c.commitSync(c.config.APITimeout, func() {}) // if it fails, the application polls on
 	}
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -160,8 +161,12 @@ func (k *coordinator) commit(as protocol.Member, offsets []protocol.Offset, done
 }
 
 func (k *coordinator) fetch(offsets []protocol.Offset, done func([]protocol.Offset, kafka.Error)) {
-	request := &protocol.OffsetFetch{Member: k.c.outsider(), Offsets: offsets}
+	request := &protocol.OffsetFetch{Member: k.c.outsider(), Offsets: offsets, RequireStable: k.c.profile.Has(rule.StableOffsets)}
 	k.call(request, &request.Err, k.c.requestTimeout, func(err kafka.Error) {
+		if err == kafka.NoError && slices.ContainsFunc(request.Offsets, func(o protocol.Offset) bool { return o.Err == kafka.ErrUnstableOffsetCommit }) {
+			err, k.paused = kafka.ErrUnstableOffsetCommit, true
+			k.pause.Reset(max(k.c.retryBackoff, node.MinRetry))
+		}
 		if err != kafka.NoError {
 			done(nil, err)
 			return

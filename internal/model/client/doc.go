@@ -14,6 +14,8 @@
 //	producer.go    the producer's buffer and batches
 //	sender.go      its sender thread: requests, retries and timeouts
 //	sequence.go    its sequence numbers, if it is idempotent
+//	transactor.go  its transactions, if it has a transactional id
+//	txnrequests.go what it asks of their coordinator
 //	consumer.go    the consumer's polls and processing, its start and its end
 //	fetcher.go     its fetches, and what it does when the log has changed under it
 //	offsets.go     its commits, and where it starts
@@ -22,6 +24,7 @@
 //	classic.go     a member of a classic group, whose leader uses assignor.go
 //	epoch.go       a member under KIP-848
 //	zookeeper.go   offsets and members before there were coordinators
+//	job.go         a consumer that writes what it processes to another topic
 //
-// load.go calls a producer at a steady rate, and outside.go lets real clients in.
+// pause.go stops one process alone, load.go calls a producer at a steady rate, and outside.go lets real clients in.
 package client

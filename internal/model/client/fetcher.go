@@ -91,7 +91,7 @@ func (c *Consumer) addToFetch(drafts []*fetchRequest, peer *peer, in *inbox, to 
 	if at == len(drafts) {
 		r := reuse(&c.spareFetches)
 		*r = fetchRequest{consumer: c, peer: peer, inboxes: r.inboxes[:0], sentAt: c.env.Now(), message: protocol.Fetch{
-			MaxWait: c.config.FetchMaxWait, MinBytes: c.config.FetchMinBytes, MaxBytes: fetchMaxBytes,
+			MaxWait: c.config.FetchMaxWait, MinBytes: c.config.FetchMinBytes, MaxBytes: fetchMaxBytes, ReadCommitted: c.readsCommitted(),
 			Partitions: r.message.Partitions[:0],
 		}}
 		drafts = append(drafts, r)
@@ -123,15 +123,13 @@ func (r *fetchRequest) finish(err kafka.Error) {
 		}
 		switch answer := &r.message.Partitions[i]; answer.Err {
 		case kafka.NoError:
-			for _, entry := range answer.Entries {
+			for entry := range answer.Delivered() {
 				for records := range runsOf(entry, in.position.offset) {
-					c.emitRead(c.config.Group, c.config.Member, r.peer.broker, answer, records)
+					c.emitRead(c.config.Group, c.config.Member, c.readsCommitted(), r.peer.broker, answer, records)
 					in.fetched.Push(records)
 				}
 			}
-			if n := len(answer.Entries); n > 0 && in.fetched.Len() == 0 { // compaction has left nothing of them
-				in.position = position{answer.Entries[n-1].End(), answer.Entries[n-1].Epoch}
-			}
+			in.passOver(answer)
 			if r.message.Size() == 0 {
 				in.notBefore = r.sentAt + node.MinRetry
 			}
@@ -144,6 +142,21 @@ func (r *fetchRequest) finish(err kafka.Error) {
 	c.spareFetches = append(c.spareFetches, r)
 	c.changed()
 }
+
+// passOver moves a consumer past the end of an answer that has no records there: compaction has taken them, or they are aborted or markers.
+func (in *inbox) passOver(answer *protocol.FetchPartition) {
+	if len(answer.Entries) == 0 {
+		return
+	}
+	switch last := answer.Entries[len(answer.Entries)-1]; {
+	case in.fetched.Len() == 0:
+		in.position = position{last.End(), last.Epoch}
+	case !answer.Delivers(last):
+		in.fetched.Push(run{offset: last.End(), epoch: last.Epoch})
+	}
+}
+
+func (c *Consumer) readsCommitted() bool { return c.config.IsolationLevel == kafka.ReadCommitted }
 
 func (c *Consumer) backOff(in *inbox) {
 	c.stale = true
@@ -174,9 +187,12 @@ func (c *Consumer) reset(peer *peer, in *inbox, to leader) {
 		at = protocol.Earliest
 	}
 	request := &protocol.ListOffsets{Partitions: []protocol.ListOffsetsPartition{{Partition: in.tp, Time: at, LeaderEpoch: c.quoted(to)}}}
+	request.ReadCommitted = c.readsCommitted()
 	answer := &request.Partitions[0]
 	c.ask(peer, in, request, func() kafka.Error { return answer.Err }, func() {
-		c.emitListed(peer.broker, answer, at)
+		if !request.ReadCommitted { // the LSO is not the latest offset
+			c.emitListed(peer.broker, answer, at)
+		}
 		c.seek(in, position{answer.Offset, kafka.NoEpoch}, fmt.Sprintf("%s, so it takes the %s", in.resetBecause, in.resetTo))
 	})
 }

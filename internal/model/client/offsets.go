@@ -64,14 +64,20 @@ func (c *Consumer) commitAsync() {
 	if s.idle() {
 		s.begunAt = c.env.Now()
 	}
-	all := c.config.AutoCommit && c.config.OffsetsStorage == "kafka"
-	s.unsent = nil
-	for _, in := range c.partitions {
-		if in.position != noPosition && in.resetTo == "" && (all || in.position.offset != in.committed) {
-			s.unsent = append(s.unsent, protocol.Offset{Partition: in.tp, Offset: in.position.offset, LeaderEpoch: in.position.epoch})
-		}
+	if s.unsent = nil; !c.job.transactional() {
+		s.unsent = c.positions(c.config.AutoCommit && c.config.OffsetsStorage == "kafka")
 	}
 	c.sendCommit()
+}
+
+// positions returns those that have moved since they were committed, or else all.
+func (c *Consumer) positions(all bool) (offsets []protocol.Offset) {
+	for _, in := range c.partitions {
+		if in.position != noPosition && in.resetTo == "" && (all || in.position.offset != in.committed) {
+			offsets = append(offsets, protocol.Offset{Partition: in.tp, Offset: in.position.offset, LeaderEpoch: in.position.epoch})
+		}
+	}
+	return offsets
 }
 
 // commitSync commits the positions, and keeps the application waiting until that has succeeded, failed or timed out.

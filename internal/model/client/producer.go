@@ -52,6 +52,8 @@ type Producer struct {
 	active     []*outbox // those that hold a batch
 	buffered   int64     // bytes in all batches
 	identity   identity
+	txn        *Transactor // or nil
+	failure    kafka.Error // of the last batch that failed
 
 	load     load
 	alarm    node.Timer // for the next backoff or expiry
@@ -103,7 +105,18 @@ type flush struct {
 }
 
 // StartProducer starts a producer, whose load is off until [Producer.SetRate].
-func (n *Node) StartProducer(config ProducerConfig) *Producer {
+func (n *Node) StartProducer(config ProducerConfig) *Producer { return n.startProducer(n.env, config) }
+
+func (n *Node) startProducer(env node.Env, config ProducerConfig) *Producer {
+	p := n.newProducer(env, config)
+	if config.Idempotence {
+		p.identity.id = n.NewProducerID()
+	}
+	p.refresh()
+	return p
+}
+
+func (n *Node) newProducer(env node.Env, config ProducerConfig) *Producer {
 	n.lastSource++
 	p := &Producer{config: config, source: n.lastSource, partitions: map[int32]*outbox{}}
 	p.acks, _ = ack.FromWire(config.Acks) // the settings have been checked
@@ -114,16 +127,12 @@ func (n *Node) StartProducer(config ProducerConfig) *Producer {
 	if !n.profile.Has(rule.ProducerRequestTimeout) {
 		limits.requestTimeout = kafka.Never
 	}
-	if config.Idempotence {
-		p.identity.id = n.NewProducerID()
-		if !n.profile.Has(rule.PipelinedIdempotence) {
-			limits.maxInFlight = 1
-		}
+	if config.Idempotence && !n.profile.Has(rule.PipelinedIdempotence) {
+		limits.maxInFlight = 1
 	}
-	p.router = newRouter(n, limits)
-	p.alarm = n.env.NewTimer(p.send)
-	p.load.timer = n.env.NewTimer(p.tick)
-	p.refresh()
+	p.router = newRouter(n, env, limits)
+	p.alarm = env.NewTimer(p.send)
+	p.load.timer = env.NewTimer(p.tick)
 	return p
 }
 
@@ -212,7 +221,13 @@ func (p *Producer) seal(b *batch) {
 	}
 	b.sealed = b.payload.batch(b.name.First)
 	*b.sealed = *b.sealed.WithProducer(b.stamp) // nobody shares it yet, so this allocates nothing
+	if p.txn == nil {
+		p.emitSent(b.name, b.sealed)
+		return
+	}
+	b.sealed = b.sealed.WithTransaction()
 	p.emitSent(b.name, b.sealed)
+	p.env.Emit(&event.TxnSent{TxnProducer: p.txn.name(), Batch: b.name})
 }
 
 // release takes a batch that has its outcome out of the buffer.

@@ -21,19 +21,26 @@ const (
 type router struct {
 	*Node
 	routerConfig
+	env node.Env // of its own process
 
 	peers   map[kafka.BrokerID]*peer
 	dialled []*peer // the same, in order
 
-	image   *metadata.Image
-	topicID int64
-	leaders []leader // by partition; shared with other clients
+	image *metadata.Image
+	topicLeaders
+	// others is the same for each topic of a client that has no one topic.
+	others map[string]topicLeaders
 
 	stale   bool          // an update is wanted
 	asking  bool          // one is on its way
 	askFrom time.Duration // none is asked for before this
 	timer   node.Timer    // for the next update
 	closed  bool
+}
+
+type topicLeaders struct {
+	topicID int64
+	leaders []leader // by partition; shared with other clients
 }
 
 type routerConfig struct {
@@ -67,9 +74,9 @@ type peer struct {
 	fetching bool            // a consumer's fetch is outstanding
 }
 
-func newRouter(n *Node, config routerConfig) *router {
-	r := &router{Node: n, routerConfig: config, peers: map[kafka.BrokerID]*peer{}, image: &metadata.Image{}}
-	r.timer = n.env.NewTimer(func() {
+func newRouter(n *Node, env node.Env, config routerConfig) *router {
+	r := &router{Node: n, routerConfig: config, env: env, peers: map[kafka.BrokerID]*peer{}, image: &metadata.Image{}}
+	r.timer = env.NewTimer(func() {
 		r.stale = true
 		r.update()
 	})
@@ -88,6 +95,25 @@ func (r *router) close() {
 func (r *router) leader(partition int32) leader {
 	if int(partition) < len(r.leaders) && r.leaders[partition].id != kafka.NoBroker {
 		return r.leaders[partition]
+	}
+	r.refresh()
+	return noLeader
+}
+
+// leaderOf is [router.leader] for any topic. As in Kafka, the first use of a topic asks for metadata without any backoff.
+func (r *router) leaderOf(tp kafka.TopicPartition) leader {
+	if r.topic != "" {
+		return r.leader(tp.Partition)
+	}
+	known, used := r.others[tp.Topic]
+	if int(tp.Partition) < len(known.leaders) && known.leaders[tp.Partition].id != kafka.NoBroker {
+		return known.leaders[tp.Partition]
+	}
+	if !used {
+		if r.others == nil {
+			r.others = map[string]topicLeaders{}
+		}
+		r.others[tp.Topic], r.askFrom = known, 0
 	}
 	r.refresh()
 	return noLeader
@@ -254,15 +280,21 @@ func (r *router) learn(image *metadata.Image) {
 		return // the broker has not heard from the controller yet
 	}
 	r.image = image
-	topic := image.Topic(r.topic)
+	r.topicLeaders = r.learnTopic(r.topic, r.topicLeaders)
+	for name, known := range r.others {
+		r.others[name] = r.learnTopic(name, known)
+	}
+}
+
+func (r *router) learnTopic(name string, known topicLeaders) topicLeaders {
+	topic := r.image.Topic(name)
 	if topic == nil {
-		r.leaders = nil
-		return
+		return topicLeaders{}
 	}
-	if topic.ID != r.topicID {
-		r.topicID, r.leaders = topic.ID, nil
+	if topic.ID != known.topicID {
+		known.leaders = nil
 	}
-	r.leaders = r.leadersAfter(r.leaders, topic, image)
+	return topicLeaders{topic.ID, r.leadersAfter(known.leaders, topic, r.image)}
 }
 
 // outdatesMetadata reports whether an error makes a client doubt who leads.

@@ -30,7 +30,10 @@ func (p *Producer) send() {
 		next = min(next, p.expire(o))
 		p.resolveSequence(o)
 	}
-	for p.sendRound() {
+	if p.txn != nil {
+		defer p.txn.settle()
+	}
+	for held := p.txn != nil && p.txn.step(); !held && p.sendRound(); {
 	}
 	p.active = slices.DeleteFunc(p.active, func(o *outbox) bool {
 		o.active = o.queued.Len()+len(o.inFlight) > 0
@@ -61,7 +64,7 @@ func (p *Producer) sendRound() bool {
 		if o.queued.Len() == 0 {
 			continue
 		}
-		to := p.leader(o.tp.Partition)
+		to := p.leaderOf(o.tp)
 		if !p.maySend(o, to) {
 			continue
 		}
@@ -83,7 +86,7 @@ func (p *Producer) maySend(o *outbox, to leader) bool {
 	if b.retryAt > p.env.Now() && !newLeader {
 		return false
 	}
-	if p.muted(o) {
+	if p.muted(o) || p.txn != nil && !p.txn.added[o.tp] {
 		return false
 	}
 	return !p.config.Idempotence || o.inSequence(b, p.identity)
@@ -99,6 +102,9 @@ func (p *Producer) addToDraft(peer *peer, o *outbox, to leader) {
 		r := reuse(&p.spareRequests)
 		r.producer, r.batches, r.bytes = p, r.batches[:0], 0
 		r.message = protocol.Produce{Acks: p.acks, Timeout: p.config.RequestTimeout, Partitions: r.message.Partitions[:0]}
+		if p.txn != nil {
+			r.message.TransactionalID, r.message.V2 = p.txn.id, p.txn.v2
+		}
 		peer.draft, p.drafts = r, append(p.drafts, peer)
 	} else if int64(peer.draft.bytes)+(*o.queued.Front()).bytes > maxRequestSize {
 		return
@@ -204,6 +210,13 @@ func (p *Producer) retry(b *batch, err kafka.Error) {
 }
 
 func (p *Producer) fail(b *batch, err kafka.Error) {
+	if p.giveUp(b, err); p.txn != nil {
+		p.txn.batchFailed(err)
+	}
+}
+
+func (p *Producer) giveUp(b *batch, err kafka.Error) {
+	p.failure = err
 	p.seal(b)
 	p.emitFailed(b.name, b.sentTo.id, err)
 	p.release(b)

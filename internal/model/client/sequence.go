@@ -94,10 +94,17 @@ func (p *Producer) resolveSequence(o *outbox) {
 		return
 	}
 	o.unresolved = false
-	if o.confirmed != o.next && o.identity == p.identity {
+	switch {
+	case o.confirmed == o.next || o.identity != p.identity:
+	case p.txn == nil:
 		p.newIdentity(o)
+	case p.profile.Has(rule.PipelinedIdempotence):
+		p.txn.sequenceLost(kafka.ErrRequestTimedOut)
 	}
 }
+
+// bumpsOwnEpoch reports whether the producer may take a new epoch without asking a coordinator.
+func (p *Producer) bumpsOwnEpoch() bool { return p.txn == nil && p.profile.Has(rule.ProducerEpochBump) }
 
 // newIdentity gives up on a partition's numbering. A new epoch takes the batches
 // that have no outcome with it; a new id, which is all that older producers have, leaves them to fail.
@@ -120,7 +127,7 @@ func (p *Producer) worthRetrying(b *batch, answer *protocol.ProducePartition) bo
 	if !p.config.Idempotence || !unknown && answer.Err != kafka.ErrOutOfOrderSequenceNumber {
 		return answer.Err.Retriable()
 	}
-	o, bump := b.outbox, p.profile.Has(rule.ProducerEpochBump)
+	o, bump := b.outbox, p.bumpsOwnEpoch()
 	switch {
 	case !bump && (o.identity != p.identity || !p.profile.Has(rule.PipelinedIdempotence)):
 		return false
@@ -145,12 +152,14 @@ func (p *Producer) skipSequence(b *batch, err kafka.Error, refused bool) {
 	if !p.config.Idempotence {
 		return
 	}
-	o, bump := b.outbox, p.profile.Has(rule.ProducerEpochBump)
+	o, bump := b.outbox, p.bumpsOwnEpoch()
 	o.numbered = removeBatch(o.numbered, b)
 	switch {
 	case !bump && o.identity != p.identity:
 		// Its id has been given up already.
-	case err == kafka.ErrOutOfOrderSequenceNumber, bump && refused:
+	case p.txn != nil && err == kafka.ErrUnknownProducerID:
+		o.restart(o.identity)
+	case p.txn == nil && err == kafka.ErrOutOfOrderSequenceNumber, bump && refused:
 		p.newIdentity(o)
 	case refused:
 		later := o.numbered

@@ -48,10 +48,10 @@ func (n *Node) Request(broker kafka.BrokerID, request node.Message, timeout time
 
 // Fetch reads one partition once. The broker may wait maxWait for a record, and
 // the client waits timeout longer. The answer's Err is also the connection's.
-func (n *Node) Fetch(broker kafka.BrokerID, tp kafka.TopicPartition, offset int64, maxBytes int,
+func (n *Node) Fetch(broker kafka.BrokerID, tp kafka.TopicPartition, offset int64, maxBytes int, readCommitted bool,
 	maxWait, timeout time.Duration, done func(protocol.FetchPartition),
 ) {
-	request := &protocol.Fetch{MaxWait: maxWait, MinBytes: 1, MaxBytes: maxBytes, Partitions: []protocol.FetchPartition{{
+	request := &protocol.Fetch{MaxWait: maxWait, MinBytes: 1, MaxBytes: maxBytes, ReadCommitted: readCommitted, Partitions: []protocol.FetchPartition{{
 		Partition: tp, Offset: offset, MaxBytes: maxBytes, LeaderEpoch: kafka.NoEpoch, LastFetchedEpoch: kafka.NoEpoch,
 	}}}
 	n.Request(broker, request, maxWait+timeout, func(err kafka.Error) {
@@ -60,9 +60,9 @@ func (n *Node) Fetch(broker kafka.BrokerID, tp kafka.TopicPartition, offset int6
 			return
 		}
 		answer := &request.Partitions[0]
-		for _, entry := range answer.Entries {
+		for entry := range answer.Delivered() {
 			for r := range runsOf(entry, offset) {
-				n.emitRead("", "", broker, answer, r)
+				n.emitRead("", "", readCommitted, broker, answer, r)
 			}
 		}
 		done(*answer)
@@ -97,13 +97,14 @@ type run struct {
 	count  int
 	first  kafka.RecordID
 	epoch  int32
+	batch  *log.Batch
 }
 
 // runsOf yields an entry's records from an offset on. A fetch returns whole batches, and compaction may have left holes in them.
 func runsOf(e log.Entry, from int64) iter.Seq[run] {
 	return func(yield func(run) bool) {
 		for offset, count := range e.Runs(from) {
-			if !yield(run{offset, count, e.Batch.First() + kafka.RecordID(offset-e.Offset), e.Epoch}) {
+			if !yield(run{offset, count, e.Batch.First() + kafka.RecordID(offset-e.Offset), e.Epoch, e.Batch}) {
 				return
 			}
 		}
@@ -123,10 +124,10 @@ func (r *run) take(count int) run {
 // after returns the position of a consumer that has read the run.
 func (r run) after() position { return position{offset: r.offset + int64(r.count), epoch: r.epoch} }
 
-func (n *Node) emitRead(group, member string, broker kafka.BrokerID, answer *protocol.FetchPartition, r run) {
+func (n *Node) emitRead(group, member string, readCommitted bool, broker kafka.BrokerID, answer *protocol.FetchPartition, r run) {
 	n.read = event.Read{
 		Consumer: group, Member: member, Partition: answer.Partition, Broker: broker,
-		Offset: r.offset, Count: r.count, First: r.first, HW: answer.HW,
+		Offset: r.offset, Count: r.count, First: r.first, HW: answer.HW, ReadCommitted: readCommitted,
 	}
 	n.env.Emit(&n.read)
 }

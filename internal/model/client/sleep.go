@@ -12,7 +12,7 @@ import (
 // Heartbeats and commits have a connection of their own, and their answers make the consumer poll.
 func (c *Consumer) idle() bool {
 	s := &c.commits
-	return c.settled() && c.running && !c.stale && c.workLen == 0 && len(c.unplaced) == 0 &&
+	return c.settled() && c.running && !c.stale && c.workLen == 0 && !c.job.waiting() && len(c.unplaced) == 0 &&
 		s.unsent == nil && !s.due && s.awaited == nil && c.config.FetchMaxWait >= node.MinRetry &&
 		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy })
 }
