@@ -116,6 +116,9 @@ func everyCall(r rig) map[string]call {
 		},
 		"ZooKeeper": func(c ctx, _ id) error { return errOf(r.ZooKeeper().List(c, "/brokers/ids")) },
 
+		"Inject":     fault(func(b id) error { return r.Inject(kafka.Injection{Request: "produce", Drop: true, After: b == 1}) }),
+		"Injections": look(func() { r.Injections() }),
+
 		"Fork": func(c ctx, _ id) error {
 			fork, err := r.Fork(c)
 			if err != nil {

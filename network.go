@@ -35,5 +35,5 @@ func (c *Cluster) Link(id kafka.BrokerID, link Link) error {
 	return c.Nodes(id).Link(link)
 }
 
-// Heal ends every cut and every link fault.
+// Heal ends every cut, link fault and injection.
 func (c *Cluster) Heal() error { return c.engine().Heal() }

@@ -77,6 +77,12 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 		"flush.ms":     topic("flush.ms", "1500"),
 		"unclean":      topic("unclean.leader.election.enable", "true"),
 		"grow":         func(c ctx, _ id) error { return r.topic.Grow(c, 3) },
+		"late fetches": func(ctx, id) error {
+			return r.Inject(kafka.Injection{Request: "fetch", Delay: 700 * time.Millisecond, After: peer > 1, Count: 3})
+		},
+		"failed fetch": func(_ ctx, b id) error {
+			return r.Inject(kafka.Injection{Request: "fetch", Err: kafka.ErrNotLeaderOrFollower, After: peer > 1, Brokers: []id{b}})
+		},
 		"consume": func(_ ctx, b id) error {
 			settings := kafka.Settings{"metadata.max.age.ms": []string{"300000", "30000", "7000"}[b-1]}
 			consume := isrsim.Consume{Topic: "t", Group: fmt.Sprint("idle", b, peer), Settings: settings}

@@ -129,7 +129,7 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 	if x == nil {
 		return nil, fmt.Errorf("%w: a produce with acks=0 is invalid, and cannot be told so", errBadRequest)
 	}
-	x.header = h
+	x.header, x.asked = h, request
 	return x, nil
 }
 

@@ -162,7 +162,7 @@ func (c *conn) write() {
 		if x.respond == nil {
 			continue
 		}
-		response := x.respond(x)
+		response := c.respond(x)
 		if x.done != nil {
 			close(x.done)
 		}

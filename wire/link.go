@@ -12,6 +12,7 @@ import (
 // exchange is one request on its way through a broker.
 type exchange struct {
 	header
+	injected
 
 	// request builds the message for the broker, and outcome hears whether it was answered.
 	// Both run while the world is stopped. With no request the broker is only visited: that
@@ -49,9 +50,9 @@ func (l *link) send(x *exchange) {
 		return
 	}
 	if x.request != nil {
-		l.conn.Send(x.request(l.believes()))
+		l.conn.Send(x.wrap(x.request(l.believes())))
 	} else {
-		l.conn.Send(&protocol.Metadata{})
+		l.conn.Send(x.wrap(&protocol.Metadata{}))
 	}
 	if !x.oneWay {
 		l.waiting.Push(x)
@@ -59,9 +60,9 @@ func (l *link) send(x *exchange) {
 }
 
 // Receive implements [node.Handler].
-func (l *link) Receive(_ node.Conn, answer node.Message) {
+func (l *link) Receive(node.Conn, node.Message) {
 	x := l.waiting.Pop()
-	if visit, ok := answer.(*protocol.Metadata); ok {
+	if visit, ok := x.unwrap().(*protocol.Metadata); ok {
 		x.image = visit.Image
 	} else {
 		x.image = l.believes()

@@ -99,6 +99,7 @@ func (c *Cluster) startProcess(m *Machine) {
 	c.world.Start(m.ID, func(env node.Env) node.Process {
 		config := broker.Config{
 			Rack: m.Rack, Profile: c.setup.Profile, Settings: c.setup.Settings, Resolved: c.setup.Broker, Plane: c.plane, Process: c.newProcess(),
+			Injections: &c.injections,
 		}
 		m.Process = broker.Start(env, config, m.Disk)
 		return m.Process

@@ -35,6 +35,8 @@ type Cluster struct {
 	calls   produceCalls
 	changes atomic.Uint64
 
+	injections injections
+
 	// The rest is used only while the world is stopped: in Look, in Inspect and as an event is emitted.
 	world     *driver.World
 	store     control.Store

@@ -52,11 +52,12 @@ func (c *Cluster) Link(nodes Nodes, to []kafka.BrokerID, f network.Fault) error 
 	})
 }
 
-// Heal ends every cut and every link fault.
+// Heal ends every cut, link fault and injection.
 func (c *Cluster) Heal() error {
 	return c.act(func(c *Cluster) error {
 		c.emitFault(event.Heal, kafka.NoBroker, "the network heals")
 		c.world.Heal()
+		c.injections.clear()
 		return nil
 	})
 }

@@ -48,6 +48,8 @@ func (r *Run) noteOutside(e event.Event) {
 		}
 	case *event.Fault:
 		command = asFault(e)
+	case *event.Injected:
+		command = &script.Inject{Injection: e.Injection}
 	}
 	if command != nil && !o.muted {
 		r.catchUpTo(e.Stamp().Time)

@@ -15,6 +15,8 @@ const (
 	Replicas   = 3_000_000
 	// Batches counts those in all logs at one time, each once for every replica that holds it.
 	Batches = 30_000_000
+	// Injections counts those that have not been used up.
+	Injections = 10_000
 )
 
 // What one produce or load may send.

@@ -25,6 +25,8 @@ type Config struct {
 	Resolved *kafka.BrokerConfig
 	Plane    control.Plane
 	Process  coordinator.Process
+	// Injections may be nil.
+	Injections Injections
 
 	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions and repeats to.
 	plainFetches bool

@@ -19,6 +19,9 @@ type connection struct {
 	// timer ends the wait of the parked request. Between requests it starts the next queued one.
 	timer  node.Timer
 	parked interface{ expire() }
+	// relayed is what the current request came in, if a real client sent it. strike is nil unless it has met an injection.
+	relayed *protocol.Relayed
+	strike  *strike
 
 	// Each kind of request keeps its state here, to be used again by the next.
 	produce *produce
@@ -47,8 +50,7 @@ func (c *connection) Receive(_ node.Conn, m node.Message) {
 	c.serve(m)
 }
 
-func (c *connection) serve(m node.Message) {
-	c.busy = true
+func (c *connection) dispatch(m node.Message) {
 	switch request := m.(type) {
 	case *followerFetch:
 		c.serveFollowerFetch(request)
@@ -71,7 +73,10 @@ func (c *connection) serve(m node.Message) {
 // returnAsAnswer is how every request is answered. There is no response type: the
 // broker has filled in the request's answer fields, and the sender gets the same value back.
 func (c *connection) returnAsAnswer(request node.Message) {
-	if !c.closed {
+	if c.relayed != nil {
+		request = c.relayed
+	}
+	if !c.closed && c.strike == nil {
 		c.conn.Send(request)
 	}
 	c.next()
@@ -80,7 +85,11 @@ func (c *connection) returnAsAnswer(request node.Message) {
 // next ends the current request. A queued one starts from the timer, because
 // answers are given from inside a replica, which must not be entered twice.
 func (c *connection) next() {
-	c.busy, c.parked = false, nil
+	if c.strike != nil { // it has the last word
+		c.strike.worked()
+		return
+	}
+	c.busy, c.parked, c.relayed = false, nil, nil
 	if len(c.queued) > 0 {
 		c.timer.Reset(0)
 	} else {

@@ -26,7 +26,7 @@ func (s *session) noteIdle() {
 // noteIdle follows the parking of a consumer's fetch. While that sleeps it stays on its partitions' lists and
 // reads nothing, since they may have changed by the time that it is replayed. It keeps the empty answer that it has.
 func (f *consumerFetch) noteIdle() {
-	if f.request.Size() > 0 {
+	if f.request.Size() > 0 || f.c.strike != nil {
 		return
 	}
 	if f.woke == nil {

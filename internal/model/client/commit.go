@@ -43,7 +43,7 @@ func (s *singleCommit) find() {
 			return
 		}
 		// A broker may name a coordinator that has died, which must not cost the one commit.
-		s.Request(request.Coordinator, &protocol.Metadata{}, lookupTimeout, func(err kafka.Error) {
+		s.Request(request.Coordinator, &protocol.Metadata{Handshake: true}, lookupTimeout, func(err kafka.Error) {
 			if err != kafka.NoError {
 				s.retry(kafka.ErrCoordinatorNotAvailable)
 				return

@@ -159,7 +159,7 @@ func (r *router) dial(p *peer) {
 
 // probe makes a round trip whose answer does not matter.
 func (r *router) probe(p *peer, answered func()) {
-	p.call(&protocol.Metadata{}, r.requestTimeout, waiterFunc(func(err kafka.Error) {
+	p.call(&protocol.Metadata{Handshake: true}, r.requestTimeout, waiterFunc(func(err kafka.Error) {
 		if err == kafka.NoError {
 			answered()
 			r.changed()
@@ -222,12 +222,12 @@ func (r *router) update() {
 		return
 	}
 	r.asking = true
-	request := &protocol.Metadata{}
+	request := &protocol.Metadata{Topic: r.topic}
 	p.call(request, r.requestTimeout, waiterFunc(func(err kafka.Error) {
 		r.asking, r.askFrom = false, r.env.Now()+max(r.retryBackoff, node.MinRetry)
 		if err == kafka.NoError {
 			r.learn(request.Image)
-			r.stale = false
+			r.stale = request.Image == nil
 			r.timer.Reset(max(r.metadataMaxAge, node.MinRetry))
 			r.changed()
 		}

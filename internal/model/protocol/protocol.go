@@ -133,7 +133,12 @@ type EpochPartition struct {
 
 // Metadata asks a broker what it believes about the cluster.
 type Metadata struct {
-	// The answer.
+	// Topic is the one that the client wants to hear of, though it hears of all.
+	Topic string
+	// Handshake means that the client only tries the connection, as it does with ApiVersions.
+	Handshake bool
+
+	// The answer, which is nil after an error.
 	Image *metadata.Image
 }
 

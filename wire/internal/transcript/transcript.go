@@ -46,6 +46,7 @@ type Transcript struct {
 	// sentBytes counts also the batches that no leader has appended, which sent may keep for good.
 	sentBytes int
 	sent      map[batchID]sending // of batches that may yet be appended
+	written   map[batchID]bool    // the batches whose present attempt has been written with an injection
 }
 
 // Run is a transcript up to some moment.
@@ -74,12 +75,14 @@ type batchID struct {
 type sending struct {
 	batch *log.Batch
 	acks  ack.Level
+	// strike is an injection that has let the present attempt go on.
+	strike *strike
 }
 
 // Start begins to record a cluster.
 func Start(cluster *engine.Cluster, brokers []isrsim.BrokerState) *Transcript {
 	config := cluster.Setup()
-	t := &Transcript{engine: cluster, env: cluster.Clients().Env(), flight: config.Latency + config.Latency/10, sent: map[batchID]sending{}}
+	t := &Transcript{engine: cluster, env: cluster.Clients().Env(), flight: config.Latency + config.Latency/10, sent: map[batchID]sending{}, written: map[batchID]bool{}}
 	c := &t.run.cluster
 	*c = script.Cluster{
 		Kafka: config.Profile.Version().String(), Metadata: config.Profile.Metadata(), Seed: new(config.Seed), Latency: new(config.Latency),
@@ -108,7 +111,7 @@ func Start(cluster *engine.Cluster, brokers []isrsim.BrokerState) *Transcript {
 // Run returns what has been recorded.
 func (t *Transcript) Run() Run {
 	run := t.run
-	run.steps = slices.Clone(run.steps)
+	run.steps = slices.Concat(run.steps, t.unspent())
 	return run
 }
 
@@ -140,7 +143,7 @@ func (t *Transcript) observe(e event.Event) {
 	switch e := e.(type) {
 	case *event.Sent:
 		if batch, ok := e.Payload.(*log.Batch); ok && !t.implicit(e.Partition.Topic) {
-			t.sent[batchID{e.Partition, e.First}] = sending{batch, e.Acks}
+			t.sent[batchID{e.Partition, e.First}] = sending{batch: batch, acks: e.Acks}
 			t.sentBytes += len(batch.Wire())
 		}
 		if len(t.sent) > maxSteps {
@@ -162,6 +165,12 @@ func (t *Transcript) observe(e event.Event) {
 		}
 	case *event.Fault:
 		t.fault(e)
+	case *event.Injected:
+		t.injected(e)
+	case *event.RequestStruck:
+		t.struck(e)
+	case *event.Retried:
+		t.forgetStrike(batchID{e.Partition, e.First})
 	}
 }
 
@@ -171,14 +180,22 @@ func (t *Transcript) appended(e *event.Appended) {
 		if s.acks == ack.None {
 			delete(t.sent, id)
 		}
-		t.add(step{at: e.Time - t.flight, batchID: id, sending: s, via: e.Broker})
+		if produce := (step{at: e.Time - t.flight, batchID: id, sending: s, via: e.Broker}); s.strike != nil {
+			t.forgetStrike(id)
+			t.addStruck(*s.strike, produce)
+		} else {
+			t.add(produce)
+		}
 	}
 }
 
 // Answered records a produce that a leader refused to append.
 func (t *Transcript) Answered(broker kafka.BrokerID, acks ack.Level, p *protocol.ProducePartition) {
+	if t.written[batchID{p.Partition, p.Batch.First()}] {
+		return
+	}
 	if p.Err == kafka.ErrNotEnoughReplicas || p.Err == kafka.ErrMessageTooLarge {
-		t.add(step{at: t.env.Now() - 2*t.flight, batchID: batchID{p.Partition, p.Batch.First()}, sending: sending{p.Batch, acks}, via: broker})
+		t.add(step{at: t.env.Now() - 2*t.flight, batchID: batchID{p.Partition, p.Batch.First()}, sending: sending{batch: p.Batch, acks: acks}, via: broker})
 	}
 }
 

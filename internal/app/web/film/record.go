@@ -176,11 +176,11 @@ func (r *recorder) weigh(e event.Event) Weight {
 			return Notable
 		}
 		return Damage
-	case *event.Fault, *event.BrokerExited, *event.MembershipChanged, *event.ControllerElected, *event.TopicDeleted,
+	case *event.Fault, *event.Injected, *event.BrokerExited, *event.MembershipChanged, *event.ControllerElected, *event.TopicDeleted,
 		*event.PartitionChanged, *event.ISRProposed, *event.ISRRejected, *event.ConsumerStopped, *event.ConsumerPositioned,
 		*event.RebalanceStarted, *event.RebalanceEnded, *event.PollTimedOut, *event.OffsetsRemoved, *event.CoordinatorLost:
 		return Notable
-	case *event.FetchFailed, *event.FetcherFailed, *event.FetcherChanged, *event.Retried, *event.Sent:
+	case *event.FetchFailed, *event.FetcherFailed, *event.FetcherChanged, *event.Retried, *event.Sent, *event.RequestStruck:
 		return Sample
 	}
 	return Step

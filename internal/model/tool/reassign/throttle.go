@@ -98,7 +98,7 @@ func (r *run) reach(id kafka.BrokerID, deadline time.Duration, reached, missed f
 		return
 	}
 	caller := node.NewCaller(env, id)
-	caller.Call(&protocol.Metadata{}, deadline-env.Now(), func(_ node.Message, err kafka.Error) {
+	caller.Call(&protocol.Metadata{Handshake: true}, deadline-env.Now(), func(_ node.Message, err kafka.Error) {
 		if caller.Close(); err == kafka.NoError {
 			reached()
 			return
