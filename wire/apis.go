@@ -85,9 +85,11 @@ func change[R kmsg.Request](respond func(*conn, *exchange, R) kmsg.Response) fun
 
 // header is what comes before every request.
 type header struct {
+	key         kmsg.Key
 	version     int16
 	correlation int32
 	clientID    string
+	body        []byte // nil for a produce, outside a bubble
 }
 
 // errBadRequest is answered as Kafka answers it, by closing the connection.
@@ -96,7 +98,7 @@ var errBadRequest = errors.New("bad request")
 func (c *conn) parse(frame []byte) (*exchange, error) {
 	r := kbin.Reader{Src: frame}
 	key := kmsg.Key(r.Int16())
-	h := header{version: r.Int16(), correlation: r.Int32()}
+	h := header{key: key, version: r.Int16(), correlation: r.Int32()}
 	if id := r.NullableString(); id != nil {
 		h.clientID = *id
 	}
@@ -118,9 +120,10 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 	if request.SetVersion(h.version); request.IsFlexible() {
 		kmsg.SkipTags(&r)
 	}
-	// A request points into its frame, which the next one overwrites. A produce has copied its batches by then.
-	if key != kmsg.Produce {
+	// A request points into its frame, which the next one overwrites. A produce has copied its batches by then, unless it has to wait for its turn.
+	if key != kmsg.Produce || c.s.lockstep != nil {
 		r.Src = slices.Clone(r.Src)
+		h.body = r.Src
 	}
 	if !r.Ok() || request.ReadFrom(r.Src) != nil {
 		return nil, fmt.Errorf("%w: version %d of %s is cut short or corrupt", errBadRequest, h.version, key.Name())

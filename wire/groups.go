@@ -10,6 +10,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/model/protocol"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -80,8 +81,9 @@ func (c *conn) findCoordinator(r *kmsg.FindCoordinatorRequest) *exchange {
 // awaitFirstUse asks again while the offsets topic is being created, and reports whether the broker is still there.
 // Kafka refuses meanwhile, once in a cluster's life. Here every test would meet that, and some clients then pause for seconds.
 func (c *conn) awaitFirstUse(m *protocol.FindCoordinator) bool {
-	for time.Since(c.s.firstUse()) < firstUsePatience && (m.Err != kafka.NoError || !c.s.engine.Group(m.Group).Loaded) {
-		if time.Sleep(time.Millisecond); !c.call(relay(m)) {
+	for c.s.Now()-c.s.firstUse() < firstUsePatience && (m.Err != kafka.NoError || !c.s.engine.Group(m.Group).Loaded) {
+		_ = c.s.engine.Driver().BlockUntil(c.ctx, new(driver.Signal), time.Millisecond) // a sleep by the cluster's clock
+		if !c.call(relay(m)) {
 			return false
 		}
 	}

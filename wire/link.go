@@ -36,13 +36,30 @@ type link struct {
 	c       *conn
 	conn    node.Conn // nil once it has closed
 	waiting fifo.Queue[*exchange]
+	number  int // its place in a [lockstep]'s order, or 0 while it has only greeted
 }
 
 func (l *link) dial() { l.conn = l.c.s.engine.Door(l.c.broker).Dial(l) }
 
 func (l *link) believes() *metadata.Image { return l.c.s.engine.Door(l.c.broker).Believes() }
 
+// redial gives a link its number, and a simulated connection whose jitter follows from that and not from a race.
+func (l *link) redial(number int) {
+	if l.number = number; l.conn != nil && l.waiting.Len() == 0 {
+		l.conn.Close()
+		l.dial()
+	}
+}
+
 func (l *link) send(x *exchange) {
+	if ls := l.c.s.lockstep; ls != nil {
+		ls.arrive(l, x)
+	} else {
+		l.transmit(x)
+	}
+}
+
+func (l *link) transmit(x *exchange) {
 	if l.conn == nil {
 		if !x.oneWay {
 			close(x.finished)
@@ -67,28 +84,41 @@ func (l *link) Receive(node.Conn, node.Message) {
 	} else {
 		x.image = l.believes()
 	}
-	x.finish()
+	l.finish(x)
 }
 
 // Closed implements [node.Handler].
 func (l *link) Closed(node.Conn) {
-	l.close()
+	l.hangUp()
 	l.c.brokerGone()
 }
 
+// close follows all that has been sent.
 func (l *link) close() {
+	if ls := l.c.s.lockstep; ls != nil {
+		ls.arrive(l, nil)
+	} else {
+		l.hangUp()
+	}
+}
+
+func (l *link) hangUp() {
 	if l.conn != nil {
 		l.conn.Close()
 		l.conn = nil
 	}
 	for l.waiting.Len() > 0 {
-		l.waiting.Pop().finish()
+		l.finish(l.waiting.Pop())
 	}
 }
 
-func (x *exchange) finish() {
+func (l *link) finish(x *exchange) {
 	if x.outcome != nil {
 		x.outcome(x.image != nil)
 	}
-	close(x.finished)
+	if ls := l.c.s.lockstep; ls != nil {
+		ls.finish(x)
+	} else {
+		close(x.finished)
+	}
 }

@@ -1,6 +1,9 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -69,6 +72,10 @@ func (c *conn) produce(r *kmsg.ProduceRequest) *exchange {
 			sound = sound && err == nil
 		}
 	}
+	// Clients list partitions in the order of a map, which must not decide the order of events.
+	slices.SortStableFunc(p.batches, func(a, b producedBatch) int {
+		return cmp.Or(cmp.Compare(a.topic.Topic, b.topic.Topic), bytes.Compare(a.topic.TopicID[:], b.topic.TopicID[:]), cmp.Compare(a.answer.Partition, b.answer.Partition))
+	})
 	x := &exchange{request: p.send, outcome: p.recordOutcome, respond: p.respond, oneWay: r.Acks == 0}
 	if x.oneWay && !sound {
 		return nil

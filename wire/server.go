@@ -47,8 +47,9 @@ type Server struct {
 	host    string
 	base    int       // the first broker's port, or 0
 	started time.Time // the wall time at which the cluster's clock showed 0
-	// firstUse returns the wall time at which it was first called, which is when a client first looked for a coordinator.
-	firstUse func() time.Time
+	// firstUse returns the cluster's time when it was first called, which is when a client first looked for a coordinator.
+	firstUse func() time.Duration
+	lockstep *lockstep // nil outside a synctest bubble
 
 	// These are used only while the world is stopped.
 	ledger     *ledger.Ledger
@@ -88,7 +89,10 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 		Cluster: cluster, engine: (*engine.Cluster)(cluster), options: options, started: time.Now().Add(-cluster.Now()),
 		catalog: settings.New(cluster.Profile()), ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{}, warned: map[string]bool{},
 	}
-	s.firstUse, s.stop = sync.OnceValue(time.Now), sync.OnceFunc(s.shutDown)
+	s.firstUse, s.stop = sync.OnceValue(s.Now), sync.OnceFunc(s.shutDown)
+	if options.InMemory {
+		s.lockstep = newLockstep(s)
+	}
 	brokers := cluster.Brokers()
 	err := s.bind(brokers)
 	if err == nil {
@@ -103,7 +107,12 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 		s.stop()
 		return nil, err
 	}
-	s.engine.Driver().BeforeJump(s.takeIn)
+	if s.lockstep != nil {
+		go s.lockstep.pump()
+		s.engine.Driver().BeforeJump(s.lockstep.takeIn)
+	} else {
+		s.engine.Driver().BeforeJump(s.takeIn)
+	}
 	go func() {
 		<-s.engine.Driver().Done()
 		s.stop()
@@ -181,6 +190,9 @@ func (s *Server) shutDown() {
 		p.Close()
 	}
 	s.running.Wait()
+	if s.lockstep != nil {
+		s.lockstep.close()
+	}
 	if s.ledger != nil {
 		_ = s.do(func(*driver.World) { s.ledger.Close() }) // a cluster that has closed takes no more events
 	}

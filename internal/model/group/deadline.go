@@ -16,16 +16,21 @@ type deadline struct {
 	host  *coordinator.Host
 	timer node.Timer
 	real  bool
-	at    time.Duration // by the client's clock
+	// at is when it falls due, and looked when it was last set or put off, both by the client's clock.
+	at, looked time.Duration
 }
 
 func newDeadline(host *coordinator.Host, missed func()) *deadline {
 	d := &deadline{host: host}
 	d.timer = host.NewTimer(func() {
-		if left := d.at - d.now(); d.real && left > 0 {
-			d.timer.Reset(max(left, recheck))
-		} else {
+		switch now := d.now(); {
+		case !d.real || now >= d.at:
 			missed()
+		case now == d.looked: // the jump goes on
+			d.timer.Reset(max(d.at-now, recheck))
+		default:
+			d.looked = now
+			d.timer.Reset(d.at - now)
 		}
 	})
 	return d
@@ -40,7 +45,7 @@ func (d *deadline) now() time.Duration {
 
 func (d *deadline) set(after time.Duration, isReal bool) {
 	d.real = isReal
-	d.at = d.now() + after
+	d.at, d.looked = d.now()+after, d.now()
 	d.timer.Reset(after)
 }
 

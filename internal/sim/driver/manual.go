@@ -33,9 +33,10 @@ type stepper struct {
 // goal says when to stop stepping, which is at the deadline if not before.
 type goal struct {
 	deadline time.Duration
-	signal   *Signal // once it has fired
-	event    bool    // after a step that emitted one
-	pacing   bool    // if a jump has begun
+	signal   *Signal     // once it has fired
+	event    bool        // after a step that emitted one
+	pacing   bool        // if a jump has begun
+	before   func() bool // asked before each step
 }
 
 type outcome uint8
@@ -125,6 +126,9 @@ func (s *stepper) burst(ctx context.Context, g goal) outcome {
 		due := i%checkSteps == checkSteps-1 || d.emitted-d.emittedBeforeStep >= longStep
 		if d.listeners.behind.Load() || due && d.interrupted(ctx) != nil {
 			return unfinished
+		}
+		if g.before != nil && g.before() {
+			return met
 		}
 		d.emittedBeforeStep = d.emitted
 		if !d.clock.Step(g.deadline) {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,8 @@ const maxCatchUp = 100 * time.Millisecond
 type paced struct {
 	stepper
 	beforeJump atomic.Pointer[func()]
+	neverJump  atomic.Bool
+	waiters    []*waiter
 
 	// The cluster's time was base when the wall clock showed origin.
 	origin  time.Time
@@ -140,17 +143,27 @@ func (p *paced) await(ctx context.Context, s *Signal, limit time.Duration) error
 	if s.Fired() {
 		return p.d.block(ctx, s, nil)
 	}
-	expired := newBell()
-	alarm := timeline.Alarm{Ringer: timeline.Func(expired.ring)}
+	expired, w := newBell(), &waiter{signal: s}
+	alarm := timeline.Alarm{Ringer: timeline.Func(func() {
+		w.expired = true
+		expired.ring()
+	})}
 	p.locked(func(*World) {
+		p.waiters = append(p.waiters, w)
 		p.d.clock.Set(&alarm, timeline.Add(p.wall(), limit))
 		p.alert()
 	})
-	defer p.locked(func(*World) { p.d.clock.Remove(&alarm) })
+	defer p.locked(func(*World) {
+		p.waiters = slices.DeleteFunc(p.waiters, func(other *waiter) bool { return other == w })
+		p.d.clock.Remove(&alarm)
+	})
 	return p.d.block(ctx, s, expired)
 }
 
 func (p *paced) wait(ctx context.Context, cond func() bool, d time.Duration) error {
+	if p.neverJump.Load() {
+		return p.sitOut(ctx, cond, d)
+	}
 	if f := p.beforeJump.Load(); f != nil && *f != nil {
 		(*f)()
 	}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/isrsim/isrsim/internal/sim/bubble"
 )
 
 // Port is an address that accepts connections while it is open, and refuses them while it is shut.
@@ -124,7 +126,7 @@ func (p *Port) Dial(ctx context.Context) (net.Conn, error) {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: p.addr, Err: syscall.ECONNREFUSED}
 	}
 	near, far := net.Pipe()
-	client := address{host: "127.0.0.1"}
+	client := address{"127.0.0.1", bubble.Caller(ctx)}
 	p.serve(&pipe{Conn: far, local: p.addr, remote: client})
 	return &pipe{Conn: near, local: client, remote: p.addr}, nil
 }
