@@ -28,8 +28,9 @@ type Process struct {
 }
 
 // Start starts a command. The kernel kills it if this process dies, and Ctrl-C does not reach it.
+// It has a session of its own, because Linux shares a busy CPU out by sessions before it looks at priorities.
 func Start(cmd *exec.Cmd) (*Process, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: true}
 	p, started := &Process{cmd: cmd, done: make(chan struct{})}, make(chan error)
 	go func() {
 		runtime.LockOSThread() // Pdeathsig fires when the thread that forked ends
