@@ -35,6 +35,15 @@ type Config struct {
 	Latency time.Duration
 	// Bandwidth is each broker's, in bytes a second each way. Zero is no limit.
 	Bandwidth int64
+
+	// Dirs is how many log directories each broker has. Zero is one. More need Kafka 1.0, or 3.7 under KRaft.
+	Dirs int
+	// Writeback is the age at which the operating system writes a page out, about 30 s on Linux. A power
+	// loss takes only what is newer. Zero is never, so that it takes all that Kafka has not flushed.
+	Writeback time.Duration
+	// RecoveryRate is the bytes a second at which each directory's logs are recovered after an unclean shutdown. Zero takes no time.
+	RecoveryRate int64
+
 	// Paced makes the clock of [New] follow the wall clock. Otherwise it moves only while a call waits.
 	Paced bool
 

@@ -32,19 +32,8 @@ func (c *Cluster) Pause(id kafka.BrokerID) error { return c.Nodes(id).Pause() }
 // Resume thaws a paused broker, which still believes all that it did before.
 func (c *Cluster) Resume(id kafka.BrokerID) error { return c.Nodes(id).Resume() }
 
-// PowerOff crashes a broker, if it is up, and loses every record that was only in its page cache.
+// PowerOff crashes a broker, if it is up, and loses every record that was only in its page cache. See [Config] Writeback.
 func (c *Cluster) PowerOff(id kafka.BrokerID) error { return c.Nodes(id).PowerOff() }
 
 // Flush writes a broker's page cache to its disk, as the operating system does sooner or later.
 func (c *Cluster) Flush(id kafka.BrokerID) error { return c.Nodes(id).Flush() }
-
-// LimitDisk limits a broker's appends to so many bytes a second. Zero lifts the limit.
-func (c *Cluster) LimitDisk(id kafka.BrokerID, bytesPerSecond int64) error {
-	return c.engine().LimitDisk(id, bytesPerSecond)
-}
-
-// FailDisk destroys a broker's logs for good, and the broker halts. It cannot run again until [Cluster.WipeDisk].
-func (c *Cluster) FailDisk(id kafka.BrokerID) error { return c.engine().FailDisk(id) }
-
-// WipeDisk gives a broker that is down a blank disk.
-func (c *Cluster) WipeDisk(id kafka.BrokerID) error { return c.engine().WipeDisk(id) }

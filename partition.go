@@ -26,6 +26,8 @@ type PartitionState struct {
 	HW, LEO, LogStart int64
 	// LSO, the last stable offset, is the HW or else the start of the oldest open transaction. A read_committed consumer stops there.
 	LSO int64
+	// OfflineReplicas are those whose broker or log directory the controller knows to be down.
+	OfflineReplicas []kafka.BrokerID
 }
 
 // Partition returns a handle, whether or not the partition exists.
@@ -55,6 +57,7 @@ func (p *Partition) State() (state PartitionState, err error) {
 
 func (c *Cluster) partitionState(tp kafka.TopicPartition, stored *kafka.PartitionState) PartitionState {
 	state := PartitionState{Partition: tp, PartitionState: cloneState(stored)}
+	state.OfflineReplicas = c.engine().OfflineReplicas(tp, stored)
 	state.LogStart, state.HW, state.LEO = c.engine().Offsets(tp, stored.Leader)
 	state.LSO = c.engine().LastStable(tp, stored.Leader)
 	return state

@@ -24,6 +24,8 @@ type ReplicaState struct {
 	// Flushed is the offset below which a power loss takes nothing.
 	Flushed int64
 	Bytes   int64
+	// Dir is the log directory that has it, from 1, or 0 if there is no log.
+	Dir int
 	// Epochs is the leader epoch cache, which is empty before Kafka 0.11.
 	Epochs []log.EpochStart
 	// Segments are the log's files. Their entries are shared with it, and must not be changed.
@@ -72,7 +74,8 @@ func (p *Partition) Replica(id kafka.BrokerID) (state ReplicaState, err error) {
 			return p.checkAssigned(id)
 		}
 		state.LogStart, state.HW, state.LEO = l.Start(), l.HighWatermark(), l.End()
-		state.LSO, state.Flushed, state.Bytes = l.LastStable(), l.RecoveryPoint(), l.Size()
+		state.LSO = l.LastStable()
+		state.Flushed, state.Bytes, state.Dir = m.Disk.OnDisk(p.ID(), p.cluster.engine().World().Now()), l.Size(), m.Disk.DirOf(p.ID())
 		state.Epochs, state.Segments = l.Epochs(), l.Segments()
 
 		r := m.Process.Replica(p.ID())

@@ -38,6 +38,11 @@ type Fault struct {
 	OneWay bool
 	// Failed and Wiped say that a Disk was destroyed or replaced, and not given a Rate.
 	Failed, Wiped bool
+	// Resized says that a Disk was given a Size in bytes, of which 0 is no limit.
+	Resized bool
+	Size    int64
+	// Dir is the one log directory that a Disk fault concerns, or 0 for all.
+	Dir int
 	// Text is the whole sentence, such as "broker 1 is cut from 2,3".
 	Text string
 }

@@ -115,6 +115,7 @@ const (
 	ReplicaDeleted      DiscardCause = "replica-deleted"
 	BehindLogStart      DiscardCause = "behind-log-start"
 	TruncatedBelowStart DiscardCause = "truncated-below-start"
+	Recreated           DiscardCause = "recreated"
 )
 
 // Reason returns the cause in words that complete "because".
@@ -122,6 +123,8 @@ func (c DiscardCause) Reason() string {
 	switch c {
 	case DiskLost:
 		return "its disk is gone"
+	case Recreated:
+		return "its log directory is offline, and the broker starts an empty log in another"
 	case ReplicaDeleted:
 		return "it is no longer a replica"
 	case BehindLogStart:

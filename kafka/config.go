@@ -63,6 +63,9 @@ type BrokerConfig struct {
 	AutoCreateTopics         bool // auto.create.topics.enable
 	DeleteTopics             bool // delete.topic.enable
 
+	MetadataLogDir       string        // metadata.log.dir: any path is a disk of its own, and none is the first log directory
+	LogDirFailureTimeout time.Duration // log.dir.failure.timeout.ms
+
 	Cleaner        bool          // log.cleaner.enable
 	CleanerBackoff time.Duration // log.cleaner.backoff.ms
 
@@ -86,6 +89,7 @@ type TopicConfig struct {
 	FlushInterval         time.Duration // flush.ms
 	RetentionBytes        int64         // retention.bytes; Unlimited for -1
 	Retention             time.Duration // retention.ms; Never for -1
+	FileDeleteDelay       time.Duration // file.delete.delay.ms
 
 	Cleanup           CleanupPolicy // cleanup.policy
 	MinCleanableRatio float64       // min.cleanable.dirty.ratio

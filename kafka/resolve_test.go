@@ -69,7 +69,7 @@ func TestBrokerDefaults(t *testing.T) {
 	assert.Equal(t, TopicConfig{
 		MinInsyncReplicas: 1, MaxMessageBytes: 1048588, SegmentBytes: 1 << 30, SegmentAge: 168 * time.Hour,
 		SegmentIndexBytes: 10 << 20, IndexIntervalBytes: 4096, FlushMessages: Unlimited, FlushInterval: Never,
-		RetentionBytes: Unlimited, Retention: 168 * time.Hour,
+		RetentionBytes: Unlimited, Retention: 168 * time.Hour, FileDeleteDelay: time.Minute,
 		MinCleanableRatio: 0.5, MaxCompactionLag: Never, DeleteRetention: 24 * time.Hour,
 		TimestampType: CreateTime, TimestampBeforeMax: Never, TimestampAfterMax: time.Hour, TimestampDifferenceMax: Never,
 	}, now.TopicDefaults)

@@ -39,12 +39,12 @@ var unmodelled = map[Scope][]string{
 		errors.deadletterqueue.auto.create.topics.enable errors.deadletterqueue.topic.name.prefix fetch.max.bytes
 		fetch.purgatory.purge.interval.requests follower.fetch.last.tiered.offset.enable host.name
 		initial.broker.registration.timeout.ms inter.broker.listener.name inter.broker.protocol.version
-		listener.security.protocol.map listeners log.dir log.dir.failure.timeout.ms log.dirs
+		listener.security.protocol.map listeners log.dir log.dirs
 		log.flush.offset.checkpoint.interval.ms log.flush.start.offset.checkpoint.interval.ms log.local.retention.bytes
 		log.local.retention.ms
 		log.message.downconversion.enable log.message.format.version
 		log.preallocate log.remote.copy.lag.bytes log.remote.copy.lag.ms log.roll.jitter.hours
-		log.roll.jitter.ms log.segment.delete.delay.ms max.connection.creation.rate max.connections max.connections.per.ip
+		log.roll.jitter.ms max.connection.creation.rate max.connections max.connections.per.ip
 		max.connections.per.ip.overrides max.decompressed.message.bytes max.incremental.fetch.session.cache.slots
 		max.request.partition.size.limit metadata.max.idle.interval.ms metadata.max.retention.bytes
 		metadata.max.retention.ms metric.reporters metrics.num.samples metrics.recording.level metrics.sample.window.ms
@@ -60,7 +60,7 @@ var unmodelled = map[Scope][]string{
 		zookeeper.metadata.migration.min.batch.size zookeeper.set.acl zookeeper.sync.time.ms`),
 	TopicScope: strings.Fields(`
 		compression.gzip.level compression.lz4.level compression.type compression.zstd.level
-		errors.deadletterqueue.group.enable file.delete.delay.ms internal.segment.bytes
+		errors.deadletterqueue.group.enable internal.segment.bytes
 		local.retention.bytes local.retention.ms max.decompressed.message.bytes
 		message.downconversion.enable message.format.version
 		preallocate segment.jitter.ms`),

@@ -42,12 +42,15 @@ func (l *Log) Checkpoint() int64 { return l.checkpoint }
 
 // DropUnflushed loses the records that were only in the page cache, as a power
 // loss does. The HW and the epoch cache are wrong until [Log.Recover].
-func (l *Log) DropUnflushed() {
-	switch {
-	case l.recoveryPoint < l.start:
+func (l *Log) DropUnflushed() { l.DropUnflushedFrom(l.recoveryPoint) }
+
+// DropUnflushedFrom is [Log.DropUnflushed] where the operating system has, unasked, written out the records below offset.
+func (l *Log) DropUnflushedFrom(offset int64) {
+	switch offset = max(offset, l.recoveryPoint); {
+	case offset < l.start:
 		l.empty(l.start)
-	case l.recoveryPoint < l.end:
-		l.cut(l.recoveryPoint)
+	case offset < l.end:
+		l.cut(offset)
 	}
 }
 

@@ -100,6 +100,9 @@ func (p *Partition) appendFetched(now time.Duration, read *log.Slice) kafka.Erro
 			// An empty log can start in the middle of the leader's first batch.
 			p.discard(entry.Offset, event.BehindLogStart)
 		}
+		if !p.reserve(entry.Batch.Size()) {
+			return kafka.ErrKafkaStorageError
+		}
 		p.ExpireProducers(now)
 		flushed := p.log.RecoveryPoint()
 		if p.log.AppendFetched(now, entry, read) != nil {

@@ -27,6 +27,8 @@ type Host struct {
 	AlterISR func(*Partition, *Proposal)
 	// BrokerEpoch, if set, returns the run of a broker that the metadata has as alive, or [kafka.NoEpoch].
 	BrokerEpoch func(kafka.BrokerID) int64
+	// Reserve, if set, is asked before each append whether the disk takes so many more bytes.
+	Reserve func(p *Partition, bytes int) bool
 
 	// The frequent events are reused.
 	appended event.Appended
@@ -63,6 +65,8 @@ func New(host *Host, name kafka.TopicPartition, l *log.Log, config *kafka.TopicC
 	p.SetConfig(config)
 	return p
 }
+
+func (p *Partition) reserve(bytes int) bool { return p.host.Reserve == nil || p.host.Reserve(p, bytes) }
 
 // Name returns which partition this is.
 func (p *Partition) Name() kafka.TopicPartition { return p.name }

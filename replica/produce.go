@@ -30,6 +30,9 @@ func (p *Partition) Append(now time.Duration, batch *log.Batch, level ack.Level)
 		return log.Entry{}, err
 	}
 	if !duplicate {
+		if !p.reserve(batch.Size()) {
+			return log.Entry{}, kafka.ErrKafkaStorageError
+		}
 		flushed := p.log.RecoveryPoint()
 		entry = p.log.Append(now, batch, p.state.LeaderEpoch)
 		p.emitAppend(entry, flushed)

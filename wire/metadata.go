@@ -132,7 +132,7 @@ func (s *Server) describePartition(image *metadata.Image, tp kafka.TopicPartitio
 	}
 	p.LeaderEpoch, p.Replicas, p.ISR = s.shownEpoch(state.LeaderEpoch), convert[int32](state.Replicas), convert[int32](state.ISR)
 	p.EligibleLeaderReplicas, p.LastKnownELR = convert[int32](state.ELR), convert[int32](state.LastKnownELR)
-	p.OfflineReplicas = slices.DeleteFunc(convert[int32](state.Replicas), func(id int32) bool { return alive(image, kafka.BrokerID(id)) })
+	p.OfflineReplicas = convert[int32](image.OfflineReplicas(tp, state.Replicas))
 	return p
 }
 
@@ -193,31 +193,4 @@ func (c *conn) describeCluster(x *exchange, r *kmsg.DescribeClusterRequest) kmsg
 		}
 	}
 	return response
-}
-
-func (c *conn) describeLogDirs(r *kmsg.DescribeLogDirsRequest) *exchange {
-	asked := map[kafka.TopicPartition]bool{}
-	for _, topic := range r.Topics {
-		for _, n := range topic.Partitions {
-			asked[kafka.TopicPartition{Topic: topic.Topic, Partition: n}] = true
-		}
-	}
-	message := &protocol.DescribeLogDirs{}
-	x := relay(message)
-	x.respond = func(*exchange) kmsg.Response {
-		dir := kmsg.NewDescribeLogDirsResponseDir()
-		dir.Dir = "/var/lib/kafka/data"
-		for _, l := range message.Logs {
-			if r.Topics != nil && !asked[l.Partition] {
-				continue
-			}
-			if n := len(dir.Topics); n == 0 || dir.Topics[n-1].Topic != l.Partition.Topic {
-				dir.Topics = append(dir.Topics, kmsg.DescribeLogDirsResponseDirTopic{Topic: l.Partition.Topic})
-			}
-			topic := &dir.Topics[len(dir.Topics)-1]
-			topic.Partitions = append(topic.Partitions, kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: l.Partition.Partition, Size: l.Bytes})
-		}
-		return &kmsg.DescribeLogDirsResponse{Dirs: []kmsg.DescribeLogDirsResponseDir{dir}}
-	}
-	return x
 }

@@ -87,7 +87,8 @@ func (c *Cluster) ConfigureBroker(ctx context.Context, id kafka.BrokerID, change
 }
 
 func (c *Cluster) addMachine(id kafka.BrokerID, rack string) {
-	m := &Machine{ID: id, Rack: rack, Disk: broker.NewDisk(id)}
+	disk := broker.DiskConfig{Dirs: c.setup.Dirs, Writeback: c.setup.Writeback, RecoveryRate: c.setup.RecoveryRate}
+	m := &Machine{ID: id, Rack: rack, Disk: broker.NewDisk(id, disk)}
 	at, _ := c.placeOf(id)
 	c.machines = slices.Insert(c.machines, at, m)
 	c.clients.AddBootstrap(id)

@@ -16,19 +16,22 @@ import (
 
 // Config has the fields of isrsim.Config, which explains them.
 type Config struct {
-	Kafka      string
-	Metadata   kafka.MetadataMode
-	Brokers    int
-	IDs        []kafka.BrokerID
-	Racks      []string
-	Controller kafka.BrokerID
-	Chroot     string
-	Settings   kafka.Settings
-	Seed       uint64
-	Latency    time.Duration
-	Bandwidth  int64
-	Paced      bool
-	Listener   func(event.Event)
+	Kafka        string
+	Metadata     kafka.MetadataMode
+	Brokers      int
+	IDs          []kafka.BrokerID
+	Racks        []string
+	Controller   kafka.BrokerID
+	Chroot       string
+	Settings     kafka.Settings
+	Seed         uint64
+	Latency      time.Duration
+	Bandwidth    int64
+	Dirs         int
+	Writeback    time.Duration
+	RecoveryRate int64
+	Paced        bool
+	Listener     func(event.Event)
 }
 
 const noLatency time.Duration = -1
@@ -47,9 +50,11 @@ func (c Config) Check() (warnings []string, err error) {
 // Setup is a Config that has been checked, with its defaults filled in. It never changes, so forks share it.
 type Setup struct {
 	control.Config
-	Seed      uint64
-	Latency   time.Duration
-	Bandwidth int64
+	Seed         uint64
+	Latency      time.Duration
+	Bandwidth    int64
+	Writeback    time.Duration
+	RecoveryRate int64
 
 	sleepless bool
 	ids       []kafka.BrokerID
@@ -68,6 +73,10 @@ func (c Config) resolve() (s Setup, err error) {
 	if s.Broker, err = s.Profile.BrokerConfig(s.Settings); err != nil {
 		return Setup{}, asInvalid(err)
 	}
+	if err = c.checkDisks(s.Profile); err != nil {
+		return Setup{}, err
+	}
+	s.Dirs, s.Writeback, s.RecoveryRate = c.Dirs, c.Writeback, c.RecoveryRate
 	if s.ids, err = c.brokerIDs(); err != nil {
 		return Setup{}, err
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/base/phrase"
-
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/sim/driver"
@@ -37,7 +35,7 @@ var processFaults = map[event.FaultKind]processFault{
 	event.Resume: {"resume", []driver.State{driver.Paused}, "broker %v resumes", func(c *Cluster, m *Machine) { c.world.Resume(m.ID) }},
 	event.PowerOff: {"lose power", nil, "broker %v loses power", func(c *Cluster, m *Machine) {
 		c.world.Kill(m.ID)
-		m.Disk.PowerLoss(c.world.Emit)
+		m.Disk.PowerLoss(c.world.Now(), c.world.Emit)
 	}},
 	event.Flush: {"flush", nil, "the page cache of broker %v is written to its disk", func(c *Cluster, m *Machine) {
 		m.Disk.Flush(c.world.Now(), c.world.Emit)
@@ -164,44 +162,6 @@ func (c *Cluster) Restart(ctx context.Context, nodes Nodes) error {
 	return err
 }
 
-// LimitDisk limits a broker's appends. Zero lifts the limit.
-func (c *Cluster) LimitDisk(id kafka.BrokerID, bytesPerSecond int64) error {
-	return c.onBroker(id, func(c *Cluster, m *Machine) error {
-		switch {
-		case bytesPerSecond < 0:
-			return Invalid("a disk's rate must be a number of bytes a second, or 0 for no limit, not %d", bytesPerSecond)
-		case bytesPerSecond == 0:
-			c.emitFault(event.Disk, id, "the disk of broker %v is back to full speed", id)
-		default:
-			text := fmt.Sprintf("the disk of broker %v slows to %s a second", id, phrase.ExactSize(bytesPerSecond))
-			c.world.Emit(&event.Fault{Kind: event.Disk, Broker: id, Rate: bytesPerSecond, Text: text})
-		}
-		m.Disk.SetRate(bytesPerSecond)
-		c.world.Post(id, m.Process.DiskRateChanged)
-		return nil
-	})
-}
-
-// FailDisk destroys a broker's logs, and the broker halts.
-func (c *Cluster) FailDisk(id kafka.BrokerID) error {
-	return c.onBroker(id, func(c *Cluster, m *Machine) error {
-		c.world.Emit(&event.Fault{Kind: event.Disk, Broker: id, Failed: true, Text: fmt.Sprintf("the disk of broker %v fails", id)})
-		if c.world.State(id) != driver.Down {
-			m.Process.Exit("its only log directory has failed")
-		}
-		m.Disk.Fail(c.world.Emit)
-		return nil
-	})
-}
-
-// WipeDisk gives a broker that is down a blank disk.
-func (c *Cluster) WipeDisk(id kafka.BrokerID) error {
-	return c.onBrokerIn(id, "get a blank disk", []driver.State{driver.Down}, func(c *Cluster, m *Machine) {
-		c.world.Emit(&event.Fault{Kind: event.Disk, Broker: id, Wiped: true, Text: fmt.Sprintf("broker %v gets a blank disk", id)})
-		m.Disk.Wipe(c.world.Emit)
-	})
-}
-
 // onBroker is [Cluster.act] for one broker.
 func (c *Cluster) onBroker(id kafka.BrokerID, f func(*Cluster, *Machine) error) error {
 	return c.act(func(c *Cluster) error {
@@ -210,17 +170,6 @@ func (c *Cluster) onBroker(id kafka.BrokerID, f func(*Cluster, *Machine) error) 
 			return err
 		}
 		return f(c, m)
-	})
-}
-
-// onBrokerIn is onBroker for a fault that makes sense only in some states.
-func (c *Cluster) onBrokerIn(id kafka.BrokerID, verb string, states []driver.State, f func(*Cluster, *Machine)) error {
-	return c.act(func(c *Cluster) error {
-		m, err := c.machineIn(id, verb, states...)
-		if err == nil {
-			f(c, m)
-		}
-		return err
 	})
 }
 

@@ -92,7 +92,8 @@ func (c *Cluster) unrecovered(r *recovery) (first error) {
 func (c *Cluster) amiss(tp kafka.TopicPartition, p *kafka.PartitionState, mark int64) error {
 	_, hw, leo := c.Offsets(tp, p.Leader)
 	running := func(id kafka.BrokerID) bool {
-		return c.FindMachine(id) != nil && c.world.State(id) == driver.Running
+		m := c.FindMachine(id)
+		return m != nil && c.world.State(id) == driver.Running && !m.Process.IsOffline(tp)
 	}
 	if !running(p.Leader) {
 		candidates := slices.Concat(p.ISR, p.ELR)

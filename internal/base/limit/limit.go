@@ -13,6 +13,7 @@ const (
 	Brokers    = 1000
 	Partitions = 1_000_000
 	Replicas   = 3_000_000
+	Dirs       = 64 // on each broker
 	// Batches counts those in all logs at one time, each once for every replica that holds it.
 	Batches = 30_000_000
 	// Injections counts those that have not been used up.

@@ -22,6 +22,11 @@ func (s Set) Put(name kafka.TopicPartition, member bool) {
 	}
 }
 
+// Has reports whether a partition is in the set, which may be nil.
+func (s Set) Has(name kafka.TopicPartition) bool {
+	return len(s) > 0 && s[kafka.TopicPartition{Topic: name.Topic, Partition: name.Partition &^ 63}]>>(name.Partition&63)&1 == 1
+}
+
 // Sorted returns the partitions in order.
 func (s Set) Sorted() []kafka.TopicPartition {
 	firsts, size := make([]kafka.TopicPartition, 0, len(s)), 0

@@ -149,6 +149,16 @@ const (
 	DescribeELR
 	DescribeAsksBrokers
 
+	// Log directories.
+
+	OfflineDirs
+	DirAssignments
+	OfflineReplicaKeepsTopicID
+	AddedReplicaIsNew
+	ReplicaDeletionDeferred
+	FailedStartMarksClean
+	RecoverySurvivesFullDisk
+
 	// The group coordinator.
 
 	OffsetsGoWithTopic

@@ -18,7 +18,7 @@ import (
 
 func init() {
 	addVerb(func() Command { return &Cluster{} },
-		"[kafka=V] [brokers=3 | ids=0,1,2] [controller=ID] [metadata=zookeeper|kraft] [racks=a,a,b] [seed=1] [latency=D] [bandwidth=SIZE] [chroot=PATH] [rule.NAME=on|off] [SETTING=V...]",
+		"[kafka=V] [brokers=3 | ids=0,1,2] [controller=ID] [metadata=zookeeper|kraft] [racks=a,a,b] [seed=1] [latency=D] [bandwidth=SIZE] [dirs=1] [writeback=D] [recovery=SIZE] [chroot=PATH] [rule.NAME=on|off] [SETTING=V...]",
 		"Starts the cluster, and comes first.")
 	addVerb(func() Command { return &AddBroker{} }, "ID [rack=NAME]", "Starts one more broker.")
 	addVerb(func() Command { return &ConfigBroker{} }, "ID SETTING=V...", "Changes a running broker's settings. An empty value removes one.")
@@ -37,6 +37,9 @@ type Cluster struct {
 	Seed       *uint64
 	Latency    *time.Duration
 	Bandwidth  int64
+	Dirs       int
+	Writeback  time.Duration
+	Recovery   int64
 	Chroot     string
 	Settings   kafka.Settings
 }
@@ -52,6 +55,9 @@ func (c *Cluster) form() form {
 		option("seed", optional(&c.Seed, seed)),
 		option("latency", optional(&c.Latency, duration(0, limit.Latency))),
 		option("bandwidth", value(&c.Bandwidth, byteRate)),
+		option("dirs", value(&c.Dirs, whole(1, limit.Dirs))),
+		option("writeback", value(&c.Writeback, duration(time.Millisecond, limit.Timeout))),
+		option("recovery", value(&c.Recovery, byteRate)),
 		option("chroot", value(&c.Chroot, anyText)),
 	}}
 }
@@ -62,6 +68,7 @@ func (c *Cluster) Config(options Options) isrsim.Config {
 		Kafka: cmp.Or(options.Kafka, c.Kafka), Metadata: c.Metadata, Brokers: c.Brokers, IDs: c.IDs, Racks: c.Racks,
 		Chroot: c.Chroot, Bandwidth: c.Bandwidth, Settings: merged(c.Settings, options.Settings),
 		Seed: *cmp.Or(options.Seed, c.Seed, new(uint64(1))), Paced: options.Paced,
+		Dirs: c.Dirs, Writeback: c.Writeback, RecoveryRate: c.Recovery,
 	}
 	if c.Controller != nil {
 		config.Controller = *c.Controller
@@ -98,7 +105,7 @@ func (c *Cluster) check(sc *scope) {
 	}
 	config, before := c.Config(sc.options), len(sc.mistakes)
 	if sc.started = true; !sc.muted {
-		sc.brokers = c.brokerIDs()
+		sc.brokers, sc.dirs = c.brokerIDs(), c.Dirs
 	}
 	for _, rack := range c.Racks {
 		sc.addRack(rack)

@@ -2,7 +2,6 @@ package script
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -35,8 +34,6 @@ func init() {
 	for kind, fault := range processFaults {
 		addVerb(func() Command { return &Fault{Kind: kind} }, nodesUsage, fault.summary)
 	}
-	addVerb(func() Command { return &Disk{} }, "ID rate=SIZE|ok|fail|wipe",
-		"Limits a disk to SIZE a second, lifts the limit, destroys the disk, or gives a broker that is down a blank one.")
 	addVerb(func() Command { return &Cut{} }, nodesUsage+" [from=LIST]",
 		"Cuts brokers from other brokers, quorum or clients, and not from each other: by default from all but the clients.")
 	addVerb(func() Command { return &Link{} }, nodesUsage+" [to=LIST] [loss=80%] [delay=D] [rate=SIZE] [oneway]",
@@ -71,39 +68,6 @@ func (c *Fault) run(ctx context.Context, s *Session) error {
 		return s.adminOutcome(fault.await(nodes, ctx))
 	}
 	return fault.apply(nodes)
-}
-
-// Disk does one thing to a broker's disk, so exactly one of Rate, OK, Fail and Wipe is set.
-type Disk struct {
-	Broker         kafka.BrokerID
-	Rate           int64 // bytes a second
-	OK, Fail, Wipe bool
-}
-
-func (c *Disk) form() form {
-	return form{
-		verb:    "disk",
-		args:    []part{brokerArg(&c.Broker)},
-		options: []part{option("rate", value(&c.Rate, byteRate))},
-		flags:   []flag{{"ok", &c.OK}, {"fail", &c.Fail}, {"wipe", &c.Wipe}},
-	}
-}
-
-func (c *Disk) check(sc *scope) {
-	sc.needBrokers(c.Broker)
-	if given := slices.DeleteFunc([]bool{c.Rate != 0, c.OK, c.Fail, c.Wipe}, func(set bool) bool { return !set }); len(given) != 1 {
-		sc.failf("disk needs exactly one of rate=SIZE, ok, fail and wipe")
-	}
-}
-
-func (c *Disk) run(_ context.Context, s *Session) error {
-	switch {
-	case c.Fail:
-		return s.cluster.FailDisk(c.Broker)
-	case c.Wipe:
-		return s.cluster.WipeDisk(c.Broker)
-	}
-	return s.cluster.LimitDisk(c.Broker, c.Rate)
 }
 
 // Cut cuts some nodes from others, in both directions: by default from the other brokers and the quorum.

@@ -68,6 +68,7 @@ func partitionKeys() []key {
 		of("replicas", brokerList, func(p state) Value { return Value{Brokers: p.Replicas} }),
 		of("isr", brokerSet, func(p state) Value { return Value{Brokers: p.ISR} }),
 		of("elr", brokerSet, func(p state) Value { return Value{Brokers: p.ELR} }),
+		of("offline-replicas", brokerSet, func(p state) Value { return Value{Brokers: p.OfflineReplicas} }),
 		of("adding", brokerSet, func(p state) Value { return Value{Brokers: p.Adding} }),
 		of("removing", brokerSet, func(p state) Value { return Value{Brokers: p.Removing} }),
 		of("hw", number, func(p state) Value { return count(p.HW) }),
@@ -101,6 +102,7 @@ func replicaKeys() []key {
 		of("start", number, func(r state) Value { return count(r.LogStart) }),
 		of("lso", number, func(r state) Value { return count(r.LSO) }),
 		of("flushed", number, func(r state) Value { return count(r.Flushed) }),
+		of("dir", number, func(r state) Value { return Value{Number: int64(r.Dir), None: r.Dir == 0} }),
 		of("epochs", epochList, func(r state) (v Value) {
 			for _, e := range r.Epochs {
 				v.Texts = append(v.Texts, fmt.Sprintf("%d:%d", e.Epoch, e.Offset))
@@ -172,6 +174,7 @@ func brokerKeys() []key {
 	return []key{
 		of("state", states, func(b state) Value { return Value{Texts: []string{string(b.Status)}} }),
 		of("fetchers", number, func(b state) Value { return count(b.Fetchers) }),
+		{"offline-dirs", number, offlineDirs},
 	}
 }
 

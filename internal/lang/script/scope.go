@@ -30,6 +30,7 @@ type scope struct {
 	started  bool
 	brokers  []kafka.BrokerID // nil if the cluster's line is too wrong to tell
 	racks    map[string]bool
+	dirs     int
 	topics   map[string]*knownTopic // see [scope.topic]
 	stored   *metadata.Image        // of a cluster that is running already
 	groups   map[string][]string    // the members of each; a consumer that is no member is ""

@@ -252,6 +252,7 @@ func (s *Session) scope() *scope {
 	sc.planned, sc.generated = s.plan != nil, s.proposal != nil
 	c := (*engine.Cluster)(s.cluster)
 	c.Inspect(func() {
+		sc.dirs = c.Setup().Dirs
 		for _, m := range c.Machines() {
 			sc.brokers = append(sc.brokers, m.ID)
 			sc.addRack(m.Rack)

@@ -22,7 +22,7 @@ func flowOf(of SubjectKind, key string) func(*engine.Cluster, Subject) [3]int64 
 		if of == OfPartition {
 			return noFlow
 		}
-	case "shrinks", "expands", "elections":
+	case "offline-dirs", "shrinks", "expands", "elections":
 		return noFlow
 	case "cause":
 		return noFlow // it reads the sizes of logs too, which change all the time: see [watch.wait]

@@ -44,7 +44,9 @@ type Broker struct {
 
 	disk          *Disk
 	io            diskQueue
+	dirs          dirs
 	previousEpoch int64
+	unrecovered   []int64 // the bytes that each directory has yet to recover, or nil
 
 	host       replica.Host
 	partitions partmap.Map[partition]
@@ -84,11 +86,14 @@ func Start(env node.Env, config Config, disk *Disk) *Broker {
 		return b
 	}
 	b.startCoordinators()
-	if disk.failed {
-		b.Exit("its only log directory has failed")
+	if reason := b.checkDirs(); reason != "" {
+		b.Exit(reason)
 		return b
 	}
-	b.previousEpoch = disk.recover(env.Emit)
+	b.loadLogs()
+	if b.dirs.b = b; disk.sized || disk.Writeback > 0 {
+		b.host.Reserve = b.reserve
+	}
 	b.startTasks()
 	b.cleaner.started = env.Now()
 	b.agent = config.Plane.NewAgent(env, b)
@@ -158,8 +163,7 @@ func (b *Broker) Close() {
 	b.io.stop()
 	b.tasks.stop()
 	b.checkpointHighWatermarks()
-	b.disk.Flush(b.env.Now(), b.env.Emit)
-	b.disk.cleanEpoch = b.agent.BrokerEpoch()
+	b.closeLogs()
 }
 
 // Exit implements [control.Broker]. Without [Broker.Close] first, it is a halt.

@@ -211,8 +211,8 @@ func TestRestartTakesTheHWFromTheCheckpoint(t *testing.T) {
 		r.brokers[2].Close()
 		w.Kill(2)
 		w.Kill(3)
-		r.disks[2].PowerLoss(w.Emit)
-		r.disks[3].PowerLoss(w.Emit)
+		r.disks[2].PowerLoss(w.Now(), w.Emit)
+		r.disks[3].PowerLoss(w.Now(), w.Emit)
 	})
 	for id, want := range map[kafka.BrokerID][3]int64{1: {2, 1, kafka.NoEpoch}, 2: {2, 2, 1}, 3: {0, 0, kafka.NoEpoch}} {
 		r.start(id)
@@ -224,7 +224,7 @@ func TestNoBrokerRunsOnAFailedDisk(t *testing.T) {
 	r := ledBy1(t, "4.4", nil)
 	r.do(func(w *driver.World) {
 		w.Kill(1)
-		r.disks[1].Fail(w.Emit)
+		r.disks[1].Fail(AllDirs, w.Emit)
 	})
 	r.start(1)
 	assert.Len(t, eventsOf[*event.LogDiscarded](r), 2)

@@ -15,5 +15,6 @@
 //
 // The rules of one replica are in package replica. A follower's harder days are in
 // fetchtruncate.go and fetcherrors.go, and what slows it in quota.go and diskqueue.go.
+// disk.go is what outlives the process, and dirs.go, space.go, writeback.go and recovery.go are how that fails.
 // session.go, sleep.go, fetchrepeat.go and lagwatch.go only save work, and change no outcome.
 package broker

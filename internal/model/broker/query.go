@@ -25,10 +25,7 @@ func (b *Broker) answerQuery(m node.Message) bool {
 			b.logRange(&request.partitions[i])
 		}
 	case *protocol.DescribeLogDirs:
-		request.Logs = nil
-		for _, tp := range b.disk.Partitions() {
-			request.Logs = append(request.Logs, protocol.LogSize{Partition: tp, Bytes: b.disk.Log(tp).Size()})
-		}
+		request.Dirs = b.disk.Describe()
 	default:
 		return false
 	}

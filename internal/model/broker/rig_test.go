@@ -45,7 +45,7 @@ func newRig(t require.TestingT, version string, settings kafka.Settings, latency
 		w.Start(kafka.Clients, func(env node.Env) node.Process { r.client = env; return store{r} })
 	})
 	for _, id := range ids {
-		r.disks[id] = NewDisk(id)
+		r.disks[id] = NewDisk(id, DiskConfig{})
 		r.start(id)
 	}
 	return r

@@ -87,19 +87,17 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 	if b.closed {
 		return
 	}
-	b.disk.discard(tp, event.ReplicaDeleted, b.env.Emit)
+	if stored := b.disk.logs.Get(tp); stored != nil && !stored.dir.offline {
+		b.freeLog(stored)
+		b.disk.discard(tp, event.ReplicaDeleted, b.env.Emit)
+	}
 	p := b.partitions.Get(tp)
 	if p == nil {
 		return
 	}
-	p.StopFetching()
-	if b.detachFetcher(p); !b.profile.Has(rule.IdleFetchersOutliveDeletion) {
+	if b.remove(p); !b.profile.Has(rule.IdleFetchersOutliveDeletion) {
 		b.sweepFetchers()
 	}
-	p.deleted = true
-	b.partitions.Delete(tp)
-	b.topic(tp.Topic).remove(p)
-	b.touch(p)
 	if b.profile.Has(rule.DeletionAnswersParked) {
 		_, err := b.lookup(tp)
 		p.Purgatory().Fail(err)
@@ -109,8 +107,18 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 	b.coordinate(p)
 }
 
+// remove ends a replica, and leaves its log alone.
+func (b *Broker) remove(p *partition) {
+	p.StopFetching()
+	b.detachFetcher(p)
+	p.deleted = true
+	b.partitions.Delete(p.Name())
+	b.topic(p.Name().Topic).remove(p)
+	b.touch(p)
+}
+
 // Logs implements [control.Broker].
-func (b *Broker) Logs() []kafka.TopicPartition { return b.disk.Partitions() }
+func (b *Broker) Logs() []kafka.TopicPartition { return b.disk.onlinePartitions() }
 
 // Replica returns a replica that has been given a role, or nil.
 func (b *Broker) Replica(tp kafka.TopicPartition) *replica.Partition {
@@ -137,9 +145,8 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 	}
 	t := b.topic(tp.Topic)
 	if stored == nil {
-		stored = &storedLog{*log.New(b.profile, t.config), topicID}
+		stored = b.disk.create(tp, topicID, log.New(b.profile, t.config))
 		stored.log.Flush(b.env.Now())
-		b.disk.logs.Set(tp, stored)
 	}
 	p := &partition{Partition: *replica.New(&b.host, tp, &stored.log, t.config), topicID: topicID, checkpointed: true}
 	b.partitions.Set(tp, p)
@@ -153,6 +160,9 @@ func (b *Broker) open(tp kafka.TopicPartition, topicID int64) *partition {
 func (b *Broker) lookup(tp kafka.TopicPartition) (*partition, kafka.Error) {
 	if p := b.partitions.Get(tp); p != nil {
 		return p, kafka.NoError
+	}
+	if b.IsOffline(tp) {
+		return nil, kafka.ErrKafkaStorageError
 	}
 	if b.profile.Has(rule.NonReplicaNotLeader) && b.image.Partition(tp) != nil {
 		return nil, kafka.ErrNotLeaderOrFollower
@@ -170,6 +180,7 @@ func (b *Broker) wakeFetches(p *partition) {
 // touch has the periodic tasks and each follower's next fetch look at the replica again.
 func (b *Broker) touch(p *partition) {
 	b.watchForCleaning(p)
+	b.recount(&p.Partition)
 	b.tasks.wake()
 	p.wakeConsumers()
 	b.unsettle(p)

@@ -103,7 +103,8 @@ func (b *Broker) applyRetention() (idleUntil time.Duration) {
 			continue // the cleaner applies it
 		}
 		start := p.Log().Start()
-		if p.ApplyRetention(now); p.Log().Start() != start {
+		p.ApplyRetention(now)
+		if b.recount(&p.Partition); p.Log().Start() != start {
 			b.wakeFetches(p)
 			idleUntil = 0
 		}

@@ -20,6 +20,8 @@ type Config struct {
 	Controller kafka.BrokerID
 	// Chroot prefixes every ZooKeeper path.
 	Chroot string
+	// Dirs is how many log directories each broker has.
+	Dirs int
 }
 
 // Plane makes the parts of a control plane, each of which runs in its own node.
@@ -83,6 +85,10 @@ type Broker interface {
 	Config() *kafka.BrokerConfig
 	// PreviousEpoch returns the broker epoch that a clean shutdown left on the disk, or [kafka.NoEpoch].
 	PreviousEpoch() int64
+	// Dirs returns nil for a broker with one log directory, which lives and dies with it.
+	Dirs() Dirs
+	// RecoverLogs reports whether the logs need time to recover. If so it calls done later, unless the broker closes first.
+	RecoverLogs(done func()) (waits bool)
 
 	// Listen opens the broker's port. Until then connections are refused.
 	Listen()

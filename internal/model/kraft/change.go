@@ -136,7 +136,7 @@ func (c *controller) newChange(tp kafka.TopicPartition) *change {
 	factor := len(c.log.image.Partition(kafka.TopicPartition{Topic: tp.Topic}).Replicas)
 	ch := &change{
 		profile: c.profile, old: old, next: *old,
-		minISR: min(config.minISR, factor), canLead: c.isActive, restarted: kafka.NoBroker,
+		minISR: min(config.minISR, factor), canLead: c.withOnlineDir(tp, c.isActive), restarted: kafka.NoBroker,
 	}
 	if config.unclean {
 		ch.strategy = unclean

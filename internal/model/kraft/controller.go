@@ -119,6 +119,8 @@ func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 		return c.heartbeat(from, m)
 	case *alterPartition:
 		return c.alterPartition(from, m)
+	case *assignReplicasToDirs:
+		return c.assignReplicasToDirs(from, m)
 	case *createTopic:
 		return outcome(c.createTopic(m.topic))
 	case *createPartitions:

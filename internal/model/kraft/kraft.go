@@ -12,6 +12,7 @@
 //	alter.go       a leader's request for a new ISR
 //	elections.go   the elections that an operator or a timer starts
 //	reassign.go    moving replicas
+//	dirs.go        brokers with several log directories
 //	metalog.go     the log, which the brokers fetch through poll.go
 //
 // The broker's side is agent.go, lifecycle.go, publisher.go and proposals.go.

@@ -48,6 +48,8 @@ type lifecycle struct {
 	backoff      time.Duration // after the last failure, or 0
 	urgent       bool          // send again as soon as the outstanding request is answered
 
+	failedDirs, reportedDirs dirSet
+
 	shutdownReason   string
 	shutdownAnswered bool
 }
@@ -58,8 +60,20 @@ func newLifecycle(env node.Env, profile *kafka.Profile, broker control.Broker, p
 		registration: &registration{rack: broker.Rack(), incarnation: env.Rand().Uint64(), previousEpoch: broker.PreviousEpoch()},
 	}
 	l.timer, l.answer, p.advancing = env.NewTimer(l.send), l.receive, l.channel.caller.Wake
+	p.recovered = l.sendNow
+	if dirs := broker.Dirs(); dirs != nil {
+		l.registration.dirs = dirs.Online()
+	}
 	l.send()
 	return l
+}
+
+// sendNow brings the next heartbeat forward.
+func (l *lifecycle) sendNow() {
+	if l.epoch != kafka.NoEpoch && l.state != closing {
+		l.timer.Stop()
+		l.send()
+	}
 }
 
 func (l *lifecycle) send() {
@@ -70,8 +84,8 @@ func (l *lifecycle) send() {
 	var request node.Message = l.registration
 	if l.epoch != kafka.NoEpoch {
 		next := heartbeat{
-			epoch: l.epoch, offset: l.publisher.offset,
-			wantFence: l.state == starting, wantShutDown: l.state == pendingShutdown,
+			epoch: l.epoch, offset: l.publisher.offset, failedDirs: l.failedDirs,
+			wantFence: l.state == starting || l.publisher.recovering, wantShutDown: l.state == pendingShutdown,
 		}
 		if l.heartbeat == nil || *l.heartbeat != next {
 			l.heartbeat = new(next)
@@ -105,7 +119,7 @@ func (l *lifecycle) receive(m node.Message) {
 		}
 	case *heartbeatAnswer:
 		if answer.err == kafka.NoError {
-			l.backoff = 0
+			l.backoff, l.reportedDirs = 0, l.heartbeat.failedDirs
 			l.advance(answer)
 			return
 		}

@@ -42,7 +42,7 @@ func (c *controller) register(id kafka.BrokerID, r *registration) *registrationA
 		return &registrationAnswer{err: kafka.ErrDuplicateBrokerRegistration}
 	}
 
-	b := metadata.Broker{ID: id, Rack: r.rack, Epoch: c.log.end(), Fenced: true}
+	b := metadata.Broker{ID: id, Rack: r.rack, Epoch: c.log.end(), Fenced: true, Offline: c.registerDirs(id, r.dirs)}
 	c.incarnations[id], c.sessions[id] = r.incarnation, &session{}
 	if known && c.profile.Has(rule.EligibleLeaderReplicas) && r.previousEpoch != previous.Epoch {
 		c.setBroker(b, event.Registered, "it has restarted, with no mark of a clean shutdown on its disk")
@@ -74,6 +74,8 @@ func (c *controller) heartbeat(id kafka.BrokerID, h *heartbeat) *heartbeatAnswer
 	case b.Fenced && !h.wantFence && answer.caughtUp:
 		c.unfence(b)
 	}
+
+	c.failDirs(id, h.failedDirs)
 
 	b, _ = c.log.image.Broker(id)
 	answer.fenced = b.Fenced
@@ -184,6 +186,6 @@ func (c *controller) distrust(id kafka.BrokerID) {
 func (c *controller) changeWithout(tp kafka.TopicPartition, id kafka.BrokerID) *change {
 	ch := c.newChange(tp)
 	ch.next.ISR = brokers.Without(ch.old.ISR, id)
-	ch.canLead = func(other kafka.BrokerID) bool { return other != id && c.isActive(other) }
+	ch.canLead = c.withOnlineDir(tp, func(other kafka.BrokerID) bool { return other != id && c.isActive(other) })
 	return ch
 }

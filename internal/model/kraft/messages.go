@@ -13,8 +13,9 @@ type notController struct{}
 
 type registration struct {
 	rack          string
-	incarnation   uint64 // tells one run of a broker from the next
-	previousEpoch int64  // left on the disk by a clean shutdown
+	incarnation   uint64        // tells one run of a broker from the next
+	previousEpoch int64         // left on the disk by a clean shutdown
+	dirs          []control.Dir // those online, or nil if it has only one
 }
 
 type registrationAnswer struct {
@@ -30,6 +31,7 @@ type heartbeat struct {
 	offset       int64 // the broker has replayed the metadata log up to here
 	wantFence    bool  // it is still starting
 	wantShutDown bool
+	failedDirs   dirSet
 }
 
 type heartbeatAnswer struct {
@@ -48,6 +50,8 @@ type metadataDelta struct {
 	// Among the records, those of topics and those of the broker's own partitions.
 	ofTopics, ofBroker offsets
 	snapshot           bool // the log does not go back that far, so anything may have changed
+	// dirs is where the broker has said that its replicas are. Only its first fetch needs it.
+	dirs map[kafka.TopicPartition]control.Dir
 }
 
 func (d *metadataDelta) at(offset int64) record {

@@ -27,6 +27,7 @@ type metadataLog struct {
 	env            node.Env
 	image          metadata.Draft
 	brokerSettings map[kafka.BrokerID]kafka.Settings
+	dirs           map[kafka.BrokerID]*brokerDirs
 
 	start     int64    // the offset of records[0]; offset 0 is a broker that has nothing
 	records   []record // only ever appended to or replaced, so answers can share it
@@ -41,7 +42,7 @@ type metadataLog struct {
 
 func newMetadataLog(env node.Env) *metadataLog {
 	return &metadataLog{
-		env: env, brokerSettings: map[kafka.BrokerID]kafka.Settings{},
+		env: env, brokerSettings: map[kafka.BrokerID]kafka.Settings{}, dirs: map[kafka.BrokerID]*brokerDirs{},
 		ofBroker: map[kafka.BrokerID]offsets{}, start: 1, committed: 1,
 	}
 }
@@ -79,6 +80,7 @@ func (l *metadataLog) setTopic(t *metadata.Topic) {
 func (l *metadataLog) removeTopic(t *metadata.Topic) {
 	for tp, state := range l.partitionsOf(t) {
 		l.append(tp, state.Replicas...)
+		l.unassign(tp, state.Replicas, nil)
 	}
 	l.image.RemoveTopic(t.Name)
 	l.appendTopic(t.Name)
@@ -88,6 +90,7 @@ func (l *metadataLog) setPartition(tp kafka.TopicPartition, old, state *kafka.Pa
 	brokers := state.Replicas
 	if old != nil {
 		brokers = union(brokers, old.Replicas)
+		l.unassign(tp, old.Replicas, state.Replicas)
 	}
 	l.image.SetPartition(tp, state)
 	l.append(tp, brokers...)
@@ -125,6 +128,9 @@ func (l *metadataLog) commit(partitions int) {
 
 func (l *metadataLog) delta(id kafka.BrokerID, offset int64) *metadataDelta {
 	delta := &metadataDelta{end: l.end(), image: l.image.Publish(), settings: l.brokerSettings[id], snapshot: offset < l.start}
+	if offset == 0 {
+		delta.dirs = l.assignedOn(id)
+	}
 	if !delta.snapshot {
 		delta.records = l.records[offset-l.start:]
 		delta.ofTopics, delta.ofBroker = l.ofTopics.from(offset), l.ofBroker[id].from(offset)

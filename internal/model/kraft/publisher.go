@@ -33,16 +33,20 @@ type publisher struct {
 	answer  func(node.Message, kafka.Error) // receive, bound once
 	// advancing is called before offset changes.
 	advancing func()
+	// recovered is called if the logs took time to recover, once the broker has its roles.
+	recovered func()
+	dirs      *dirReports // nil if the broker has one log directory
 
 	request *metadataFetch
 	offset  int64
 	backoff time.Duration  // after the last refused connection, or 0
-	held    *metadataDelta // the latest, until start
+	held    *metadataDelta // the latest, until the broker can take roles
 
-	started      bool
-	shuttingDown bool
-	image        *metadata.Image // as last published
-	settings     kafka.Settings
+	started            bool
+	loaded, recovering bool // the logs
+	shuttingDown       bool
+	image              *metadata.Image // as last published
+	settings           kafka.Settings
 }
 
 func newPublisher(env node.Env, profile *kafka.Profile, broker control.Broker) *publisher {
@@ -75,7 +79,10 @@ func (p *publisher) receive(m node.Message, err kafka.Error) {
 	if delta.end > p.offset {
 		p.advancing()
 		p.offset, p.request = delta.end, &metadataFetch{delta.end}
-		if p.started {
+		if delta.dirs != nil {
+			p.dirs.atStart = delta.dirs
+		}
+		if p.started && p.logsReady() {
 			p.publish(delta)
 		} else {
 			p.held = &metadataDelta{image: delta.image, settings: delta.settings, snapshot: true}
@@ -87,13 +94,30 @@ func (p *publisher) receive(m node.Message, err kafka.Error) {
 // start ends the wait of a broker that takes no role until it has caught up with its own registration.
 func (p *publisher) start() {
 	p.started = true
-	if p.held != nil {
+	if p.held != nil && p.logsReady() {
 		p.publish(p.held)
 		p.held = nil
 	}
 }
 
+// logsReady loads the logs the first time that it is asked. Kafka needs the topics' settings for that,
+// so a broker registers first, and stays fenced while it recovers them.
+func (p *publisher) logsReady() bool {
+	if !p.loaded {
+		p.loaded = true
+		p.recovering = p.broker.RecoverLogs(func() {
+			p.recovering = false
+			p.start()
+			p.recovered()
+		})
+	}
+	return !p.recovering
+}
+
 func (p *publisher) stop() {
+	if p.dirs != nil {
+		p.dirs.stop()
+	}
 	p.caller.Close()
 	p.retry.Stop()
 }
@@ -154,7 +178,7 @@ func (p *publisher) changed(old *metadata.Image, delta *metadataDelta) (topics [
 func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartition) {
 	self, state := p.env.ID(), p.image.Partition(tp)
 	if state == nil || !slices.Contains(state.Replicas, self) {
-		p.broker.Delete(tp)
+		p.delete(tp)
 		return
 	}
 	if state == old.Partition(tp) {
@@ -162,10 +186,18 @@ func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartitio
 	}
 	topicID := p.image.Topic(tp.Topic).ID
 	if was := old.Topic(tp.Topic); was != nil && was.ID != topicID {
-		p.broker.Delete(tp) // another topic, with the same name
+		p.delete(tp) // another topic, with the same name
 	}
 	if current := p.broker.State(tp); current != nil && current.PartitionEpoch > state.PartitionEpoch {
 		return // an answer to AlterPartition has overtaken the log
+	}
+	if p.dirs != nil {
+		if !p.dirs.admit(tp, topicID) {
+			return
+		}
+		if was := old.Partition(tp); was == nil || !slices.Contains(was.Replicas, self) || old.Topic(tp.Topic).ID != topicID {
+			defer p.dirs.report(tp, topicID)
+		}
 	}
 
 	switch {
@@ -177,6 +209,12 @@ func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartitio
 		p.broker.StopFetching(tp)
 	default:
 		p.broker.Follow(tp, topicID, state, state.Leader != kafka.NoBroker)
+	}
+}
+
+func (p *publisher) delete(tp kafka.TopicPartition) {
+	if p.broker.Delete(tp); p.dirs != nil {
+		delete(p.dirs.atStart, tp)
 	}
 }
 

@@ -72,6 +72,9 @@ func (b *fakeBroker) Delete(tp kafka.TopicPartition) {
 	b.calls = append(b.calls, fmt.Sprintf("%v deleted", tp))
 }
 
+func (b *fakeBroker) Dirs() control.Dirs      { return nil }
+func (b *fakeBroker) RecoverLogs(func()) bool { return false }
+
 func (b *fakeBroker) Logs() []kafka.TopicPartition {
 	return slices.SortedFunc(maps.Keys(b.disk.logs), kafka.TopicPartition.Compare)
 }

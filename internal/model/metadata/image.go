@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -25,6 +26,8 @@ type Broker struct {
 	Epoch        int64
 	Fenced       bool // never under ZooKeeper, where a dead broker is not listed
 	ShuttingDown bool
+	// Offline has its replicas that the controller knows to be in an offline log directory.
+	Offline partmap.Set
 }
 
 // Active reports whether the broker may lead or join an ISR.

@@ -141,15 +141,3 @@ type Metadata struct {
 	// The answer, which is nil after an error.
 	Image *metadata.Image
 }
-
-// DescribeLogDirs asks a broker for the size of its logs.
-type DescribeLogDirs struct {
-	// The answer, ordered by partition.
-	Logs []LogSize
-}
-
-// LogSize is one log of a [DescribeLogDirs].
-type LogSize struct {
-	Partition kafka.TopicPartition
-	Bytes     int64
-}

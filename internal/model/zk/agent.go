@@ -23,12 +23,13 @@ type agent struct {
 	broker control.Broker
 	zk     *server.Client
 
-	epoch    int64 // of the latest registration
-	started  bool  // it has registered, and opened its port
-	stopping bool
-	closed   bool           // it has stopped serving
-	hung     bool           // it will never exit
-	asked    kafka.BrokerID // the controller that has yet to answer its request to shut down, if any
+	epoch      int64 // of the latest registration
+	recovering bool  // its logs, and does not register until that is done
+	started    bool  // it has registered, and opened its port
+	stopping   bool
+	closed     bool           // it has stopped serving
+	hung       bool           // it will never exit
+	asked      kafka.BrokerID // the controller that has yet to answer its request to shut down, if any
 
 	// What controllers have told it.
 	controller      kafka.BrokerID
@@ -72,7 +73,16 @@ func newAgent(env node.Env, config control.Config, broker control.Broker) *agent
 	a.handler.zk = a.zk
 	a.candidate, a.settings, a.isr = newCandidate(a), newSettingsListener(a), newISRWriter(a)
 	a.settings.catchUp()
-	a.candidate.enqueue(func() { a.register(false) })
+	if dirs := broker.Dirs(); dirs != nil {
+		dirs.OnFailure(a.dirFailed)
+	}
+	register := func() {
+		a.recovering = false
+		a.candidate.enqueue(func() { a.register(false) })
+	}
+	if a.recovering = broker.RecoverLogs(register); !a.recovering {
+		register()
+	}
 	return a
 }
 
@@ -90,11 +100,11 @@ func (a *agent) AlterISR(change control.ISRChange, done func(*kafka.PartitionSta
 func (a *agent) Receive(conn node.Conn, m node.Message) {
 	switch m := m.(type) {
 	case *leaderAndISR:
-		a.obey(conn, m.sender, func() { a.onLeaderAndISR(m) })
+		a.obey(conn, m.sender, func(reply *node.Message) { a.onLeaderAndISR(m, reply) })
 	case *stopReplica:
-		a.obey(conn, m.sender, func() { a.onStopReplica(m) })
+		a.obey(conn, m.sender, func(reply *node.Message) { a.onStopReplica(m, reply) })
 	case *updateMetadata:
-		a.obey(conn, m.sender, func() { a.onUpdateMetadata(m) })
+		a.obey(conn, m.sender, func(*node.Message) { a.onUpdateMetadata(m) })
 	case *alterISR:
 		a.candidate.serve(conn, func(c *controller, reply *answer) { c.onAlterISR(m, reply) })
 	case *controlledShutdown:
@@ -148,7 +158,9 @@ func (a *agent) register(blocked bool) {
 // sessionExpired runs when the broker learns that it has been dead to the cluster.
 // It keeps every role that it had: only a controller takes those away.
 func (a *agent) sessionExpired() {
-	a.candidate.sessionExpired()
+	if !a.recovering {
+		a.candidate.sessionExpired()
+	}
 	a.settings.catchUp()
 	if a.started && a.has(rule.FeatureVersioning) {
 		a.readFeatures()

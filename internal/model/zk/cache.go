@@ -37,6 +37,7 @@ type partition struct {
 	topic *topic
 	assignment
 	target []kafka.BrokerID // of a running reassignment
+	newOn  []kafka.BrokerID // the replicas that the next role tells to create a log
 
 	stateNode
 	version int32
@@ -59,8 +60,19 @@ func (c *cache) registered(id kafka.BrokerID) bool {
 // online reports whether a broker may be given leadership.
 func (c *cache) online(id kafka.BrokerID) bool { return c.registered(id) && !c.shuttingDown[id] }
 
+// alive reports whether a replica's broker is registered, and has not lost the replica's log directory.
+func (c *cache) alive(p *partition, id kafka.BrokerID) bool {
+	b, ok := c.image.Broker(id)
+	return ok && !b.Offline.Has(p.id)
+}
+
+// onlineFor is online for the replicas of one partition.
+func (c *cache) onlineFor(p *partition) func(kafka.BrokerID) bool {
+	return func(id kafka.BrokerID) bool { return c.alive(p, id) && !c.shuttingDown[id] }
+}
+
 func (c *cache) onlineReplicas(p *partition) []kafka.BrokerID {
-	return brokers.Keep(p.replicas, c.online)
+	return brokers.Keep(p.replicas, c.onlineFor(p))
 }
 
 func allReplicas(p *partition) []kafka.BrokerID { return p.replicas }

@@ -1,8 +1,10 @@
 package zk
 
 import (
+	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -19,6 +21,7 @@ type channel struct {
 	backoff node.Timer
 	queue   []queued
 	closed  bool
+	refused func(storageErrors)
 }
 
 type queued struct {
@@ -31,6 +34,9 @@ func newChannel(c *controller, to metadata.Broker) *channel {
 		sender:  sender{controller: c.agent.id, controllerEpoch: c.epoch, brokerEpoch: to.Epoch},
 		caller:  node.NewCaller(c.agent.env, to.ID),
 		timeout: c.agent.broker.Config().ControllerSocketTimeout,
+	}
+	ch.refused = func(refused storageErrors) {
+		c.agent.candidate.whileActive(func(active *controller) { active.onStorageErrors(ch.sender, to.ID, refused) })
 	}
 	ch.backoff = c.agent.env.NewTimer(ch.sendOldest)
 	return ch
@@ -56,7 +62,9 @@ func (ch *channel) sendOldest() {
 		if ch.queue = ch.queue[1:]; len(ch.queue) > 0 {
 			ch.sendOldest()
 		}
-		if oldest.answered != nil {
+		if refused, ok := answer.(*storageErrors); ok {
+			ch.refused(*refused)
+		} else if oldest.answered != nil {
 			oldest.answered(*answer.(*kafka.Error))
 		}
 	})
@@ -90,15 +98,23 @@ func (c *controller) sendRoles(partitions []*partition, to func(*partition) []ka
 	for _, b := range c.image.Brokers() {
 		roles := make([]role, len(concerning[b.ID]))
 		for i, p := range concerning[b.ID] {
-			roles[i] = role{p.id, p.topic.id, p.state, p.controllerEpoch}
+			roles[i] = role{p.id, p.topic.id, p.state, p.controllerEpoch, slices.Contains(p.newOn, b.ID)}
 		}
 		if ch := c.channels[b.ID]; len(roles) > 0 {
 			ch.send(&leaderAndISR{ch.sender, roles}, nil)
 		}
 	}
+	for _, p := range partitions {
+		p.newOn = nil
+	}
 	if len(partitions) > 0 {
 		c.sendMetadata()
 	}
+}
+
+// sendRolesTo tells some brokers the states of all their replicas.
+func (c *controller) sendRolesTo(ids []kafka.BrokerID) {
+	c.sendRoles(c.partitionsOn(ids...), func(p *partition) []kafka.BrokerID { return brokers.Within(p.replicas, ids) })
 }
 
 // stoppable names replicas for a stopReplica, with the leader epochs that the cache has now.

@@ -74,6 +74,7 @@ func (c *controller) takeOver() {
 	c.then(func() { c.electWhereLeaderless(c.partitions()) })
 	c.then(c.resumeAllReassignments)
 	c.then(c.onISRNotifications)
+	c.then(c.onDirEvents)
 	c.then(func() {
 		if c.agent.broker.Config().AutoLeaderRebalance {
 			c.rebalance.Reset(firstRebalance)
@@ -93,6 +94,8 @@ func (c *controller) onWatch(what server.Notification) {
 		c.then(c.resumeDeletions)
 	case p == isrChangesPath:
 		c.onISRNotifications()
+	case p == dirEventsPath:
+		c.onDirEvents()
 	case p == PlanPath:
 		c.onPlanChange(what.Change)
 	case path.Dir(p) == topicsPath:
@@ -159,7 +162,7 @@ func (c *controller) onBrokerStartup(started []metadata.Broker) {
 	ids := brokerIDs(started)
 	c.addBrokers(started)
 	c.sendMetadata()
-	c.sendRoles(c.partitionsOn(ids...), func(p *partition) []kafka.BrokerID { return brokers.Within(p.replicas, ids) })
+	c.sendRolesTo(ids)
 	c.electWhereLeaderless(c.partitions())
 	c.then(func() {
 		c.resumeReassignments(func(p *partition) bool { return len(brokers.Within(p.target, ids)) > 0 })

@@ -18,7 +18,7 @@ func (c *controller) electWhereLeaderless(partitions []*partition) {
 	partitions = filter(partitions, func(p *partition) bool { return !p.topic.doomed })
 	c.initialize(filter(partitions, func(p *partition) bool { return p.state == nil }))
 	for _, p := range partitions {
-		p.offline = p.offline || p.state != nil && !c.registered(p.leader)
+		p.offline = p.offline || p.state != nil && !c.alive(p, p.leader)
 	}
 	c.update(filter(partitions, func(p *partition) bool { return p.offline }), c.offlineElection, c.onlineReplicas)
 }
@@ -28,10 +28,12 @@ func (c *controller) offlineElection(p *partition, now current) *decision {
 	online := c.onlineReplicas(p)
 	if inSync := brokers.Within(online, now.isr); len(inSync) > 0 {
 		reason := fmt.Sprintf("leader %v is no longer registered", now.leader)
-		if now.leader == kafka.NoBroker || c.registered(now.leader) {
+		if now.leader == kafka.NoBroker || c.alive(p, now.leader) {
 			reason = fmt.Sprintf("broker %v is alive and in the ISR", inSync[0])
+		} else if c.registered(now.leader) {
+			reason = fmt.Sprintf("the log directory of leader %v is offline", now.leader)
 		}
-		return &decision{inSync[0], filter(now.isr, c.online), why{event.CleanElection, reason}}
+		return &decision{inSync[0], filter(now.isr, c.onlineFor(p)), why{event.CleanElection, reason}}
 	}
 	if len(online) == 0 || !now.uncleanAllowed {
 		return nil
@@ -43,7 +45,7 @@ func (c *controller) offlineElection(p *partition, now current) *decision {
 func (c *controller) preferredElection(reason string) decider {
 	return func(p *partition, now current) *decision {
 		preferred := p.replicas[0]
-		if now.leader == preferred || !c.online(preferred) || !slices.Contains(now.isr, preferred) {
+		if now.leader == preferred || !c.onlineFor(p)(preferred) || !slices.Contains(now.isr, preferred) {
 			return nil
 		}
 		return &decision{preferred, now.isr, why{event.PreferredElection, reason}}
@@ -96,7 +98,7 @@ func (c *controller) onElectLeader(request *electLeader, reply *answer) {
 	decide, satisfied := c.preferredElection("an operator asked for the preferred leader"), func() bool { return p.leader == p.replicas[0] }
 	failure := fmt.Errorf("%w: broker %v is not both alive and in the ISR of %v", kafka.ErrPreferredLeaderNotAvailable, p.replicas[0], p.id)
 	if request.unclean {
-		satisfied = func() bool { return c.online(p.leader) }
+		satisfied = func() bool { return c.onlineFor(p)(p.leader) }
 		failure = fmt.Errorf("%w: no replica of %v is alive", kafka.ErrEligibleLeadersNotAvailable, p.id)
 		decide = func(p *partition, now current) *decision {
 			now.uncleanAllowed = true

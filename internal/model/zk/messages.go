@@ -8,7 +8,7 @@ import (
 
 // A request may be sent again after a timeout, so nobody changes one.
 
-// The requests of a controller to a broker. Each is answered with a kafka.Error.
+// The requests of a controller to a broker. Each is answered with a kafka.Error, or with storageErrors.
 type (
 	// sender lets a broker tell a stale request.
 	sender struct {
@@ -27,6 +27,7 @@ type (
 		topicID         int64
 		state           *kafka.PartitionState
 		controllerEpoch int32 // as in the state's znode
+		isNew           bool  // the broker cannot have a log of it yet
 	}
 
 	// stopReplica stops replicas from fetching, or deletes them.

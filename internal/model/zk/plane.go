@@ -19,7 +19,7 @@ type plane struct{ config control.Config }
 // New returns the ZooKeeper control plane. Its store is a [*Store], and its tools an [*Admin].
 func New(config control.Config) control.Plane { return plane{config} }
 
-func (p plane) NewStore(env node.Env) control.Store { return newStore(env) }
+func (p plane) NewStore(env node.Env) control.Store { return newStore(env, p.config) }
 
 func (p plane) NewAgent(env node.Env, broker control.Broker) control.Agent {
 	return newAgent(env, p.config, broker)

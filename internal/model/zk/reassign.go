@@ -63,6 +63,9 @@ func (c *controller) assign(p *partition, a assignment, reason why) {
 
 // announce raises the leader epoch and changes nothing else, because brokers ignore new replicas in an old epoch.
 func (c *controller) announce(p *partition, reason why) {
+	if c.has(rule.AddedReplicaIsNew) {
+		p.newOn = p.adding
+	}
 	c.update([]*partition{p}, func(_ *partition, now current) *decision { return &decision{now.leader, now.isr, reason} }, allReplicas)
 }
 
@@ -85,7 +88,7 @@ func (c *controller) finish(p *partition) {
 	reason := because("its reassignment to %s is finishing", kafka.FormatBrokers(p.target))
 	c.setAssignment(p, final)
 	c.update([]*partition{p}, func(p *partition, now current) *decision {
-		if slices.Contains(p.replicas, now.leader) && c.online(now.leader) {
+		if slices.Contains(p.replicas, now.leader) && c.onlineFor(p)(now.leader) {
 			return &decision{now.leader, now.isr, reason}
 		}
 		if candidates := brokers.Within(c.onlineReplicas(p), now.isr); len(candidates) > 0 {

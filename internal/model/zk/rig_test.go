@@ -83,7 +83,7 @@ func newRig(t seeded.T, version string, s setup) *rig {
 		})
 	})
 	for id := kafka.BrokerID(1); id <= 5; id++ {
-		r.disks[id] = broker.NewDisk(id)
+		r.disks[id] = broker.NewDisk(id, broker.DiskConfig{})
 		r.start(id)
 	}
 	r.wait(100 * time.Millisecond)

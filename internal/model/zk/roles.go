@@ -11,9 +11,10 @@ import (
 
 // obey handles a controller's request in its turn, unless it is stale. A deposed
 // controller is obeyed until this broker has heard from a later one.
-func (a *agent) obey(conn node.Conn, from sender, handle func()) {
+func (a *agent) obey(conn node.Conn, from sender, handle func(reply *node.Message)) {
 	a.handler.put(func() {
 		err := kafka.NoError
+		var reply node.Message = &err
 		switch {
 		case from.brokerEpoch < a.epoch && a.has(rule.ControlRequestBrokerEpoch):
 			err = kafka.ErrStaleBrokerEpoch
@@ -22,11 +23,11 @@ func (a *agent) obey(conn node.Conn, from sender, handle func()) {
 		}
 		if err == kafka.NoError {
 			a.controllerEpoch = from.controllerEpoch
-			handle()
+			handle(&reply)
 		} else {
 			a.env.Emit(&event.ControllerRefused{Broker: a.id, Controller: from.controller, Err: err})
 		}
-		a.handler.then(func() { conn.Send(&err) })
+		a.handler.then(func() { conn.Send(reply) })
 	}, func(error) { conn.Close() })
 }
 
@@ -36,14 +37,21 @@ func (a *agent) onUpdateMetadata(request *updateMetadata) {
 }
 
 // onLeaderAndISR takes each role that comes with a newer leader epoch.
-func (a *agent) onLeaderAndISR(request *leaderAndISR) {
+func (a *agent) onLeaderAndISR(request *leaderAndISR, reply *node.Message) {
 	a.settings.load(&a.handler, request.roles)
 	a.handler.then(func() {
+		var refused storageErrors
 		for _, r := range request.roles {
-			old := a.broker.State(r.partition)
-			if slices.Contains(r.state.Replicas, a.id) && (old == nil || r.state.LeaderEpoch > old.LeaderEpoch) {
+			switch old := a.broker.State(r.partition); {
+			case !slices.Contains(r.state.Replicas, a.id):
+			case !a.admit(r):
+				refused = append(refused, r.partition)
+			case old == nil || r.state.LeaderEpoch > old.LeaderEpoch:
 				a.take(r, old)
 			}
+		}
+		if refused != nil {
+			*reply = new(refused)
 		}
 	})
 }
@@ -66,10 +74,12 @@ func (a *agent) take(r role, old *kafka.PartitionState) {
 	}
 }
 
-func (a *agent) onStopReplica(request *stopReplica) {
+func (a *agent) onStopReplica(request *stopReplica, reply *node.Message) {
 	for _, r := range request.replicas {
 		switch {
 		case a.outdates(r):
+		case a.mayBeOffline(r.partition):
+			*reply = new(kafka.ErrKafkaStorageError)
 		case request.delete:
 			delete(a.decidedIn, r.partition)
 			a.broker.Delete(r.partition)

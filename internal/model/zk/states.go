@@ -99,7 +99,7 @@ func (c *controller) absorb(partitions []*partition, results []server.Result) (c
 		p := partitions[i]
 		if s, ok := r.Data.(stateNode); ok && s.controllerEpoch == c.epoch && (p.state == nil || s.leaderEpoch > p.leaderEpoch) {
 			c.setState(p, s, r.Version)
-			p.offline = p.offline && !c.registered(s.leader)
+			p.offline = p.offline && !c.alive(p, s.leader)
 			changed = append(changed, p)
 		}
 	}
@@ -121,6 +121,7 @@ func (c *controller) initialize(partitions []*partition) {
 	writes := make([]server.Op, len(partitions))
 	for i, p := range partitions {
 		isr := c.onlineReplicas(p)
+		p.newOn = isr
 		first := stateNode{partition: p.id, leader: isr[0], isr: isr, controllerEpoch: c.epoch}
 		writes[i] = c.fenced(server.Create(statePath(p.id), first).Noted(why{reason: "the partition is new"}))
 	}

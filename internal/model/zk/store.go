@@ -22,10 +22,13 @@ type Store struct {
 	original map[kafka.TopicPartition][]kafka.BrokerID
 }
 
-func newStore(env node.Env) *Store {
+func newStore(env node.Env, config control.Config) *Store {
 	s := &Store{env: env, original: map[kafka.TopicPartition][]kafka.BrokerID{}}
-	s.server = server.NewServer(env, observer{s},
-		brokersPath, topicsPath, deletionsPath, topicConfigsPath, brokerConfigsPath, configChangesPath, isrChangesPath)
+	paths := []string{brokersPath, topicsPath, deletionsPath, topicConfigsPath, brokerConfigsPath, configChangesPath, isrChangesPath}
+	if config.Dirs > 1 {
+		paths = append(paths, dirEventsPath)
+	}
+	s.server = server.NewServer(env, observer{s}, paths...)
 	return s
 }
 

@@ -45,7 +45,6 @@ var unmodelled = []row{
 	{"compression.type", "compression.type", codec, "producer", "0.9.0.0", ""},
 	{"compression.zstd.level", "compression.zstd.level", ints(-1<<17, 22), "3", "3.8.0", ""},
 	{"errors.deadletterqueue.group.enable", "", boolean, "false", "4.4.0", ""},
-	{"file.delete.delay.ms", "log.segment.delete.delay.ms", longs(0), "60000", "", ""},
 	{"local.retention.bytes", "log.local.retention.bytes", longs(-2), "-2", "3.0.0", ""},
 	{"local.retention.ms", "log.local.retention.ms", longs(-2), "-2", "3.0.0", ""},
 	{"max.decompressed.message.bytes", "max.decompressed.message.bytes", ints(1, math.MaxInt32-8), "2147483639", "4.4.0", ""},

@@ -87,6 +87,7 @@ func Start(cluster *engine.Cluster, brokers []isrsim.BrokerState) *Transcript {
 	*c = script.Cluster{
 		Kafka: config.Profile.Version().String(), Metadata: config.Profile.Metadata(), Seed: new(config.Seed), Latency: new(config.Latency),
 		Bandwidth: config.Bandwidth, Chroot: config.Chroot, Settings: config.Settings,
+		Dirs: config.Dirs, Writeback: config.Writeback, Recovery: config.RecoveryRate,
 	}
 	fresh := len(cluster.Store().Image().Topics()) == 0
 	for _, b := range brokers {
@@ -209,7 +210,7 @@ func (t *Transcript) fault(e *event.Fault) {
 	case e.Kind == event.Heal:
 		command = &script.Heal{}
 	case e.Kind == event.Disk:
-		command = &script.Disk{Broker: id, Rate: e.Rate, Fail: e.Failed, Wipe: e.Wiped, OK: e.Rate == 0 && !e.Failed && !e.Wiped}
+		command = script.DiskOf(e)
 	case id != kafka.Quorum && !slices.Contains(t.brokers, id):
 		added := &script.AddBroker{Broker: id}
 		node.After(t.env, 0, func() { added.Rack = t.engine.FindMachine(id).Rack }) // the event comes before the process

@@ -132,7 +132,7 @@ func (r *recorder) lookAtReplica(w *driver.World, f *followed, id kafka.BrokerID
 		return replica, false
 	}
 	broker, l := machine.Process, machine.Disk.Log(f.id)
-	replica.Start, replica.HW, replica.LEO, replica.Flushed = l.Start(), l.HighWatermark(), l.End(), l.RecoveryPoint()
+	replica.Start, replica.HW, replica.LEO, replica.Flushed = l.Start(), l.HighWatermark(), l.End(), machine.Disk.OnDisk(f.id, w.Now())
 	replica.Runs = slices.Clone(m.runs[max(0, len(m.runs)-maxRuns):])
 	replica.Earlier = len(m.runs) > maxRuns
 

@@ -85,10 +85,12 @@ func (w *world) fault(e *event.Fault) {
 // commanded notes what a command did that its event tells only in words.
 func (r *recorder) commanded(command script.Command) {
 	disk, ok := command.(*script.Disk)
-	if !ok {
+	if !ok || disk.Size != nil {
 		return
 	}
 	switch failed := r.disks[disk.Broker] == "disk failed"; {
+	case disk.Fail && disk.Dir != 0:
+		r.disks[disk.Broker] = "a disk failed"
 	case disk.Fail:
 		r.disks[disk.Broker] = "disk failed"
 	case failed && !disk.Wipe:

@@ -1,0 +1,95 @@
+package script
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+func init() {
+	addVerb(func() Command { return &Disk{} }, "ID rate=SIZE|ok|size=SIZE|fail|wipe [dir=N]",
+		"Limits a disk to SIZE a second, lifts that limit, sets its capacity, destroys it, or gives a broker that is down a blank one.")
+}
+
+// Disk does one thing to a broker's disk, so exactly one of Rate, OK, Size, Fail and Wipe is set.
+type Disk struct {
+	Broker         kafka.BrokerID
+	Rate           int64  // bytes a second
+	Size           *int64 // of which 0 is no limit
+	OK, Fail, Wipe bool
+	Dir            int // 0 is each of them
+}
+
+// DiskOf returns the command that causes a fault of a disk.
+func DiskOf(e *event.Fault) *Disk {
+	c := &Disk{Broker: e.Broker, Dir: e.Dir, Rate: e.Rate, Fail: e.Failed, Wipe: e.Wiped, OK: e.Rate == 0 && !e.Failed && !e.Wiped && !e.Resized}
+	if e.Resized {
+		c.Size = new(e.Size)
+	}
+	return c
+}
+
+const maxDiskSize = 1 << 50
+
+var diskSize = spelling[int64]{
+	parse: func(word string) (int64, error) {
+		if strings.EqualFold(unquote(word), "none") {
+			return 0, nil
+		}
+		return size[int64](maxDiskSize).parse(word)
+	},
+	format: func(bytes int64) string {
+		if bytes == 0 {
+			return "none"
+		}
+		return formatSize(bytes)
+	},
+}
+
+func (c *Disk) form() form {
+	return form{
+		verb: "disk",
+		args: []part{brokerArg(&c.Broker)},
+		options: []part{
+			option("rate", value(&c.Rate, byteRate)),
+			option("size", optional(&c.Size, diskSize)),
+			option("dir", value(&c.Dir, whole(1, limit.Dirs))),
+		},
+		flags: []flag{{"ok", &c.OK}, {"fail", &c.Fail}, {"wipe", &c.Wipe}},
+	}
+}
+
+func (c *Disk) check(sc *scope) {
+	sc.needBrokers(c.Broker)
+	switch given := slices.DeleteFunc([]bool{c.Rate != 0, c.OK, c.Size != nil, c.Fail, c.Wipe}, func(set bool) bool { return !set }); {
+	case len(given) != 1:
+		sc.failf("disk needs exactly one of rate=SIZE, ok, size=SIZE, fail and wipe")
+	case c.Dir != 0 && (c.Rate != 0 || c.OK):
+		sc.failf("a rate holds for all of a broker's log directories together: leave out dir")
+	case sc.brokers != nil:
+		sc.ok(engine.CheckDir(c.Dir, sc.dirs))
+	}
+}
+
+func (c *Disk) run(_ context.Context, s *Session) error {
+	switch {
+	case c.Size != nil:
+		return s.cluster.ResizeDir(c.Broker, c.Dir, *c.Size)
+	case c.Fail:
+		return s.cluster.FailDir(c.Broker, c.Dir)
+	case c.Wipe:
+		return s.cluster.WipeDir(c.Broker, c.Dir)
+	}
+	return s.cluster.LimitDisk(c.Broker, c.Rate)
+}
+
+func offlineDirs(s *Session, subject Subject) (Value, error) {
+	dirs, err := s.cluster.LogDirs(subject.Broker)
+	return count(len(slices.DeleteFunc(dirs, func(dir isrsim.LogDir) bool { return !dir.Offline }))), err
+}

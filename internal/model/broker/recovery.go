@@ -1,0 +1,117 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+)
+
+// checkDirs finds which directories a new process can use, and returns why it cannot start, or "".
+func (b *Broker) checkDirs() (fatal string) {
+	d := b.disk
+	if d.sized {
+		d.countAll()
+	}
+	for _, dir := range d.dirs {
+		// Loading removes the files that were waiting to be deleted, and itself needs room to write.
+		dir.deleted = 0
+		if dir.offline = dir.failed || !dir.fits(max(dir.refused, 1)); !dir.offline {
+			dir.refused = 0
+		} else if !dir.failed || len(d.dirs) > 1 {
+			b.announceOffline(dir)
+		}
+	}
+	for _, dir := range d.dirs {
+		switch {
+		case !dir.offline && dir.duplicate != nil && d.logs.Get(*dir.duplicate) != nil && !d.logs.Get(*dir.duplicate).dir.offline:
+			return fmt.Sprintf("it finds a log of %v in both directory %d and directory %d", *dir.duplicate, dir.Number, d.DirOf(*dir.duplicate))
+		case dir.offline && !dir.clean && dir.logs > 0 && !b.profile.Has(rule.RecoverySurvivesFullDisk):
+			return b.failRecovery(dir)
+		}
+	}
+	return b.fatalLoss()
+}
+
+// failRecovery ends a start that has no room to recover a directory's logs.
+func (b *Broker) failRecovery(full *dir) (reason string) {
+	reason = fmt.Sprintf("log directory %d has no room to recover its logs", full.Number)
+	if b.profile.Has(rule.FailedStartMarksClean) {
+		for _, dir := range b.disk.dirs {
+			dir.clean, dir.cleanEpoch = !dir.failed, kafka.NoEpoch
+		}
+		reason += ", and on its way out it marks them as cleanly shut down (KAFKA-13773)"
+	}
+	return reason
+}
+
+// loadLogs opens the logs for a new process, and takes the marks of a clean shutdown off the disk.
+func (b *Broker) loadLogs() {
+	d := b.disk
+	if d.RecoveryRate > 0 {
+		b.unrecovered = make([]int64, len(d.dirs))
+	}
+	d.each(func(id event.Replica, s *storedLog) {
+		hw := s.log.HighWatermark()
+		if s.log.Recover(); s.log.HighWatermark() != hw {
+			b.env.Emit(&event.HighWatermarkMoved{Replica: id, Epoch: kafka.NoEpoch, From: hw, To: s.log.HighWatermark()})
+		}
+		if d.RecoveryRate > 0 && !s.dir.clean && !s.dir.offline {
+			b.unrecovered[s.dir.Number-1] += bytesToRecover(&s.log)
+		}
+	})
+	// The last run counts as cleanly shut down only if every directory says so.
+	b.previousEpoch = d.dirs[0].cleanEpoch
+	for _, dir := range d.dirs {
+		if dir.offline || !dir.clean || dir.cleanEpoch != b.previousEpoch {
+			b.previousEpoch = kafka.NoEpoch
+		}
+		dir.clean = dir.clean && dir.offline
+	}
+}
+
+// bytesToRecover is what Kafka reads again: every segment from the one that has the recovery point, whole.
+func bytesToRecover(l *log.Log) (bytes int64) {
+	for _, segment := range slices.Backward(l.Segments()) {
+		if bytes += segment.Bytes; segment.BaseOffset <= l.RecoveryPoint() {
+			break
+		}
+	}
+	return bytes
+}
+
+// RecoverLogs implements [control.Broker]. Each directory has threads of its own, so the slowest decides.
+func (b *Broker) RecoverLogs(done func()) (waits bool) {
+	var total, most int64
+	for _, bytes := range b.unrecovered {
+		total, most = total+bytes, max(most, bytes)
+	}
+	if total == 0 {
+		return false
+	}
+	takes := time.Duration(scale(most, int64(time.Second), b.disk.RecoveryRate))
+	b.env.Emit(&event.RecoveryStarted{Broker: b.id, Bytes: total, Takes: takes})
+	node.After(b.env, takes, func() {
+		if !b.closed {
+			b.unrecovered = nil
+			b.env.Emit(&event.RecoveryEnded{Broker: b.id})
+			done()
+		}
+	})
+	return true
+}
+
+// closeLogs flushes the directories that are online, and marks as clean those that need no recovery.
+func (b *Broker) closeLogs() {
+	b.disk.flush(b.disk.onlinePartitions(), b.env.Now(), b.env.Emit)
+	for i, dir := range b.disk.dirs {
+		if !dir.offline && (b.unrecovered == nil || b.unrecovered[i] == 0) {
+			dir.clean, dir.cleanEpoch = true, b.agent.BrokerEpoch()
+		}
+	}
+}
