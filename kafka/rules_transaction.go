@@ -48,6 +48,10 @@ var transactionRules = []RuleInfo{
 		Summary: "Each transaction has an epoch of its own, so that a late request cannot reach the next. Leaders add partitions to it for the producer.",
 	},
 	{
+		Rule: rule.TransactionStartsAtZero, Name: "transaction-starts-at-zero", Ref: "KAFKA-18202", Since: "4.1.0", Needs: []Rule{rule.TransactionsV2},
+		Summary: "Under the second version, even a producer that the leader does not know must begin at sequence 0.",
+	},
+	{
 		Rule: rule.MarkerNeedsNewEpoch, Name: "marker-needs-new-epoch", Ref: "KIP-1228", Since: "4.2.0", Needs: []Rule{rule.TransactionsV2},
 		Summary: "A leader refuses a marker of the second version that has the epoch of the open transaction, since it is the last one's.",
 	},

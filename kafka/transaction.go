@@ -9,6 +9,9 @@ func TransactionsPartition(id string, partitions int) TopicPartition {
 	return hashedPartition(TransactionsTopic, id, partitions)
 }
 
+// IsInternalTopic reports whether a topic is one of Kafka's own, to which only the brokers write.
+func IsInternalTopic(name string) bool { return name == OffsetsTopic || name == TransactionsTopic }
+
 // The values of isolation.level.
 const (
 	ReadUncommitted = "read_uncommitted" // a consumer gets every record below the HW

@@ -30,7 +30,7 @@ type Group struct {
 // newProcess returns what the coordinators of a broker's next run are told.
 func (c *Cluster) newProcess() coordinator.Process {
 	c.runs++
-	return coordinator.Process{Seed: c.setup.Seed, Run: c.runs, Jumped: c.driver.Jumped, Origin: c.origin.Load}
+	return coordinator.Process{Seed: c.setup.Seed, Run: c.runs, Jumped: c.driver.Jumped, Origin: c.origin.Load, NewProducerID: c.clients.NewProducerID}
 }
 
 // UsersImage is the store's image without the topics that were created on first use. It may be called only inside [Cluster.Inspect].

@@ -73,14 +73,21 @@ func (w *Writer) End() {
 	}
 }
 
-// EndWithTag ends a flexible struct with its tagged field 0.
-func (w *Writer) EndWithTag(value func(*Writer)) {
-	field := Writer{Flexible: true}
-	value(&field)
-	w.uvarint(1)
-	w.uvarint(0)
-	w.uvarint(len(field.Data))
-	w.Data = append(w.Data, field.Data...)
+// EndWithTags ends a flexible struct with tagged fields, numbered from 0. One that is nil is left out.
+func (w *Writer) EndWithTags(values ...func(*Writer)) {
+	var fields Writer
+	count := 0
+	for tag, value := range values {
+		if value != nil {
+			field := Writer{Flexible: true}
+			value(&field)
+			fields.uvarint(tag)
+			fields.uvarint(len(field.Data))
+			fields.Data, count = append(fields.Data, field.Data...), count+1
+		}
+	}
+	w.uvarint(count)
+	w.Data = append(w.Data, fields.Data...)
 }
 
 // UUID writes sixteen bytes.
@@ -178,15 +185,15 @@ func (r *Reader) Int32s() (all []int32) {
 	return all
 }
 
-// End reads the tagged fields that end a struct. If first is not nil it is handed field 0.
-func (r *Reader) End(first func(*Reader)) {
+// End reads the tagged fields that end a struct. Each of fields that is not nil is handed the one of its number.
+func (r *Reader) End(fields ...func(*Reader)) {
 	if !r.Flexible {
 		return
 	}
 	for count := r.uvarint(); count > 0 && !r.Failed; count-- {
 		tag := r.uvarint()
-		if value := r.take(r.uvarint()); tag == 0 && first != nil {
-			first(&Reader{Data: value, Flexible: true})
+		if value := r.take(r.uvarint()); tag >= 0 && tag < len(fields) && fields[tag] != nil {
+			fields[tag](&Reader{Data: value, Flexible: true})
 		}
 	}
 }

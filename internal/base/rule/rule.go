@@ -187,6 +187,7 @@ const (
 	OffsetsVerification
 	AbortableError
 	TransactionsV2
+	TransactionStartsAtZero
 	MarkerNeedsNewEpoch
 
 	// kafka-reassign-partitions.

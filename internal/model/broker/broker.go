@@ -55,6 +55,7 @@ type Broker struct {
 	locks      locks
 	tasks      tasks
 	groups     *group.Coordinator
+	txns       transactions
 	cleaner    cleaner
 	deletions  []*deletion
 
@@ -134,7 +135,7 @@ func (b *Broker) Listening() bool { return b.listening }
 // SetImage implements [control.Broker].
 func (b *Broker) SetImage(image *metadata.Image) {
 	b.image = image
-	b.groups.ImageChanged()
+	b.showCoordinators()
 }
 
 // Image returns what the broker believes about the cluster.
@@ -159,7 +160,7 @@ func (b *Broker) Close() {
 	}
 	b.fetchers = nil
 	clear(b.fetcherFor)
-	b.groups.Close()
+	b.closeCoordinators()
 	b.io.stop()
 	b.tasks.stop()
 	b.checkpointHighWatermarks()

@@ -63,7 +63,7 @@ func (c *connection) dispatch(m node.Message) {
 	default:
 		if c.b.answerQuery(m) {
 			c.returnAsAnswer(m)
-		} else if !c.b.groups.Serve(m, c.returnAsAnswer) {
+		} else if !c.serveTransactional(m) && !c.b.groups.Serve(m, c.returnAsAnswer) {
 			c.next()
 			c.b.agent.Receive(c.conn, m)
 		}

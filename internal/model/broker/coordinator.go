@@ -2,6 +2,7 @@ package broker
 
 import (
 	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/coordinator"
 	"github.com/isrsim/isrsim/internal/model/group"
@@ -10,7 +11,26 @@ import (
 )
 
 func (b *Broker) startCoordinators() {
-	b.groups = group.New(&coordinator.Host{Env: b.env, Broker: b, Profile: b.profile, Process: b.static.Process})
+	b.txns.host = &coordinator.Host{Env: b.env, Broker: b, Profile: b.profile, Process: b.static.Process, Started: b.env.Now()}
+	b.groups = group.New(b.txns.host)
+}
+
+// showCoordinators follows each change of the broker's metadata.
+func (b *Broker) showCoordinators() {
+	b.groups.ImageChanged()
+	if b.txns.partitions == 0 {
+		b.txns.partitions = coordinator.CountPartitions(b.image, kafka.TransactionsTopic, b.config.Transactions.TopicPartitions)
+	}
+	if b.txns.coordinator != nil {
+		b.txns.coordinator.ImageChanged()
+	}
+}
+
+func (b *Broker) closeCoordinators() {
+	b.groups.Close()
+	if b.txns.coordinator != nil {
+		b.txns.coordinator.Close()
+	}
 }
 
 // Groups returns the broker's group coordinator.
@@ -18,12 +38,26 @@ func (b *Broker) Groups() *group.Coordinator { return b.groups }
 
 // coordinate has a coordinator follow its replica's role: it loads a partition that the broker leads, and forgets any other.
 func (b *Broker) coordinate(p *partition) {
-	switch tp := p.Name(); {
-	case tp.Topic != kafka.OffsetsTopic:
-	case p.IsLeader() && !p.deleted:
-		b.groups.Lead(tp.Partition, p.State().LeaderEpoch)
+	leads := p.IsLeader() && !p.deleted
+	if !leads {
+		delete(b.txns.guards, p)
+	}
+	var runtime interface {
+		Lead(partition, epoch int32)
+		Resign(partition int32)
+	}
+	switch topic := p.Name().Topic; {
+	case topic == kafka.OffsetsTopic:
+		runtime = b.groups
+	case topic == kafka.TransactionsTopic && b.profile.Has(rule.Transactions):
+		runtime = b.Transactions()
 	default:
-		b.groups.Resign(tp.Partition)
+		return
+	}
+	if leads {
+		runtime.Lead(p.Name().Partition, p.State().LeaderEpoch)
+	} else {
+		runtime.Resign(p.Name().Partition)
 	}
 }
 
@@ -41,7 +75,7 @@ func (b *Broker) AppendLocal(tp kafka.TopicPartition, batch *log.Batch, level ac
 		p, err := b.lookup(tp)
 		var entry log.Entry
 		if p != nil && batch != nil {
-			entry, err = p.Append(b.env.Now(), batch, level)
+			entry, err = b.appendTo(p, b.env.Now(), batch, level)
 			bytes = batch.Size()
 		}
 		if appended(entry.Offset, err); err != kafka.NoError {

@@ -24,7 +24,7 @@ func (c *connection) serveDeleteRecords(request *protocol.DeleteRecords) {
 		switch p, part.Err = b.lookup(part.Partition); {
 		case !b.profile.Has(rule.DeleteRecords):
 			part.Err = kafka.ErrUnsupportedVersion
-		case part.Partition.Topic == kafka.OffsetsTopic:
+		case kafka.IsInternalTopic(part.Partition.Topic):
 			part.Err = kafka.ErrInvalidTopic
 		case p != nil:
 			if d.required[i], part.Err = p.DeleteRecords(part.Before); part.Err == kafka.NoError {

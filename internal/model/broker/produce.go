@@ -14,6 +14,8 @@ type produce struct {
 	// pending counts the partitions in the purgatory, and the appending itself.
 	pending int
 	waits   []*produceWait // one for each partition of the request, kept for reuse
+	// unverified has the outcome of the verification of each partition. It is nil unless there was one.
+	unverified []kafka.Error
 }
 
 type produceWait struct {
@@ -25,8 +27,12 @@ func (c *connection) serveProduce(request *protocol.Produce) {
 	if c.produce == nil {
 		c.produce = &produce{c: c}
 	}
-	c.produce.request, c.produce.pending = request, 1
-	c.produce.start()
+	c.produce.request, c.produce.pending, c.produce.unverified = request, 1, nil
+	if request.TransactionalID != "" {
+		c.produce.verify()
+	} else {
+		c.produce.start()
+	}
 }
 
 func (r *produce) start() {
@@ -64,7 +70,11 @@ func (r *produce) append() (bytes int) {
 		if p, part.Err = b.lookup(part.Partition); p == nil {
 			continue
 		}
-		entry, err := p.Append(now, part.Batch, r.request.Acks)
+		if r.unverified != nil && r.unverified[i] != kafka.NoError {
+			part.Err = r.unverified[i]
+			continue
+		}
+		entry, err := b.appendTo(p, now, part.Batch, r.request.Acks)
 		if part.Err = err; err != kafka.NoError {
 			continue
 		}

@@ -37,7 +37,7 @@ func (p *Partition) load(shard Shard, done func(end int64)) {
 				continue // only a scenario's own produce can put such records there, to give the partition a size
 			}
 			for offset, record := range entry.Records() {
-				shard.Replay(Place{entry.Batch.First() + kafka.RecordID(offset-entry.Offset), offset}, record)
+				shard.Replay(Place{entry.Batch.First() + kafka.RecordID(offset-entry.Offset), offset}, entry.Batch, record)
 			}
 		}
 		shard.EndRead()

@@ -2,7 +2,7 @@
 //
 // The leader of each partition of an internal topic reads that partition into a [Shard], and from then
 // on writes every change to it. A broker that stops leading forgets the shard. Nothing else is handed
-// over, so whatever the log loses, the next coordinator never knew. No rule about groups belongs here.
+// over, so whatever the log loses, the next coordinator never knew. No rule about groups or transactions belongs here.
 package coordinator
 
 import (
@@ -40,6 +40,8 @@ type Host struct {
 	Broker
 	Profile *kafka.Profile
 	Process
+	// Started is when the broker did. Its periodic checks count from then.
+	Started time.Duration
 }
 
 // Process is what tells one run of a broker from every other.
@@ -52,12 +54,14 @@ type Process struct {
 	Jumped func() time.Duration
 	// Origin returns the timestamp that stands for the cluster's start, in milliseconds since 1970.
 	Origin func() int64
+	// NewProducerID returns one that no producer has had. Kafka's brokers take them from the controller, a block at a time.
+	NewProducerID func() int64
 }
 
 // Shard is a coordinator's state for one partition.
 type Shard interface {
-	// Replay applies the log's next record.
-	Replay(Place, log.Record)
+	// Replay applies the log's next record, which is of that batch.
+	Replay(Place, *log.Batch, log.Record)
 	// EndRead follows the records of each read of the log.
 	EndRead()
 	// Loaded follows the last record, which ends at end. From now on the shard gets requests.
@@ -87,6 +91,8 @@ type Options struct {
 	// AppendsAlways has a write enter the leader's log however small the ISR, and count whenever the HW
 	// passes it, even after its timeout. Otherwise a write is an ordinary acks=all produce.
 	AppendsAlways bool
+	// ReloadsEachEpoch has a leader forget its shard and load it again, whenever its leader epoch changes.
+	ReloadsEachEpoch bool
 }
 
 // Runtime keeps a shard for each partition of one topic that its broker leads.
@@ -108,12 +114,13 @@ func New[S Shard](host *Host, options Options, newShard func(*Partition) S) *Run
 	return &Runtime[S]{writer: writer{host: host, options: options}, newShard: newShard, led: map[int32]*led[S]{}}
 }
 
-// Lead begins to load a partition. A broker that was leading it already keeps what it has.
+// Lead begins to load a partition. A broker that was leading it already keeps what it has, unless [Options.ReloadsEachEpoch].
 func (r *Runtime[S]) Lead(partition, epoch int32) {
-	if l := r.led[partition]; l != nil {
+	if l := r.led[partition]; l != nil && (l.Epoch == epoch || !r.options.ReloadsEachEpoch) {
 		l.Epoch = epoch
 		return
 	}
+	r.Resign(partition)
 	p := &Partition{Name: kafka.TopicPartition{Topic: r.options.Topic, Partition: partition}, Epoch: epoch, writer: &r.writer}
 	l := &led[S]{Partition: p, shard: r.newShard(p)}
 	r.led[partition] = l

@@ -11,8 +11,15 @@ import (
 	"github.com/isrsim/isrsim/log"
 )
 
-// firstSource keeps the sources of coordinators' records apart from those of producers.
-const firstSource = 1 << 22
+// The sources of coordinators' records, and those of markers, are kept apart from those of producers and from each other.
+const (
+	firstSource       = 1 << 22
+	sources           = 1 << 21
+	firstMarkerSource = firstSource + sources
+)
+
+// MarkerSource returns the source of the markers that this run of a broker appends.
+func (p Process) MarkerSource() int32 { return firstMarkerSource + p.Run%sources }
 
 // Partition is a shard's way to its log.
 type Partition struct {
@@ -28,6 +35,12 @@ type Partition struct {
 type Write struct {
 	// Records may be empty, to wait until all that was written before is committed.
 	Records []log.Record
+	// Producer, unless it is zero, makes the records part of its transaction.
+	Producer log.Producer
+	// Marker is written in place of records.
+	Marker *log.Batch
+	// Timeout, if positive, replaces the runtime's.
+	Timeout time.Duration
 	// Appended is told where the first record went, if the leader took the batch.
 	Appended func(Place)
 	// Settled is told whether the write counts. It comes before Done, unless the write outlives its timeout.
@@ -44,6 +57,7 @@ type write struct {
 	began             time.Duration
 	wait              ack.Delayed
 	outcome           kafka.Error
+	timer             node.Timer // nil unless it has a timeout of its own
 	answered, settled bool
 }
 
@@ -76,17 +90,22 @@ func (p *Partition) Write(request Write) {
 		w.finish(kafka.ErrNotLeaderOrFollower)
 		return
 	}
-	if p.waiting.Push(w); p.waiting.Len() == 1 {
+	if w.Timeout > 0 {
+		w.timer = p.host.NewTimer(w.expire)
+		w.timer.Reset(w.Timeout)
+	} else if p.waiting.Push(w); p.waiting.Len() == 1 {
 		p.timeout.Reset(p.options.WriteTimeout)
 	}
 	level := ack.All
 	if p.options.AppendsAlways {
 		level = ack.Leader
 	}
-	var batch *log.Batch
+	batch := w.Marker
 	if len(w.Records) > 0 {
 		batch, w.batch = p.send(w.Records, ack.All)
-		w.Records = nil
+		if w.Records = nil; w.Producer.ID > 0 {
+			batch = batch.WithProducer(w.Producer).WithTransaction()
+		}
 	}
 	w.wait = ack.Delayed{Level: ack.All, Deadline: kafka.Never, Done: w.finish}
 	p.host.AppendLocal(p.Name, batch, level, w.appended, &w.wait)
@@ -105,7 +124,7 @@ func (p *Partition) send(records []log.Record, level ack.Level) (*log.Batch, eve
 	if p.written == nil {
 		p.written = map[int32]int64{}
 	}
-	first := kafka.NewRecordID(firstSource+p.host.Run%firstSource, p.written[p.Name.Partition])
+	first := kafka.NewRecordID(firstSource+p.host.Run%sources, p.written[p.Name.Partition])
 	p.written[p.Name.Partition] += int64(len(records))
 	batch, sent := log.NewBatch(first, records), event.Batch{Partition: p.Name, First: first, Count: len(records), Acks: level}
 	p.host.Emit(&event.Sent{Batch: sent, Payload: batch})
@@ -146,12 +165,16 @@ func (r *writer) expire() {
 			r.timeout.Reset(left)
 			return
 		}
-		if r.waiting.Pop(); !r.options.AppendsAlways {
-			w.settle(false)
-		}
-		w.answer(kafka.ErrRequestTimedOut)
+		r.waiting.Pop().expire()
 	}
 	r.timeout.Stop()
+}
+
+func (w *write) expire() {
+	if !w.partition.options.AppendsAlways {
+		w.settle(false)
+	}
+	w.answer(kafka.ErrRequestTimedOut)
 }
 
 func (w *write) settle(counts bool) {
@@ -168,7 +191,9 @@ func (w *write) answer(err kafka.Error) {
 	if w.answered {
 		return
 	}
-	w.answered = true
+	if w.answered = true; w.timer != nil {
+		w.timer.Stop()
+	}
 	switch host := w.partition.host; {
 	case w.batch.Count == 0:
 	case err == kafka.NoError:

@@ -27,14 +27,14 @@ func (c *consumers) write(key []byte, fields func(*binfmt.Writer)) {
 func (c *consumers) writeEpoch() {
 	c.write(groupKey(epochType, c.name), func(w *binfmt.Writer) {
 		w.Int32(c.epoch)
-		w.EndWithTag(func(w *binfmt.Writer) { w.Int64(c.hash) })
+		w.EndWithTags(func(w *binfmt.Writer) { w.Int64(c.hash) })
 	})
 }
 
 func (c *consumers) writeTargetEpoch() {
 	c.write(groupKey(targetEpochType, c.name), func(w *binfmt.Writer) {
 		w.Int32(c.targetEpoch)
-		w.EndWithTag(func(w *binfmt.Writer) { c.writeTime(w, c.targetedAt) })
+		w.EndWithTags(func(w *binfmt.Writer) { c.writeTime(w, c.targetedAt) })
 	})
 }
 
@@ -89,7 +89,7 @@ func (c *consumers) writePartitions(w *binfmt.Writer, partitions []kafka.TopicPa
 		for i, n := range numbers {
 			numbers[i] = epochs[kafka.TopicPartition{Topic: name, Partition: n}]
 		}
-		body.EndWithTag(func(w *binfmt.Writer) { w.Int32s(numbers) })
+		body.EndWithTags(func(w *binfmt.Writer) { w.Int32s(numbers) })
 	}
 	w.Len(topics)
 	w.Data = append(w.Data, body.Data...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/coordinator"
@@ -16,9 +15,8 @@ import (
 // Coordinator is one broker's part in coordinating groups.
 type Coordinator struct {
 	*coordinator.Runtime[*shard]
-	host    *coordinator.Host
-	config  kafka.GroupConfig
-	started time.Duration
+	host   *coordinator.Host
+	config kafka.GroupConfig
 	// partitions is how many the offsets topic is taken to have, or 0 until the broker has started.
 	partitions int
 	// topics has the id of each topic that groups have offsets for, to notice its deletion.
@@ -31,7 +29,7 @@ type reply = func(node.Message)
 
 // New returns a coordinator that has no groups yet.
 func New(host *coordinator.Host) *Coordinator {
-	c := &Coordinator{host: host, config: host.Config().Groups, started: host.Now(), topics: map[string]int64{}}
+	c := &Coordinator{host: host, config: host.Config().Groups, topics: map[string]int64{}}
 	c.Runtime = coordinator.New(host, coordinator.Options{
 		Topic: kafka.OffsetsTopic, LoadBytes: c.config.LoadBufferSize, WriteTimeout: c.config.CommitTimeout,
 		LoadsToHW: !c.has(rule.LoadsPastHW), AppendsAlways: c.has(rule.NewGroupCoordinator),
@@ -43,12 +41,8 @@ func (c *Coordinator) has(r kafka.Rule) bool { return c.host.Profile.Has(r) }
 
 // ImageChanged follows each change of the broker's metadata, once it has started.
 func (c *Coordinator) ImageChanged() {
-	// Kafka counts the partitions as it starts and never again, so that adding some moves no group until a restart.
-	if image := c.host.Image(); c.partitions == 0 && len(image.Brokers()) > 0 {
-		c.partitions = c.config.TopicPartitions
-		if topic := image.Topic(kafka.OffsetsTopic); topic != nil {
-			c.partitions = topic.Partitions
-		}
+	if c.partitions == 0 {
+		c.partitions = coordinator.CountPartitions(c.host.Image(), kafka.OffsetsTopic, c.config.TopicPartitions)
 	}
 	c.forgetDeletedTopics()
 }
@@ -64,7 +58,7 @@ func (c *Coordinator) partitionOf(group string) int32 {
 func (c *Coordinator) Serve(m node.Message, answer func(node.Message)) bool {
 	switch r := m.(type) {
 	case *protocol.OffsetCommit:
-		c.commit(r, answer)
+		c.commit(r, protocol.Identity{}, answer)
 	case *protocol.OffsetFetch:
 		c.route(r.Group, r, &r.Err, answer, func(s *shard) { s.fetch(r, answer) })
 	case *protocol.Heartbeat:

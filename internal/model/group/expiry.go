@@ -28,30 +28,19 @@ func (g *group) expiry(tp kafka.TopicPartition, o committed) (time.Duration, eve
 // checkSoon follows a change of the members, which may have changed when offsets expire.
 func (g *group) checkSoon() { g.checkBy(0) }
 
-// checkBy has the group looked at by the first check at or after a time. Kafka looks at every
-// group in every check. Only those that can find something are run here, at the same times.
+// checkBy has the group looked at by the first check at or after a time.
 func (g *group) checkBy(at time.Duration) {
-	now, interval := g.host.Now(), g.config.RetentionCheckInterval
-	if at >= g.checkAt || g.dead || interval >= kafka.Never {
-		return
+	if !g.dead {
+		g.check.By(g.host, g.config.RetentionCheckInterval, at, g)
 	}
-	at = max(at, now+1)
-	if at += (interval - (at-g.started)%interval) % interval; at >= g.checkAt {
-		return
-	}
-	if g.check == nil {
-		g.check = g.host.NewTimer(g.removeExpired)
-	}
-	g.checkAt = at
-	g.check.Reset(at - now)
 }
 
-func (g *group) removeExpired() {
-	g.checkAt = kafka.Never
+// Checked implements [coordinator.Checked]. It removes the offsets that have expired.
+func (g *group) Checked() {
 	next, expired := kafka.Never, map[event.OffsetRemoval][]kafka.TopicPartition{}
 	for _, tp := range g.partitions() {
 		switch at, cause := g.expiry(tp, g.offsets[tp]); {
-		case g.writing[tp] > 0:
+		case g.writing[tp] > 0 || g.isPending(g.name, tp):
 		case at <= g.host.Now():
 			expired[cause] = append(expired[cause], tp)
 		default:
@@ -73,7 +62,7 @@ func (g *group) remove(partitions []kafka.TopicPartition, cause event.OffsetRemo
 	}
 	for _, tp := range partitions {
 		o, ok := g.offsets[tp]
-		if ok || g.writing[tp] > 0 {
+		if g.dropPending(g.name, tp) || ok || g.writing[tp] > 0 {
 			tombstones = append(tombstones, log.Record{Key: offsetKey(g.name, tp)})
 		}
 		if ok && g.has(rule.NewGroupCoordinator) {
@@ -88,13 +77,14 @@ func (g *group) remove(partitions []kafka.TopicPartition, cause event.OffsetRemo
 // mentioned returns the partitions that have an offset, or a commit on its way.
 func (g *group) mentioned() []kafka.TopicPartition {
 	all := append(g.partitions(), sortedPartitions(g.writing)...)
+	all = append(all, g.pendingPartitions()...)
 	slices.SortFunc(all, kafka.TopicPartition.Compare)
 	return slices.Compact(all)
 }
 
 // dropIfUnused ends a group that has neither members nor offsets, and returns its tombstones.
 func (g *group) dropIfUnused() []log.Record {
-	if g.members.size() > 0 || len(g.offsets) > 0 || len(g.writing) > 0 {
+	if g.members.size() > 0 || len(g.offsets) > 0 || len(g.writing) > 0 || len(g.pendingPartitions()) > 0 {
 		return nil
 	}
 	g.drop()

@@ -54,19 +54,22 @@ func (g *group) stored(partitions []kafka.TopicPartition) (offsets []event.Group
 // commit is one request to commit, on its way through the log.
 type commit struct {
 	*Coordinator
-	request *protocol.OffsetCommit
-	reply   reply
+	request  *protocol.OffsetCommit
+	reply    reply
+	producer protocol.Identity // whose transaction it is part of, or zero
 	// The partitions that passed their checks.
 	partitions []kafka.TopicPartition
 	offsets    []committed
 }
 
-func (c *Coordinator) commit(r *protocol.OffsetCommit, answer reply) {
-	w := &commit{Coordinator: c, request: r, reply: answer}
+func (c *Coordinator) commit(r *protocol.OffsetCommit, producer protocol.Identity, answer reply) {
+	w := &commit{Coordinator: c, request: r, reply: answer, producer: producer}
 	w.checkPartitions()
 	s, err := c.shardOf(r.Group)
 	switch {
 	case s == nil:
+	case w.transactional():
+		err = s.admitTxnCommit(r)
 	case s.groups[r.Group] != nil:
 		err = s.groups[r.Group].members.admitCommit(r)
 	case r.Generation < 0:
@@ -103,14 +106,20 @@ func (w *commit) checkPartitions() {
 
 // write appends the commit. The group has the new offsets only once the followers do.
 func (w *commit) write(g *group) {
-	if g.writing == nil {
-		g.writing = map[kafka.TopicPartition]int{}
-	}
 	records := make([]log.Record, len(w.offsets))
 	for i, tp := range w.partitions {
 		records[i] = log.Record{Key: offsetKey(g.name, tp), Value: g.offsetValue(w.offsets[i])}
-		g.writing[tp]++
 		g.watchTopic(tp.Topic)
+	}
+	if w.transactional() {
+		w.writePending(g, records)
+		return
+	}
+	if g.writing == nil {
+		g.writing = map[kafka.TopicPartition]int{}
+	}
+	for _, tp := range w.partitions {
+		g.writing[tp]++
 	}
 	g.log.Write(coordinator.Write{
 		Records: records,
@@ -125,14 +134,16 @@ func (w *commit) write(g *group) {
 				g.settle(tp, w.offsets[i], counts)
 			}
 		},
-		Done: func(cause kafka.Error) {
-			if w.has(rule.NewGroupCoordinator) {
-				w.answer(w.operationError(cause), cause)
-			} else {
-				w.answer(w.writeError(cause, kafka.ErrRequestTimedOut, kafka.ErrInvalidCommitOffsetSize), cause)
-			}
-		},
+		Done: w.written,
 	})
+}
+
+func (w *commit) written(cause kafka.Error) {
+	if w.has(rule.NewGroupCoordinator) {
+		w.answer(w.operationError(cause), cause)
+	} else {
+		w.answer(w.writeError(cause, kafka.ErrRequestTimedOut, kafka.ErrInvalidCommitOffsetSize), cause)
+	}
 }
 
 func (g *group) settle(tp kafka.TopicPartition, o committed, counts bool) {
@@ -171,7 +182,7 @@ func (w *commit) answer(err, cause kafka.Error) {
 		r.Offsets[i].Err = cmp.Or(r.Offsets[i].Err, err)
 		r.Err = cmp.Or(r.Err, r.Offsets[i].Err)
 	}
-	if len(w.offsets) > 0 {
+	if len(w.offsets) > 0 && (err != kafka.NoError || !w.transactional()) {
 		w.host.Emit(&event.CommitAnswered{Commit: w.event(), Err: err, Cause: cause})
 	}
 	w.reply(r)
@@ -208,11 +219,18 @@ func (s *shard) fetchNow(r *protocol.OffsetFetch) {
 	}
 	fetched := &event.OffsetsFetched{Coordinated: s.about(r.Group), All: r.All}
 	for i, asked := range r.Offsets {
+		if r.RequireStable && s.unstable(r.Group, asked.Partition) {
+			r.Offsets[i] = noOffset.answer(asked.Partition)
+			r.Offsets[i].Err = kafka.ErrUnstableOffsetCommit
+			continue
+		}
 		o, ok := offsets[asked.Partition]
 		if !ok {
 			o = noOffset
 		}
 		r.Offsets[i], fetched.Offsets = o.answer(asked.Partition), append(fetched.Offsets, o.event(asked.Partition))
 	}
-	s.host.Emit(fetched)
+	if len(fetched.Offsets) > 0 || len(r.Offsets) == 0 {
+		s.host.Emit(fetched)
+	}
 }

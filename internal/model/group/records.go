@@ -46,11 +46,11 @@ func offsetKey(group string, tp kafka.TopicPartition) []byte {
 }
 
 func (c *Coordinator) writeTime(w *binfmt.Writer, t time.Duration) {
-	w.Int64(c.host.Origin() + t.Milliseconds())
+	w.Int64(c.host.Timestamp(t))
 }
 
 func (c *Coordinator) readTime(r *binfmt.Reader) time.Duration {
-	return time.Duration(min(max(r.Int64()-c.host.Origin(), 0), kafka.Never.Milliseconds())) * time.Millisecond
+	return c.host.TimeOf(r.Int64())
 }
 
 func writeTimeout(w *binfmt.Writer, d time.Duration) {
@@ -146,7 +146,7 @@ func readClassic(g *group, r *binfmt.Reader, version int16) *classic {
 			m.rebalanceTimeout = readTimeout(r)
 		}
 		m.sessionTimeout, m.protocols, m.assignment = readTimeout(r), []protocol.Protocol{{Name: c.protocol, Metadata: r.Bytes()}}, r.Bytes()
-		if r.End(nil); c.byID[m.id] == nil {
+		if r.End(); c.byID[m.id] == nil {
 			c.add(m)
 		}
 		c.state = kafka.GroupStable
@@ -155,7 +155,11 @@ func readClassic(g *group, r *binfmt.Reader, version int16) *classic {
 }
 
 // Replay implements [coordinator.Shard].
-func (s *shard) Replay(place coordinator.Place, record log.Record) {
+func (s *shard) Replay(place coordinator.Place, batch *log.Batch, record log.Record) {
+	if marker, ok := batch.Marker(); ok {
+		s.endTransaction(batch.Producer().ID, marker.Commit, place.Offset)
+		return
+	}
 	key, value := &binfmt.Reader{Data: record.Key}, &binfmt.Reader{Data: record.Value}
 	kind, name := key.Int16(), key.Text()
 	if key.Failed {
@@ -169,7 +173,10 @@ func (s *shard) Replay(place coordinator.Place, record log.Record) {
 		tp, o := kafka.TopicPartition{Topic: key.Text(), Partition: key.Int32()}, s.readOffset(value, version)
 		if o.record = place; tombstone {
 			delete(g.offsets, tp)
-		} else if !key.Failed && !value.Failed {
+			s.dropPending(name, tp)
+		} else if sound := !key.Failed && !value.Failed; sound && batch.Transactional() {
+			s.pending = append(s.pending, &pendingOffset{producer: batch.Producer().ID, group: name, partition: tp, committed: o})
+		} else if sound {
 			g.offsets[tp] = o
 		}
 	case kind != classicType:

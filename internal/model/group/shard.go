@@ -23,6 +23,8 @@ type shard struct {
 	// coordinator still shows them. The last unwritten of them have no write yet.
 	fading    []removedOffset
 	unwritten int
+	// pending has the offsets of transactions that have no marker yet, in the order of the log.
+	pending []*pendingOffset
 	// topicNames is by topic id, and is there only while a KIP-848 group is being loaded.
 	topicNames map[[16]byte]string
 }
@@ -36,8 +38,7 @@ type group struct {
 	// writing counts the commits of each partition whose fate is not known.
 	writing map[kafka.TopicPartition]int
 
-	check   node.Timer // for expired offsets
-	checkAt time.Duration
+	check coordinator.Check // for expired offsets
 
 	sealed bool // while loading: it takes no more records
 	dead   bool // it was deleted or unloaded
@@ -50,6 +51,8 @@ type membership interface {
 	// admitCommit and admitFetch say whether the sender may.
 	admitCommit(*protocol.OffsetCommit) kafka.Error
 	admitFetch(*protocol.OffsetFetch) kafka.Error
+	// admitTxnCommit is admitCommit for a transaction that names a member.
+	admitTxnCommit(*protocol.OffsetCommit) kafka.Error
 	// guards returns the error for deleting an offset of a topic that members may be reading.
 	guards(topic string) kafka.Error
 	// retainedFrom returns the time from which an offset's retention counts, or [kafka.Never] while it is kept.
@@ -68,7 +71,7 @@ type membership interface {
 func (s *shard) findOrAdd(name string) *group {
 	g := s.groups[name]
 	if g == nil {
-		g = &group{shard: s, name: name, offsets: map[kafka.TopicPartition]committed{}, checkAt: kafka.Never}
+		g = &group{shard: s, name: name, offsets: map[kafka.TopicPartition]committed{}}
 		if g.members = newClassic(g); s.groups == nil {
 			s.groups = map[string]*group{}
 		}
@@ -93,6 +96,9 @@ func (s *shard) EndRead() {
 // Loaded implements [coordinator.Shard].
 func (s *shard) Loaded(end int64) {
 	s.topicNames = nil
+	for _, o := range s.pending {
+		s.findOrAdd(o.group)
+	}
 	loaded := &event.CoordinatorLoaded{Broker: s.host.ID(), Log: s.log.Name, Epoch: s.log.Epoch, End: end}
 	names := s.names()
 	for _, name := range names {
@@ -117,6 +123,7 @@ func (s *shard) Loaded(end int64) {
 // Unloaded implements [coordinator.Shard].
 func (s *shard) Unloaded() {
 	names := s.names()
+	s.pending = nil
 	s.host.Emit(&event.CoordinatorUnloaded{Broker: s.host.ID(), Log: s.log.Name, Groups: names})
 	for _, name := range names {
 		s.groups[name].drop()
@@ -127,9 +134,8 @@ func (s *shard) Unloaded() {
 func (g *group) drop() {
 	g.dead = true
 	delete(g.groups, g.name)
-	if g.members.end(); g.check != nil {
-		g.check.Stop()
-	}
+	g.members.end()
+	g.check.Stop()
 }
 
 func (s *shard) about(group string) event.Coordinated {
