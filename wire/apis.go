@@ -42,7 +42,15 @@ func init() {
 		{kmsg.CreateTopics, 0, 7, change((*conn).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, change((*conn).deleteTopics)},
 		{kmsg.DeleteRecords, 0, 2, relayed((*conn).deleteRecords)},
-		{kmsg.InitProducerID, 0, 5, query((*conn).initProducerID)},
+		{kmsg.InitProducerID, 0, 5, relayed((*conn).initProducerID)},
+		{kmsg.AddPartitionsToTxn, 0, 3, relayed((*conn).addPartitionsToTxn)}, // the later versions are between brokers
+		{kmsg.AddOffsetsToTxn, 0, 4, relayed((*conn).addOffsetsToTxn)},
+		{kmsg.EndTxn, 0, 5, relayed((*conn).endTxn)},
+		{kmsg.WriteTxnMarkers, 0, 2, relayed((*conn).writeTxnMarkers)},
+		{kmsg.TxnOffsetCommit, 0, 5, relayed((*conn).txnOffsetCommit)},
+		{kmsg.DescribeProducers, 0, 0, relayed((*conn).describeProducers)},
+		{kmsg.DescribeTransactions, 0, 0, relayed((*conn).describeTransactions)},
+		{kmsg.ListTransactions, 0, 2, relayed((*conn).listTransactions)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, relayed((*conn).offsetForLeaderEpoch)},
 		{kmsg.DescribeConfigs, 1, 4, query((*conn).describeConfigs)},
 		{kmsg.AlterConfigs, 0, 2, change((*conn).alterConfigs)},
@@ -108,10 +116,12 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 		return nil, fmt.Errorf("%w: its header is cut short", errBadRequest)
 	case at < 0:
 		return nil, fmt.Errorf("%w: isrsim does not serve %s (key %d)", errBadRequest, key.Name(), key)
+	case h.version > c.s.newestVersion(key) && key != kmsg.InitProducerID: // which an idempotent producer sends too
+		return nil, fmt.Errorf("%w: the transactions of Kafka %v have no version %d of %s", errBadRequest, c.s.Profile().Version(), h.version, key.Name())
 	case h.version >= apis[at].least && h.version <= apis[at].most:
 	case key == kmsg.ApiVersions: // the client learns which version to use from the oldest
 		h.version = 0
-		return &exchange{header: h, respond: func(*exchange) kmsg.Response { return versions(kerr.UnsupportedVersion.Code) }}, nil
+		return &exchange{header: h, respond: func(*exchange) kmsg.Response { return c.s.versions(kerr.UnsupportedVersion.Code) }}, nil
 	default:
 		return nil, fmt.Errorf("%w: isrsim serves versions %d to %d of %s, not %d", errBadRequest, apis[at].least, apis[at].most, key.Name(), h.version)
 	}
@@ -138,15 +148,18 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 
 func (c *conn) apiVersions(_ *exchange, r *kmsg.ApiVersionsRequest) kmsg.Response {
 	c.librdkafka = strings.Contains(r.ClientSoftwareName+r.ClientSoftwareVersion, "rdkafka")
-	return versions(0)
+	return c.s.versions(0)
 }
 
-func versions(code int16) kmsg.Response {
+func (s *Server) versions(code int16) kmsg.Response {
 	response := kmsg.NewPtrApiVersionsResponse()
 	response.ErrorCode = code
 	for _, a := range apis {
-		response.ApiKeys = append(response.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.least, MaxVersion: a.most})
+		if most := min(a.most, s.newestVersion(a.key)); most >= a.least {
+			response.ApiKeys = append(response.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.least, MaxVersion: most})
+		}
 	}
+	s.offerTransactionVersion(response)
 	return response
 }
 

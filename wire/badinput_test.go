@@ -129,7 +129,7 @@ func TestAProducerWithAcksZeroCannotFloodAFrozenBroker(t *testing.T) {
 func TestWhatIsLeftOutIsRefusedClearly(t *testing.T) {
 	r := overTCP(t, isrsim.Config{})
 	require.ErrorIs(t, r.client(kgo.SASL(plain.Auth{User: "u", Pass: "p"}.AsMechanism())).Ping(r.ctx), kerr.UnsupportedSaslMechanism)
-	require.ErrorIs(t, r.client(kgo.TransactionalID("id")).BeginTransaction(), kerr.UnsupportedVersion)
+	require.ErrorIs(t, overTCP(t, isrsim.Config{Kafka: "0.10.2"}).client(kgo.TransactionalID("id")).BeginTransaction(), kerr.UnsupportedVersion)
 	overTLS := func(ctx context.Context, network, addr string) (net.Conn, error) {
 		return new(tls.Dialer).DialContext(ctx, network, addr)
 	}

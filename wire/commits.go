@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -70,7 +71,8 @@ func (c *conn) offsetFetch(r *kmsg.OffsetFetchRequest) *exchange {
 	}
 	messages := make([]*protocol.OffsetFetch, len(groups))
 	for i, g := range groups {
-		m := &protocol.OffsetFetch{Member: protocol.Member{Group: g.Group, MemberID: text(g.MemberID), Generation: g.MemberEpoch}, All: g.Topics == nil, Unstable: !r.RequireStable}
+		m := &protocol.OffsetFetch{Member: protocol.Member{Group: g.Group, MemberID: text(g.MemberID), Generation: g.MemberEpoch}, All: g.Topics == nil}
+		m.Unstable, m.RequireStable = !r.RequireStable, r.RequireStable
 		for _, topic := range g.Topics {
 			for _, n := range topic.Partitions {
 				m.Offsets = append(m.Offsets, protocol.Offset{Partition: kafka.TopicPartition{Topic: topic.Topic, Partition: n}, Offset: -1, LeaderEpoch: kafka.NoEpoch})
@@ -103,7 +105,7 @@ func fetchedOffsets(m *protocol.OffsetFetch) kmsg.OffsetFetchResponseGroup {
 		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: name}
 		for _, o := range offsets {
 			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition{
-				Partition: o.Partition.Partition, Offset: o.Offset, LeaderEpoch: o.LeaderEpoch, Metadata: &o.Metadata, ErrorCode: g.ErrorCode,
+				Partition: o.Partition.Partition, Offset: o.Offset, LeaderEpoch: o.LeaderEpoch, Metadata: &o.Metadata, ErrorCode: int16(cmp.Or(m.Err, o.Err)),
 			})
 		}
 		g.Topics = append(g.Topics, topic)

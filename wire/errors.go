@@ -15,7 +15,7 @@ import (
 // errUnsupportedCodec is a code that only the protocol has.
 var errUnsupportedCodec = kafka.Error(kerr.UnsupportedCompressionType.Code)
 
-const noTransactions = "isrsim has no transactions: remove transactional.id"
+const noTransactions = "this release of Kafka has no transactions: simulate 0.11 or later, or remove transactional.id"
 
 // refuseTransactions returns a code at which the client stops and tells its user.
 func (c *conn) refuseTransactions() int16 {

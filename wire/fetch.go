@@ -43,7 +43,7 @@ func (c *conn) fetch(r *kmsg.FetchRequest) *exchange {
 func (f *fetch) send(believes *metadata.Image) node.Message {
 	r := f.request
 	f.message = protocol.Fetch{MaxWait: millis(r.MaxWaitMillis), MaxBytes: min(max(int(r.MaxBytes), 0), maxFetchBytes)}
-	f.message.MinBytes = min(int(r.MinBytes), maxFetchBytes)
+	f.message.MinBytes, f.message.ReadCommitted = min(int(r.MinBytes), maxFetchBytes), r.IsolationLevel == readCommitted
 	for _, topic := range r.Topics {
 		if r.Version >= fetchTopicIDsSince {
 			topic.Topic = f.c.s.topicIDs.name(believes, topic.TopicID)
@@ -88,7 +88,7 @@ func (f *fetch) recordOutcome(answered bool) {
 		for _, e := range part.Entries {
 			bytes += e.Batch.Size()
 		}
-		f.c.s.readers.Fetched(f.places[i], f.c.broker, part)
+		f.c.s.readers.Fetched(f.places[i], f.c.broker, part, f.message.ReadCommitted)
 	}
 }
 
@@ -105,7 +105,10 @@ func (f *fetch) respond(x *exchange) kmsg.Response {
 			answer, part := &answers[i], &parts[i]
 			answer.Default()
 			answer.Partition, answer.ErrorCode = part.Partition.Partition, codeFor(part.Partition, part.Err, x.version >= fetchTopicIDsSince)
-			answer.HighWatermark, answer.LastStableOffset, answer.LogStartOffset = part.HW, part.HW, part.LogStart
+			answer.HighWatermark, answer.LastStableOffset, answer.LogStartOffset = part.HW, part.LSO, part.LogStart
+			if f.message.ReadCommitted {
+				answer.AbortedTransactions = abortedTransactions(part)
+			}
 			answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
 			if part.Diverged {
 				answer.DivergingEpoch.Epoch, answer.DivergingEpoch.EndOffset = part.Diverging.Epoch, part.Diverging.Offset

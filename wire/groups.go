@@ -5,6 +5,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/rule"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -49,17 +51,22 @@ func (c *conn) findCoordinator(r *kmsg.FindCoordinatorRequest) *exchange {
 		keys = []string{r.CoordinatorKey}
 	}
 	var messages []*protocol.FindCoordinator
-	for i := 0; r.CoordinatorType == groupKey && i < len(keys); i++ {
-		messages = append(messages, &protocol.FindCoordinator{Group: keys[i]})
+	transactions := r.CoordinatorType == transactionKey && c.s.Profile().Has(rule.Transactions)
+	for _, key := range keys {
+		if transactions { // an empty id would ask for a group. Its own coordinator refuses it, and NUL has the same hash
+			messages = append(messages, &protocol.FindCoordinator{TransactionalID: cmp.Or(key, "\x00")})
+		} else if r.CoordinatorType == groupKey {
+			messages = append(messages, &protocol.FindCoordinator{Group: key})
+		}
 	}
 	x := relayEach(c, messages, func(*exchange) kmsg.Response {
 		response := &kmsg.FindCoordinatorResponse{}
 		for i, key := range keys {
 			found := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: -1, Port: -1}
 			switch {
-			case r.CoordinatorType == transactionKey:
+			case r.CoordinatorType == transactionKey && !transactions:
 				found.ErrorCode, found.ErrorMessage = c.refuseTransactions(), new(noTransactions)
-			case r.CoordinatorType != groupKey:
+			case r.CoordinatorType != groupKey && !transactions:
 				found.ErrorCode, found.ErrorMessage = kerr.UnsupportedVersion.Code, new("isrsim has no share groups")
 			case !c.awaitFirstUse(messages[i]):
 				return nil
@@ -78,10 +85,14 @@ func (c *conn) findCoordinator(r *kmsg.FindCoordinatorRequest) *exchange {
 	return x
 }
 
-// awaitFirstUse asks again while the offsets topic is being created, and reports whether the broker is still there.
+// awaitFirstUse asks again while the coordinators' topic is being created, and reports whether the broker is still there.
 // Kafka refuses meanwhile, once in a cluster's life. Here every test would meet that, and some clients then pause for seconds.
 func (c *conn) awaitFirstUse(m *protocol.FindCoordinator) bool {
-	for c.s.Now()-c.s.firstUse() < firstUsePatience && (m.Err != kafka.NoError || !c.s.engine.Group(m.Group).Loaded) {
+	firstUse, loaded := c.s.firstUse, func() bool { return c.s.engine.Group(m.Group).Loaded }
+	if m.TransactionalID != "" {
+		firstUse, loaded = c.s.firstTransaction, func() bool { return c.s.coordinates(m.Coordinator, m.TransactionalID) }
+	}
+	for c.s.Now()-firstUse() < firstUsePatience && (m.Err != kafka.NoError || !loaded()) {
 		_ = c.s.engine.Driver().BlockUntil(c.ctx, new(driver.Signal), time.Millisecond) // a sleep by the cluster's clock
 		if !c.call(relay(m)) {
 			return false

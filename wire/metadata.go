@@ -9,7 +9,6 @@ import (
 
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/metadata"
-	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -51,8 +50,8 @@ func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
 			answer = c.s.describeTopic(x.image, topic)
 		case kafka.CheckTopicName(name) != nil:
 			answer.ErrorCode = int16(kafka.ErrInvalidTopic)
-		case mayCreate && name == kafka.OffsetsTopic: // it has a shape of its own
-			if answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition); !c.call(relay(&protocol.FindCoordinator{})) {
+		case mayCreate && kafka.IsInternalTopic(name): // it has a shape of its own
+			if answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition); !c.call(relay(firstUseOf(name))) {
 				return nil
 			}
 		case mayCreate:
@@ -107,7 +106,7 @@ func (c *conn) controller(image *metadata.Image) int32 {
 }
 
 func (s *Server) describeTopic(image *metadata.Image, topic *metadata.Topic) kmsg.MetadataResponseTopic {
-	described := kmsg.MetadataResponseTopic{Topic: new(topic.Name), TopicID: uuid(topic), IsInternal: topic.Name == kafka.OffsetsTopic, AuthorizedOperations: notAsked}
+	described := kmsg.MetadataResponseTopic{Topic: new(topic.Name), TopicID: uuid(topic), IsInternal: kafka.IsInternalTopic(topic.Name), AuthorizedOperations: notAsked}
 	for n := range int32(topic.Partitions) {
 		p := s.describePartition(image, kafka.TopicPartition{Topic: topic.Name, Partition: n})
 		if p.LeaderID < 0 {
@@ -160,7 +159,7 @@ func (c *conn) describeTopicPartitions(x *exchange, r *kmsg.DescribeTopicPartiti
 			response.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name}
 			return response
 		}
-		answer := kmsg.DescribeTopicPartitionsResponseTopic{Topic: new(name), IsInternal: name == kafka.OffsetsTopic, AuthorizedOperations: notAsked}
+		answer := kmsg.DescribeTopicPartitionsResponseTopic{Topic: new(name), IsInternal: kafka.IsInternalTopic(name), AuthorizedOperations: notAsked}
 		topic := x.image.Topic(name)
 		if topic == nil {
 			answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition)

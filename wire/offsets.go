@@ -17,7 +17,7 @@ const (
 )
 
 func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
-	message := &protocol.ListOffsets{}
+	message := &protocol.ListOffsets{ReadCommitted: r.IsolationLevel == readCommitted}
 	x := relay(message)
 	for _, topic := range r.Topics {
 		for _, p := range topic.Partitions {
@@ -35,7 +35,7 @@ func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
 	}
 	x.outcome = func(answered bool) {
 		for _, part := range message.Partitions {
-			if answered && part.Time == protocol.Latest && part.Err == kafka.NoError {
+			if answered && !message.ReadCommitted && part.Time == protocol.Latest && part.Err == kafka.NoError {
 				c.s.engine.Clients().Env().Emit(&event.LatestOffsetListed{Partition: part.Partition, Broker: c.broker, Offset: part.Offset})
 			}
 		}
@@ -55,7 +55,7 @@ func (c *conn) listed(r *kmsg.ListOffsetsRequest, parts []protocol.ListOffsetsPa
 			case p.Timestamp < maxTimestamp:
 				part.Err, part.Offset = kafka.ErrUnsupportedVersion, -1
 			default:
-				timestamp = c.search(part, p.Timestamp)
+				timestamp = c.search(part, p.Timestamp, r.IsolationLevel == readCommitted)
 			}
 			answers.Partitions = append(answers.Partitions, kmsg.ListOffsetsResponseTopicPartition{
 				Partition: p.Partition, ErrorCode: int16(part.Err), Timestamp: timestamp, Offset: part.Offset, LeaderEpoch: c.s.shownEpoch(part.Epoch),
@@ -69,11 +69,11 @@ func (c *conn) listed(r *kmsg.ListOffsetsRequest, parts []protocol.ListOffsetsPa
 
 // search answers part with the first record whose timestamp is at least want, or is the largest. A simulated
 // log knows only when a batch was appended, and clients ask by their own timestamps, so this reads the log.
-func (c *conn) search(part *protocol.ListOffsetsPartition, want int64) (timestamp int64) {
+func (c *conn) search(part *protocol.ListOffsetsPartition, want int64, stable bool) (timestamp int64) {
 	next, end := part.Offset, int64(-1)
 	part.Offset, part.Epoch, timestamp = -1, kafka.NoEpoch, -1
 	for end < 0 || next < end {
-		read := c.readOnce(part, next)
+		read := c.readOnce(part, next, stable)
 		if part.Err = read.Err; read.Err != kafka.NoError {
 			part.Offset = -1
 			return -1
@@ -99,8 +99,8 @@ func (c *conn) search(part *protocol.ListOffsetsPartition, want int64) (timestam
 	return timestamp
 }
 
-func (c *conn) readOnce(part *protocol.ListOffsetsPartition, offset int64) protocol.FetchPartition {
-	message := &protocol.Fetch{MaxBytes: maxFetchBytes, Partitions: []protocol.FetchPartition{{
+func (c *conn) readOnce(part *protocol.ListOffsetsPartition, offset int64, stable bool) protocol.FetchPartition {
+	message := &protocol.Fetch{ReadCommitted: stable, MaxBytes: maxFetchBytes, Partitions: []protocol.FetchPartition{{
 		Partition: part.Partition, Offset: offset, MaxBytes: maxFetchBytes, LeaderEpoch: part.LeaderEpoch, LastFetchedEpoch: kafka.NoEpoch,
 	}}}
 	if !c.call(relay(message)) {

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/rule"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/model/protocol"
-	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/batch"
@@ -20,9 +21,11 @@ import (
 
 // The versions of Produce that changed what it carries.
 const (
-	produceBatchesSince  = 3
-	produceZstdSince     = 7
-	produceTopicIDsSince = 13
+	produceBatchesSince   = 3
+	produceZstdSince      = 7
+	produceAbortableSince = 11
+	produceV2Since        = 12
+	produceTopicIDsSince  = 13
 )
 
 func millis(n int32) time.Duration { return time.Duration(max(n, 0)) * time.Millisecond }
@@ -48,12 +51,12 @@ type producedBatch struct {
 // produce returns nil for a bad request that expects no answer.
 func (c *conn) produce(r *kmsg.ProduceRequest) *exchange {
 	p := &produce{c: c, request: r, response: &kmsg.ProduceResponse{Topics: make([]kmsg.ProduceResponseTopic, len(r.Topics))}}
-	p.message.Timeout = millis(r.TimeoutMillis)
+	p.message.Timeout, p.message.TransactionalID, p.message.V2 = millis(r.TimeoutMillis), text(r.TransactionID), r.Version >= produceV2Since
 	var refused error
 	switch p.message.Acks, refused = ack.FromWire(r.Acks); {
 	case r.Version < produceBatchesSince:
 		refused = refuse(kafka.ErrUnsupportedVersion, "only message format v2 is accepted")
-	case r.TransactionID != nil:
+	case r.TransactionID != nil && !c.s.Profile().Has(rule.Transactions):
 		refused = refuse(kafka.ErrUnsupportedVersion, noTransactions)
 	}
 	sound := true
@@ -92,6 +95,9 @@ func (p *produce) add(topic *kmsg.ProduceRequestTopic, wire []byte, answer *kmsg
 	if batch.IsZstd(&header.RecordBatch) && p.request.Version < produceZstdSince {
 		return refuse(errUnsupportedCodec, "zstd needs version %d of Produce", produceZstdSince)
 	}
+	if batch.IsTransactional(&header.RecordBatch) && p.message.TransactionalID == "" {
+		return refuse(kafka.ErrTransactionalIDAuthorizationFailed, "a transactional batch needs the request to have a transactional id")
+	}
 	if p.request.Acks == 0 {
 		p.c.unanswered += len(wire) + requestOverhead
 	}
@@ -108,13 +114,13 @@ func (p *produce) send(believes *metadata.Image) node.Message {
 		if p.request.Version >= produceTopicIDsSince {
 			part.Partition.Topic = s.topicIDs.name(believes, b.topic.TopicID)
 		}
-		if b.internal = part.Partition.Topic == kafka.OffsetsTopic; b.internal || part.Partition.Topic == "" {
+		if b.internal = kafka.IsInternalTopic(part.Partition.Topic); b.internal || part.Partition.Topic == "" {
 			part.Partition.Topic = "" // which no broker has
 			part.Batch = batch.None
 			continue
 		}
 		oldest, newest := s.skews(&b.header, s.engine.Clients().Env().Now())
-		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.message.Acks, &b.header.RecordBatch, b.wire, oldest, newest)
+		b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.message.Acks, p.message.TransactionalID, &b.header.RecordBatch, b.wire, oldest, newest)
 	}
 	return &p.message
 }
@@ -143,6 +149,7 @@ func (p *produce) respond(x *exchange) kmsg.Response {
 	hints := leaderHints{s: p.c.s, image: x.image}
 	for i, b := range p.batches {
 		part := &p.message.Partitions[i]
+		part.Err = understood(part.Err, p.request.Version, 0, produceAbortableSince)
 		b.answer.ErrorCode, b.answer.LogStartOffset = codeFor(part.Partition, part.Err, p.request.Version >= produceTopicIDsSince), part.LogStart
 		if part.Err == kafka.NoError {
 			b.answer.BaseOffset = part.Offset
@@ -151,7 +158,7 @@ func (p *produce) respond(x *exchange) kmsg.Response {
 			b.answer.LogAppendTime = p.c.s.started.Add(part.Time).UnixMilli()
 		}
 		if b.internal {
-			b.answer.ErrorCode, b.answer.ErrorMessage = int16(kafka.ErrInvalidTopic), new("only the brokers write to "+kafka.OffsetsTopic)
+			b.answer.ErrorCode, b.answer.ErrorMessage = int16(kafka.ErrInvalidTopic), new("only the brokers write to Kafka's internal topics")
 		}
 		if why, ok := recordErrors[part.Err]; ok {
 			b.answer.ErrorMessage = new(why)
@@ -162,16 +169,4 @@ func (p *produce) respond(x *exchange) kmsg.Response {
 		p.response.Brokers = append(p.response.Brokers, kmsg.ProduceResponseBroker(b))
 	}
 	return p.response
-}
-
-func (c *conn) initProducerID(_ *exchange, r *kmsg.InitProducerIDRequest) kmsg.Response {
-	if r.TransactionalID != nil {
-		return &kmsg.InitProducerIDResponse{ErrorCode: c.refuseTransactions(), ProducerID: -1, ProducerEpoch: -1}
-	}
-	// As in Kafka, a producer without transactions gets a new id each time that it asks.
-	response := &kmsg.InitProducerIDResponse{}
-	if c.s.do(func(*driver.World) { response.ProducerID = c.s.engine.Clients().NewProducerID() }) != nil {
-		return nil
-	}
-	return response
 }

@@ -10,11 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/engine"
-	"github.com/isrsim/isrsim/internal/model/metadata"
-
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	language "github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
@@ -48,8 +47,9 @@ type Server struct {
 	base    int       // the first broker's port, or 0
 	started time.Time // the wall time at which the cluster's clock showed 0
 	// firstUse returns the cluster's time when it was first called, which is when a client first looked for a coordinator.
-	firstUse func() time.Duration
-	lockstep *lockstep // nil outside a synctest bubble
+	// firstTransaction is the same for the coordinator of a transaction.
+	firstUse, firstTransaction func() time.Duration
+	lockstep                   *lockstep // nil outside a synctest bubble
 
 	// These are used only while the world is stopped.
 	ledger     *ledger.Ledger
@@ -89,7 +89,7 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 		Cluster: cluster, engine: (*engine.Cluster)(cluster), options: options, started: time.Now().Add(-cluster.Now()),
 		catalog: settings.New(cluster.Profile()), ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{}, warned: map[string]bool{},
 	}
-	s.firstUse, s.stop = sync.OnceValue(s.Now), sync.OnceFunc(s.shutDown)
+	s.firstUse, s.firstTransaction, s.stop = sync.OnceValue(s.Now), sync.OnceValue(s.Now), sync.OnceFunc(s.shutDown)
 	if options.InMemory {
 		s.lockstep = newLockstep(s)
 	}

@@ -87,12 +87,12 @@ func TestKcatCompresses(t *testing.T) {
 	}
 }
 
-func TestKcatIsToldThatThereAreNoTransactions(t *testing.T) {
+func TestKcatIsToldThatAReleaseHasNoTransactions(t *testing.T) {
 	need(t, "kcat")
 	t.Parallel()
-	s := wire.ForTest(t, isrsim.Config{})
+	s := wire.ForTest(t, isrsim.Config{Kafka: "0.10.2"})
 	args := kcat(s, "-P", "-t", topic, "-X", "transactional.id=id")
 	out, err := exec.CommandContext(createTopic(t, s), args[0], args[1:]...).CombinedOutput()
 	require.Error(t, err)
-	assert.Contains(t, string(out), "isrsim has no transactions")
+	assert.Contains(t, string(out), "has no transactions")
 }

@@ -196,6 +196,9 @@ func (c *connection) serveTxnOffsetCommit(r *protocol.TxnOffsetCommit) {
 		return
 	}
 	b.verify(r.Transactor, []firstWrite{write}, func() {
+		if r.ProducerID <= 0 {
+			r.Err = kafka.ErrInvalidProducerIDMapping
+		}
 		switch r.Err {
 		case kafka.NoError:
 			b.groups.CommitInTransaction(r, c.returnAsAnswer)

@@ -71,8 +71,10 @@ func (r *Reader) Check(wire []byte) (header Header, err error) {
 		return refuse(kerr.InvalidRecord, "a partition takes exactly one batch in a request")
 	case uint32(header.CRC) != crc32.Checksum(wire[checkedAt:], castagnoli):
 		return refuse(kerr.CorruptMessage, "the batch does not match its CRC")
-	case header.Attributes&(transactionalBit|controlBit) != 0:
-		return refuse(kerr.InvalidRecord, "isrsim has no transactions")
+	case header.Attributes&controlBit != 0:
+		return refuse(kerr.InvalidRecord, "only a broker writes a control batch")
+	case IsTransactional(&header.RecordBatch) && header.ProducerID <= 0:
+		return refuse(kerr.InvalidRecord, "a transactional batch needs a producer id that a broker gave out")
 	case header.Attributes&logAppendTimeBit != 0:
 		return refuse(kerr.InvalidTimestamp, "a producer cannot use the timestamp type LogAppendTime")
 	case header.NumRecords < 1 || header.LastOffsetDelta != header.NumRecords-1:
@@ -160,6 +162,9 @@ func Decode(wire []byte) (records []log.Record) {
 
 // IsZstd reports whether a batch is compressed with zstd, which old versions of the protocol cannot carry.
 func IsZstd(header *kmsg.RecordBatch) bool { return header.Attributes&codecBits == codecZstd }
+
+// IsTransactional reports whether a batch is part of a transaction.
+func IsTransactional(header *kmsg.RecordBatch) bool { return header.Attributes&transactionalBit != 0 }
 
 // None stands in for a batch that goes to no topic.
 var None = log.NewSizedBatch(0, 1, 0)

@@ -66,6 +66,12 @@ func appendRecords(to []byte, e log.Entry, started time.Time) []byte {
 		header.Attributes = int16(wire[checkedAt+1] & codecBits)
 		header.Records = compress(header.Attributes, header.Records)
 	}
+	if b.Transactional() {
+		header.Attributes |= transactionalBit
+	}
+	if _, ok := b.Marker(); ok {
+		header.Attributes |= controlBit
+	}
 	at := len(to)
 	to = header.AppendTo(to)
 	Seal(to[at:])

@@ -94,13 +94,20 @@ func New(clients *client.Node, profile *kafka.Profile) *Ledger {
 
 // Send begins an attempt, and returns the one copy of the client's bytes that the logs will share.
 // oldest and newest are as in [log.Batch.WithOwnTimestamps].
-func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level, header *kmsg.RecordBatch, wire []byte, oldest, newest time.Duration) (*Batch, *log.Batch) {
+func (l *Ledger) Send(
+	conn *Connection, tp kafka.TopicPartition, acks ack.Level, transactionalID string,
+	header *kmsg.RecordBatch, wire []byte, oldest, newest time.Duration,
+) (*Batch, *log.Batch) {
 	var stamp log.Producer
 	var p *producer
 	if header.ProducerID > 0 {
 		stamp = log.Producer{ID: header.ProducerID, Epoch: header.ProducerEpoch, Sequence: header.FirstSequence}
 		p = l.producer(producerKey{tp, stamp.ID})
 		p.lastSent = l.env.Now()
+	}
+	transactional := batch.IsTransactional(header)
+	if transactional && stamp.Sequence == 0 && p.expected.ID > 0 && stamp.Epoch > p.expected.Epoch {
+		p.expected = stamp // no break: each transaction may have an epoch of its own
 	}
 	m := mark{header.CRC, header.NumRecords, header.Length, header.FirstTimestamp}
 	b := l.retried(tp, p, m)
@@ -115,9 +122,15 @@ func (l *Ledger) Send(conn *Connection, tp kafka.TopicPartition, acks ack.Level,
 	}
 	records := log.NewOpaqueBatch(b.First, b.Count, wire, batch.Decode).WithOwnTimestamps(oldest, newest)
 	*records = *records.WithProducer(stamp) // nobody shares it yet, and this saves keeping two
+	if transactional {
+		*records = *records.WithTransaction()
+	}
 	if b.attempts++; b.attempts == 1 {
 		l.sent = event.Sent{Batch: b.Batch, Payload: records}
 		l.env.Emit(&l.sent)
+		if transactional {
+			l.env.Emit(&event.TxnSent{TxnProducer: event.TxnProducer{TransactionalID: transactionalID, ProducerID: stamp.ID, ProducerEpoch: stamp.Epoch}, Batch: b.Batch})
+		}
 	} else if b.err != kafka.NoError {
 		l.env.Emit(&event.Retried{Batch: b.Batch, Broker: b.broker, Attempt: b.attempts - 1, Err: b.err})
 	}

@@ -49,6 +49,9 @@ func NewReaders(env node.Env, member func(group, clientID string, tp kafka.Topic
 // Told notes that a client has been told its group's offsets.
 func (r *Readers) Told(clientID, group string, offsets []protocol.Offset) {
 	for _, o := range offsets {
+		if o.Err != kafka.NoError {
+			continue
+		}
 		key := placeKey{clientID, o.Partition}
 		others := slices.DeleteFunc(r.places[key], func(p *Place) bool { return p.group == group })
 		r.places[key] = append(others, &Place{group: group, committed: o.Offset, from: o.Offset, next: o.Offset})
@@ -99,12 +102,12 @@ func (r *Readers) match(all []*Place, clientID string, tp kafka.TopicPartition, 
 }
 
 // Fetched notes the answer to a fetch. place may be nil.
-func (r *Readers) Fetched(place *Place, broker kafka.BrokerID, answer *protocol.FetchPartition) {
+func (r *Readers) Fetched(place *Place, broker kafka.BrokerID, answer *protocol.FetchPartition, readCommitted bool) {
 	if answer.Err != kafka.NoError || answer.Diverged {
 		return
 	}
 	from := answer.Offset
-	r.read = event.Read{Partition: answer.Partition, Broker: broker, HW: answer.HW}
+	r.read = event.Read{Partition: answer.Partition, Broker: broker, HW: answer.HW, ReadCommitted: readCommitted}
 	if place != nil {
 		r.position(place, answer.Partition, answer.Offset)
 		from, r.read.Consumer, r.read.Member, r.read.Real = place.next, place.group, place.member, true
@@ -113,7 +116,7 @@ func (r *Readers) Fetched(place *Place, broker kafka.BrokerID, answer *protocol.
 		}
 	}
 	read := r.read
-	for _, e := range answer.Entries {
+	for e := range answer.Delivered() {
 		for offset, count := range e.Runs(from) {
 			r.read = read
 			r.read.Offset, r.read.Count, r.read.First = offset, count, e.Batch.First()+kafka.RecordID(offset-e.Offset)

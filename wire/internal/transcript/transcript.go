@@ -10,11 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/engine"
-
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/sim/node"
@@ -117,7 +116,9 @@ func (t *Transcript) Run() Run {
 }
 
 // implicit reports whether a topic was created on first use. A replay has no groups, so it lacks such a topic.
-func (t *Transcript) implicit(topic string) bool { return topic == kafka.OffsetsTopic && !t.ownOffsets }
+func (t *Transcript) implicit(topic string) bool {
+	return topic == kafka.OffsetsTopic && !t.ownOffsets || topic == kafka.TransactionsTopic
+}
 
 func (t *Transcript) abandon(why error) { t.run.steps, t.sent, t.run.err = nil, nil, why }
 
@@ -152,6 +153,8 @@ func (t *Transcript) observe(e event.Event) {
 		} else if t.sentBytes > maxBytes {
 			t.abandon(errTooLong)
 		}
+	case *event.TxnSent:
+		t.abandon(errors.New("a client has used a transaction, which a transcript cannot repeat"))
 	case *event.Appended:
 		if e.Leader {
 			t.appended(e)
