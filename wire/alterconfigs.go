@@ -121,15 +121,22 @@ func (c *conn) alter(kind kmsg.ConfigResourceType, name string, validateOnly boo
 func (s *Server) warnOf(scope kafka.Scope, given kafka.Settings) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		warning, _ := s.Profile().CheckSetting(scope, name, given[name])
-		if warning == "" || given[name] == "" {
-			continue
+		if warning != "" && given[name] != "" {
+			s.logOnce("warning: " + warning)
 		}
-		s.mu.Lock()
-		told := s.warned[warning]
-		s.warned[warning] = true
-		s.mu.Unlock()
-		if !told {
-			s.logf("warning: %s", warning)
-		}
+	}
+}
+
+func (s *Server) logOnce(text string) {
+	const remembered = 10_000
+	s.mu.Lock()
+	told := s.warned[text]
+	if len(s.warned) == remembered {
+		clear(s.warned)
+	}
+	s.warned[text] = true
+	s.mu.Unlock()
+	if !told {
+		s.logf("%s", text)
 	}
 }

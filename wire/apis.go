@@ -37,7 +37,7 @@ func init() {
 		{kmsg.SyncGroup, 0, 5, relayed((*conn).syncGroup)},
 		{kmsg.DescribeGroups, 0, 6, relayed((*conn).describeGroups)},
 		{kmsg.ListGroups, 0, 5, relayed((*conn).listGroups)},
-		{kmsg.SASLHandshake, 0, 1, query((*conn).saslHandshake)},
+		{kmsg.SASLHandshake, 0, 1, relayed((*conn).saslHandshake)},
 		{kmsg.ApiVersions, 0, 4, query((*conn).apiVersions)},
 		{kmsg.CreateTopics, 0, 7, change((*conn).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, change((*conn).deleteTopics)},
@@ -52,9 +52,13 @@ func init() {
 		{kmsg.DescribeTransactions, 0, 0, relayed((*conn).describeTransactions)},
 		{kmsg.ListTransactions, 0, 2, relayed((*conn).listTransactions)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, relayed((*conn).offsetForLeaderEpoch)},
+		{kmsg.DescribeACLs, 1, 3, query((*conn).describeACLs)},
+		{kmsg.CreateACLs, 1, 3, change((*conn).createACLs)},
+		{kmsg.DeleteACLs, 1, 3, change((*conn).deleteACLs)},
 		{kmsg.DescribeConfigs, 1, 4, query((*conn).describeConfigs)},
 		{kmsg.AlterConfigs, 0, 2, change((*conn).alterConfigs)},
 		{kmsg.DescribeLogDirs, 1, 4, relayed((*conn).describeLogDirs)},
+		{kmsg.SASLAuthenticate, 0, 2, relayed((*conn).saslAuthenticate)},
 		{kmsg.CreatePartitions, 0, 3, change((*conn).createPartitions)},
 		{kmsg.DeleteGroups, 0, 2, relayed((*conn).deleteGroups)},
 		{kmsg.ElectLeaders, 0, 2, change((*conn).electLeaders)},
@@ -98,13 +102,17 @@ type header struct {
 	correlation int32
 	clientID    string
 	body        []byte // nil for a produce, outside a bubble
+	bare        bool   // there was none: see [login]
 }
 
 // errBadRequest is answered as Kafka answers it, by closing the connection.
 var errBadRequest = errors.New("bad request")
 
 func (c *conn) parse(frame []byte) (*exchange, error) {
-	r := kbin.Reader{Src: frame}
+	if c.login.bare {
+		return c.bareLogin(frame)
+	}
+	r, hooks := kbin.Reader{Src: frame}, c.s.currentHooks()
 	key := kmsg.Key(r.Int16())
 	h := header{key: key, version: r.Int16(), correlation: r.Int32()}
 	if id := r.NullableString(); id != nil {
@@ -131,18 +139,18 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 		kmsg.SkipTags(&r)
 	}
 	// A request points into its frame, which the next one overwrites. A produce has copied its batches by then, unless it has to wait for its turn.
-	if key != kmsg.Produce || c.s.lockstep != nil {
+	if key != kmsg.Produce || c.s.lockstep != nil || len(hooks) > 0 {
 		r.Src = slices.Clone(r.Src)
 		h.body = r.Src
 	}
 	if !r.Ok() || request.ReadFrom(r.Src) != nil {
 		return nil, fmt.Errorf("%w: version %d of %s is cut short or corrupt", errBadRequest, h.version, key.Name())
 	}
-	x := apis[at].start(c, request)
-	if x == nil {
-		return nil, fmt.Errorf("%w: a produce with acks=0 is invalid, and cannot be told so", errBadRequest)
+	x, err := c.admit(h, hooks, request, apis[at].start)
+	if err != nil {
+		return nil, err
 	}
-	x.header, x.asked = h, request
+	x.header = h
 	return x, nil
 }
 
@@ -161,10 +169,4 @@ func (s *Server) versions(code int16) kmsg.Response {
 	}
 	s.offerTransactionVersion(response)
 	return response
-}
-
-// saslHandshake offers no mechanism. Were it not served, a client would send its password to a connection that just closes.
-func (c *conn) saslHandshake(_ *exchange, r *kmsg.SASLHandshakeRequest) kmsg.Response {
-	c.s.logf("broker %v refuses SASL %.40q: isrsim has no authentication", c.broker, r.Mechanism)
-	return &kmsg.SASLHandshakeResponse{ErrorCode: kerr.UnsupportedSaslMechanism.Code}
 }

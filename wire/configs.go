@@ -123,7 +123,11 @@ func inMillis(name, value string) string {
 func withTheRest(all []setting, own layer) []setting {
 	for name, value := range own.settings {
 		if !slices.ContainsFunc(all, func(s setting) bool { return s.Name == name }) {
-			all = append(all, setting{Name: name, Value: new(value), Source: own.source})
+			s := setting{Name: name, Source: own.source, IsSensitive: settings.Secret(name)}
+			if !s.IsSensitive {
+				s.Value = new(value)
+			}
+			all = append(all, s)
 		}
 	}
 	slices.SortFunc(all, func(a, b setting) int { return cmp.Compare(a.Name, b.Name) })

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -25,9 +26,6 @@ const (
 	lastWords = time.Second
 )
 
-// tlsHandshakeFailure is a fatal TLS alert, which a client reports more clearly than a closed connection.
-var tlsHandshakeFailure = []byte{0x15, 3, 3, 0, 2, 2, 40}
-
 // conn is one client's connection to one broker. One goroutine reads its requests and
 // passes them to the link, and another writes the answers in the same order.
 type conn struct {
@@ -42,6 +40,7 @@ type conn struct {
 
 	// The reader's.
 	frames     *socket.Frames
+	login      login
 	batches    batch.Reader
 	sources    ledger.Connection
 	unanswered int // bytes produced with acks=0 since the broker was last heard from
@@ -49,6 +48,7 @@ type conn struct {
 	places ledger.Places // used only while the world is stopped
 
 	// The writer's.
+	answers      io.Writer // the socket, or TLS on it
 	out, records []byte
 	librdkafka   bool   // the client has said that it is built on that
 	farewell     []byte // set before the queue is closed
@@ -62,7 +62,7 @@ func (s *Server) accept(id kafka.BrokerID, client net.Conn) {
 		return
 	}
 	limit := s.engine.Setup().Broker.SocketRequestMaxBytes
-	c := &conn{s: s, broker: id, socket: client, queue: make(chan *exchange, maxInFlight), frames: socket.NewFrames(client, limit)}
+	c := &conn{s: s, broker: id, socket: client, answers: client, queue: make(chan *exchange, maxInFlight), frames: socket.NewFrames(client, limit)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.link.c, c.batches.Limit, c.places = c, limit, ledger.Places{}
 	s.conns[c] = struct{}{}
@@ -80,6 +80,9 @@ func (c *conn) read() {
 	defer close(c.queue)
 	defer c.frames.Hold()
 	err := c.s.do(func(*driver.World) { c.link.dial() })
+	if err == nil {
+		err = c.secure()
+	}
 	var barrier *exchange
 	for err == nil {
 		var frame []byte
@@ -94,6 +97,7 @@ func (c *conn) read() {
 			if err = c.submit(x); x.done != nil {
 				barrier = x
 			}
+			err = cmp.Or(err, x.last)
 		}
 	}
 	switch {
@@ -209,6 +213,11 @@ func (c *conn) call(x *exchange) bool {
 }
 
 func (c *conn) reply(x *exchange, response kmsg.Response) error {
+	if x.bare {
+		message := response.(*kmsg.SASLAuthenticateResponse).SASLAuthBytes
+		_, err := c.answers.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(message))), message...))
+		return err
+	}
 	response.SetVersion(x.version)
 	out := binary.BigEndian.AppendUint32(append(c.out[:0], 0, 0, 0, 0), uint32(x.correlation))
 	// A client reads the answer to ApiVersions before it knows the versions, so that header never has tags.
@@ -219,16 +228,17 @@ func (c *conn) reply(x *exchange, response kmsg.Response) error {
 		return errors.New("the answer has a field that is too long for the protocol")
 	}
 	binary.BigEndian.PutUint32(c.out, uint32(len(c.out)-4))
-	_, err := c.socket.Write(c.out)
+	_, err := c.answers.Write(c.out)
 	return err
 }
 
 // sayFarewell reads on for a while, because closing a socket with unread data can destroy what was written.
 func (c *conn) sayFarewell() {
 	_ = c.socket.SetDeadline(time.Now().Add(lastWords))
-	if _, err := c.socket.Write(c.farewell); err == nil {
-		_, _ = io.Copy(io.Discard, c.socket)
+	if len(c.farewell) > 0 {
+		go c.socket.Write(c.farewell) //nolint:errcheck // the client may have gone, or may still be writing
 	}
+	_, _ = io.Copy(io.Discard, c.socket)
 }
 
 // brokerGone has the writer finish what was answered, and hang up. It is called in the world, and must not block.

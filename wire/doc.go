@@ -15,5 +15,5 @@
 // answers all come from the model: this package only translates.
 //
 // Producing, consuming, consumer groups of both protocols and administration work.
-// Transactions, SASL, TLS and the newer group protocols are refused. docs/reference/wire.md has the details.
+// Transactions and the newer group protocols are refused. docs/reference/wire.md has the details.
 package wire

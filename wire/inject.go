@@ -58,7 +58,15 @@ func (x *exchange) wrap(message node.Message) node.Message {
 func (x *exchange) unwrap() node.Message { return x.envelope.Message }
 
 // respond returns the answer to an exchange that has come back from the broker, or nil to close the connection.
-func (c *conn) respond(x *exchange) (response kmsg.Response) {
+func (c *conn) respond(x *exchange) kmsg.Response {
+	response := c.respondAsInjected(x)
+	if response != nil && x.amend != nil {
+		x.amend(response)
+	}
+	return response
+}
+
+func (c *conn) respondAsInjected(x *exchange) (response kmsg.Response) {
 	struck := x.envelope.Struck
 	if struck == nil {
 		return x.respond(x)

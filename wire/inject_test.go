@@ -26,7 +26,7 @@ func aboutTopic(key, version int16, id [16]byte) kmsg.Request {
 			v.Set(reflect.ValueOf(id))
 		case name == "Acks":
 			v.SetInt(-1)
-		case name == "ResourceType":
+		case name == "ResourceType", name == "ResourcePatternType", name == "Operation", name == "PermissionType":
 			v.SetInt(int64(kmsg.ConfigResourceTypeTopic))
 		case name == "Records":
 			v.SetBytes(batchOf("a"))

@@ -26,6 +26,10 @@ type exchange struct {
 	// done, if it is not nil, holds back the connection's next request until respond has returned.
 	done chan struct{}
 
+	// amend, if it is not nil, has the last word on the answer. last is why the connection ends after it.
+	amend func(kmsg.Response)
+	last  error
+
 	finished chan struct{}
 	// image is what the broker believed as it answered, and nil if it never did.
 	image *metadata.Image

@@ -36,7 +36,7 @@ func (s *Server) bind(brokers []isrsim.BrokerState) error {
 			return fmt.Errorf("broker %v: %w", b.ID, err)
 		}
 	}
-	return nil
+	return cmp.Or(s.Advertise(s.options.Advertise), s.openFront())
 }
 
 func (s *Server) nextPort() int {
@@ -113,22 +113,8 @@ func (s *Server) allPorts() []*socket.Port {
 	return slices.Collect(maps.Values(s.ports))
 }
 
-// endpoint returns where clients are told to find a broker.
-func (s *Server) endpoint(id kafka.BrokerID) (host string, port int32) {
-	p := s.port(id)
-	if p == nil {
-		return "", -1
-	}
-	return s.advertised(p), int32(p.Number())
-}
-
-func (s *Server) advertised(p *socket.Port) string {
-	switch {
-	case s.options.InMemory:
-	case s.options.Advertise != "":
-		return s.options.Advertise
-	case net.ParseIP(p.Host()).IsUnspecified():
-		return loopback
-	}
-	return p.Host()
+func (s *Server) brokerIDs() []kafka.BrokerID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.ports))
 }

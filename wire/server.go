@@ -2,10 +2,9 @@ package wire
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
-	"maps"
 	"net"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -27,10 +26,20 @@ import (
 type Options struct {
 	// Listen is the first broker's HOST:PORT, and the others take the ports that follow. Port 0 picks free ones.
 	Listen string
-	// Advertise is the host that clients are told to connect to, if that is not the one in Listen.
+	// Advertise is where clients are told to connect, if that is not Listen: a HOST, the first broker's
+	// HOST:PORT with the others on the ports that follow, or a HOST:PORT for each broker with commas between them.
 	Advertise string
 	// InMemory opens no socket, so clients must connect with [Server.Dial]. It works in [testing/synctest].
 	InMemory bool
+
+	// TLS, if set, is all that the ports speak. [NewCA] makes certificates for it.
+	TLS *tls.Config
+	// Users, unless empty, has passwords by name. Every client must then log in, by SASL's PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+	Users map[string]string
+	// ACLs say who may do what, and SuperUsers may do anything. With neither, everybody may.
+	ACLs       []ACL
+	SuperUsers []string
+
 	// Logf, if set, is told why a connection was closed or a port could not open, and of each
 	// setting from a client that has no effect. It must not call the cluster.
 	Logf func(format string, args ...any)
@@ -39,6 +48,7 @@ type Options struct {
 // Server is a cluster that real clients can reach. It is safe for concurrent use.
 type Server struct {
 	*isrsim.Cluster
+	front
 
 	engine  *engine.Cluster
 	options Options
@@ -122,32 +132,26 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 
 // Addrs returns the HOST:PORT of every broker, by id, for a client's bootstrap list.
 func (s *Server) Addrs() (addrs []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(s.ports)) {
-		addrs = append(addrs, s.addr(s.ports[id]))
+	for _, id := range s.brokerIDs() {
+		addrs = append(addrs, s.Addr(id))
 	}
 	return addrs
 }
 
-// Addr returns a broker's HOST:PORT, which never changes, or "" if there is no such broker.
+// Addr returns a broker's HOST:PORT, which a restart does not change, or "" if there is no such broker.
 func (s *Server) Addr(id kafka.BrokerID) string {
-	if p := s.port(id); p != nil {
-		return s.addr(p)
+	if host, port := s.endpoint(id); port >= 0 {
+		return net.JoinHostPort(host, strconv.Itoa(int(port)))
 	}
 	return ""
-}
-
-func (s *Server) addr(p *socket.Port) string {
-	return net.JoinHostPort(s.advertised(p), strconv.Itoa(p.Number()))
 }
 
 // Dial connects to one of [Server.Addrs], and to nothing else. It has the
 // shape that franz-go's Dialer option and kafka-go's Dial and DialFunc take.
 func (s *Server) Dial(ctx context.Context, _, address string) (net.Conn, error) {
-	for _, p := range s.allPorts() {
-		if s.addr(p) == address {
-			return p.Dial(ctx)
+	for _, id := range s.brokerIDs() {
+		if s.Addr(id) == address {
+			return s.port(id).Dial(ctx)
 		}
 	}
 	return nil, fmt.Errorf("dial %s: the brokers are at %v", address, s.Addrs())

@@ -12,18 +12,21 @@ import (
 // test fails, it logs any records that were lost, and how.
 func ForTest(t testing.TB, config isrsim.Config) *Server {
 	t.Helper()
-	return forTest(t, config, Options{})
+	return ForTestWith(t, config, Options{})
 }
 
 // ForSynctest is [ForTest] with no sockets, as a test in a [testing/synctest] bubble needs. Clients must connect with [Server.Dial].
 func ForSynctest(t testing.TB, config isrsim.Config) *Server {
 	t.Helper()
-	return forTest(t, config, Options{InMemory: true})
+	return ForTestWith(t, config, Options{InMemory: true})
 }
 
-func forTest(t testing.TB, config isrsim.Config, options Options) *Server {
+// ForTestWith is [ForTest] with options, such as TLS, users and ACLs. In a bubble, set InMemory.
+func ForTestWith(t testing.TB, config isrsim.Config, options Options) *Server {
 	t.Helper()
-	options.Logf = t.Logf
+	if options.Logf == nil {
+		options.Logf = t.Logf
+	}
 	s, err := New(config, options)
 	if err != nil {
 		t.Fatalf("serve a cluster: %v", err)

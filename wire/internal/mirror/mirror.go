@@ -284,3 +284,13 @@ func (w Withheld) AddTo(response kmsg.Response) {
 		}
 	}
 }
+
+// Text returns the first of some fields that a request has, or nil if it has none or that is null.
+func Text(request kmsg.Request, fields ...string) *string {
+	for _, name := range fields {
+		if field := reflect.Indirect(reflect.ValueOf(request).Elem().FieldByName(name)); field.Kind() == reflect.String {
+			return new(field.String())
+		}
+	}
+	return nil
+}

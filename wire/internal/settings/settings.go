@@ -5,6 +5,7 @@ package settings
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -154,4 +155,17 @@ func number(kind kmsg.ConfigType, least, most int64) values {
 		n, err := strconv.ParseInt(value, 10, 64)
 		return err == nil && least <= n && n <= most
 	}}
+}
+
+// Secret reports whether a setting holds a password or a key, and so is never shown or saved.
+func Secret(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"password", "secret", "secret.key", "jaas.config", "keystore.key"}, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// WithoutSecrets returns a copy.
+func WithoutSecrets(all kafka.Settings) kafka.Settings {
+	all = maps.Clone(all)
+	maps.DeleteFunc(all, func(name, _ string) bool { return Secret(name) })
+	return all
 }

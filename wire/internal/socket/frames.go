@@ -12,7 +12,7 @@ import (
 var ErrBadFrame = errors.New("bad request size")
 
 // ErrTLS is the start of a TLS handshake in place of a frame.
-var ErrTLS = errors.New("the client speaks TLS, and isrsim serves only plaintext")
+var ErrTLS = errors.New("the client speaks TLS, and the server was not started with it")
 
 const (
 	prefixSize  = 4
@@ -24,6 +24,7 @@ const (
 type Frames struct {
 	*Intake
 	conn   net.Conn
+	read   func([]byte) (int, error)
 	limit  int
 	buffer []byte
 	taken  int // how much of the buffer has been returned
@@ -31,7 +32,17 @@ type Frames struct {
 
 // NewFrames returns a reader of frames of at most limit bytes.
 func NewFrames(conn net.Conn, limit int) *Frames {
-	return &Frames{Intake: newIntake(conn, conn.SetReadDeadline), conn: conn, limit: limit}
+	f := &Frames{Intake: newIntake(conn, conn.SetReadDeadline), conn: conn, limit: limit}
+	f.read = f.readSocket
+	return f
+}
+
+func (f *Frames) readSocket(p []byte) (n int, err error) {
+	err = f.await(func() (err error) {
+		n, err = f.conn.Read(p)
+		return err
+	})
+	return n, err
 }
 
 // Next returns a frame without its length. It is valid until the next call.
@@ -65,12 +76,8 @@ func (f *Frames) fill(n int) error {
 		if len(f.buffer) == cap(f.buffer) {
 			f.buffer = slices.Grow(f.buffer, max(len(f.buffer), firstBuffer))
 		}
-		err := f.await(func() error {
-			read, err := f.conn.Read(f.buffer[len(f.buffer):cap(f.buffer)])
-			f.buffer = f.buffer[:len(f.buffer)+read]
-			return err
-		})
-		if err != nil {
+		read, err := f.read(f.buffer[len(f.buffer):cap(f.buffer)])
+		if f.buffer = f.buffer[:len(f.buffer)+read]; err != nil && len(f.buffer) < n {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/settings"
 )
 
 // placed returns the replicas of a topic's last partitions, so that a replay need not place them alike.
@@ -61,7 +62,9 @@ func (t *Transcript) AlteredTopic(at time.Duration, topic string, changes kafka.
 
 // AlteredBroker implements [engine.Watcher].
 func (t *Transcript) AlteredBroker(at time.Duration, id kafka.BrokerID, changes kafka.Settings) {
-	t.add(step{at: at, command: &script.ConfigBroker{Broker: id, Settings: maps.Clone(changes)}})
+	if changes = settings.WithoutSecrets(changes); len(changes) > 0 {
+		t.add(step{at: at, command: &script.ConfigBroker{Broker: id, Settings: changes}})
+	}
 }
 
 // Elected implements [engine.Watcher].

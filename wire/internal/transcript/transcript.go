@@ -19,6 +19,7 @@ import (
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/wire/internal/settings"
 )
 
 // A run that is longer than this is forgotten, so that serving takes no more memory than the logs do.
@@ -85,7 +86,7 @@ func Start(cluster *engine.Cluster, brokers []isrsim.BrokerState) *Transcript {
 	c := &t.run.cluster
 	*c = script.Cluster{
 		Kafka: config.Profile.Version().String(), Metadata: config.Profile.Metadata(), Seed: new(config.Seed), Latency: new(config.Latency),
-		Bandwidth: config.Bandwidth, Chroot: config.Chroot, Settings: config.Settings,
+		Bandwidth: config.Bandwidth, Chroot: config.Chroot, Settings: settings.WithoutSecrets(config.Settings),
 		Dirs: config.Dirs, Writeback: config.Writeback, Recovery: config.RecoveryRate,
 	}
 	fresh := len(cluster.Store().Image().Topics()) == 0

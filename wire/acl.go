@@ -1,0 +1,150 @@
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/wire/internal/acl"
+)
+
+// ACL allows or denies a user some operations, on each resource that it names. A denial wins over any permission.
+type ACL struct {
+	// User is a name from [Options.Users], a certificate's subject such as "CN=alice", "ANONYMOUS", or "*" for all.
+	User string
+	// Allow and Deny list operations by Kafka's names, as in "read,write". "all" is every one.
+	Allow, Deny string
+	// Topic, Group and TransactionalID are each a name, a prefix followed by "*", or "*" for all.
+	Topic, Group, TransactionalID string
+	Cluster                       bool
+}
+
+// AddACL takes effect with the next request, on every broker. Once there has been an ACL, all that none allows is denied.
+func (s *Server) AddACL(a ACL) error {
+	entries, err := a.entries()
+	s.authorizer.Add(entries...)
+	return err
+}
+
+// RemoveACL takes back each operation on each resource that a names. It fails if there was none.
+func (s *Server) RemoveACL(a ACL) error {
+	entries, err := a.entries()
+	if err == nil && s.authorizer.Find(func(e acl.Entry) bool { return slices.Contains(entries, e) }, true) == nil {
+		return engine.Invalid("there is no such ACL to remove")
+	}
+	return err
+}
+
+const operationNames = "all, read, write, create, delete, alter, describe, describe-configs, alter-configs, idempotent-write and cluster-action"
+
+func (a ACL) entries() (entries []acl.Entry, _ error) {
+	resources := []acl.Entry{{Type: topicResource, Name: a.Topic}, {Type: groupResource, Name: a.Group}, {Type: txnResource, Name: a.TransactionalID}}
+	if a.Cluster {
+		resources = append(resources, acl.Entry{Type: clusterResource, Name: acl.Cluster})
+	}
+	resources = slices.DeleteFunc(resources, func(e acl.Entry) bool { return e.Name == "" })
+	for _, e := range resources {
+		e.Principal, e.Host, e.Pattern = "User:"+strings.TrimPrefix(a.User, "User:"), "*", kmsg.ACLResourcePatternTypeLiteral
+		if prefix, ok := strings.CutSuffix(e.Name, "*"); ok && prefix != "" {
+			e.Name, e.Pattern = prefix, kmsg.ACLResourcePatternTypePrefixed
+		}
+		if e.Name != "*" && strings.Contains(e.Name, "*") {
+			return nil, engine.Invalid("an ACL can have a * only at the end of a name, and not as in %.80q", e.Name)
+		}
+		for i, list := range []string{a.Allow, a.Deny} {
+			e.Permission = []kmsg.ACLPermissionType{kmsg.ACLPermissionTypeAllow, kmsg.ACLPermissionTypeDeny}[i]
+			for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+				if e.Operation, _ = kmsg.ParseACLOperation(name); e.Operation < kmsg.ACLOperationAll {
+					return nil, engine.Invalid("there is no operation %.40q: an ACL has %s", name, operationNames)
+				}
+				entries = append(entries, e)
+			}
+		}
+	}
+	if a.User == "" || len(entries) == 0 {
+		return nil, engine.Invalid("an ACL needs a user, an operation to allow or deny, and a topic, a group, a transactional id or the cluster")
+	}
+	return entries, nil
+}
+
+var errNoAuthorizer = fmt.Errorf("the server was given no ACL and no super user: %w", kerr.SecurityDisabled)
+
+func (c *conn) createACLs(_ *exchange, r *kmsg.CreateACLsRequest) kmsg.Response {
+	response := &kmsg.CreateACLsResponse{Results: make([]kmsg.CreateACLsResponseResult, len(r.Creations))}
+	for i, asked := range r.Creations {
+		e := acl.Entry{
+			Principal: asked.Principal, Host: asked.Host, Operation: asked.Operation, Permission: asked.PermissionType,
+			Type: asked.ResourceType, Name: asked.ResourceName, Pattern: asked.ResourcePatternType,
+		}
+		var err error
+		switch {
+		case !c.s.authorizer.On():
+			err = errNoAuthorizer
+		case e.Type < topicResource || e.Operation < kmsg.ACLOperationAll || e.Permission < kmsg.ACLPermissionTypeDeny || e.Pattern < kmsg.ACLResourcePatternTypeLiteral:
+			err = engine.Invalid("an ACL needs a definite resource type, pattern type, operation and permission")
+		case e.Name == "" || e.Type == clusterResource && e.Name != acl.Cluster || !strings.Contains(e.Principal, ":"):
+			err = engine.Invalid("an ACL needs a principal such as User:alice, and a resource's name, which for the cluster is %s", acl.Cluster)
+		default:
+			c.s.authorizer.Add(e)
+		}
+		response.Results[i].ErrorCode, response.Results[i].ErrorMessage = explain(err)
+	}
+	return response
+}
+
+// filter returns the test by which DescribeAcls and DeleteAcls pick entries.
+func filter(f kmsg.DeleteACLsRequestFilter) func(acl.Entry) bool {
+	same := func(want *string, got string) bool { return want == nil || *want == got }
+	return func(e acl.Entry) bool {
+		named := same(f.ResourceName, e.Name) && (f.ResourcePatternType == kmsg.ACLResourcePatternTypeAny || f.ResourcePatternType == e.Pattern)
+		if f.ResourcePatternType == kmsg.ACLResourcePatternTypeMatch {
+			named = f.ResourceName == nil || e.Covers(*f.ResourceName)
+		}
+		return named && same(f.Principal, e.Principal) && same(f.Host, e.Host) &&
+			(f.ResourceType == kmsg.ACLResourceTypeAny || f.ResourceType == e.Type) &&
+			(f.Operation == kmsg.ACLOperationAny || f.Operation == e.Operation) &&
+			(f.PermissionType == kmsg.ACLPermissionTypeAny || f.PermissionType == e.Permission)
+	}
+}
+
+func (c *conn) describeACLs(_ *exchange, r *kmsg.DescribeACLsRequest) kmsg.Response {
+	response := &kmsg.DescribeACLsResponse{}
+	if !c.s.authorizer.On() {
+		response.ErrorCode, response.ErrorMessage = explain(errNoAuthorizer)
+	}
+	places := map[acl.Entry]int{}
+	for _, e := range c.s.authorizer.Find(filter(kmsg.DeleteACLsRequestFilter{
+		ResourceType: r.ResourceType, ResourceName: r.ResourceName, ResourcePatternType: r.ResourcePatternType,
+		Principal: r.Principal, Host: r.Host, Operation: r.Operation, PermissionType: r.PermissionType,
+	}), false) {
+		key := acl.Entry{Type: e.Type, Name: e.Name, Pattern: e.Pattern}
+		if _, listed := places[key]; !listed {
+			places[key] = len(response.Resources)
+			response.Resources = append(response.Resources, kmsg.DescribeACLsResponseResource{ResourceType: e.Type, ResourceName: e.Name, ResourcePatternType: e.Pattern})
+		}
+		resource := &response.Resources[places[key]]
+		resource.ACLs = append(resource.ACLs, kmsg.DescribeACLsResponseResourceACL{Principal: e.Principal, Host: e.Host, Operation: e.Operation, PermissionType: e.Permission})
+	}
+	return response
+}
+
+func (c *conn) deleteACLs(_ *exchange, r *kmsg.DeleteACLsRequest) kmsg.Response {
+	response := &kmsg.DeleteACLsResponse{Results: make([]kmsg.DeleteACLsResponseResult, len(r.Filters))}
+	for i, f := range r.Filters {
+		result := &response.Results[i]
+		if !c.s.authorizer.On() {
+			result.ErrorCode, result.ErrorMessage = explain(errNoAuthorizer)
+		}
+		for _, e := range c.s.authorizer.Find(filter(f), true) {
+			result.MatchingACLs = append(result.MatchingACLs, kmsg.DeleteACLsResponseResultMatchingACL{
+				ResourceType: e.Type, ResourceName: e.Name, ResourcePatternType: e.Pattern,
+				Principal: e.Principal, Host: e.Host, Operation: e.Operation, PermissionType: e.Permission,
+			})
+		}
+	}
+	return response
+}
