@@ -42,7 +42,8 @@ func TestAnIdleProducerExpiresAtTheNextCheck(t *testing.T) {
 		{"4.4", current, 2},
 	} {
 		r := newRig(t, isrsim.Config{Kafka: c.version, Settings: kafka.Settings{c.setting: "60000"}})
-		assert.Equal(t, c.want == 1, len(r.Warnings()) == 1, "%v: %v", c, r.Warnings())
+		// From 3.4 the old setting still expires transactional ids, and so gets no warning.
+		assert.Equal(t, c.want == 1 && c.setting == current, len(r.Warnings()) == 1, "%v: %v", c, r.Warnings())
 		r.sendStamped(0)
 		r.sendStamped(1)
 		r.wait(9*time.Minute + 50*time.Second)

@@ -31,7 +31,7 @@ type KeyRun struct {
 	Offsets
 	// Cycle, unless it is 0, says that the records take so many keys in turn, the same as in any other run with that Cycle.
 	Cycle int
-	// Key returns the key of the record at an offset, which may be nil, and whether it is a tombstone.
+	// Key returns the key of the record at an offset, which may be nil, and whether it is a tombstone. A marker has none.
 	Key func(offset int64) (key []byte, tombstone bool)
 }
 

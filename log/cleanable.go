@@ -22,14 +22,14 @@ func (l *Log) cleanable(now time.Duration) (segments int, next time.Duration) {
 		return 0, next
 	}
 	dirty := l.firstDirty()
-	first := l.segmentOf(dirty)
+	first, unstable := l.segmentOf(dirty), l.firstUnstable()
 	var cleanBytes, dirtyBytes int64
 	for n := 0; n < l.segmentCount() && l.segment(n).base < dirty; n++ {
 		cleanBytes += l.segment(n).size
 	}
 	for segments = first; segments < len(l.closed); segments++ { // never the active segment
 		s := &l.closed[segments]
-		if l.segmentEnd(segments) > l.hw && l.profile.Has(rule.CleanerStopsAtHW) {
+		if end := l.segmentEnd(segments); end > unstable || end > l.hw && l.profile.Has(rule.CleanerStopsAtHW) {
 			break
 		}
 		if lag := l.config.MinCompactionLag; lag > 0 && l.retainedFrom(s)+lag > now {

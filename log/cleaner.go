@@ -8,7 +8,8 @@ import (
 )
 
 // Clean compacts the log if its settings say that it is time. It keeps the last record of each
-// key, at its offset, and a tombstone only until delete.retention.ms has passed.
+// key, at its offset, and a tombstone only until delete.retention.ms has passed. It removes aborted
+// records, which replace nothing, and leaves alone the segments from the last stable offset on.
 //
 // It returns the entries of the segments that it rewrote, as they were and as they are. Both are nil if it did nothing.
 func (l *Log) Clean(now time.Duration) (before, after []Entry) {
@@ -16,12 +17,8 @@ func (l *Log) Clean(now time.Duration) (before, after []Entry) {
 	if count == 0 {
 		return nil, nil
 	}
-	c := cleaning{log: l, now: now, end: l.segmentEnd(count - 1), seen: map[string]bool{}, producers: map[int64]bool{}}
-	for n := len(l.closed); n >= count; n-- {
-		for e := range l.segment(n).entries.from(0) {
-			c.lastOfProducer(e)
-		}
-	}
+	c := cleaning{log: l, now: now, end: l.segmentEnd(count - 1), seen: map[string]bool{}}
+	c.txns = l.surveyTransactions(count)
 	// Kafka maps each key to its last offset, and then copies forwards. Going backwards needs one pass.
 	for n := count - 1; n >= 0; n-- {
 		s := &l.closed[n]
@@ -34,6 +31,7 @@ func (l *Log) Clean(now time.Duration) (before, after []Entry) {
 	slices.Reverse(after)
 	l.replace(count, after)
 	l.cleanedTo = c.end
+	l.txns.dropUnneeded(c.txns, c.end)
 	return before, after
 }
 
@@ -51,9 +49,9 @@ type cleaning struct {
 	now time.Duration
 	end int64
 
-	seen      map[string]bool // the keys that have a later record
-	numbered  int             // all the numbered keys below this are among them
-	producers map[int64]bool  // those that have a later batch
+	seen     map[string]bool // the keys that have a later record
+	numbered int             // all the numbered keys below this are among them
+	txns     survey
 
 	oldTombstonesGo bool
 }
@@ -62,7 +60,14 @@ type cleaning struct {
 func (c *cleaning) clean(left []Entry, e Entry) []Entry {
 	b, profile := e.Batch, c.log.profile
 	produced := b.produced()
-	kept, tombstones := c.survivors(b, produced)
+	var kept []run
+	var tombstones bool
+	switch {
+	case b.is(control):
+		kept, tombstones = c.markerSurvives(e)
+	case !c.txns.aborted[e.Offset]:
+		kept, tombstones = c.survivors(b, produced)
+	}
 	if !profile.Has(rule.RecordBatches) { // each record stands alone
 		for _, r := range slices.Backward(kept) {
 			left = append(left, e.clip(e.Offset+int64(r.from), e.Offset+int64(r.to)))
@@ -87,13 +92,17 @@ func (c *cleaning) clean(left []Entry, e Entry) []Entry {
 	return append(left, e)
 }
 
+// lastOfProducer reports whether an entry is its producer's last batch or, if its epoch has none yet, a marker of that epoch.
 func (c *cleaning) lastOfProducer(e Entry) bool {
-	id := e.Batch.producerID
-	if _, known := c.log.findProducer(id); !known || c.producers[id] {
+	at, known := c.log.findProducer(e.Batch.producerID)
+	if !known {
 		return false
 	}
-	c.producers[id] = true
-	return true
+	p := &c.log.producers[at]
+	if p.count == 0 {
+		return e.Batch.is(control) && e.Batch.producerEpoch == p.epoch
+	}
+	return e.Offset == p.recent[0].offset
 }
 
 // survivors returns the records of a batch that stay, and whether a tombstone is among them.

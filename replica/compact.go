@@ -67,6 +67,9 @@ func (k keys) Backward() iter.Seq[event.KeyRun] {
 }
 
 func keysOf(e log.Entry) func(offset int64) (key []byte, tombstone bool) {
+	if _, ok := e.Batch.Marker(); ok {
+		return func(int64) ([]byte, bool) { return nil, false }
+	}
 	if !e.Batch.Sized() {
 		records := make([]log.Record, e.Batch.Count())
 		for offset, r := range e.Records() {
