@@ -106,6 +106,9 @@ func (c *Consumer) State() (state ConsumerState) {
 	return state
 }
 
+// Sources returns the broker that last served it, for each of its partitions that has had an answer. With client.rack that may be a follower.
+func (c *Consumer) Sources() map[kafka.TopicPartition]kafka.BrokerID { return c.engine().Sources() }
+
 // Crash ends the consumer's process, with no chance to commit. A member keeps its partitions until its session times out.
 func (c *Consumer) Crash() error { return c.engine().Crash() }
 

@@ -98,6 +98,7 @@ func everyCall(r rig) map[string]call {
 				return err
 			}
 			c.State()
+			c.Sources()
 			return errors.Join(c.Crash(), c.Restart())
 		}),
 

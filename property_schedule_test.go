@@ -116,7 +116,8 @@ func (s faultSchedule) start(t require.TestingT, d propertyDriver) *faultRun {
 	r := &faultRun{t: t, propertyDriver: d, watch: newEventWatch()}
 	c, err := d.start(isrsim.Config{
 		Kafka: s.Kafka, Metadata: s.Metadata, Seed: s.Seed, Listener: r.watch.observe,
-		Settings: kafka.Settings{"log.retention.check.interval.ms": "15000"},
+		Racks:    []string{"a", "b", "c"},
+		Settings: kafka.Settings{"log.retention.check.interval.ms": "15000", "replica.selector.class": kafka.RackAwareSelector},
 	})
 	require.NoError(t, err)
 	r.Cluster = c
@@ -132,7 +133,7 @@ func (s faultSchedule) start(t require.TestingT, d propertyDriver) *faultRun {
 		r.producer, err = c.StartProducer(isrsim.Load{Topic: "orders", Rate: 6, Batch: 2, Size: 30_000, Settings: kafka.Settings{"acks": s.Acks}})
 	}
 	if err == nil {
-		_, err = c.StartConsumer(isrsim.Consume{Topic: "orders"})
+		_, err = c.StartConsumer(isrsim.Consume{Topic: "orders", Settings: kafka.Settings{"client.rack": "b"}})
 	}
 	if err == nil {
 		err = c.Wait(ctx, 2*time.Second)

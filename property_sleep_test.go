@@ -89,6 +89,8 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 			switch peer {
 			case 2:
 				consume.Processing = 3 * time.Second
+			case 1, kafka.Quorum:
+				settings["client.rack"] = []string{"b", "a", "b"}[b-1]
 			case 3:
 				consume.Commit = isrsim.AutoCommit
 			}
@@ -116,7 +118,7 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 }
 
 func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
-	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "Stop", "Failover"}
+	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "Stop", "Failover", "crash quorum"}
 	step := rapid.Custom(func(t *rapid.T) sleepStep {
 		// Whole seconds make ties when there is no latency, and the rest lands anywhere in a poll.
 		wait := rapid.SampledFrom([]time.Duration{40, 0, 2, 12, 320, 1}).Draw(t, "seconds") * time.Second
@@ -144,6 +146,7 @@ func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
 				"leader.imbalance.check.interval.seconds": "11",
 			}
 		}
+		c.Racks, c.Settings["replica.selector.class"] = []string{"a", "b", "a"}, kafka.RackAwareSelector
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(sleepSettings))), 0, 5).Draw(t, "settings") {
 			c.Settings[name] = strconv.Itoa(rapid.SampledFrom(sleepSettings[name]).Draw(t, name))
 			if _, err := engine.Config(*c).Check(); err != nil {

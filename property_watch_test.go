@@ -83,8 +83,13 @@ func (w *eventWatch) observe(e event.Event) {
 			}
 		}
 	case *event.Read:
-		hw := min(e.HW, w.highest[event.Replica{Partition: e.Partition, Broker: e.Broker}])
-		expect(e.Offset+int64(e.Count) <= hw, "nothing at or above the HW is read")
+		var committed int64 // a follower has its HW from a leader
+		for leader, hw := range w.highest {
+			if leader.Partition == e.Partition {
+				committed = max(committed, hw)
+			}
+		}
+		expect(e.Offset+int64(e.Count) <= min(e.HW, committed), "nothing at or above the HW is read")
 	}
 }
 

@@ -90,6 +90,9 @@ func (p *Profile) check(scope Scope, e entry) (warning string, err error) {
 	if !p.hasSetting(s.setting) {
 		return fmt.Sprintf("%s has no effect in Kafka %v: %s", e.name, p.version, p.whyAbsent(s.setting)), nil
 	}
+	if e.name == replicaSelector && e.value != RackAwareSelector {
+		return fmt.Sprintf("%s=%.200s has no effect, so consumers read from leaders: isrsim models only %s", e.name, e.value, RackAwareSelector), nil
+	}
 	return "", nil
 }
 

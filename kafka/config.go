@@ -20,6 +20,7 @@ type BrokerConfig struct {
 	ReplicaLagTimeMax               time.Duration // replica.lag.time.max.ms
 	ReplicaLagMaxMessages           int64         // replica.lag.max.messages; Unlimited where that rule is off
 	ReplicaFetchWaitMax             time.Duration // replica.fetch.wait.max.ms
+	ReplicaSelector                 string        // replica.selector.class; only [RackAwareSelector] does anything
 	ReplicaFetchMinBytes            int           // replica.fetch.min.bytes
 	ReplicaFetchMaxBytes            int           // replica.fetch.max.bytes
 	ReplicaFetchResponseMaxBytes    int           // replica.fetch.response.max.bytes
@@ -145,6 +146,7 @@ type ConsumerConfig struct {
 	RetryBackoff        time.Duration // retry.backoff.ms
 	MetadataMaxAge      time.Duration // metadata.max.age.ms
 	APITimeout          time.Duration // default.api.timeout.ms; the most that it can be where the version lacks it
+	Rack                string        // client.rack
 	OffsetsStorage      string        // offsets.storage: zookeeper or kafka
 	IsolationLevel      string        // isolation.level: [ReadUncommitted] or [ReadCommitted]
 

@@ -31,7 +31,7 @@ type RuleInfo struct {
 	Summary string
 }
 
-var ruleTable = slices.Concat(replicationRules, cleanerRules, diskRules, zooKeeperRules, kraftRules, groupRules, transactionRules, clientRules, toolRules)
+var ruleTable = slices.Concat(replicationRules, cleanerRules, diskRules, zooKeeperRules, kraftRules, groupRules, transactionRules, clientRules, followerReadRules, toolRules)
 
 // Rules returns the rule table: replication, then the two controllers, then clients and tools.
 func Rules() []RuleInfo {

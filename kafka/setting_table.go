@@ -29,7 +29,7 @@ func (v values) raised(release string, least int64) values {
 // The release in which brokers' defaults for topics became dynamic (KIP-226).
 const dynamicBrokers = "1.1.0"
 
-var settingTable = slices.Concat(cleanerSettings, coreSettings, diskSettings, groupSettings, memberSettings, transactionSettings)
+var settingTable = slices.Concat(cleanerSettings, coreSettings, diskSettings, groupSettings, memberSettings, followerReadSettings, transactionSettings)
 
 var coreSettings = []setting{
 	// Replication.

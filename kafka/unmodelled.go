@@ -51,7 +51,7 @@ var unmodelled = map[Scope][]string{
 		node.id num.io.threads num.network.threads num.recovery.threads.per.data.dir num.replica.alter.log.dirs.threads
 		port principal.builder.class process.roles
 		producer.purgatory.purge.interval.requests queued.max.request.bytes queued.max.requests
-		quota.consumer.default quota.producer.default quota.window.num quota.window.size.seconds replica.selector.class
+		quota.consumer.default quota.producer.default quota.window.num quota.window.size.seconds
 		replica.socket.receive.buffer.bytes reserved.broker.max.id security.inter.broker.protocol security.providers
 		server.max.startup.time.ms socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
 		socket.listen.backlog.size socket.receive.buffer.bytes socket.send.buffer.bytes telemetry.max.bytes
@@ -79,7 +79,7 @@ var unmodelled = map[Scope][]string{
 		transaction.two.phase.commit.enable transactional.id value.serializer`),
 	ConsumerScope: strings.Fields(`
 		allow.auto.create.topics bootstrap.resolve.timeout.ms bootstrap.servers check.crcs client.dns.lookup client.id
-		client.rack config.providers connections.max.idle.ms consumer.id consumer.timeout.ms
+		config.providers connections.max.idle.ms consumer.id consumer.timeout.ms
 		dual.commit.enabled enable.metrics.push exclude.internal.topics fetch.buffer.bytes fetch.max.bytes group.id
 		interceptor.classes
 		key.deserializer metadata.cluster.check.enable metadata.fetch.timeout.ms

@@ -22,6 +22,8 @@ type FetchRequest struct {
 	WholeFirst bool
 	// ReadCommitted stops a consumer at the last stable offset.
 	ReadCommitted bool
+	// AnyReplica is set by a consumer that can read from a follower (KIP-392).
+	AnyReplica bool
 
 	// Each epoch is [kafka.NoEpoch] where the sender or its version does not send it.
 	LeaderEpoch      int32 // the current one, as the sender knows it
@@ -105,6 +107,9 @@ func (p *Partition) recordFetch(now time.Duration, req *FetchRequest, offset int
 }
 
 func (p *Partition) checkFetch(req *FetchRequest) kafka.Error {
+	if req.From == kafka.Clients && req.AnyReplica && p.has(rule.FollowerReads) {
+		return p.checkEpoch(req.LeaderEpoch)
+	}
 	if err := p.checkLeader(req.LeaderEpoch); err != kafka.NoError || req.From == kafka.Clients {
 		return err
 	}
@@ -129,6 +134,13 @@ func (p *Partition) fromEarlierRun(req *FetchRequest) bool {
 
 // checkLeader tests that this replica leads, in the epoch that the sender believes current.
 func (p *Partition) checkLeader(leaderEpoch int32) kafka.Error {
+	if err := p.checkEpoch(leaderEpoch); err != kafka.NoError || p.IsLeader() {
+		return err
+	}
+	return kafka.ErrNotLeaderOrFollower
+}
+
+func (p *Partition) checkEpoch(leaderEpoch int32) kafka.Error {
 	if p.has(rule.Fencing) && leaderEpoch != kafka.NoEpoch {
 		if leaderEpoch < p.leaderEpoch() {
 			return kafka.ErrFencedLeaderEpoch
@@ -136,9 +148,6 @@ func (p *Partition) checkLeader(leaderEpoch int32) kafka.Error {
 		if leaderEpoch > p.leaderEpoch() {
 			return kafka.ErrUnknownLeaderEpoch
 		}
-	}
-	if !p.IsLeader() {
-		return kafka.ErrNotLeaderOrFollower
 	}
 	return kafka.NoError
 }

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	fetchTopicIDsSince = 13
+	fetchFromFollowersSince = 11
+	fetchTopicIDsSince      = 13
 	// maxFetchBytes is Kafka's fetch.max.bytes.
 	maxFetchBytes = 55 << 20
 )
@@ -44,6 +45,7 @@ func (f *fetch) send(believes *metadata.Image) node.Message {
 	r := f.request
 	f.message = protocol.Fetch{MaxWait: millis(r.MaxWaitMillis), MaxBytes: min(max(int(r.MaxBytes), 0), maxFetchBytes)}
 	f.message.MinBytes, f.message.ReadCommitted = min(int(r.MinBytes), maxFetchBytes), r.IsolationLevel == readCommitted
+	f.message.AnyReplica, f.message.Rack = r.Version >= fetchFromFollowersSince, r.Rack
 	for _, topic := range r.Topics {
 		if r.Version >= fetchTopicIDsSince {
 			topic.Topic = f.c.s.topicIDs.name(believes, topic.TopicID)
@@ -110,6 +112,9 @@ func (f *fetch) respond(x *exchange) kmsg.Response {
 				answer.AbortedTransactions = abortedTransactions(part)
 			}
 			answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
+			if part.Redirected {
+				answer.PreferredReadReplica = int32(part.ReadReplica)
+			}
 			if part.Diverged {
 				answer.DivergingEpoch.Epoch, answer.DivergingEpoch.EndOffset = part.Diverging.Epoch, part.Diverging.Offset
 			}

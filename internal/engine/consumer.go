@@ -85,6 +85,9 @@ func (c *Cluster) consumerConfig(consume Consume) (config client.ConsumerConfig,
 	if err != nil {
 		return config, asInvalid(err)
 	}
+	if warning := RackWarning(resolved, c.setup.Broker); warning != "" && !slices.Contains(c.warnings, warning) {
+		c.warnings = append(c.warnings, warning)
+	}
 	config = client.ConsumerConfig{
 		ConsumerConfig: *resolved, Group: cmp.Or(consume.Group, "group"), Topic: consume.Topic,
 		Member: consume.Member, FirstOffset: "earliest", Processing: consume.Processing, Handoff: consume.Commit == commitHandoff,
@@ -178,6 +181,12 @@ func (c *Consumer) Progress() (progress []client.Progress) {
 		}
 	}
 	return progress
+}
+
+// Sources returns the broker that last served each partition.
+func (c *Consumer) Sources() (sources map[kafka.TopicPartition]kafka.BrokerID) {
+	c.cluster.Inspect(func() { sources = c.client.Sources() })
+	return sources
 }
 
 func (c *Consumer) name() string {

@@ -128,3 +128,11 @@ func (c *Cluster) checkState(id kafka.BrokerID, verb string, states []driver.Sta
 	}
 	return nil
 }
+
+// RackWarning says so if a consumer names its rack to brokers that take no notice, and is otherwise empty.
+func RackWarning(consumer *kafka.ConsumerConfig, broker *kafka.BrokerConfig) string {
+	if consumer.Rack == "" || broker.ReplicaSelector == kafka.RackAwareSelector {
+		return ""
+	}
+	return "client.rack has no effect unless the cluster has replica.selector.class=" + kafka.RackAwareSelector
+}

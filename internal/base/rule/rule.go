@@ -142,6 +142,13 @@ const (
 	ProducerNamesTimeouts
 	RetryBackoffGrows
 
+	FollowerReads
+	RedirectAtOnce
+	ReadReplicaInISR
+	FollowerWakesConsumers
+	ErrorEndsReadReplica
+	ReadReplicaNotFenced
+
 	DescribeLeaderNone
 	DescribeSpacedHeader
 	DescribeReassignments

@@ -67,6 +67,7 @@ func (c *Consume) check(sc *scope) {
 	}
 	if sc.profile != nil {
 		c.checkSettings(sc)
+		sc.checkRack(c.Settings)
 	}
 	group := cmp.Or(c.Group, defaultGroup)
 	switch {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
@@ -29,7 +31,7 @@ func init() {
 			check: func(sc *scope, s Subject) { sc.needBrokers(s.Broker) },
 		},
 		subjectRow{
-			kind: OfConsumer, noun: "a consumer group, such as consumer app", named: true, keys: append(consumerKeys(), groupKeys()...),
+			kind: OfConsumer, noun: "a consumer group, such as consumer app", named: true, keys: slices.Concat(consumerKeys(), groupKeys(), []key{{"source", brokerSet, sources}}),
 			arg:   func(s *Subject) part { return arg(aGroup, value(&s.Group, anyText)) },
 			check: func(sc *scope, s Subject) { sc.needGroup(s.Group) },
 		},
@@ -128,6 +130,20 @@ func advertisedKeys() []key {
 		of("leader", oneBroker, func(p state) Value { return count(p.Leader) }),
 		of("isr", brokerSet, func(p state) Value { return Value{Brokers: p.ISR} }),
 	}
+}
+
+// sources returns the brokers that last served a group's running consumers.
+func sources(s *Session, subject Subject) (v Value, _ error) {
+	if len(s.consumers[subject.Group]) == 0 {
+		return v, errors.New("the scenario has started no consumer in that group")
+	}
+	for _, consumer := range s.consumers[subject.Group] {
+		if consumer.State().Running {
+			v.Brokers = slices.AppendSeq(v.Brokers, maps.Values(consumer.Sources()))
+		}
+	}
+	v.Brokers = brokers.Sorted(v.Brokers)
+	return v, nil
 }
 
 func healthKeys() []key {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -126,4 +127,13 @@ func (s *Session) find(n Nodes) *isrsim.Nodes {
 		return s.cluster.ControllerNode()
 	}
 	return s.cluster.Nodes(n.IDs...)
+}
+
+// checkRack warns of a consumer's rack that the brokers will not heed.
+func (sc *scope) checkRack(consumer kafka.Settings) {
+	if config, err := sc.profile.ConsumerConfig(consumer); err == nil && sc.defaults != nil {
+		if warning := engine.RackWarning(config, sc.defaults); warning != "" {
+			sc.warn(warning)
+		}
+	}
 }

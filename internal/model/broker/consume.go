@@ -74,13 +74,16 @@ func (f *consumerFetch) read() bool {
 		part := &f.request.Partitions[i]
 		p, err := b.lookup(part.Partition)
 		resp := replica.FetchResponse{Err: err, HW: -1, LogStart: -1}
+		part.Redirected = false
 		if p != nil {
 			req := replica.FetchRequest{
 				From: kafka.Clients, Offset: part.Offset, MaxBytes: part.MaxBytes, ReadCommitted: f.request.ReadCommitted,
-				LeaderEpoch: part.LeaderEpoch, LastFetchedEpoch: part.LastFetchedEpoch, BrokerEpoch: kafka.NoEpoch,
+				LeaderEpoch: part.LeaderEpoch, LastFetchedEpoch: part.LastFetchedEpoch, BrokerEpoch: kafka.NoEpoch, AnyReplica: f.request.AnyReplica,
 			}
 			budget.limit(&req)
-			resp = p.Read(req)
+			if resp = p.Read(req); f.mayRedirect(p) {
+				f.redirect(p, part, &resp, &budget)
+			}
 		}
 		budget.spend(&resp)
 		part.Err, part.Entries, part.HW, part.LogStart = resp.Err, resp.Entries, resp.HW, resp.LogStart

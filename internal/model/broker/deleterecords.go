@@ -72,13 +72,7 @@ func (b *Broker) lowWatermark(p *partition) int64 {
 		if known, ok := b.image.Broker(id); id == b.id || !ok || known.Fenced {
 			continue
 		}
-		var start int64
-		for _, sp := range p.sessions {
-			if sp.session.follower == id {
-				start = max(start, sp.request.LogStart)
-			}
-		}
-		low = min(low, start)
+		low = min(low, p.followerLogStart(id))
 	}
 	return low
 }

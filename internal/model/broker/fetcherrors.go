@@ -15,6 +15,7 @@ import (
 func (f *fetcher) finishPartition(s *slot, err kafka.Error) {
 	p := s.partition
 	f.b.touch(p)
+	f.b.recheckFollowersConsumers(p)
 	f.reconsider(s)
 	if err != s.failure && err != kafka.NoError {
 		f.b.env.Emit(&event.FetchFailed{Replica: event.Replica{Partition: s.name, Broker: f.b.id}, Leader: f.source, Err: err})

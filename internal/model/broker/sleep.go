@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/sim/node"
@@ -25,8 +26,12 @@ func (s *session) noteIdle() {
 
 // noteIdle follows the parking of a consumer's fetch. While that sleeps it stays on its partitions' lists and
 // reads nothing, since they may have changed by the time that it is replayed. It keeps the empty answer that it has.
+// One that may yet be sent to a follower stays awake, since that depends on the followers' fetches.
 func (f *consumerFetch) noteIdle() {
 	if f.request.Size() > 0 || f.c.strike != nil {
+		return
+	}
+	if !f.c.conn.Asleep() && slices.ContainsFunc(f.watching, func(w watched) bool { return f.mayRedirect(w.p) }) {
 		return
 	}
 	if f.woke == nil {

@@ -22,9 +22,10 @@ type fetchState struct {
 
 	// resetTo is the auto.offset.reset policy that must give it a position, or empty.
 	resetTo, resetBecause string
+	replica               readReplica
 }
 
-// fetchRequest is one fetch, of all the partitions that a broker leads and whose buffers are empty.
+// fetchRequest is one fetch, of all the partitions that a broker serves and whose buffers are empty.
 type fetchRequest struct {
 	consumer *Consumer
 	peer     *peer
@@ -38,6 +39,9 @@ func (c *Consumer) fetch() {
 	now, next := c.env.Now(), kafka.Never
 	drafts := make([]*fetchRequest, 0, 8)
 	for _, in := range c.partitions {
+		if r := &in.replica; r.peer != nil && r.expires > now {
+			next = min(next, r.expires) // so that a fetch that sleeps is woken
+		}
 		if in.busy || in.fetched.Len() > 0 {
 			continue
 		}
@@ -50,7 +54,9 @@ func (c *Consumer) fetch() {
 			continue
 		}
 		to := c.leader(in.tp.Partition)
-		switch peer := c.ready(to.id); {
+		switch peer := c.ready(c.brokerToFetch(in, to)); {
+		case in.notBefore > now:
+			next = min(next, in.notBefore)
 		case peer == nil:
 		case in.resetTo != "":
 			c.reset(peer, in, to)
@@ -92,12 +98,12 @@ func (c *Consumer) addToFetch(drafts []*fetchRequest, peer *peer, in *inbox, to 
 		r := reuse(&c.spareFetches)
 		*r = fetchRequest{consumer: c, peer: peer, inboxes: r.inboxes[:0], sentAt: c.env.Now(), message: protocol.Fetch{
 			MaxWait: c.config.FetchMaxWait, MinBytes: c.config.FetchMinBytes, MaxBytes: fetchMaxBytes, ReadCommitted: c.readsCommitted(),
-			Partitions: r.message.Partitions[:0],
+			Partitions: r.message.Partitions[:0], AnyReplica: c.profile.Has(rule.FollowerReads), Rack: c.config.Rack,
 		}}
 		drafts = append(drafts, r)
 	}
 	r := drafts[at]
-	in.busy, r.inboxes = true, append(r.inboxes, in)
+	in.busy, in.replica.asked, r.inboxes = true, peer, append(r.inboxes, in)
 	r.message.Partitions = append(r.message.Partitions, protocol.FetchPartition{
 		Partition: in.tp, Offset: in.position.offset, MaxBytes: c.config.PartitionFetchBytes,
 		LeaderEpoch: c.quoted(to), LastFetchedEpoch: kafka.NoEpoch,
@@ -123,6 +129,11 @@ func (r *fetchRequest) finish(err kafka.Error) {
 		}
 		switch answer := &r.message.Partitions[i]; answer.Err {
 		case kafka.NoError:
+			if answer.Redirected {
+				c.redirected(in, answer.ReadReplica)
+			} else {
+				c.answeredBy(in, r.peer)
+			}
 			for entry := range answer.Delivered() {
 				for records := range runsOf(entry, in.position.offset) {
 					c.emitRead(c.config.Group, c.config.Member, c.readsCommitted(), r.peer.broker, answer, records)
@@ -134,8 +145,13 @@ func (r *fetchRequest) finish(err kafka.Error) {
 				in.notBefore = r.sentAt + node.MinRetry
 			}
 		case kafka.ErrOffsetOutOfRange:
+			if in.replica.peer != nil { // only the leader's word is a reason to reset
+				in.replica.end(fmt.Sprintf("offset %d is out of the range of follower %v", in.position.offset, r.peer.broker))
+				continue
+			}
 			in.resetTo, in.resetBecause = c.config.AutoOffsetReset, fmt.Sprintf("offset %d is out of range", in.position.offset)
 		default:
+			c.refusedByFollower(in, answer.Err)
 			c.backOff(in)
 		}
 	}

@@ -66,7 +66,7 @@ type peer struct {
 	*connection
 	connecting, connected bool
 	backingOff            bool
-	failures              int
+	failures, drops       int // since it last connected, and in all
 	lastDialled           time.Duration
 
 	draft    *produceRequest // what a producer is about to send
@@ -176,7 +176,7 @@ func (r *router) dropped(p *peer) {
 	if r.profile.Has(rule.ReconnectBackoffGrows) {
 		pause = r.growingBackoff(pause, p.failures)
 	}
-	p.failures++
+	p.failures, p.drops = p.failures+1, p.drops+1
 	node.After(r.env, pause, func() {
 		p.backingOff = false
 		r.changed()

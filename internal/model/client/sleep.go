@@ -14,7 +14,7 @@ func (c *Consumer) idle() bool {
 	s := &c.commits
 	return c.settled() && c.running && !c.stale && c.workLen == 0 && !c.job.waiting() && len(c.unplaced) == 0 &&
 		s.unsent == nil && !s.due && s.awaited == nil && c.config.FetchMaxWait >= node.MinRetry &&
-		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy })
+		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy || !in.replica.steady(c.env.Now()) })
 }
 
 // settled reports whether a poll has nothing to do for the consumer's group.

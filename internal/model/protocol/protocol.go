@@ -58,6 +58,9 @@ type Fetch struct {
 	MinBytes   int
 	MaxBytes   int
 	Partitions []FetchPartition
+	// AnyReplica says that a follower may answer, as it may from version 11 of the request. Rack is the client's, or empty.
+	AnyReplica bool
+	Rack       string
 	// ReadCommitted reads only below the last stable offset.
 	ReadCommitted bool
 }
@@ -78,6 +81,8 @@ type FetchPartition struct {
 	Aborted      []log.Aborted // among Entries, if the fetch is ReadCommitted: see [FetchPartition.Delivered]
 	Diverged     bool          // the client's last record is not in this log: see Diverging
 	Diverging    log.EpochEnd
+	Redirected   bool // the leader has read nothing, and says to fetch from ReadReplica
+	ReadReplica  kafka.BrokerID
 }
 
 // Size implements node.Sized.
