@@ -60,5 +60,5 @@ func (d *Defaults) Compare() (Result, error) {
 	return r, nil
 }
 
-// unlimited has Kafka's spelling of what the model puts in words.
-var unlimited = map[string]string{"(no limit)": strconv.FormatInt(math.MaxInt64, 10)}
+// unlimited has Kafka's spelling of what the model puts in words, or leaves empty.
+var unlimited = map[string]string{"(no limit)": strconv.FormatInt(math.MaxInt64, 10), "": `""`}
