@@ -25,6 +25,9 @@ type Report struct {
 	Losses []outcome.Loss
 	// Violations are in the order found.
 	Violations []outcome.Violation
+	// ClientViolations are what Kafka allows and an application rarely means, such as a duplicate from a retry or a
+	// commit of what was never fetched. It has at most 100 for each partition.
+	ClientViolations []outcome.Violation
 	// Consumers are by group, and then by partition.
 	Consumers []outcome.Consumer
 	// Groups are by name, and Incidents tell how groups lost their places, in the order in which that began.
@@ -42,7 +45,7 @@ func (c *Cluster) Report() (report Report) {
 		report = Report{
 			Kafka: c.Profile().Version().String(), Seed: c.Seed(),
 			Simulated: e.Time(), Events: e.World().Delivered(), Digest: e.Digest(),
-			Totals: ledger.Totals(), Losses: ledger.Losses(), Violations: ledger.Violations(),
+			Totals: ledger.Totals(), Losses: ledger.Losses(), Violations: ledger.Violations(), ClientViolations: ledger.ClientViolations(),
 			Consumers: ledger.Consumers(), Groups: ledger.Groups(), Incidents: ledger.Incidents(),
 			AckLatencies: e.Metrics().AckLatencies(),
 		}

@@ -146,6 +146,9 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 	if !r.Ok() || request.ReadFrom(r.Src) != nil {
 		return nil, fmt.Errorf("%w: version %d of %s is cut short or corrupt", errBadRequest, h.version, key.Name())
 	}
+	if c.s.lockstep != nil {
+		sortPartitions(request)
+	}
 	x, err := c.admit(h, hooks, request, apis[at].start)
 	if err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func (c *conn) offsetFetch(r *kmsg.OffsetFetchRequest) *exchange {
 	// A consumer asks about its one group. A tool asks for every partition, or about many groups.
 	x.outcome = func(answered bool) {
 		if answered && len(messages) == 1 && messages[0].Err == kafka.NoError && !messages[0].All {
-			c.s.readers.Told(x.clientID, messages[0].Group, messages[0].Offsets)
+			c.s.readers.Told(c.sender(&x.header), messages[0].Group, messages[0].Offsets)
 		}
 	}
 	return x

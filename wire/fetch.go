@@ -60,7 +60,7 @@ func (f *fetch) send(believes *metadata.Image) node.Message {
 	}
 	f.places = make([]*ledger.Place, len(f.message.Partitions))
 	for i, p := range f.message.Partitions {
-		f.places[i] = f.c.s.readers.Fetching(f.c.places, f.header.clientID, p.Partition, p.Offset)
+		f.places[i] = f.c.s.readers.Fetching(f.c.places, f.c.sender(f.header), p.Partition, p.Offset)
 	}
 	return &f.message
 }

@@ -110,6 +110,7 @@ func (l *link) hangUp() {
 	if l.conn != nil {
 		l.conn.Close()
 		l.conn = nil
+		l.c.places.Close()
 	}
 	for l.waiting.Len() > 0 {
 		l.finish(l.waiting.Pop())

@@ -19,6 +19,7 @@ import (
 
 	// So that a change in any public package ends a cached pass.
 	_ "github.com/isrsim/isrsim/isrtest"
+	_ "github.com/isrsim/isrsim/isrtest/apptest"
 	_ "github.com/isrsim/isrsim/wire"
 )
 

@@ -36,6 +36,7 @@ type Checker struct {
 
 	sent, acked, failed int64
 	findings            []*finding
+	clientFindings      []*finding
 	violated            bool
 	groups              groups
 }

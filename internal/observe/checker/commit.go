@@ -86,6 +86,7 @@ func (c *Checker) commitAnswered(e *event.CommitAnswered) {
 		c.tell(evicted)
 		return
 	}
+	c.judgeCommit(g, e)
 	var lost, rewound *incident
 	for _, o := range e.Offsets {
 		p := g.place(o.Partition)

@@ -39,7 +39,8 @@ type consumer struct {
 type reader struct {
 	name              string
 	position          int64
-	pending           set // read, and waiting to be processed
+	committed         int64 // by a real member, since it took the partition
+	pending           set   // read, and waiting to be processed
 	released, stopped bool
 }
 
@@ -146,7 +147,7 @@ func (c *consumer) seek(e *event.ConsumerPositioned) {
 		return r.stopped || len(r.pending) == 0 && (r.released || e.Real)
 	})
 	c.owner = c.reader(e.Member, e.Offset)
-	c.owner.released, c.owner.stopped = false, false
+	c.owner.released, c.owner.stopped, c.owner.committed = false, false, 0
 	if e.Offset > c.position {
 		c.counts.Skipped, c.unseen = c.counts.Skipped+min(c.unseen, e.Offset-c.position), 0
 	}
@@ -191,6 +192,7 @@ func (l *ledger) noteRead(e *event.Read) {
 			fmt.Sprintf("broker %v gives a consumer ", e.Broker), fmt.Sprintf(" of %v, at or above the HW", l.name))
 	}
 	if e.Consumer == "" {
+		l.conduct.unclaimed.add(r.ids())
 		return
 	}
 	c := l.consumer(e.Consumer, e.Offset)

@@ -42,6 +42,7 @@ type ledger struct {
 	latest       listing
 	cleaned      *compaction // nil until a record is compacted or deleted on request
 
+	conduct  conduct
 	findings []*finding // since the last election
 	// told is the records that a violation has named, so that none is named twice.
 	told struct{ acked, committed, read, flawed set }
@@ -204,6 +205,7 @@ func (l *ledger) commit(now time.Duration, m *mirror) {
 		}
 		if r.flaw != sound {
 			l.checkIdempotence(now, r)
+			l.judgeWrite(now, r)
 		}
 	}
 }

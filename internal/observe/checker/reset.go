@@ -23,6 +23,9 @@ func (l *ledger) positioned(e *event.ConsumerPositioned) {
 	if cause == nil || cause.Kind == outcome.MemberEvicted {
 		from = c.position
 	}
+	if e.Real && !first {
+		c.judgeMove(e)
+	}
 	reset := !first && (e.Reset || e.Real && (p.toldNone || !l.spans(from)))
 	if reset {
 		g.counts.Resets++

@@ -25,8 +25,10 @@ func (c *Checker) Violated() bool { return c.violated }
 func (c *Checker) Findings() int { return len(c.findings) }
 
 // Violations returns the violations and warnings, in the order in which they began.
-func (c *Checker) Violations() (violations []outcome.Violation) {
-	for _, f := range c.findings {
+func (c *Checker) Violations() []outcome.Violation { return violationsOf(c.findings) }
+
+func violationsOf(findings []*finding) (violations []outcome.Violation) {
+	for _, f := range findings {
 		v := outcome.Violation{
 			Name: f.name, Time: f.time, Partition: f.ledger.name, Text: f.before,
 			Records: published(inOrder(f.records)), Warning: f.name == outcome.ISRLacksCommitted,

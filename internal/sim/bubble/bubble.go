@@ -8,16 +8,19 @@ package bubble
 import (
 	"runtime"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // Bubble is for one goroutine at a time.
 type Bubble struct {
 	id      string
 	samples []metrics.Sample
-	inCalls uint64 // how many goroutines of the process stay in a system call while the bubble rests
-	crowded int    // how many more times other tests are taken to keep the process busy
+	crowded int // how many more times other tests are taken to keep the process busy
 	records []runtime.StackRecord
 }
+
+// inCalls is how many goroutines of the process were in a system call, such as a wait for signals, when a bubble last rested.
+var inCalls atomic.Uint64
 
 // Current returns the caller's bubble, or nil if it is in none.
 func Current() *Bubble {
@@ -65,7 +68,7 @@ func (b *Bubble) Settle() bool {
 		}
 		next *= 2
 		if s := look(b.id); !s.busy {
-			if b.inCalls = b.samples[2].Value.Uint64(); s.othersBusy {
+			if inCalls.Store(b.samples[2].Value.Uint64()); s.othersBusy {
 				b.crowded = crowdedFor
 			}
 			return true
@@ -80,7 +83,7 @@ func (b *Bubble) idle() bool {
 	// The scheduler's counts are not taken at one instant, so a goroutine that changes threads can slip past one look.
 	for range 2 {
 		metrics.Read(b.samples)
-		elsewhere := b.samples[0].Value.Uint64() > 1 || b.samples[2].Value.Uint64() > b.inCalls
+		elsewhere := b.samples[0].Value.Uint64() > 1 || b.samples[2].Value.Uint64() > inCalls.Load()
 		if elsewhere {
 			yieldThread()
 		}

@@ -23,8 +23,15 @@ type Readers struct {
 	read   event.Read
 }
 
+// Client is who sends a request.
+type Client struct {
+	ID string
+	// Process tells apart those with one ID. It is 0 unless a test's harness knows.
+	Process int
+}
+
 type placeKey struct {
-	clientID  string
+	client    Client
 	partition kafka.TopicPartition
 }
 
@@ -34,6 +41,7 @@ type Place struct {
 	committed     int64
 	// taken is set by its first fetch, and started by the first that succeeds.
 	taken, started bool
+	dropped        bool // a connection that fetched for it has ended, and no other has begun to
 	// The last answer went from from to next. A client may drop an answer and ask again.
 	from, next int64
 }
@@ -47,42 +55,53 @@ func NewReaders(env node.Env, member func(group, clientID string, tp kafka.Topic
 }
 
 // Told notes that a client has been told its group's offsets.
-func (r *Readers) Told(clientID, group string, offsets []protocol.Offset) {
+func (r *Readers) Told(client Client, group string, offsets []protocol.Offset) {
 	for _, o := range offsets {
 		if o.Err != kafka.NoError {
 			continue
 		}
-		key := placeKey{clientID, o.Partition}
+		key := placeKey{client, o.Partition}
 		others := slices.DeleteFunc(r.places[key], func(p *Place) bool { return p.group == group })
 		r.places[key] = append(others, &Place{group: group, committed: o.Offset, from: o.Offset, next: o.Offset})
 	}
 }
 
 // Fetching returns the place of a fetch that is being sent, or nil if it is of no group that can be told.
-func (r *Readers) Fetching(own Places, clientID string, tp kafka.TopicPartition, offset int64) *Place {
-	all, last := r.places[placeKey{clientID, tp}], own[tp]
+func (r *Readers) Fetching(own Places, client Client, tp kafka.TopicPartition, offset int64) *Place {
+	all, last := r.places[placeKey{client, tp}], own[tp]
 	if last != nil { // a connection is one client's, and so stays with its group
 		for _, fresh := range all {
 			if fresh.group == last.group && !fresh.taken && (offset == fresh.committed || offset != last.next) {
-				fresh.member, fresh.taken, own[tp] = r.member(fresh.group, clientID, tp), true, fresh
+				fresh.member, fresh.taken, own[tp] = r.member(fresh.group, client.ID, tp), true, fresh
 			}
 		}
 		return own[tp]
 	}
 	if _, known := own[tp]; !known {
-		own[tp] = r.match(all, clientID, tp, offset)
+		own[tp] = r.match(all, client, tp, offset)
 	}
 	return own[tp]
 }
 
+// Close says that the connection has ended.
+func (own Places) Close() {
+	for _, p := range own {
+		if p != nil {
+			p.dropped = true
+		}
+	}
+}
+
 // match finds the one place that a connection's first fetch of a partition can belong to.
-func (r *Readers) match(all []*Place, clientID string, tp kafka.TopicPartition, offset int64) *Place {
+func (r *Readers) match(all []*Place, client Client, tp kafka.TopicPartition, offset int64) *Place {
 	var candidates []*Place
 	for _, p := range all {
-		member := r.member(p.group, clientID, tp)
+		member := r.member(p.group, client.ID, tp)
 		starts := !p.taken && (offset == p.committed || member != "")
 		goesOn := p.taken && (member != "") == (p.member != "") && p.from <= offset && offset <= p.next // with a new leader, or after a broken connection
-		if starts || goesOn {
+		// A client may break its connection in order to seek. Among strangers with one id, that would be a guess.
+		seeks := p.dropped && client.Process != 0 && member != ""
+		if starts || goesOn || seeks {
 			candidates = append(candidates, p)
 		}
 	}
@@ -95,8 +114,8 @@ func (r *Readers) match(all []*Place, clientID string, tp kafka.TopicPartition, 
 		return nil
 	}
 	p := candidates[0]
-	if !p.taken {
-		p.member, p.taken, p.from, p.next = r.member(p.group, clientID, tp), true, offset, offset
+	if p.dropped = false; !p.taken {
+		p.member, p.taken, p.from, p.next = r.member(p.group, client.ID, tp), true, offset, offset
 	}
 	return p
 }

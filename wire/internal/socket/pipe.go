@@ -56,3 +56,9 @@ func (p *pipe) asTCP(op string, err, peerGone error) error {
 	}
 	return &net.OpError{Op: op, Net: "tcp", Source: p.local, Addr: p.remote, Err: err}
 }
+
+// Caller returns the number that the dialer of a connection in memory was given by [bubble.WithCaller], or 0.
+func Caller(conn net.Conn) int {
+	remote, _ := conn.RemoteAddr().(address)
+	return remote.port
+}
