@@ -116,12 +116,16 @@ func (f *runFlags) play(ctx context.Context, screen *console.Screen, s *script.S
 	if c == nil {
 		return nil, err
 	}
+	return resultOf(c, f.json), errors.Join(err, session.Close())
+}
+
+func resultOf(c *isrsim.Cluster, forJSON bool) *runResult {
 	result := &runResult{report: c.Report(), replicas: narrate.Outcome(c)}
-	if f.json {
+	if forJSON {
 		result.topics = c.Topics()
 	}
 	result.divergences = narrate.Divergences(c, result.report)
-	return result, errors.Join(err, session.Close())
+	return result
 }
 
 func (r *runResult) replay(ctx context.Context, s *script.Scenario, options script.Options) (err error) {

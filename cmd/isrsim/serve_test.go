@@ -52,7 +52,11 @@ func TestServeLosesARealClientsRecordAndSavesTheRun(t *testing.T) {
 	assert.Contains(t, ask("crsh 2"), "did you mean crash?")
 	assert.Contains(t, ask("report"), "paid")
 	assert.Contains(t, ask("save"), "error: save needs")
+	assert.Contains(t, ask("report json"), `"lost": 1,`)
+	assert.Contains(t, ask("report yaml"), "error: write report or report json")
+	assert.Contains(t, ask("save "+setup), "exists, and is left as it was")
 	assert.Equal(t, "ok", ask("save "+saved))
+	assert.Equal(t, "ok", ask("save "+saved+" overwrite"))
 	require.NoError(t, typed.Close())
 	_, err = io.Copy(io.Discard, printed)
 	require.NoError(t, err)
@@ -72,10 +76,24 @@ func TestServeRefusesWhatItCannotServe(t *testing.T) {
 		"serve --listen 9092":                     "must be HOST:PORT",
 		"serve --listen 127.0.0.1:0 --kafka 1.7":  "1.7",
 		"serve --listen 127.0.0.1:0 -":            "give the scenario as a file",
+
+		"serve --control 0.0.0.0:0":                       "is not on loopback",
+		"serve --control 8080":                            "such as 127.0.0.1:0",
+		"serve --control " + taken.Addr().String():        "address already in use",
+		"serve --expose-control":                          "need --control",
+		"serve --brokers 2 kip-101-loss":                  "put brokers= there",
+		"serve --user alice:hunter2":                      "NAME=PASSWORD",
+		"serve --user alice hunter2":                      "NAME=PASSWORD",
+		"serve --acl alice":                               "write an ACL as",
+		"serve --mutual-tls":                              "needs --tls-dir",
+		"serve --tls-cert serve_test.go.missing":          "--tls-cert: open",
+		"serve --tls-cert main.go":                        "not a PEM file",
+		"serve --listen 127.0.0.1:0 --advertise a:1,b:22": "one for each of the 3 brokers",
 	} {
 		status, stdout, stderr := invoke(t, "", strings.Fields(args)...)
 		assert.Equal(t, exitBadInput, status, args)
 		assert.Empty(t, stdout, args)
 		assert.Contains(t, stderr, want, args)
+		assert.NotContains(t, stderr, "hunter2", args)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,10 +22,10 @@ import (
 const toolsVersion = "4.4.0"
 
 // serve starts "isrsim serve", and returns its address and a way to give it commands that must succeed.
-func serve(ctx context.Context, t *testing.T, scenario string) (bootstrap string, tell func(commands ...string)) {
+func serve(ctx context.Context, t *testing.T, scenario string, flags ...string) (bootstrap string, tell func(commands ...string)) {
 	program, setup := filepath.Join(t.TempDir(), "isrsim"), write(t, scenario)
 	run(ctx, t, "", "go", "build", "-C", "../..", "-o", program, "./cmd/isrsim")
-	cmd := exec.CommandContext(ctx, program, "serve", setup, "--listen", "127.0.0.1:0")
+	cmd := exec.CommandContext(ctx, program, append([]string{"serve", setup, "--listen", "127.0.0.1:0"}, flags...)...)
 	cmd.Stderr = t.Output()
 	stdin, err := cmd.StdinPipe()
 	require.NoError(t, err)
@@ -53,6 +54,25 @@ func write(t *testing.T, text string) (name string) {
 	return name
 }
 
+// resolving keeps two tests from filling the cache at once.
+var resolving sync.Mutex
+
+// tools returns a function that gives the command line of one of Kafka's tools.
+func tools(ctx context.Context, t *testing.T, bootstrap string) func(class, args string) []string {
+	need(t, "java", "mvn")
+	resolving.Lock()
+	defer resolving.Unlock()
+	cache, err := os.UserCacheDir()
+	require.NoError(t, err)
+	jars, err := jvm.Resolve(ctx, filepath.Join(cache, "isrsim-realkafka", toolsVersion+"-tools"),
+		"org.apache.kafka:kafka-tools:"+toolsVersion, "org.slf4j:slf4j-simple:1.7.36")
+	require.NoError(t, err)
+	return func(class, args string) []string {
+		java := []string{"-cp", strings.Join(jars, ":"), "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "org.apache.kafka.tools." + class}
+		return slices.Concat([]string{"java"}, jvm.Small, java, []string{"--bootstrap-server", bootstrap}, strings.Fields(args))
+	}
+}
+
 func TestKafkasOwnTools(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts ten JVMs")
@@ -61,16 +81,11 @@ func TestKafkasOwnTools(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute) // it outlasts the server's clean-up
 	t.Cleanup(cancel)
-	cache, err := os.UserCacheDir()
-	require.NoError(t, err)
-	jars, err := jvm.Resolve(ctx, filepath.Join(cache, "isrsim-realkafka", toolsVersion+"-tools"),
-		"org.apache.kafka:kafka-tools:"+toolsVersion, "org.slf4j:slf4j-simple:1.7.36")
-	require.NoError(t, err)
 	bootstrap, tell := serve(ctx, t, "cluster brokers=4 auto.leader.rebalance.enable=false")
+	java := tools(ctx, t, bootstrap)
 	tool := func(class, stdin, args string) string {
 		t.Helper()
-		java := []string{"-cp", strings.Join(jars, ":"), "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "org.apache.kafka.tools." + class}
-		return run(ctx, t, stdin, slices.Concat([]string{"java"}, jvm.Small, java, []string{"--bootstrap-server", bootstrap}, strings.Fields(args))...)
+		return run(ctx, t, stdin, java(class, args)...)
 	}
 
 	assert.Contains(t, tool("TopicCommand", "", "--create --topic orders --replica-assignment 1:2:3 --config min.insync.replicas=2"), "Created topic orders.")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -132,7 +131,7 @@ func (r *REPL) history(_ context.Context, args string) error {
 }
 
 func (r *REPL) save(ctx context.Context, args string) error {
-	path, overwrite, err := saveArgs(args)
+	path, overwrite, err := SaveArgs(args)
 	if err != nil {
 		return err
 	} else if !r.tape.started() {
@@ -142,19 +141,17 @@ func (r *REPL) save(ctx context.Context, args string) error {
 	if err != nil {
 		return err
 	}
-	if err = create(path, text); errors.Is(err, fs.ErrExist) {
-		if !overwrite && (r.config.Confirm == nil || !r.config.Confirm(ctx, phrase.Printable(path)+" exists. Overwrite it?")) {
-			return fmt.Errorf(`%s exists, and is left as it was: give another name, or add "overwrite"`, path)
-		}
-		err = replace(path, text)
-	}
+	err = Save(path, text, func() bool {
+		return overwrite || r.config.Confirm != nil && r.config.Confirm(ctx, phrase.Printable(path)+" exists. Overwrite it?")
+	})
 	if err == nil {
 		r.say(narrate.Plain, `saved %s: "isrsim run" replays it, and "isrsim repl" carries on from it`, path)
 	}
 	return err
 }
 
-func saveArgs(args string) (path string, overwrite bool, err error) {
+// SaveArgs reads what follows the word save.
+func SaveArgs(args string) (path string, overwrite bool, err error) {
 	path, rest := cutWord(args)
 	if quoted, ok := strings.CutPrefix(args, `"`); ok {
 		if path, rest, ok = strings.Cut(quoted, `"`); !ok {

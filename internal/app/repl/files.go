@@ -102,6 +102,18 @@ func (t *tape) text(dir string) (_ string, changed error) {
 	return text.String(), changed
 }
 
+// Save writes a file, but over another only if overwrite says so.
+func Save(path, text string, overwrite func() bool) error {
+	err := create(path, text)
+	switch {
+	case !errors.Is(err, fs.ErrExist):
+		return err
+	case !overwrite():
+		return fmt.Errorf(`%s exists, and is left as it was: give another name, or add "overwrite"`, path)
+	}
+	return replace(path, text)
+}
+
 // create writes a new file, and returns [fs.ErrExist] if there is one.
 func create(path, text string) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"mime"
-	"net"
 	"net/http"
-	"net/netip"
-	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/app/origin"
 	"github.com/isrsim/isrsim/internal/app/web/film"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
@@ -68,23 +66,15 @@ func (s *server) guard(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-cache")
-		switch origin := r.Header.Get("Origin"); {
-		case !s.knows(r.Host):
+		switch err := origin.Check(r, s.Hosts); {
+		case errors.Is(err, origin.ErrHost):
 			http.Error(w, "isrsim ui does not answer to this host name: use localhost or an IP address, or name it with --host", http.StatusForbidden)
-		case origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host):
+		case err != nil:
 			http.Error(w, "isrsim ui answers only its own page", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-func (s *server) knows(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	_, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return err == nil || slices.ContainsFunc(append([]string{"localhost"}, s.Hosts...), func(name string) bool { return strings.EqualFold(name, host) })
 }
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {

@@ -37,6 +37,12 @@ func blockChecker(t *testing.T) func(language, text string) error {
 			if !quotes(strings.ReplaceAll(unindent(text), "// …\n", "…\n"), code) {
 				return errors.New("no example has these lines: put them in a test in internal/dev/manual/snippets")
 			}
+		case "python":
+			example, err := fs.ReadFile(root, "examples/python/test_failover.py") // which examples/ci runs
+			if err == nil && !strings.Contains(string(example), text) {
+				return errors.New("the example in Python lacks these lines")
+			}
+			return err
 		case "text":
 			if !quotes(text, outputs) {
 				return errors.New("no Example prints these lines: write one, or show the command in a console block")
@@ -88,7 +94,8 @@ func TestAWrongBlockFails(t *testing.T) {
 		{"text", "all is well\n", "no Example"},
 		{"layers", "engine\n", "lacks internal/app"},
 		{"", "anything\n", "nothing covers"},
-		{"python", "pass\n", "nothing covers"},
+		{"ruby", "nil\n", "nothing covers"},
+		{"python", "pass\n", "lacks these lines"},
 	} {
 		assert.ErrorContains(t, check(c.language, c.text), c.want, c.text)
 	}

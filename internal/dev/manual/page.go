@@ -5,6 +5,7 @@
 //	isr      a whole scenario, which runs and passes
 //	json     a plan of reassignment, which is read
 //	go       lines of an example, or of a test in ./snippets, word for word
+//	python   lines of the tests in examples/python, word for word
 //	text     lines of the output of an Example function
 //	layers   a diagram, which names every folder of internal that ships
 //	sh       commands, which the tests of cmd/isrsim carry out
