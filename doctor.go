@@ -12,7 +12,8 @@ import (
 // Finding is one thing that [Cluster.Diagnose] finds wrong.
 type Finding struct {
 	// Cause is "no-leader", "under-min-isr", "groups-stopped", "target-down", "replica-down", "cannot-fetch",
-	// "plan-unnoticed", "throttle-too-low", "under-replicated", "large-backlog" or "leftover-throttle".
+	// "plan-unnoticed", "throttle-too-low", "under-replicated", "large-backlog", "leftover-throttle",
+	// "store-down", "stale-leader", "stale-metadata" or "stale-reads".
 	Cause string
 	// Partition is zero if the finding is about the whole cluster.
 	Partition kafka.TopicPartition

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
@@ -110,4 +111,25 @@ func (c *Cluster) Advertised(tp kafka.TopicPartition, id kafka.BrokerID) (state 
 		return nil
 	})
 	return state, err
+}
+
+// The rest of this file may be called only inside Look or Inspect.
+
+// Settled reports whether the control plane's last news has had ample time to reach every broker.
+func (c *Cluster) Settled() bool {
+	return c.Time()-c.decidedAt >= 10*time.Second+50*c.setup.Latency
+}
+
+// Informed reports whether news from the control plane can reach a broker.
+func (c *Cluster) Informed(m *Machine) bool { return c.informed(m) }
+
+// EachFollowerRead tells of each partition that a running consumer last got from a follower.
+func (c *Cluster) EachFollowerRead(f func(group string, tp kafka.TopicPartition, follower kafka.BrokerID)) {
+	for _, consumer := range c.consumers {
+		if consumer.config.Rack != "" && consumer.client.Running() {
+			for tp, follower := range consumer.client.Followers() {
+				f(consumer.Group(), tp, follower)
+			}
+		}
+	}
 }

@@ -21,6 +21,9 @@ func (c *Cluster) observe(e event.Event) {
 		}
 	case *event.HighWatermarkMoved, *event.Flushed, *event.LogStartMoved, *event.Sent, *event.Acked, *event.Retried, *event.Failed:
 	case *event.Read, *event.Processed, *event.OffsetCommitted, *event.CommitAppended, *event.CommitAnswered:
+	case *event.PartitionChanged, *event.MembershipChanged, *event.ControllerElected, *event.Fault:
+		c.decidedAt = e.Stamp().Time
+		c.changes.Add(1)
 	default:
 		c.changes.Add(1)
 	}

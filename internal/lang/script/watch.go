@@ -3,6 +3,7 @@ package script
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -115,8 +116,8 @@ func (w *watch) wait(ctx context.Context, within time.Duration) error {
 	return isrsim.ErrTimeout
 }
 
-// digest changes with every event.
+// digest changes with every event, and when stale beliefs begin to count.
 func (w *watch) digest() (digest string) {
-	w.cluster.Inspect(func() { digest = w.cluster.Digest() })
+	w.cluster.Inspect(func() { digest = w.cluster.Digest() + strconv.FormatBool(w.cluster.Settled()) })
 	return digest
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -101,4 +102,15 @@ func (c *Consumer) Sources() map[kafka.TopicPartition]kafka.BrokerID {
 		}
 	}
 	return sources
+}
+
+// Followers yields those of its [Consumer.Sources] that are followers, in the order of its partitions.
+func (c *Consumer) Followers() iter.Seq2[kafka.TopicPartition, kafka.BrokerID] {
+	return func(yield func(kafka.TopicPartition, kafka.BrokerID) bool) {
+		for _, in := range c.partitions {
+			if in.replica.fromFollower && !yield(in.tp, in.replica.source.broker) {
+				return
+			}
+		}
+	}
 }

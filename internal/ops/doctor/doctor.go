@@ -24,11 +24,16 @@ const (
 	UnderReplicated  = "under-replicated"
 	LargeBacklog     = "large-backlog"
 	LeftoverThrottle = "leftover-throttle"
+	StoreDown        = "store-down"
+	StaleLeader      = "stale-leader"
+	StaleMetadata    = "stale-metadata"
+	StaleReads       = "stale-reads"
 )
 
 // Causes lists the causes, the most urgent first.
 var Causes = []string{
-	NoLeader, UnderMinISR, GroupsStopped, TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed,
+	StoreDown, NoLeader, UnderMinISR, GroupsStopped, StaleLeader, StaleMetadata, StaleReads,
+	TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed,
 	ThrottleTooLow, Undecided, UnderReplicated, LargeBacklog, LeftoverThrottle,
 }
 
@@ -101,6 +106,7 @@ func Diagnose(s *snapshot.Snapshot) Diagnosis {
 		}
 		e.checkISR(p, explained)
 	}
+	e.checkBeliefs()
 	e.checkGroups()
 	e.checkBusy()
 	e.checkLeftovers()

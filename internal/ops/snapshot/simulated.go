@@ -24,6 +24,7 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 		Brokers: map[kafka.BrokerID]*Broker{}, Topics: map[string]*Topic{},
 		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: No, PlanRead: Yes, Latency: c.Setup().Latency,
 	}
+	s.Beliefs = examineBeliefs(c)
 	if c.Setup().Bandwidth > 0 {
 		s.Bandwidth = new(c.Setup().Bandwidth)
 	}

@@ -57,6 +57,8 @@ type Snapshot struct {
 	// OffsetsTopicUnasked is set if a simulated cluster made that topic by itself. It then matters only for its groups.
 	OffsetsTopicUnasked bool
 
+	Beliefs Beliefs
+
 	// Throttle stands for the rates of all brokers, in bytes a second.
 	Throttle *int64
 	// Bandwidth is what a broker's link carries, in bytes a second.
