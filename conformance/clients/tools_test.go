@@ -57,19 +57,24 @@ func write(t *testing.T, text string) (name string) {
 // resolving keeps two tests from filling the cache at once.
 var resolving sync.Mutex
 
-// tools returns a function that gives the command line of one of Kafka's tools.
-func tools(ctx context.Context, t *testing.T, bootstrap string) func(class, args string) []string {
+// javaWith returns the command that runs a class of one of Kafka's artifacts, such as "tools".
+func javaWith(ctx context.Context, t *testing.T, artifact, version string) []string {
 	need(t, "java", "mvn")
 	resolving.Lock()
 	defer resolving.Unlock()
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
-	jars, err := jvm.Resolve(ctx, filepath.Join(cache, "isrsim-realkafka", toolsVersion+"-tools"),
-		"org.apache.kafka:kafka-tools:"+toolsVersion, "org.slf4j:slf4j-simple:1.7.36")
+	jars, err := jvm.Resolve(ctx, filepath.Join(cache, "isrsim-realkafka", version+"-"+artifact),
+		"org.apache.kafka:kafka-"+artifact+":"+version, "org.slf4j:slf4j-simple:1.7.36")
 	require.NoError(t, err)
+	return slices.Concat([]string{"java"}, jvm.Small, []string{"-cp", strings.Join(jars, ":"), "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"})
+}
+
+// tools returns a function that gives the command line of one of Kafka's tools.
+func tools(ctx context.Context, t *testing.T, bootstrap string) func(class, args string) []string {
+	java := javaWith(ctx, t, "tools", toolsVersion)
 	return func(class, args string) []string {
-		java := []string{"-cp", strings.Join(jars, ":"), "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "org.apache.kafka.tools." + class}
-		return slices.Concat([]string{"java"}, jvm.Small, java, []string{"--bootstrap-server", bootstrap}, strings.Fields(args))
+		return slices.Concat(java, []string{"org.apache.kafka.tools." + class, "--bootstrap-server", bootstrap}, strings.Fields(args))
 	}
 }
 

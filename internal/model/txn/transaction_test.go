@@ -120,6 +120,7 @@ func TestATimeoutAborts(t *testing.T) {
 			aborted := changes[len(changes)-2]
 			assert.Equal(t, event.TxnTimedOut, aborted.Cause)
 			assert.Equal(t, want.at, aborted.Time.Truncate(time.Second))
+			assert.Equal(t, p.V2 || !want.fenced, p.end(commit) == kafka.ErrInvalidTxnState, "KAFKA-20785")
 			assert.Equal(t, want.fenced, p.add(orders) != kafka.NoError)
 			values, stable := r.read(orders)
 			assert.Empty(t, values)
