@@ -33,8 +33,8 @@ func (c *Cluster) WipeDir(id kafka.BrokerID, dir int) error { return c.engine().
 type LogDir struct {
 	Number int
 	// Offline says that the broker has given it up, and will not try it again before its next start.
-	// It has then either filled up, or Failed and lost its logs.
-	Offline, Failed bool
+	// Failed says that it has lost its logs, and Full that it has too little room for that start to use it.
+	Offline, Failed, Full bool
 	// Size is its capacity in bytes, or 0 for no limit. Used is the bytes of its
 	// logs and, once it has a size, of the files that wait to be deleted.
 	Size, Used int64

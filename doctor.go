@@ -13,7 +13,7 @@ import (
 type Finding struct {
 	// Cause is "no-leader", "under-min-isr", "groups-stopped", "target-down", "replica-down", "cannot-fetch",
 	// "plan-unnoticed", "throttle-too-low", "under-replicated", "large-backlog", "leftover-throttle",
-	// "store-down", "stale-leader", "stale-metadata" or "stale-reads".
+	// "disk-full", "disk-failed", "disk-too-small", "store-down", "stale-leader", "stale-metadata" or "stale-reads".
 	Cause string
 	// Partition is zero if the finding is about the whole cluster.
 	Partition kafka.TopicPartition

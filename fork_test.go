@@ -29,7 +29,7 @@ func (r rig) fork() rig {
 func TestAForkHasTheSamePastAndGivenTheSameCallsTheSameFuture(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		version, metadata := anyRelease(t)
-		r := newRig(t, isrsim.Config{Kafka: version, Metadata: metadata, Seed: rapid.Uint64().Draw(t, "seed")})
+		r := newRig(t, anyDisks(t, isrsim.Config{Kafka: version, Metadata: metadata, Seed: rapid.Uint64().Draw(t, "seed")}))
 		names := rapid.SampledFrom(slices.Sorted(maps.Keys(everyCall(r))))
 		draw := func() func(rig) {
 			name, id := names.Draw(t, "call"), kafka.BrokerID(rapid.IntRange(1, 3).Draw(t, "broker"))

@@ -68,7 +68,7 @@ func (c *Cluster) Metrics() (all Metrics) {
 		}
 		for _, m := range c.engine().Machines() {
 			if c.engine().World().State(m.ID) != driver.Down {
-				all = append(all, brokerMetrics(m.ID, m.Process.Gauges(c.engine().Checker().Implicit().Names()...))...)
+				all = append(all, brokerMetrics(m.ID, m.Process.Gauges(c.engine().Checker().Implicit().Names()...), c.engine().Setup().Dirs)...)
 			}
 		}
 	})
@@ -82,8 +82,8 @@ func latencyMetrics(l outcome.Latency) Metrics {
 	return Metrics{percentile("50", l.P50), percentile("95", l.P95), percentile("99", l.P99), percentile("99.9", l.P999), percentile("100", l.Max)}
 }
 
-func brokerMetrics(id kafka.BrokerID, g broker.Gauges) Metrics {
-	return Metrics{
+func brokerMetrics(id kafka.BrokerID, g broker.Gauges, dirs int) Metrics {
+	all := Metrics{
 		{"PartitionCount", id, "", float64(g.PartitionCount)},
 		{"LeaderCount", id, "", float64(g.LeaderCount)},
 		{"UnderReplicatedPartitions", id, "", float64(g.UnderReplicatedPartitions)},
@@ -94,4 +94,8 @@ func brokerMetrics(id kafka.BrokerID, g broker.Gauges) Metrics {
 		{"PurgatorySize", id, "delayedOperation=Fetch", float64(g.FetchPurgatorySize)},
 		{"MaxLag", id, "clientId=Replica", float64(g.MaxLag)},
 	}
+	if dirs > 1 { // a broker does not outlive its only one
+		all = append(all, Metric{"OfflineLogDirectoryCount", id, "", float64(g.OfflineLogDirectoryCount)}, Metric{"OfflineReplicaCount", id, "", float64(g.OfflineReplicaCount)})
+	}
+	return all
 }

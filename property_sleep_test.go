@@ -118,7 +118,7 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 }
 
 func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
-	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "Stop", "Failover", "crash quorum"}
+	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "Stop", "Failover", "crash quorum", "FailDir", "ResizeDir"}
 	step := rapid.Custom(func(t *rapid.T) sleepStep {
 		// Whole seconds make ties when there is no latency, and the rest lands anywhere in a poll.
 		wait := rapid.SampledFrom([]time.Duration{40, 0, 2, 12, 320, 1}).Draw(t, "seconds") * time.Second
@@ -153,6 +153,7 @@ func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
 				delete(c.Settings, name) // this release lacks it, or it contradicts another
 			}
 		}
+		*c = anyDisks(t, *c)
 		for range max(rapid.IntRange(-3, 3).Draw(t, "consumers"), 0) {
 			first := step.Draw(t, "consumer")
 			first.Do = "consume"

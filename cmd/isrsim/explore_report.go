@@ -70,22 +70,23 @@ func (e exploration) text() string {
 }
 
 type explorationJSON struct {
-	Kafka       string           `json:"kafka"`
-	Seed        uint64           `json:"seed"`
-	Faults      []explore.Fault  `json:"faults"`
-	Runs        int              `json:"runs"`
-	SimulatedMS int64            `json:"simulated_ms"`
-	Reached     map[string]int64 `json:"reached"`
-	Abandoned   int              `json:"abandoned"`
-	PassedOver  int              `json:"passed_over"`
-	Skipped     map[string]int   `json:"skipped_known"`
-	Interrupted bool             `json:"interrupted"`
-	Violations  []jsonViolation  `json:"violations"`
-	Run         *int             `json:"run,omitempty"`
-	Commands    int              `json:"commands,omitempty"`
-	Story       string           `json:"story,omitempty"`
-	Flaw        string           `json:"known_flaw,omitempty"`
-	Scenario    string           `json:"scenario,omitempty"`
+	Kafka       string            `json:"kafka"`
+	Seed        uint64            `json:"seed"`
+	Faults      []explore.Fault   `json:"faults"`
+	Runs        int               `json:"runs"`
+	SimulatedMS int64             `json:"simulated_ms"`
+	Reached     map[string]int64  `json:"reached"`
+	Abandoned   int               `json:"abandoned"`
+	PassedOver  int               `json:"passed_over"`
+	Skipped     map[string]int    `json:"skipped_known"`
+	Interrupted bool              `json:"interrupted"`
+	Violations  []jsonViolation   `json:"violations"`
+	Run         *int              `json:"run,omitempty"`
+	Commands    int               `json:"commands,omitempty"`
+	Story       string            `json:"story,omitempty"`
+	Flaw        string            `json:"known_flaw,omitempty"`
+	Writeback   explore.Writeback `json:"writeback,omitempty"`
+	Scenario    string            `json:"scenario,omitempty"`
 }
 
 func (e exploration) json() explorationJSON {
@@ -100,7 +101,7 @@ func (e exploration) json() explorationJSON {
 	var violations []outcome.Violation
 	if f := r.Finding; f != nil {
 		violations, j.Run, j.Commands, j.Story, j.Scenario = f.Violations, &r.Run, f.Commands(), f.Story, f.Scenario().String()
-		if f.Flaw != nil {
+		if j.Writeback = f.Writeback; f.Flaw != nil {
 			j.Flaw = f.Flaw.Name
 		}
 	}

@@ -28,13 +28,14 @@ const (
 	Commits
 	Rebalances
 	CoordinatorChanges
+	OfflineDirs
 	situations
 )
 
 var situationNames = [situations]string{
 	"acked-records", "failed-records", "elections", "elr-elections", "unclean-elections", "offline-partitions", "isr-shrinks",
 	"isr-expansions", "isr-rejections", "truncations", "fenced-fetches", "disk-losses", "finished-moves", "controller-changes",
-	"commits", "rebalances", "coordinator-changes",
+	"commits", "rebalances", "coordinator-changes", "offline-dirs",
 }
 
 func (s Situation) String() string { return situationNames[s] }
@@ -71,6 +72,8 @@ func (c *Counts) observe(e event.Event) {
 		c.note(LostLogs, e.Cause == event.PowerLoss)
 	case *event.LogDiscarded:
 		c.note(LostLogs, e.Cause == event.DiskLost && e.End > e.Start)
+	case *event.DirOffline:
+		c[OfflineDirs]++
 	case *event.FetchFailed:
 		c.note(FencedFetches, e.Err == kafka.ErrFencedLeaderEpoch || e.Err == kafka.ErrUnknownLeaderEpoch)
 	case *event.ControllerElected:

@@ -19,9 +19,11 @@ func (g *Generator) disable(id kafka.BrokerID) bool {
 		among = append(among, Stop)
 	}
 	if g.run.mayLoseData(id) {
-		among = append(among, PowerOff, Wipe)
+		among = append(among, PowerOff, Wipe, FailDir)
 	}
-	switch g.fault(among...) {
+	switch fault := g.fault(append(among, Fill)...); fault {
+	case Fill, FailDir:
+		return g.breakDisk(id, fault)
 	case Crash:
 		return process(event.Crash)
 	case Stop:
@@ -91,7 +93,9 @@ func (g *Generator) mend(id kafka.BrokerID) {
 
 // mendOne ends one fault, whichever.
 func (g *Generator) mendOne() {
-	halted := slices.DeleteFunc(slices.Clone(g.brokers), func(id kafka.BrokerID) bool { return g.run.status(id) == isrsim.Running })
+	halted := slices.DeleteFunc(slices.Clone(g.brokers), func(id kafka.BrokerID) bool {
+		return g.run.status(id) == isrsim.Running && len(g.run.brokenDirs(id)) == 0
+	})
 	faults := len(halted) + len(g.run.network)
 	if faults == 0 {
 		g.write()

@@ -20,7 +20,8 @@ type Finding struct {
 	// Story tells what became of the records, and is empty if the invariant is about none.
 	Story string
 	// Flaw is the known flaw of Kafka that explains it, or nil.
-	Flaw *Flaw
+	Flaw      *Flaw
+	Writeback Writeback
 
 	space  *Space
 	setup  []script.Command
@@ -144,7 +145,7 @@ func (f *Finding) String() string {
 	if f.Flaw != nil {
 		flaw = fmt.Sprintf("This is a known flaw of Kafka, %s. %s", f.Flaw.Name, f.Flaw.Text)
 	}
-	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), flaw, f.Scenario().String()}
+	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), flaw, f.aboutWriteback(), f.Scenario().String()}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 

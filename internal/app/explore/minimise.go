@@ -18,6 +18,7 @@ const maxReplays = 6000
 // and that keep accepts if it is not nil. If the context ends, it returns the best so far.
 func Minimise(ctx context.Context, f *Finding, keep func(*Finding) bool) *Finding {
 	m := &minimiser{ctx: ctx, best: f, keep: keep, tried: map[string]bool{}}
+	m.preferWriteback()
 	// The dearer passes run only when the cheaper ones have nothing left.
 	passes := []func() bool{m.dropRuns, m.simplifySetup, m.simplifyCommands, m.dropPairs, m.trade}
 	for i := 0; i < len(passes); i++ {
@@ -25,7 +26,8 @@ func Minimise(ctx context.Context, f *Finding, keep func(*Finding) bool) *Findin
 			i = -1
 		}
 	}
-	return m.best
+	verdict := m.preferWriteback()
+	return edited(m.best, func(f *Finding) { f.Writeback = verdict })
 }
 
 type minimiser struct {
@@ -164,6 +166,8 @@ func (s *Space) simpler(command script.Command) (plainer []script.Command) {
 	case *script.Fault:
 		halts := c.Kind == event.Stop || c.Kind == event.Pause || c.Kind == event.PowerOff
 		add(halts && s.has(Crash), &script.Fault{Kind: event.Crash, Broker: c.Broker})
+	case *script.Disk:
+		add(s.has(Crash) && !c.Wipe, &script.Fault{Kind: event.Crash, Broker: c.Broker})
 	case *script.Link:
 		add(s.has(Cut), &script.Cut{Broker: c.Broker, From: c.To})
 		add(c.OneWay, edited(c, func(c *script.Link) { c.OneWay = false }))
@@ -185,6 +189,9 @@ func (m *minimiser) simplifySetup() bool {
 	}
 	tryCluster := func(edit func(*script.Cluster)) bool { return try(0, edited(cluster, edit)) }
 	if cluster.Seed != space.cluster.Seed && tryCluster(func(c *script.Cluster) { c.Seed = space.cluster.Seed }) {
+		return true
+	}
+	if m.simplifyDisks(tryCluster) {
 		return true
 	}
 	if space.Base != nil {

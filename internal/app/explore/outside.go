@@ -83,6 +83,8 @@ func asFault(e *event.Fault) script.Command {
 		return &script.Fault{Kind: e.Kind, Broker: e.Broker}
 	case event.Cut:
 		return &script.Cut{Broker: e.Broker, From: e.Peers}
+	case event.Disk:
+		return script.DiskOf(e)
 	case event.Heal:
 		return &script.Heal{}
 	}

@@ -30,7 +30,7 @@ func losesData(command script.Command) (kafka.BrokerID, bool) {
 // this and not the generator, lest shrinking take out the wait that kept to it.
 func (r *Run) withinPromises(command script.Command) bool {
 	id, loses := losesData(command)
-	return !loses || r.mayLoseData(id)
+	return !loses || r.replacesFailedDir(command) || r.mayLoseData(id)
 }
 
 func (r *Run) mayLoseData(id kafka.BrokerID) bool {

@@ -142,8 +142,9 @@ func (r *Run) status(id kafka.BrokerID) isrsim.Status {
 	return broker.Status
 }
 
-// revive starts or resumes a broker, if it needs either.
+// revive mends a broker's disks, and starts or resumes it if it needs either.
 func (r *Run) revive(id kafka.BrokerID) {
+	r.mendDisks(id)
 	switch r.status(id) {
 	case isrsim.Down:
 		r.Do(&script.Fault{Kind: event.Start, Broker: id})

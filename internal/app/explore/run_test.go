@@ -68,7 +68,7 @@ func TestOnlyTheChosenFaultsAreUsed(t *testing.T) {
 				case *script.Fault:
 					used[Fault(c.Kind)] = true
 				case *script.Disk:
-					used[Wipe] = true
+					used[Wipe], used[Fill], used[FailDir] = used[Wipe] || c.Wipe && c.Dir == 0, used[Fill] || c.Size != nil, used[FailDir] || c.Fail
 				case *script.Cut:
 					used[Cut] = true
 				case *script.Link:
@@ -85,7 +85,7 @@ func TestOnlyTheChosenFaultsAreUsed(t *testing.T) {
 			}
 		}
 		for _, other := range allFaults {
-			if halts := other == Crash || other == Stop; fault != Wipe || !halts {
+			if halts := other == Crash || other == Stop; fault != Wipe && fault != Fill && fault != FailDir || !halts {
 				assert.Equal(t, other == fault, used[other], "%s with only %s", other, fault)
 			}
 		}

@@ -37,6 +37,8 @@ const (
 	Failover Fault = "failover"
 	PowerOff Fault = "poweroff"
 	Wipe     Fault = "wipe"
+	Fill     Fault = "fill"
+	FailDir  Fault = "faildir"
 )
 
 // Excess is a step beyond what Kafka promises to survive.
@@ -51,7 +53,7 @@ const (
 
 var (
 	defaultFaults = []Fault{Crash, Stop, Pause, Cut, Link, Elect, Reassign, Failover}
-	allFaults     = append(slices.Clip(defaultFaults), PowerOff, Wipe)
+	allFaults     = append(slices.Clip(defaultFaults), PowerOff, Wipe, Fill, FailDir)
 	allExcesses   = []Excess{Unclean, Overlap, Resize}
 )
 
@@ -138,7 +140,7 @@ func NewSpace(config Config) (*Space, error) {
 	if err := cmp.Or(s.checkNumbers(), s.readBase(), s.sortSettings()); err != nil {
 		return nil, err
 	}
-	if err := s.checkAcks(); err != nil {
+	if err := cmp.Or(s.checkAcks(), s.giveDirs()); err != nil {
 		return nil, err
 	}
 	warnings, err := script.New(s.DrawSetup(NewSource(0, 0))...).Check(script.Options{})
@@ -260,8 +262,12 @@ const jitterSeeds = 16
 // DrawSetup returns the commands with which a run begins: a cluster and its topics.
 func (s *Space) DrawSetup(source Source) []script.Command {
 	cluster := s.cluster
-	if seed := uint64(1 + source.Choose(jitterSeeds)); seed > 1 && cluster.Seed == nil {
+	seed := uint64(1 + source.Choose(jitterSeeds))
+	if seed > 1 && cluster.Seed == nil {
 		cluster.Seed = &seed
+	}
+	if s.has(PowerOff) && cluster.Writeback == 0 && seed%2 == 0 {
+		cluster.Writeback = script.LinuxWriteback
 	}
 	commands := []script.Command{&cluster}
 	if s.Base != nil {

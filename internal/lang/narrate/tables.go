@@ -144,7 +144,7 @@ func replicas(c *isrsim.Cluster, partitions ...isrsim.PartitionState) string {
 			if r, err := c.Partition(p.Partition).Replica(id); err != nil {
 				t.row(name, role(p, id), broker.Status, "-", "-", "-", "has no log")
 			} else {
-				t.row(name, role(p, id), broker.Status, r.LogStart, r.HW, r.LEO, cmp.Or(staleBelief(p, r), holes(r)))
+				t.row(name, role(p, id), broker.Status, r.LogStart, r.HW, r.LEO, cmp.Or(diskTrouble(c, p, r), staleBelief(p, r), holes(r)))
 			}
 		}
 	}

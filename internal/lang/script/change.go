@@ -65,7 +65,7 @@ func settingChanges(profile *kafka.Profile, commands []Command) (changes []chang
 	if fewReplicas && len(brokers) >= safeReplicas {
 		changes = append(changes, moreReplicas(brokers))
 	}
-	return changes
+	return append(changes, diskChanges(commands)...)
 }
 
 const safeReplicas = 3

@@ -23,6 +23,7 @@ func init() {
 var views = map[string]func(*isrsim.Cluster) string{
 	"topics":  narrate.Topics,
 	"brokers": narrate.Brokers,
+	"disks":   narrate.Disks,
 	"groups":  narrate.Groups,
 	"moves":   narrate.Moves,
 	"metrics": narrate.Metrics,

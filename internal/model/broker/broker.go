@@ -46,6 +46,7 @@ type Broker struct {
 	io            diskQueue
 	dirs          dirs
 	previousEpoch int64
+	recovering    bool
 	unrecovered   []int64 // the bytes that each directory has yet to recover, or nil
 
 	host       replica.Host

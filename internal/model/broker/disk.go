@@ -107,10 +107,10 @@ func (d *Disk) Batches() (n int) {
 
 // DirState has the fields of isrsim.LogDir, which explains them.
 type DirState struct {
-	Number          int
-	Offline, Failed bool
-	Size, Used      int64
-	Partitions      []kafka.TopicPartition
+	Number                int
+	Offline, Failed, Full bool
+	Size, Used            int64
+	Partitions            []kafka.TopicPartition
 }
 
 // States returns each directory as it is now.
@@ -123,8 +123,14 @@ func (d *Disk) States() []DirState {
 		state := &states[stored.dir.Number-1]
 		state.Partitions, state.Used = append(state.Partitions, id.Partition), state.Used+stored.log.Size()
 	})
+	for i, dir := range d.dirs {
+		states[i].Full = dir.staysFull(states[i].Used - dir.deleted)
+	}
 	return states
 }
+
+// Plain reports whether no directory has a size or is offline.
+func (d *Disk) Plain() bool { return !d.sized && !d.degraded() }
 
 // Describe returns what the broker answers to DescribeLogDirs.
 func (d *Disk) Describe() (dirs []protocol.LogDir) {

@@ -15,12 +15,17 @@ type Gauges struct {
 	FetchPurgatorySize   int
 	// MaxLag is how far the furthest behind of the broker's followers was below its leader's HW at its last fetch.
 	MaxLag int64
+
+	OfflineLogDirectoryCount, OfflineReplicaCount int
 }
 
 // Gauges reads the gauges, as if the broker did not have some topics.
 func (b *Broker) Gauges(without ...string) Gauges {
 	b.catchUp()
-	g := Gauges{FetchPurgatorySize: b.parkedFetches}
+	g := Gauges{FetchPurgatorySize: b.parkedFetches, OfflineReplicaCount: b.dirs.offline.Len()}
+	for _, dir := range b.disk.dirs {
+		g.OfflineLogDirectoryCount += count(dir.offline)
+	}
 	for p := range b.partitions.Unordered() {
 		if slices.Contains(without, p.Name().Topic) {
 			continue

@@ -74,4 +74,9 @@ func (b *Broker) logRange(q *rangePartition) {
 }
 
 // Awaited is [control.Agent.Awaited].
-func (b *Broker) Awaited() string { return b.agent.Awaited() }
+func (b *Broker) Awaited() string {
+	if b.recovering {
+		return "its logs to be recovered"
+	}
+	return b.agent.Awaited()
+}

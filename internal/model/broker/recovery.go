@@ -19,9 +19,8 @@ func (b *Broker) checkDirs() (fatal string) {
 		d.countAll()
 	}
 	for _, dir := range d.dirs {
-		// Loading removes the files that were waiting to be deleted, and itself needs room to write.
 		dir.deleted = 0
-		if dir.offline = dir.failed || !dir.fits(max(dir.refused, 1)); !dir.offline {
+		if dir.offline = dir.failed || dir.staysFull(dir.live); !dir.offline {
 			dir.refused = 0
 		} else if !dir.failed || len(d.dirs) > 1 {
 			b.announceOffline(dir)
@@ -96,9 +95,10 @@ func (b *Broker) RecoverLogs(done func()) (waits bool) {
 	}
 	takes := time.Duration(scale(most, int64(time.Second), b.disk.RecoveryRate))
 	b.env.Emit(&event.RecoveryStarted{Broker: b.id, Bytes: total, Takes: takes})
+	b.recovering = true
 	node.After(b.env, takes, func() {
 		if !b.closed {
-			b.unrecovered = nil
+			b.recovering, b.unrecovered = false, nil
 			b.env.Emit(&event.RecoveryEnded{Broker: b.id})
 			done()
 		}

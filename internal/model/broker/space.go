@@ -22,6 +22,10 @@ type space struct {
 
 func (s *space) fits(bytes int64) bool { return s.size == 0 || s.live+s.deleted+bytes <= s.size }
 
+// staysFull reports whether a start would find too little room beside logs of so many bytes. It removes
+// the files that were waiting to be deleted, but itself needs to write.
+func (s *space) staysFull(live int64) bool { return s.size > 0 && live+max(s.refused, 1) > s.size }
+
 // tally is what the disk has noted of a log.
 type tally struct {
 	bytes, end int64 // when it was last counted

@@ -83,6 +83,7 @@ func (c *controller) onRebalanceDue() {
 	for _, b := range c.image.Brokers() {
 		astray := filter(preferring[b.ID], func(p *partition) bool { return p.state != nil && p.leader != b.ID })
 		if 100*len(astray) > config.LeaderImbalancePercentage*len(preferring[b.ID]) {
+			astray = filter(astray, func(p *partition) bool { return c.alive(p, b.ID) })
 			c.update(astray, c.preferredElection("the controller is restoring preferred leaders"), allReplicas)
 		}
 	}

@@ -141,6 +141,9 @@ func (t tools) submit(id kafka.TopicPartition, replicas []kafka.BrokerID, file, 
 // revive returns how to bring brokers back.
 func (e *exam) revive(ids []kafka.BrokerID, then string) string {
 	var steps []string
+	if degraded := filter(ids, func(id kafka.BrokerID) bool { return e.OfflineDirs(id) != nil }); degraded != nil {
+		steps, ids = append(steps, mendDisks(degraded, then)), brokers.Without(ids, degraded...)
+	}
 	running := filter(ids, e.running)
 	if stopped := brokers.Without(ids, running...); stopped != nil {
 		where := "On its host:"

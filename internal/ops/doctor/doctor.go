@@ -12,6 +12,9 @@ import (
 
 // The causes.
 const (
+	DiskFull         = "disk-full"
+	DiskFailed       = "disk-failed"
+	DiskTooSmall     = "disk-too-small"
 	NoLeader         = "no-leader"
 	UnderMinISR      = "under-min-isr"
 	GroupsStopped    = "groups-stopped"
@@ -32,9 +35,9 @@ const (
 
 // Causes lists the causes, the most urgent first.
 var Causes = []string{
-	StoreDown, NoLeader, UnderMinISR, GroupsStopped, StaleLeader, StaleMetadata, StaleReads,
+	StoreDown, DiskFull, DiskFailed, NoLeader, UnderMinISR, GroupsStopped, StaleLeader, StaleMetadata, StaleReads,
 	TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed,
-	ThrottleTooLow, Undecided, UnderReplicated, LargeBacklog, LeftoverThrottle,
+	DiskTooSmall, ThrottleTooLow, Undecided, UnderReplicated, LargeBacklog, LeftoverThrottle,
 }
 
 // Finding is one thing that is wrong. Fix, LastResort and Confirm are shell scripts that explain themselves in comments.
@@ -107,6 +110,7 @@ func Diagnose(s *snapshot.Snapshot) Diagnosis {
 		e.checkISR(p, explained)
 	}
 	e.checkBeliefs()
+	e.checkDisks()
 	e.checkGroups()
 	e.checkBusy()
 	e.checkLeftovers()

@@ -18,7 +18,7 @@ func (e *exam) leaderless(p *snapshot.Partition) bool {
 		return false
 	}
 	up, _ := e.Up(p.Leader)
-	return p.Leader == kafka.NoBroker || up == snapshot.No
+	return p.Leader == kafka.NoBroker || up == snapshot.No || slices.Contains(p.Offline, p.Leader)
 }
 
 func (e *exam) noLeader(p *snapshot.Partition) {
@@ -42,8 +42,8 @@ func (e *exam) noLeader(p *snapshot.Partition) {
 	if e.moves[p] != nil {
 		f.Evidence += fmt.Sprintf(" Its move to %s has nothing to copy from.", list(e.moves[p].Target))
 	}
-	absent := brokers.Without(f.Brokers, those(e.Snapshot, f.Brokers, snapshot.Yes)...)
-	if others := brokers.Without(p.Replicas, f.Brokers...); len(those(e.Snapshot, others, snapshot.No)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
+	absent := brokers.Without(f.Brokers, brokers.Without(those(e.Snapshot, f.Brokers, snapshot.Yes), p.Offline...)...)
+	if others := brokers.Without(p.Replicas, f.Brokers...); len(e.unserved(p, others)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
 		f.LastResort = e.electUnclean(p, f.Brokers)
 	}
 	if absent != nil {
@@ -93,9 +93,15 @@ func (e *exam) minISR(p *snapshot.Partition) int {
 	return p.MinISR
 }
 
+const inOfflineDir = "has that replica in a log directory that is offline"
+
+// whyDown says why some brokers do not serve a replica.
 func (e *exam) whyDown(ids []kafka.BrokerID) string {
 	return explainEach(ids, func(id kafka.BrokerID) string {
-		_, why := e.Up(id)
+		up, why := e.Up(id)
+		if up == snapshot.Yes {
+			return inOfflineDir
+		}
 		return why
 	})
 }
@@ -116,6 +122,8 @@ func (e *exam) whyOut(p *snapshot.Partition, ids []kafka.BrokerID) string {
 	return explainEach(ids, func(id kafka.BrokerID) string {
 		up, why := e.Up(id)
 		switch {
+		case slices.Contains(p.Offline, id):
+			why = inOfflineDir
 		case e.stalled(p, id):
 			why = "is running, but gets nothing from the leader"
 		case up == snapshot.Yes:
@@ -135,13 +143,13 @@ func (e *exam) restore(p *snapshot.Partition, ids []kafka.BrokerID) string {
 	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
 		steps = append(steps, script("See whether "+brokersAre(unknown)+" up:", e.listBrokers()), script("If not, on its host:", e.startBroker()))
 	}
-	if down := those(e.Snapshot, ids, snapshot.No); down != nil {
+	if down := e.unserved(p, ids); down != nil {
 		steps = append(steps, e.revive(down, "It rejoins the ISR once it has caught up."))
 	}
 	if stalled != nil {
 		steps = append(steps, e.reconnect(stalled, p))
 	}
-	if behind := those(e.Snapshot, ids, snapshot.Yes); behind != nil {
+	if behind := those(e.Snapshot, brokers.Without(ids, p.Offline...), snapshot.Yes); behind != nil {
 		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", phrase.Brokers(behind)),
 			e.describeLogDirs()))
 	}

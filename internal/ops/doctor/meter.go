@@ -94,7 +94,7 @@ func (e *exam) followers(p *snapshot.Partition) []kafka.BrokerID {
 	}
 	return filter(ids, func(id kafka.BrokerID) bool {
 		up, _ := e.Up(id)
-		return up != snapshot.No && id != leaderOf(p) && !p.Logs[id].Cut
+		return up != snapshot.No && id != leaderOf(p) && !p.Logs[id].Cut && !slices.Contains(p.Offline, id)
 	})
 }
 

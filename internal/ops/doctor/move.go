@@ -54,7 +54,7 @@ func (e *exam) checkMove(m *snapshot.Move) []kafka.BrokerID {
 		return nil
 	}
 	stalled := filter(waiting, func(id kafka.BrokerID) bool { return e.stalled(m.Partition, id) })
-	down := those(e.Snapshot, brokers.Without(waiting, stalled...), snapshot.No)
+	down := e.unserved(m.Partition, brokers.Without(waiting, stalled...))
 	if targets := brokers.Within(down, m.New); targets != nil {
 		e.targetDown(m, targets)
 	}
@@ -73,7 +73,7 @@ func (e *exam) checkMove(m *snapshot.Move) []kafka.BrokerID {
 // stalled reports whether a replica's broker runs and yet gets nothing from the leader.
 func (e *exam) stalled(p *snapshot.Partition, id kafka.BrokerID) bool {
 	up, _ := e.Up(id)
-	if p.Logs[id].Fetching != snapshot.No || up != snapshot.Yes && !e.running(id) {
+	if p.Logs[id].Fetching != snapshot.No || up != snapshot.Yes && !e.running(id) || slices.Contains(p.Offline, id) {
 		return false
 	}
 	return p.Logs[id].Cut || e.tightest(p, id).verdict() != starved

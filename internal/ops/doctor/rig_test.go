@@ -47,6 +47,10 @@ var commands = []struct {
 	effect  string
 }{
 	{regexp.MustCompile(`^# Start broker (\d+)\. `), "start $1"},
+	{regexp.MustCompile(`^# Stop broker (\d+)\. `), "stop $1"},
+	{regexp.MustCompile(`^# Make room for broker (\d+): `), "disk $1 size=none"},
+	{regexp.MustCompile(`^# Put a new disk at /var/lib/kafka/data, `), "disk 1 wipe"},
+	{regexp.MustCompile(`^# Put a new disk at /var/lib/kafka/data(\d), `), "disk 1 wipe dir=$1"},
 	{regexp.MustCompile(`^# Restore the network `), "heal"},
 	{regexp.MustCompile(`^kafka-configs.sh .* --alter --entity-type (\w+)s --entity-name (\S+) --add-config (\S+)$`), "config $1 $2 $3"},
 	{regexp.MustCompile(`^kafka-configs.sh .* --alter --entity-type (\w+)s --entity-name (\S+) --delete-config ([^,]+),(\S+)$`), "config $1 $2 $3= $4="},

@@ -63,6 +63,8 @@ func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error)
 	if len(b.partitions) == 0 {
 		return nil, errors.New(`the files show no partition's replicas: add the output of "kafka-topics.sh --describe"`)
 	}
+	b.caveatFor("An offline log directory is not rebuilt, so its replicas of %s count as those of a broker that is behind. To rehearse one, use dirs= and \"disk ID fail dir=N\".",
+		func(p *partition) bool { return p.pasted != nil && len(p.pasted.Offline) > 0 })
 	b.createCluster()
 	b.createTopics()
 	b.fill()

@@ -38,6 +38,7 @@ func (r *reader) finish(options Options) *snapshot.Snapshot {
 		r.live, r.absent = options.Live, "is not among --live-brokers"
 	}
 	r.findBrokers()
+	r.findOffline()
 	for _, p := range s.Partitions {
 		p.MinISR = r.minISR(r.partitions[p.ID], showsMoves)
 		forgetIdleLogs(p)

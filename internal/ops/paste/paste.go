@@ -46,6 +46,7 @@ type reader struct {
 	absent string
 	// answered has the brokers that answered a tool themselves.
 	answered map[kafka.BrokerID]string
+	disks    disks
 	planned  []kafka.Move
 	lines    *atomic.Int64
 
@@ -89,7 +90,7 @@ func Read(files []File, options Options) (*snapshot.Snapshot, error) {
 	r := &reader{
 		snapshot:   &snapshot.Snapshot{Brokers: map[kafka.BrokerID]*snapshot.Broker{}, Topics: map[string]*snapshot.Topic{}},
 		partitions: map[kafka.TopicPartition]*partition{}, answered: map[kafka.BrokerID]string{},
-		lines: cmp.Or(options.Lines, new(atomic.Int64)),
+		disks: newDisks(), lines: cmp.Or(options.Lines, new(atomic.Int64)),
 	}
 	for _, file := range files {
 		r.read(file)
@@ -170,7 +171,7 @@ func (r *reader) readLine(line, from string) error {
 	if at := jsonStart(line, from); at >= 0 && !r.inSection(line) {
 		return r.readJSON(from[at:], len(line)-at)
 	}
-	for _, read := range []func(string) (bool, error){r.readConfigs, r.readShell, r.readTool} {
+	for _, read := range []func(string) (bool, error){r.readConfigs, r.readDiskFree, r.readShell, r.readTool} {
 		if known, err := read(strings.Trim(line, decoration)); known {
 			r.recognised = true
 			return err

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
-	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -34,6 +33,7 @@ func (r *reader) readCommand(line string) {
 	address := &r.snapshot.Address
 	if m := toolName.FindStringSubmatch(line); m != nil {
 		address.BareNames, r.viaZooKeeper, r.section, r.listing = m[2] == "", false, nil, false
+		r.disks.someTopics = r.disks.someTopics || m[1] == "kafka-log-dirs" && strings.Contains(line, "--topic-list")
 	}
 	for _, m := range toolOption.FindAllStringSubmatch(line, -1) {
 		host, chroot, _ := strings.Cut(m[2], "/")
@@ -133,55 +133,4 @@ func (r *reader) readLiveBroker(m []string) error {
 		r.broker(id).Rack = m[2]
 	}
 	return nil
-}
-
-// logDirs is what kafka-log-dirs prints.
-type logDirs struct {
-	Brokers []struct {
-		Broker  *uint32
-		LogDirs []struct {
-			Partitions []struct {
-				Partition string
-				Size      *int64
-				IsFuture  bool
-			}
-		}
-	}
-}
-
-// readLogDirs takes the sizes. A second run shows which replicas grow.
-func (r *reader) readLogDirs(dirs logDirs) error {
-	for _, b := range dirs.Brokers {
-		if b.Broker == nil || kafka.BrokerID(*b.Broker) < 0 {
-			return fmt.Errorf("an entry of kafka-log-dirs has no %q with an id", "broker")
-		}
-		broker := kafka.BrokerID(*b.Broker)
-		r.answered[broker] = "answered kafka-log-dirs"
-		for _, dir := range b.LogDirs {
-			for _, replica := range dir.Partitions {
-				id, err := kafka.ParseTopicPartition(replica.Partition)
-				if err != nil {
-					return err
-				}
-				if replica.Size == nil || *replica.Size < 0 {
-					return fmt.Errorf("%v on broker %v has no size", id, broker)
-				}
-				if !replica.IsFuture { // a copy between two directories of one broker
-					r.partition(id).measure(broker, *replica.Size)
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func (p *partition) measure(broker kafka.BrokerID, bytes int64) {
-	if p.Logs == nil {
-		p.Logs = map[kafka.BrokerID]snapshot.Log{}
-	}
-	now := snapshot.Log{Bytes: bytes}
-	if before, ok := p.Logs[broker]; ok {
-		now.Fetching = snapshot.Known(bytes != before.Bytes)
-	}
-	p.Logs[broker] = now
 }

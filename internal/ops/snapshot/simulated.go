@@ -6,6 +6,8 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/model/broker"
+	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/model/zk"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
@@ -75,7 +77,26 @@ func examineBroker(c *engine.Cluster, id kafka.BrokerID) *Broker {
 	default:
 		b.Up = Yes
 	}
+	b.Dirs = examineDirs(c.FindMachine(id).Disk, state == driver.Down)
 	return b
+}
+
+func examineDirs(disk *broker.Disk, down bool) (dirs []Dir) {
+	if disk.Plain() {
+		return nil
+	}
+	states := disk.States()
+	for _, state := range states {
+		dir := Dir{
+			Path: protocol.LogDirPath(state.Number, len(states)), Offline: state.Offline, Filled: Known(!state.Failed), HasRoom: !state.Full,
+			Size: state.Size, Used: state.Used, Partitions: state.Partitions,
+		}
+		if down {
+			dir.Offline = state.Failed || state.Full
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs
 }
 
 func examinePartition(c *engine.Cluster, tp kafka.TopicPartition, state *kafka.PartitionState) *Partition {
@@ -98,6 +119,9 @@ func examinePartition(c *engine.Cluster, tp kafka.TopicPartition, state *kafka.P
 		m := c.FindMachine(id)
 		if m == nil {
 			continue
+		}
+		if c.World().State(id) != driver.Down && m.Process.IsOffline(tp) {
+			p.Offline = append(p.Offline, id)
 		}
 		cut := id != state.Leader && state.Leader != kafka.NoBroker && !c.World().Reachable(id, state.Leader)
 		seen := Log{Fetching: Known(!cut), Cut: cut}

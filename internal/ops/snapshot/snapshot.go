@@ -87,6 +87,33 @@ type Broker struct {
 	Rack    string
 	// Settings are its dynamic settings. They are nil if unknown.
 	Settings kafka.Settings
+	// Dirs are its log directories, as far as they are known.
+	Dirs []Dir
+}
+
+// Dir is what is known of one log directory.
+type Dir struct {
+	Path string
+	// Offline is set if the broker does not use it, or would not if it were started.
+	Offline bool
+	// Filled says whether that is because it ran out of room, and not because its disk has failed. HasRoom is set if it has been given more since.
+	Filled  Answer
+	HasRoom bool
+	// Size is its capacity, or 0 if that is unknown. Used and Partitions count only with it.
+	Size, Used int64
+	Partitions []kafka.TopicPartition
+}
+
+// OfflineDirs returns a broker's directories that are known to be offline.
+func (s *Snapshot) OfflineDirs(id kafka.BrokerID) (offline []Dir) {
+	if b := s.Brokers[id]; b != nil {
+		for _, dir := range b.Dirs {
+			if dir.Offline {
+				offline = append(offline, dir)
+			}
+		}
+	}
+	return offline
 }
 
 // Topic is what is known of a topic apart from its partitions.
@@ -104,6 +131,9 @@ type Partition struct {
 	HasState bool
 	// MoveShown is set if empty Adding and Removing lists mean that it is not moving.
 	MoveShown bool
+
+	// Offline has the replicas that a broker which is up has in an offline log directory.
+	Offline []kafka.BrokerID
 
 	// Planned is its entry in the plan's znode. Wanted is that in a plan's file, which may never have been submitted.
 	Planned, Wanted []kafka.BrokerID

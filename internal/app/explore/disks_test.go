@@ -1,0 +1,54 @@
+package explore
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/isrsim/isrsim/internal/lang/script"
+)
+
+func TestPowerIsLostWithAndWithoutWriteback(t *testing.T) {
+	for fault, want := range map[Fault]int{PowerOff: 2, Crash: 1} {
+		space, drawn := newSpace(t, Config{Faults: []Fault{fault}}), map[bool]bool{}
+		for run := range 20 {
+			drawn[space.DrawSetup(NewSource(1, run))[0].(*script.Cluster).Writeback > 0] = true
+		}
+		assert.Len(t, drawn, want, fault)
+	}
+}
+
+func TestAFindingSaysWhetherItNeedsNoWriteback(t *testing.T) {
+	const lastStanding = "\ntopic t replicas=1,2\nproduce t-0\ncrash 2\nwait until t-0 isr=1\npoweroff 1\nstart 1\nwait 1m"
+	for text, want := range map[string]Writeback{
+		"cluster kafka=2.8 brokers=3 controller=3" + lastStanding:                                    DespiteWriteback,
+		"cluster kafka=2.8 brokers=3 controller=3 zookeeper.session.timeout.ms=40000" + lastStanding: NeedsNoWriteback,
+		"cluster brokers=3\ntopic t replicas=1\nproduce t-0\ndisk 1 fail":                            "",
+	} {
+		f := play(t, newSpace(t, Config{Faults: []Fault{}}), commands(t, text)).Finding()
+		require.NotNil(t, f, text)
+		f = Minimise(t.Context(), f, nil)
+		assert.Equal(t, want, f.Writeback, "%v", f)
+		assert.Equal(t, want == DespiteWriteback, f.cluster().Writeback > 0)
+	}
+}
+
+func TestFullAndFailedDirectoriesAreSurvivedAndMended(t *testing.T) {
+	for _, version := range []string{"2.8", "4.4"} {
+		space, offline := newSpace(t, Config{Kafka: version, Faults: []Fault{Fill, FailDir}}), int64(0)
+		for run := range 15 {
+			r := generated(t, space, run)
+			require.NoError(t, r.Err())
+			require.NoError(t, r.stall, "%v", script.New(r.Script()...))
+			offline += r.Counts[OfflineDirs]
+		}
+		assert.Greater(t, offline, int64(15))
+	}
+}
+
+func TestAReleaseWithOneDirectoryHasNoneToFail(t *testing.T) {
+	_, err := NewSpace(Config{Kafka: "0.11", Faults: []Fault{FailDir}})
+	require.ErrorContains(t, err, "faildir needs several log directories")
+	assert.NotContains(t, newSpace(t, Config{Kafka: "0.11", Faults: allFaults}).Faults, FailDir)
+}

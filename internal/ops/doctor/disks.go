@@ -1,0 +1,123 @@
+package doctor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// checkDisks has a finding for each log directory that is offline, or that is too small for what it has yet to copy.
+func (e *exam) checkDisks() {
+	for _, id := range slices.Sorted(maps.Keys(e.Brokers)) {
+		for _, dir := range e.Brokers[id].Dirs {
+			if dir.Offline {
+				e.offlineDir(id, dir)
+			} else if dir.Size > 0 {
+				e.checkRoom(id, dir)
+			}
+		}
+	}
+}
+
+func (e *exam) offlineDir(id kafka.BrokerID, dir snapshot.Dir) {
+	f := Finding{Cause: DiskFailed, Brokers: []kafka.BrokerID{id}, Evidence: fmt.Sprintf("The log directory %s of broker %v ", dir.Path, id)}
+	halt, start := e.restart(id)
+	const replace = "put a new disk at %s, and under KRaft format it with kafka-storage --ignore-formatted. The broker will copy its replicas again."
+	switch {
+	case dir.Filled == snapshot.Yes && dir.HasRoom:
+		f.Cause, f.Fix = DiskFull, halt+start
+		f.Evidence += "was full. It has room now, but Kafka takes a directory back only when it starts."
+	case dir.Filled == snapshot.Yes:
+		f.Cause, f.Fix = DiskFull, makeRoom(id, dir)+"\n"+halt+start
+		f.Evidence += "is full. Its logs are whole, but the broker cannot use it, nor apply retention to it, until it is started with more room."
+	case dir.Filled == snapshot.No:
+		f.Fix = halt + script(sentence(fmt.Sprintf(replace, dir.Path))) + "\n" + start
+		f.Evidence += "has failed."
+	default:
+		f.Fix = halt + script(fmt.Sprintf("If %s is full, grow its volume, and delete none of Kafka's files.", dir.Path)) + "\n" +
+			script("Only if its disk has failed, "+fmt.Sprintf(replace, dir.Path)) + "\n" + start
+		f.Evidence += "is offline. Kafka reports a full disk in the same way as a failed one."
+		f.Candidates, f.Confirm = []string{DiskFull}, script(fmt.Sprintf("On the host of broker %v:", id), "df -h "+Quote(dir.Path))
+	}
+	if offline := e.named(func(p *snapshot.Partition) bool { return slices.Contains(p.Offline, id) }); offline != "" {
+		f.Evidence += " The broker is up, but does not serve " + offline + "."
+	}
+	if f.Cause == DiskFailed {
+		e.warnOfLastCopies(&f, id)
+	}
+	e.report(f)
+}
+
+// warnOfLastCopies is for the partitions that would elect the broker with an empty log, and so empty their other replicas too.
+func (e *exam) warnOfLastCopies(f *Finding, id kafka.BrokerID) {
+	up, _ := e.Up(id)
+	last := e.named(func(p *snapshot.Partition) bool {
+		lost := slices.Contains(p.Offline, id) || up != snapshot.Yes && p.Logs[id].Bytes == 0
+		return lost && p.HasState && len(p.Replicas) > 1 && slices.Equal(brokers.Sorted(p.ISR, p.ELR), []kafka.BrokerID{id})
+	})
+	if last != "" {
+		warning := fmt.Sprintf("CAREFUL: broker %v is the last in sync for %s. With a blank disk it would lead with an empty log, and the other replicas "+
+			"would drop their records too. Before you replace the disk, elect one of them uncleanly, as the finding no-leader shows.", id, last)
+		f.Fix = script(warning) + "\n" + f.Fix
+	}
+}
+
+// checkRoom compares a directory's room with what its replicas lack of their leaders' logs.
+func (e *exam) checkRoom(id kafka.BrokerID, dir snapshot.Dir) {
+	var backlog int64
+	var copying []string
+	for _, tp := range dir.Partitions {
+		if p := e.Find(tp); p != nil && slices.Contains(e.copying[p], id) {
+			bytes, _ := p.Bytes()
+			backlog, copying = backlog+max(bytes-p.Logs[id].Bytes, 0), append(copying, tp.String())
+		}
+	}
+	if room := max(dir.Size-dir.Used, 0); backlog > room {
+		e.report(Finding{
+			Cause: DiskTooSmall, Brokers: []kafka.BrokerID{id}, Fix: makeRoom(id, dir),
+			Evidence: fmt.Sprintf("Broker %v has yet to copy %s of %s, and its log directory %s has room for %s. Kafka does not check that: it will copy until the directory goes offline.",
+				id, phrase.Size(backlog), Some(copying), dir.Path, phrase.Size(room)),
+		})
+	}
+}
+
+func makeRoom(id kafka.BrokerID, dir snapshot.Dir) string {
+	return script(fmt.Sprintf("Make room for broker %v: grow the volume of %s, or take off it what is not Kafka's. Delete no segment by hand. This shows the room:", id, dir.Path),
+		"df -h "+Quote(dir.Path))
+}
+
+// restart returns the steps before and after work on a broker's disk.
+func (e *exam) restart(id kafka.BrokerID) (halt, start string) {
+	if up, _ := e.Up(id); up == snapshot.Yes || e.running(id) {
+		halt = script(fmt.Sprintf("Stop broker %v. On its host:", id), strings.TrimSpace(e.command("kafka-server-stop"))) + "\n"
+	}
+	return halt, script(fmt.Sprintf("Start broker %v. On its host:", id), e.startBroker())
+}
+
+// named lists some of the partitions of which something holds.
+func (e *exam) named(holds func(*snapshot.Partition) bool) string {
+	var names []string
+	for _, p := range filter(e.Partitions, holds) {
+		names = append(names, p.ID.String())
+	}
+	return Some(names)
+}
+
+// unserved returns those of some replicas whose broker is down, or has them in an offline log directory.
+func (e *exam) unserved(p *snapshot.Partition, ids []kafka.BrokerID) []kafka.BrokerID {
+	return filter(ids, func(id kafka.BrokerID) bool {
+		up, _ := e.Up(id)
+		return up == snapshot.No || slices.Contains(p.Offline, id)
+	})
+}
+
+// mendDisks refers to the findings about some brokers' disks, which come first and would otherwise be repeated for every partition.
+func mendDisks(ids []kafka.BrokerID, then string) string {
+	return script(fmt.Sprintf("Mend the offline log directory of %s, as the finding %s or %s says. %s", phrase.Brokers(ids), DiskFull, DiskFailed, then))
+}
