@@ -1,36 +1,48 @@
-package apptest_test
+package apptest
 
 import (
 	"context"
 	"flag"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/isrsim/isrsim/isrtest/apptest"
 )
 
 var repeats = flag.Int("repeats", 10, "how often TestRunsRepeat runs each case")
 
+func builtWith(key string) string {
+	info, _ := debug.ReadBuildInfo()
+	for _, setting := range info.Settings {
+		if setting.Key == key {
+			return setting.Value
+		}
+	}
+	return ""
+}
+
+func builtForBubbles() bool { return strings.Contains(builtWith("-tags"), "synctests") }
+
 // client has franz-go's default settings.
-func client(c *apptest.Case, dial apptest.Dialer, options ...kgo.Opt) *kgo.Client {
+func client(c *Case, dial Dialer, options ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(c.Addrs()...), kgo.Dialer(dial), kgo.DefaultProduceTopic("t"))...)
 	require.NoError(c, err)
 	return client
 }
 
 // producer adds an action that writes a few keyed records.
-func producer(c *apptest.Case, name string, options ...kgo.Opt) {
+func producer(c *Case, name string, options ...kgo.Opt) {
 	p := client(c, c.Dial, append(options, kgo.ClientID(name))...)
 	c.Cleanup(p.Close)
 	_, _, err := p.ProducerID(c.Context())
 	require.NoError(c, err)
-	c.Action(name, func(s *apptest.Step) {
+	c.Action(name, func(s *Step) {
 		var records []*kgo.Record
 		for i := range 1 + s.Choose(4) {
 			text := fmt.Sprintf("%d.%d", s.ID(), i)
@@ -41,9 +53,10 @@ func producer(c *apptest.Case, name string, options ...kgo.Opt) {
 }
 
 // member adds a process that calls handle with each poll's records, between two rebalances.
-func member(c *apptest.Case, name string, handle func(context.Context, *kgo.Client, []*kgo.Record)) {
-	c.Process(name, func(ctx context.Context, dial apptest.Dialer) error {
-		m := client(c, dial, kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t"), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.Balancers(kgo.RangeBalancer()))
+func member(c *Case, name string, handle func(context.Context, *kgo.Client, []*kgo.Record), options ...kgo.Opt) {
+	c.Process(name, func(ctx context.Context, dial Dialer) error {
+		m := client(c, dial, append(options, kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t"),
+			kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.Balancers(kgo.RangeBalancer()))...)
 		defer m.CloseAllowingRebalance()
 		for ; ctx.Err() == nil; m.AllowRebalance() {
 			if records := m.PollFetches(ctx).Records(); len(records) > 0 {
@@ -58,7 +71,7 @@ func commit(ctx context.Context, m *kgo.Client, records []*kgo.Record) {
 	_ = m.CommitRecords(ctx, records...)
 }
 
-func twoProducersAndAGroupOfTwo(c *apptest.Case) {
+func twoProducersAndAGroupOfTwo(c *Case) {
 	producer(c, "p1")
 	producer(c, "p2")
 	member(c, "a", commit)
@@ -66,7 +79,7 @@ func twoProducersAndAGroupOfTwo(c *apptest.Case) {
 }
 
 func TestCorrectClientsBreakNoInvariant(t *testing.T) {
-	apptest.Check(t, apptest.Config{Topics: []string{"t"}, Cases: 30}, twoProducersAndAGroupOfTwo)
+	Check(t, Config{Topics: []string{"t"}, Cases: 30}, twoProducersAndAGroupOfTwo)
 }
 
 const failover = `
@@ -92,10 +105,10 @@ wait 10s
 `
 
 // usualDigest returns in how many runs the most frequent digest came.
-func usualDigest(t *testing.T, runs int, scenario string, start func(*apptest.Case)) int {
+func usualDigest(t *testing.T, runs int, scenario string, start func(*Case)) int {
 	counts := map[string]int{}
 	for range runs {
-		report := apptest.Replay(t, apptest.Config{}, scenario, start)
+		report := Replay(t, Config{}, scenario, start)
 		require.Positive(t, report.Acked)
 		counts[report.Digest]++
 	}
@@ -104,7 +117,7 @@ func usualDigest(t *testing.T, runs int, scenario string, start func(*apptest.Ca
 }
 
 func TestRunsRepeat(t *testing.T) {
-	if raceDetector {
+	if builtWith("-race") == "true" {
 		t.Skip("the race detector shuffles goroutines on purpose")
 	}
 	assert.GreaterOrEqual(t, usualDigest(t, *repeats, failover, twoProducersAndAGroupOfTwo), *repeats*8/10)

@@ -121,8 +121,7 @@ func (s *search) close() {
 
 func (s *search) find() (*Failure, error) {
 	for n := range s.Cases {
-		source := explore.NewSource(s.Seed, n)
-		got := s.run(&run{}, s.drawSetup(source), func(r *run) { draw(r, source) })
+		got := s.drawCase(n)
 		if got.err != nil {
 			return nil, fmt.Errorf("case %d of seed %d: %w", n+1, s.Seed, got.err)
 		}
@@ -140,6 +139,11 @@ func (s *search) find() (*Failure, error) {
 		return failure, nil
 	}
 	return nil, nil
+}
+
+func (s *search) drawCase(n int) result {
+	source := explore.NewSource(s.Seed, n)
+	return s.run(&run{}, s.drawSetup(source), func(r *run) { draw(r, source) })
 }
 
 func (s *search) replay(r *run, schedule schedule) result {

@@ -123,10 +123,8 @@ func (k *shrinker) simpler(s step) (plainer []step) {
 			plainer = append(plainer, step{verb: stopVerb, name: s.name})
 		}
 		for i, choice := range s.choices {
-			for _, less := range []int{0, choice / 2, choice - 1} {
-				if choice > 0 {
-					plainer = append(plainer, step{verb: s.verb, name: s.name, choices: slices.Concat(s.choices[:i], []int{less}, s.choices[i+1:])})
-				}
+			for by := choice; by > 0; by /= 2 {
+				plainer = append(plainer, step{verb: s.verb, name: s.name, choices: slices.Concat(s.choices[:i], []int{choice - by}, s.choices[i+1:])})
 			}
 		}
 	case *script.Wait:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/outcome"
 )
 
@@ -64,13 +65,17 @@ func (c *consumer) unfetched(to int64) (records []Range) {
 	return records
 }
 
+func them(records []Range) string {
+	return phrase.Pick(max(len(records), int(records[0].Count)), "it", "them")
+}
+
 // judgeMove is for a real client that fetches from elsewhere than its group had reached.
 //
 // A client may drop what it has fetched ahead and ask for it again. So only going back behind its own commit counts.
 func (c *consumer) judgeMove(e *event.ConsumerPositioned) {
 	l := c.ledger
 	if skipped := c.unfetched(e.Offset); len(skipped) > 0 {
-		l.blameClient(e.Time, outcome.PollSkipped, skipped, fmt.Sprintf("group %s passes over ", e.Consumer), fmt.Sprintf(" of %v without fetching it", l.name))
+		l.blameClient(e.Time, outcome.PollSkipped, skipped, fmt.Sprintf("group %s passes over ", e.Consumer), fmt.Sprintf(" of %v without fetching %s", l.name, them(skipped)))
 	}
 	if by := c.owner; !e.Restarted && by.name == e.Member && e.Offset < by.committed && len(l.lost) == 0 {
 		l.blameClient(e.Time, outcome.PollWentBack, nil,
@@ -93,7 +98,7 @@ func (c *Checker) judgeCommit(g *group, e *event.CommitAnswered) {
 		}
 		l := reader.ledger
 		if ahead := reader.unfetched(o.Offset); len(ahead) > 0 {
-			l.blameClient(e.Time, outcome.CommitAhead, ahead, fmt.Sprintf("group %s commits past ", e.Group), fmt.Sprintf(" of %v without having fetched it", l.name))
+			l.blameClient(e.Time, outcome.CommitAhead, ahead, fmt.Sprintf("group %s commits past ", e.Group), fmt.Sprintf(" of %v without having fetched %s", l.name, them(ahead)))
 		} else if log := l.lastLeader; log != nil && o.Offset > max(log.end, reader.position) && len(l.lost) == 0 {
 			l.blameClient(e.Time, outcome.CommitAhead, nil, fmt.Sprintf("group %s commits offset %d of %v, where the log ends at %d", e.Group, o.Offset, l.name, log.end), "")
 		}
