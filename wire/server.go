@@ -31,6 +31,9 @@ type Options struct {
 	Advertise string
 	// InMemory opens no socket, so clients must connect with [Server.Dial]. It works in [testing/synctest].
 	InMemory bool
+	// DistinctRecords promises that clients never write the same keys and values twice on purpose. The report
+	// then also knows the retries of a client that gives each attempt new timestamps, as kafka-go does.
+	DistinctRecords bool
 
 	// TLS, if set, is all that the ports speak. [NewCA] makes certificates for it.
 	TLS *tls.Config
@@ -108,6 +111,7 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 	if err == nil {
 		err = s.do(func(w *driver.World) {
 			s.ledger = ledger.New(s.engine.Clients(), s.Profile())
+			s.ledger.Distinct = options.DistinctRecords
 			s.readers = ledger.NewReaders(s.engine.Clients().Env(), s.memberReading)
 			s.transcript = transcript.Start(s.engine, brokers)
 			s.followBrokers(w, brokers)

@@ -3,6 +3,7 @@ package apptest
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -84,6 +85,19 @@ wait 10s
 			assert.Equal(t, test.why, why)
 		})
 	}
+}
+
+func TestRetryWithNewTimestampsIsADuplicate(t *testing.T) {
+	broken, why := verdict(t, Config{}, "inject produce error=NOT_ENOUGH_REPLICAS_AFTER_APPEND after\n#app do write\nwait 20s\n", func(c *Case) {
+		p := client(c, c.Dial, kgo.DisableIdempotentWrite(), kgo.RecordRetries(0))
+		c.Cleanup(p.Close)
+		c.Action("write", func(s *Step) {
+			for p.ProduceSync(s.Context(), kgo.StringRecord("paid")).FirstErr() != nil {
+				time.Sleep(time.Second)
+			}
+		})
+	})
+	assert.Equal(t, outcome.RecordDuplicated, broken, why)
 }
 
 func TestCheckerJudgesProducers(t *testing.T) {

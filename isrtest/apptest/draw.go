@@ -195,7 +195,7 @@ func (d *drawer) inject() {
 	// The harness cannot tell what acks the next produce will have.
 	mishaps := slices.DeleteFunc(slices.Clone(protocol.Mishaps(injection.Request)), func(m protocol.Mishap) bool { return m.AcksAll && !d.onlyAcksAll() })
 	switch kind := d.source.Choose(5); {
-	case kind < 2 && len(mishaps) > 0:
+	case kind < 2 && len(mishaps) > 0 && injection.Request != "Metadata": // a broker can fail to know a topic only while that is new
 		mishap := pick(d, mishaps...)
 		injection.Err, injection.After = mishap.Err, mishap.After
 	case kind == 2:

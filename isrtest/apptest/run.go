@@ -116,7 +116,7 @@ func (r *run) open(setup []script.Command) (err error) {
 	if err = r.exec(setup[0]); err != nil {
 		return err
 	}
-	if r.server, err = wire.Serve(r.session.Cluster(), wire.Options{InMemory: !r.TCP, Logf: r.logf}); err != nil {
+	if r.server, err = wire.Serve(r.session.Cluster(), wire.Options{InMemory: !r.TCP, DistinctRecords: true, Logf: r.logf}); err != nil {
 		return err
 	}
 	for _, command := range setup[1:] {

@@ -6,6 +6,7 @@
 package ledger
 
 import (
+	"bytes"
 	"maps"
 	"math"
 	"slices"
@@ -34,6 +35,9 @@ const (
 
 // Ledger follows the batches of all real clients.
 type Ledger struct {
+	// Distinct means that no client writes the same records twice on purpose, so their timestamps need not match.
+	Distinct bool
+
 	clients   *client.Node
 	env       node.Env
 	profile   *kafka.Profile
@@ -50,6 +54,7 @@ type Ledger struct {
 type Batch struct {
 	event.Batch
 	mark     mark
+	records  *log.Batch // kept only if they may have to be compared
 	since    time.Duration
 	attempts int
 	reported bool // Acked or Failed has been emitted
@@ -111,6 +116,9 @@ func (l *Ledger) Send(
 	}
 	m := mark{header.CRC, header.NumRecords, header.Length, header.FirstTimestamp}
 	b := l.retried(tp, p, m)
+	if b == nil && l.Distinct && p == nil {
+		b = l.rebuilt(tp, int(m.count), wire)
+	}
 	if b == nil {
 		b = &Batch{Batch: event.Batch{Partition: tp, Count: int(m.count), Acks: acks}, mark: m, since: l.env.Now()}
 		b.Idempotent, b.reported = p != nil && l.profile.Has(rule.Idempotence), acks == ack.None
@@ -124,6 +132,9 @@ func (l *Ledger) Send(
 	*records = *records.WithProducer(stamp) // nobody shares it yet, and this saves keeping two
 	if transactional {
 		*records = *records.WithTransaction()
+	}
+	if l.Distinct && p == nil {
+		b.records = records
 	}
 	if b.attempts++; b.attempts == 1 {
 		l.sent = event.Sent{Batch: b.Batch, Payload: records}
@@ -149,6 +160,19 @@ func (l *Ledger) retried(tp kafka.TopicPartition, p *producer, m mark) *Batch {
 	if p != nil {
 		if at := slices.IndexFunc(p.recent, same); at >= 0 {
 			return p.recent[at]
+		}
+	}
+	return nil
+}
+
+// rebuilt returns the open batch that has the same keys and values, or nil. Some clients stamp each attempt with its own time.
+func (l *Ledger) rebuilt(tp kafka.TopicPartition, count int, wire []byte) *Batch {
+	for _, b := range l.open[tp] {
+		if b.records != nil && b.Count == count && slices.EqualFunc(b.records.Records(), batch.Decode(wire), func(a, b log.Record) bool {
+			return bytes.Equal(a.Key, b.Key) && bytes.Equal(a.Value, b.Value)
+		}) {
+			l.forget(b)
+			return b
 		}
 	}
 	return nil
