@@ -33,6 +33,10 @@ type Report struct {
 	// Groups are by name, and Incidents tell how groups lost their places, in the order in which that began.
 	Groups    []outcome.Group
 	Incidents []outcome.Incident
+	// Transactions are by transactional id, and Jobs by group. Anomalies tell how they broke their invariants, in the order found.
+	Transactions []outcome.Transactions
+	Jobs         []outcome.Job
+	Anomalies    []outcome.Anomaly
 	// AckLatencies has an entry for each acks level that has been acknowledged.
 	AckLatencies []outcome.Latency
 }
@@ -47,6 +51,7 @@ func (c *Cluster) Report() (report Report) {
 			Simulated: e.Time(), Events: e.World().Delivered(), Digest: e.Digest(),
 			Totals: ledger.Totals(), Losses: ledger.Losses(), Violations: ledger.Violations(), ClientViolations: ledger.ClientViolations(),
 			Consumers: ledger.Consumers(), Groups: ledger.Groups(), Incidents: ledger.Incidents(),
+			Transactions: ledger.Transactions(), Jobs: ledger.Jobs(), Anomalies: ledger.Anomalies(),
 			AckLatencies: e.Metrics().AckLatencies(),
 		}
 	})

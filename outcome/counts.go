@@ -18,7 +18,7 @@ type Totals struct {
 	Acked, Failed int64
 	// Lost were acknowledged, and are not in the log of the leader that the
 	// metadata store names or, where there is none, in any replica's log. What
-	// retention, compaction or a deletion removed is not lost.
+	// retention, compaction or a deletion removed is not lost, nor is what a transaction aborted.
 	Lost int64
 	// Duplicated counts the extra copies of records in the leaders' logs.
 	Duplicated int64

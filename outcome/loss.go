@@ -52,7 +52,7 @@ func (l Loss) String() string {
 	them := phrase.Pick(l.Count, "it", "them")
 	lines := []string{
 		fmt.Sprintf("%v lost %s: %v%s.", l.Partition, phrase.Count(l.Count, "acknowledged record"),
-			l.Records, spellValues(l.Values, l.Count)),
+			l.Records, phrase.Values(l.Values, l.Count)),
 		l.Ack.sentence(them),
 	}
 	if len(l.Holders) > 0 {
@@ -97,25 +97,4 @@ func (a Ack) sentence(them string) string {
 		when = fmt.Sprintf("between %s and %s", phrase.Time(a.From), phrase.Time(a.To))
 	}
 	return fmt.Sprintf("Broker %v acknowledged %s %s, with acks=%v and ISR %s.", a.Broker, them, when, a.Acks, kafka.FormatBrokers(a.ISR))
-}
-
-// spellValues returns the first few values of count records in brackets, or nothing if there are none.
-func spellValues(values [][]byte, count int64) string {
-	const most, longest = 5, 24
-	var parts []string
-	for _, value := range values[:min(len(values), most)] {
-		part := fmt.Sprintf("%q", value[:min(len(value), longest)])
-		if len(value) > longest {
-			part += "..."
-		}
-		parts = append(parts, part)
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	text := strings.Join(parts, ", ")
-	if rest := count - int64(len(parts)); rest > 0 {
-		text += fmt.Sprintf(" and %d more", rest)
-	}
-	return " (" + text + ")"
 }

@@ -56,7 +56,7 @@ func (s Story) String() string {
 		values = append(values, s.Value)
 	}
 	lines := []string{fmt.Sprintf("Record %d of producer %d to %v%s is %s.",
-		s.ID.Sequence(), s.ID.Source(), s.Partition, spellValues(values, 1), strings.ReplaceAll(string(s.Fate), "-", " "))}
+		s.ID.Sequence(), s.ID.Source(), s.Partition, phrase.Values(values, 1), strings.ReplaceAll(string(s.Fate), "-", " "))}
 	switch {
 	case s.Ack != nil:
 		lines = append(lines, s.Ack.sentence("it"))

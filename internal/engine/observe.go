@@ -24,6 +24,7 @@ func (c *Cluster) observe(e event.Event) {
 	case *event.PartitionChanged, *event.MembershipChanged, *event.ControllerElected, *event.Fault:
 		c.decidedAt = e.Stamp().Time
 		c.changes.Add(1)
+	case *event.TxnSent, *event.TxnAppended, *event.Derived:
 	default:
 		c.changes.Add(1)
 	}

@@ -238,7 +238,8 @@ func runKeys() []key {
 			return count(id), nil
 		}},
 		violationKey("violation", false, outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.LogsDiverge,
-			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead, outcome.TombstoneMissed, outcome.CompactionWrong),
+			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead, outcome.TombstoneMissed, outcome.CompactionWrong,
+			outcome.AbortedRead, outcome.TransactionTorn, outcome.TransactionLost, outcome.TransactionHangs, outcome.NotExactlyOnce),
 		violationKey("warning", true, outcome.ISRLacksCommitted),
 	}
 }

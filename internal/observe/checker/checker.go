@@ -39,6 +39,7 @@ type Checker struct {
 	clientFindings      []*finding
 	violated            bool
 	groups              groups
+	txns                transactions
 }
 
 // New returns a checker that has seen nothing.

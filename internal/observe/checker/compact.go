@@ -114,7 +114,7 @@ func (a *audit) run(r event.KeyRun) {
 	for offset := r.To - 1; offset >= from; offset-- {
 		key, tombstone := r.Key(offset)
 		for held := range a.log.within(one(offset)) {
-			if key != nil && a.record(string(key), held.Range, tombstone).committed && r.Cycle > 0 {
+			if key != nil && len(a.txns.owed(set{held.ids()})) > 0 && a.record(string(key), held.Range, tombstone).committed && r.Cycle > 0 {
 				a.settled[r.Cycle][string(key)] = true
 			}
 		}

@@ -98,6 +98,7 @@ func (c *Checker) observeReader(e event.Event) {
 		}
 	default:
 		c.observeGroup(e)
+		c.observeTransaction(e)
 	}
 }
 
@@ -191,6 +192,9 @@ func (l *ledger) noteRead(e *event.Read) {
 		l.raise(e.Time, outcome.UncommittedRead, []Range{r.at(span{e.HW, math.MaxInt64})},
 			fmt.Sprintf("broker %v gives a consumer ", e.Broker), fmt.Sprintf(" of %v, at or above the HW", l.name))
 	}
+	if e.ReadCommitted && l.txns != nil {
+		l.checkIsolation(e)
+	}
 	if e.Consumer == "" {
 		l.conduct.unclaimed.add(r.ids())
 		return
@@ -244,14 +248,17 @@ func (c *consumer) process(by *reader, ids span) {
 func (c *consumer) expire(runs []run, to int64) {
 	for _, r := range runs {
 		if behind := r.offsets().clip(span{c.origin, c.position}); behind.size() > 0 {
-			c.passed.addAll(set{r.at(behind).ids()}.minus(c.processed))
+			c.passed.addAll(c.unprocessed(set{r.at(behind).ids()}))
 		}
 		if ahead := r.offsets().clip(span{max(c.origin, c.position), to}); ahead.size() > 0 {
-			c.ahead.addAll(set{r.at(ahead).ids()}.minus(c.processed))
+			c.ahead.addAll(c.unprocessed(set{r.at(ahead).ids()}))
 		}
 	}
 	c.origin = max(c.origin, to)
 }
+
+// unprocessed leaves out markers and aborted records too, which no consumer skips.
+func (c *consumer) unprocessed(ids set) set { return c.ledger.txns.owed(ids.minus(c.processed)) }
 
 func (c *consumer) skipped(l *ledger) set {
 	var behind set
@@ -260,7 +267,7 @@ func (c *consumer) skipped(l *ledger) set {
 			behind.add(r.ids())
 		}
 	}
-	return l.committed.among(behind).minus(c.processed).or(c.passed).minus(c.pending())
+	return c.unprocessed(l.committed.among(behind)).or(c.passed).minus(c.pending())
 }
 
 // checkLatest looks for a new leader that names a latest offset below its

@@ -41,6 +41,7 @@ type ledger struct {
 	named        map[string]*consumer // the same, by group
 	latest       listing
 	cleaned      *compaction // nil until a record is compacted or deleted on request
+	txns         *book       // nil until it has a transaction, or a job's output
 
 	conduct  conduct
 	findings []*finding // since the last election
@@ -208,6 +209,9 @@ func (l *ledger) commit(now time.Duration, m *mirror) {
 			l.judgeWrite(now, r)
 		}
 	}
+	if l.txns != nil {
+		l.readMarkers(now, m)
+	}
 }
 
 // checkMember warns if a running follower in the ISR lacks any of some committed
@@ -216,7 +220,7 @@ func (l *ledger) checkMember(now time.Duration, m *mirror, committed set) {
 	if !m.inISR || m == l.leader || l.checker.damaged[m.broker] {
 		return
 	}
-	lacks := l.cleaned.unreleased(m.held.lacks(committed)).minus(l.retired).minus(l.lost)
+	lacks := l.txns.owed(l.cleaned.unreleased(m.held.lacks(committed))).minus(l.retired).minus(l.lost)
 	if fresh := untold(&m.toldLacking, lacks); len(fresh) > 0 {
 		l.raise(now, outcome.ISRLacksCommitted, l.locate(fresh),
 			fmt.Sprintf("broker %v is in the ISR of %v without committed ", m.broker, l.name), "")

@@ -41,6 +41,7 @@ type mirror struct {
 	pairs   []*pair
 	// toldLacking is the committed records that it has been warned for.
 	toldLacking set
+	view        *view // nil until it leads a partition that has transactions
 }
 
 // append adds records at or beyond the end of the log.
@@ -134,6 +135,9 @@ func (m *mirror) truncate(to int64) ([]run, set) {
 	}
 	m.runs = m.runs[:i]
 	m.start, m.end, m.enteredTo = min(m.start, to), to, min(m.enteredTo, to)
+	if m.view != nil && m.view.upTo > to {
+		m.view = nil
+	}
 	for _, p := range m.pairs {
 		p.forget(to)
 	}

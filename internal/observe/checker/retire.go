@@ -61,6 +61,9 @@ func (l *ledger) forget() {
 	l.graves = slices.DeleteFunc(l.graves, func(g grave) bool { return len(g.ids.minus(l.retired)) == 0 })
 	l.sends.forget(l.retired)
 	l.acks.forget(l.retired)
+	if l.txns != nil {
+		l.txns.forget(l.nowhere(l.retired)) // a replica that has yet to delete them may lead, and have its markers read
+	}
 
 	// A consumer can meet a retired record again for as long as a replica has it.
 	gone := l.nowhere(l.retired)

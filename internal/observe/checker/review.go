@@ -55,7 +55,7 @@ func (l *ledger) nowhere(ids set) set {
 // review decides afresh which of some records are lost. Every event that could
 // change the answer for a record calls it, with that record among them.
 func (l *ledger) review(now time.Duration, ids set) {
-	owed := l.cleaned.unreleased(l.acked.among(ids).or(l.committed.among(ids)).minus(l.retired))
+	owed := l.txns.owed(l.cleaned.unreleased(l.acked.among(ids).or(l.committed.among(ids)).minus(l.retired)))
 	gone := l.nowhere(owed)
 	missing := gone
 	if l.leader != nil {
@@ -134,6 +134,9 @@ func (l *ledger) condemn(now time.Duration, ids set, why string) {
 		if fresh := untold(promise.told, promise.broken); len(fresh) > 0 {
 			l.raise(now, promise.name, l.locate(fresh), fmt.Sprintf("%v loses ", l.name), ", "+promise.spokenOfAs+": "+why)
 		}
+	}
+	if l.txns != nil {
+		l.txns.eachWrite(ids, func(w *write, lost set) { w.checkLost(now, lost) })
 	}
 }
 

@@ -16,6 +16,7 @@ type finding struct {
 	election      *event.PartitionChanged
 	before, after string
 	records       []Range
+	anomaly       *anomaly // or nil
 }
 
 // Violated reports whether any invariant has been broken, warnings aside. It costs nothing.
@@ -38,6 +39,9 @@ func violationsOf(findings []*finding) (violations []outcome.Violation) {
 		}
 		if f.name == outcome.AckedRecordLost || f.name == outcome.CommittedRecordLost || f.name == outcome.ReadRecordLost {
 			v.Undone = !slices.ContainsFunc(f.records, func(r Range) bool { return f.ledger.lost.overlaps(r.ids()) })
+		}
+		if f.anomaly != nil {
+			v.Undone = f.anomaly.isUndone()
 		}
 		violations = append(violations, v)
 	}
