@@ -87,8 +87,25 @@ func everyCall(r rig) map[string]call {
 			return errors.Join(p.Send(0, isrsim.Values("b")...), p.SetRate(2), p.Stop(), p.Flush(c))
 		},
 		"TxnProducers": look(func() { r.TxnProducers() }), "Visible": fault(func(id) error { return errOf(r.p.Visible()) }),
-		"StartTxnProducer": fault(func(b id) error { return errOf(r.StartTxnProducer(isrsim.Transactional{})) }),
-		"Group.Commit":     func(c ctx, b id) error { return r.Group("g"+b.String()).Commit(c, r.p.ID(), int64(b)) },
+		"StartTxnProducer": func(c ctx, b id) error {
+			p, err := r.StartTxnProducer(isrsim.Transactional{ID: "p" + b.String()})
+			if err != nil {
+				return err
+			}
+			p.State()
+			return errors.Join(p.Init(c), p.Begin(), p.Send(r.p.ID(), isrsim.Produce{Records: isrsim.Values("c")}), p.Flush(c), p.SendOffset(c, "g", r.p.ID(), 1),
+				p.CommitAsync(), p.Commit(c), p.Send(r.p.ID(), isrsim.Produce{Count: 2}), p.Abort(c), p.Crash())
+		},
+		"Transaction": look(func() { r.Transaction("p1").State() }), "Transactions": look(func() { r.Transactions() }),
+		"StartConsumer as a job": func(c ctx, b id) error {
+			_, _ = r.CreateTopic(c, "out", isrsim.Topic{}) // it may be there already
+			job, err := r.StartConsumer(isrsim.Consume{Topic: "t", Group: "job" + b.String(), Output: "out", TransactionalID: "job" + b.String()})
+			if err != nil {
+				return err
+			}
+			return errors.Join(job.Pause(), r.Wait(c, time.Second), job.Resume(), job.Stop())
+		},
+		"Group.Commit": func(c ctx, b id) error { return r.Group("g"+b.String()).Commit(c, r.p.ID(), int64(b)) },
 		"StartConsumer as a member": fault(func(b id) error {
 			return errOf(r.StartConsumer(isrsim.Consume{Topic: "t", Group: "g", Member: "m" + b.String()}))
 		}),

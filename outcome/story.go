@@ -22,6 +22,8 @@ const (
 	Expired     Fate = "expired" // retention or a client has removed it, and its story with it
 	// Compacted is a record that a later one of its key has replaced, or a tombstone whose time was up.
 	Compacted Fate = "compacted"
+	Aborted   Fate = "aborted" // with its transaction, so no log owes it
+	Marker    Fate = "marker"  // it is no record, but ends a transaction
 )
 
 // Story is what happened to one record.
@@ -58,6 +60,8 @@ func (s Story) String() string {
 	lines := []string{fmt.Sprintf("Record %d of producer %d to %v%s is %s.",
 		s.ID.Sequence(), s.ID.Source(), s.Partition, phrase.Values(values, 1), strings.ReplaceAll(string(s.Fate), "-", " "))}
 	switch {
+	case s.Fate == Marker:
+		lines[0] = fmt.Sprintf("This is a marker that ends a transaction in %v. No producer sent it, and consumers pass over it.", s.Partition)
 	case s.Ack != nil:
 		lines = append(lines, s.Ack.sentence("it"))
 	case s.Failed:

@@ -72,6 +72,10 @@ type jsonRun struct {
 	Groups      []jsonGroup     `json:"groups"`
 	Incidents   []jsonIncident  `json:"incidents"`
 	Partitions  []jsonPartition `json:"partitions"`
+
+	Transactions []jsonTransactions `json:"transactions"`
+	Jobs         []jsonJob          `json:"jobs"`
+	Anomalies    []jsonAnomaly      `json:"anomalies"`
 }
 
 func runJSON(result *runResult, err error) any {
@@ -85,6 +89,7 @@ func runJSON(result *runResult, err error) any {
 		Violations: []jsonViolation{}, Warnings: []jsonViolation{}, Partitions: []jsonPartition{},
 		Losses: each(r.Losses, lossJSON), Consumers: each(r.Consumers, consumerJSON),
 		Groups: each(r.Groups, groupJSON), Incidents: each(r.Incidents, incidentJSON),
+		Transactions: each(r.Transactions, transactionsJSON), Jobs: each(r.Jobs, jobJSON), Anomalies: each(r.Anomalies, anomalyJSON),
 	}
 	for _, v := range r.Violations {
 		if v.Warning {
@@ -98,6 +103,9 @@ func runJSON(result *runResult, err error) any {
 	}
 	for i, advice := range result.incidentAdvice {
 		run.Incidents[i].Replays = replaysJSON(&advice)
+	}
+	for i, advice := range result.anomalyAdvice {
+		run.Anomalies[i].Replays = replaysJSON(&advice)
 	}
 	if len(result.divergences) > 0 {
 		stories := each(result.divergences, func(d narrate.Divergence) string { return strings.ReplaceAll(d.String(), "\n  ", " ") })

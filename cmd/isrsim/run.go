@@ -73,6 +73,7 @@ type runResult struct {
 	advice   []script.Advice // for each loss, or nil
 
 	incidentAdvice []script.Advice // for each incident, or nil
+	anomalyAdvice  []script.Advice // likewise
 
 	divergences      []narrate.Divergence
 	divergenceAdvice *script.Advice
@@ -132,6 +133,9 @@ func (r *runResult) replay(ctx context.Context, s *script.Scenario, options scri
 	if r.incidentAdvice, err = s.IncidentRemedies(ctx, options, r.report); err != nil {
 		return err
 	}
+	if r.anomalyAdvice, err = s.AnomalyRemedies(ctx, options, r.report); err != nil {
+		return err
+	}
 	if r.advice, err = s.Remedies(ctx, options, r.report); err != nil || len(r.divergences) == 0 {
 		return err
 	}
@@ -147,7 +151,7 @@ func (r *runResult) text(screen *console.Screen, quiet bool) string {
 		return narrate.Totals(r.report)
 	}
 	closing := narrate.Closing{Report: r.report, Divergences: r.divergences, LossAdvice: each(r.advice, script.Advice.String)}
-	closing.IncidentAdvice = each(r.incidentAdvice, script.Advice.String)
+	closing.IncidentAdvice, closing.AnomalyAdvice = each(r.incidentAdvice, script.Advice.String), each(r.anomalyAdvice, script.Advice.String)
 	if r.divergenceAdvice != nil {
 		closing.DivergenceAdvice = r.divergenceAdvice.String()
 	}

@@ -66,6 +66,14 @@ func (c *Cluster) addOutput(config *client.ConsumerConfig, consume Consume, give
 	return err
 }
 
+// TransactionalID returns that of a job, or "" if it has none.
+func (c *Consumer) TransactionalID() string {
+	if c.config.Output == nil {
+		return ""
+	}
+	return c.config.Output.TransactionalID
+}
+
 // Pause stops the consumer's process where it is, until [Consumer.Resume].
 func (c *Consumer) Pause() error {
 	return c.act(func(c *Consumer) error {

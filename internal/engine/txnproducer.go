@@ -124,7 +124,7 @@ func (p *TxnProducer) Send(tp kafka.TopicPartition, produce Produce) error {
 	if err != nil {
 		return err
 	}
-	return p.act("send for", func(p *TxnProducer) error {
+	return p.act("send records of", func(p *TxnProducer) error {
 		if _, err := p.cluster.Partition(tp); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (p *TxnProducer) Send(tp kafka.TopicPartition, produce Produce) error {
 
 // Flush waits until every record has its outcome, or one has failed.
 func (p *TxnProducer) Flush(ctx context.Context) error {
-	return p.ask(ctx, "send for", func(p *TxnProducer, done func(kafka.Error)) error {
+	return p.ask(ctx, "flush", func(p *TxnProducer, done func(kafka.Error)) error {
 		p.client.Flush(done)
 		return nil
 	})
@@ -143,7 +143,7 @@ func (p *TxnProducer) Flush(ctx context.Context) error {
 
 // SendOffset makes a group's offset part of the transaction.
 func (p *TxnProducer) SendOffset(ctx context.Context, group string, tp kafka.TopicPartition, offset int64) error {
-	return p.ask(ctx, "send an offset for", func(p *TxnProducer, done func(kafka.Error)) error {
+	return p.ask(ctx, "send an offset of", func(p *TxnProducer, done func(kafka.Error)) error {
 		if err := p.cluster.checkCommit(group, tp, offset); err != nil {
 			return err
 		}

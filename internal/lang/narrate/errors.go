@@ -15,6 +15,12 @@ var meanings = map[kafka.Error]string{
 	kafka.ErrIneligibleReplica:            "a broker in it is fenced, is shutting down or has restarted",
 	kafka.ErrInvalidUpdateVersion:         "the partition has changed since it last heard",
 	kafka.ErrOffsetOutOfRange:             "that offset is outside the leader's log",
+	kafka.ErrProducerFenced:               "a newer instance has its transactional id, or its transaction has timed out",
+	kafka.ErrInvalidProducerEpoch:         "the broker knows of a later epoch of this producer",
+	kafka.ErrInvalidTxnState:              "that does not fit the transaction as its coordinator has it",
+	kafka.ErrTransactionAbortable:         "its coordinator does not have that partition in an open transaction",
+	kafka.ErrInvalidProducerIDMapping:     "its coordinator does not know it by that producer id",
+	kafka.ErrOperationNotAttempted:        "the transaction was aborted before it was sent",
 	kafka.ErrInvalidRecord:                "a compacted topic takes no record without a key",
 	kafka.ErrInvalidTimestamp:             "a timestamp is further from the broker's clock than the topic allows",
 }

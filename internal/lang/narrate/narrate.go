@@ -43,6 +43,7 @@ type Narrator struct {
 	implicit implicit.Topics
 	// coordinated has the groups whose commits a coordinator tells of.
 	coordinated map[string]bool
+	producers   map[int64]string // transactional ids
 }
 
 type line struct {
@@ -63,7 +64,7 @@ type alike struct {
 func New(out io.Writer, stream bool) *Narrator {
 	return &Narrator{
 		out: out, stream: stream, shapes: map[string]*alike{}, flows: map[flowKey]*flow{},
-		removals: map[kafka.TopicPartition]removals{}, coordinated: map[string]bool{},
+		removals: map[kafka.TopicPartition]removals{}, coordinated: map[string]bool{}, producers: map[int64]string{},
 	}
 }
 

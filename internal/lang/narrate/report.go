@@ -37,8 +37,8 @@ type Closing struct {
 	// LossAdvice has a paragraph for each loss, and DivergenceAdvice is one for all the divergences. Either may be empty.
 	LossAdvice       []string
 	DivergenceAdvice string
-	// IncidentAdvice has a paragraph for each incident, or is empty.
-	IncidentAdvice []string
+	// IncidentAdvice has a paragraph for each incident, and AnomalyAdvice for each anomaly. Either may be empty.
+	IncidentAdvice, AnomalyAdvice []string
 }
 
 // Report tells what has been lost or has diverged so far, and how.
@@ -74,6 +74,10 @@ func (c Closing) Text(w io.Writer) string {
 		story(incident, adviceFor(c.IncidentAdvice, i))
 	}
 	text.WriteString(untold(r.Incidents, "--json has the stories of all %d incidents of groups.\n\n"))
+	for i, anomaly := range firstFew(r.Anomalies) {
+		story(withoutRepeats(anomaly, r.Anomalies[:i]), adviceFor(c.AnomalyAdvice, i))
+	}
+	text.WriteString(untold(r.Anomalies, "--json has the stories of all %d anomalies of transactions.\n\n"))
 	before := text.Len()
 	if len(r.Violations) > 0 {
 		text.WriteString("The checker found:\n")
@@ -92,6 +96,8 @@ func (c Closing) Text(w io.Writer) string {
 	text.WriteString(untold(r.Consumers, "--json has all %d consumed partitions.\n"))
 	groups := groupLines(r.Groups)
 	text.WriteString(Paint(w, Plain, strings.Join(firstFew(groups), "")) + untold(groups, "--json has all %d of those groups.\n"))
+	txns := txnLines(r)
+	text.WriteString(Paint(w, Plain, strings.Join(firstFew(txns), "")) + untold(txns, "--json has all %d transactional ids and jobs.\n"))
 	if text.Len() > before {
 		text.WriteByte('\n')
 	}
@@ -113,7 +119,7 @@ func adviceFor(advice []string, loss int) string {
 	case loss >= len(advice):
 		return ""
 	case loss > 0 && advice[loss] == advice[loss-1]:
-		return "The replays say the same as for the loss above."
+		return "The replays say the same as for the story above."
 	}
 	return advice[loss]
 }

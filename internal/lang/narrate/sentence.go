@@ -16,6 +16,9 @@ func Sentence(e event.Event) string {
 	if text, ok := groupSentence(e); ok {
 		return text
 	}
+	if text, ok := txnSentence(e); ok {
+		return text
+	}
 	switch e := e.(type) {
 	case *event.Sent, *event.Flushed, *event.FetcherChanged, *event.ISRConfirmed:
 		return ""

@@ -45,7 +45,9 @@ func styleOf(e event.Event) Style {
 		return Trouble
 	case *event.CommitAnswered, *event.CommitFailed, *event.PollTimedOut, *event.CoordinatorLost, *event.MemberLeft:
 		return Trouble
-	case *event.RebalanceStarted, *event.RebalanceEnded, *event.CoordinatorLoaded:
+	case *event.TxnFailed, *event.TxnRetried, *event.MarkersAbandoned, *event.ConsumerPaused:
+		return Trouble
+	case *event.TxnCoordinatorLoaded, *event.RebalanceStarted, *event.RebalanceEnded, *event.CoordinatorLoaded:
 		return Change
 	case *event.PartitionChanged:
 		if e.Election.Unclean() || e.New.Leader == kafka.NoBroker {

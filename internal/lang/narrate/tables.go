@@ -65,6 +65,8 @@ func trouble(p isrsim.PartitionState) string {
 		return "moving"
 	case len(p.ISR) < len(p.Replicas):
 		return "under-replicated"
+	case p.LSO < p.HW:
+		return fmt.Sprintf("open transaction from %d", p.LSO)
 	}
 	return ""
 }
@@ -144,7 +146,7 @@ func replicas(c *isrsim.Cluster, partitions ...isrsim.PartitionState) string {
 			if r, err := c.Partition(p.Partition).Replica(id); err != nil {
 				t.row(name, role(p, id), broker.Status, "-", "-", "-", "has no log")
 			} else {
-				t.row(name, role(p, id), broker.Status, r.LogStart, r.HW, r.LEO, cmp.Or(diskTrouble(c, p, r), staleBelief(p, r), holes(r)))
+				t.row(name, role(p, id), broker.Status, r.LogStart, r.HW, r.LEO, cmp.Or(diskTrouble(c, p, r), staleBelief(p, r), contents(r)))
 			}
 		}
 	}
@@ -172,11 +174,17 @@ func staleBelief(p isrsim.PartitionState, r isrsim.ReplicaState) string {
 	return fmt.Sprintf("believes that the leader is %v", r.Believes.Leader)
 }
 
-func holes(r isrsim.ReplicaState) string {
-	if left := r.Len(); left < r.LEO-r.LogStart {
-		return "holds " + phrase.Count(left, "record")
+func contents(r isrsim.ReplicaState) string {
+	var notes []string
+	if left, markers := r.Len(), countMarkers(r); markers > 0 {
+		notes = append(notes, "holds "+phrase.Count(left, "record")+" and "+phrase.Count(markers, "marker"))
+	} else if left < r.LEO-r.LogStart {
+		notes = append(notes, "holds "+phrase.Count(left, "record"))
 	}
-	return ""
+	if r.LSO < r.HW {
+		notes = append(notes, fmt.Sprintf("has a transaction open from offset %d", r.LSO))
+	}
+	return strings.Join(notes, ", and ")
 }
 
 // Replica shows one replica: its offsets, epochs, files and, on a leader, its followers.
@@ -186,8 +194,11 @@ func Replica(c *isrsim.Cluster, tp kafka.TopicPartition, id kafka.BrokerID) stri
 		return fmt.Sprintf("  %v\n", err)
 	}
 	text := fmt.Sprintf("  %v@%v has start %d, HW %d and LEO %d, and is flushed below %d\n", tp, id, r.LogStart, r.HW, r.LEO, r.Flushed)
-	if left := holes(r); left != "" {
-		text += "  it " + left + ", and its other offsets are holes\n"
+	if left := contents(r); left != "" {
+		if r.Len()+countMarkers(r) < r.LEO-r.LogStart {
+			left += ", and its other offsets are holes"
+		}
+		text += "  it " + left + "\n"
 	}
 	if b := r.Believes; b != nil {
 		text += fmt.Sprintf("  it believes in leader %v, epoch %d and ISR %s\n", b.Leader, b.LeaderEpoch, kafka.FormatBrokers(b.ISR))

@@ -104,7 +104,7 @@ func (n *Narrator) traffic(e event.Event) bool {
 	case *event.Processed:
 		n.extend(flowKey{kind: processing, partition: e.Partition, consumer: phrase.Consumer(e.Consumer, e.Member)}, e.Time, e.Offset, int64(e.Count), true)
 	default:
-		return n.groupTraffic(e)
+		return n.groupTraffic(e) || n.txnTraffic(e)
 	}
 	return true
 }

@@ -82,10 +82,11 @@ func oneOf[T ~string](choices ...T) spelling[T] {
 	}
 	return spelling[T]{
 		parse: func(word string) (T, error) {
-			if word = strings.ToLower(unquote(word)); !slices.Contains(names, word) {
-				return "", fmt.Errorf("%s is unknown: %s", shown(word), hint(word, names))
+			word = strings.ToLower(unquote(word))
+			if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) }); at >= 0 {
+				return choices[at], nil
 			}
-			return T(word), nil
+			return "", fmt.Errorf("%s is unknown: %s", shown(word), hint(word, names))
 		},
 		format:  func(v T) string { return string(v) },
 		choices: names,

@@ -88,7 +88,7 @@ func (c *Inject) check(sc *scope) {
 	}
 	sc.needBrokers(c.Brokers...)
 	// A real client may yet create the topic.
-	if c.Topic != "" && c.Topic != kafka.OffsetsTopic && sc.topic(c.Topic) == nil {
+	if c.Topic != "" && !kafka.IsInternalTopic(c.Topic) && sc.topic(c.Topic) == nil {
 		sc.warn(fmt.Sprintf("there is no topic %s yet", shown(c.Topic)))
 	}
 }

@@ -31,7 +31,7 @@ func init() {
 			check: func(sc *scope, s Subject) { sc.needBrokers(s.Broker) },
 		},
 		subjectRow{
-			kind: OfConsumer, noun: "a consumer group, such as consumer app", named: true, keys: slices.Concat(consumerKeys(), groupKeys(), []key{{"source", brokerSet, sources}}),
+			kind: OfConsumer, noun: "a consumer group, such as consumer app", named: true, keys: slices.Concat(consumerKeys(), groupKeys(), jobKeys(), []key{{"source", brokerSet, sources}}),
 			arg:   func(s *Subject) part { return arg(aGroup, value(&s.Group, anyText)) },
 			check: func(sc *scope, s Subject) { sc.needGroup(s.Group) },
 		},

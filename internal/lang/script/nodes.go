@@ -17,7 +17,7 @@ type Nodes struct {
 	IDs         []kafka.BrokerID
 	Rack        string
 	Leader      kafka.TopicPartition
-	Coordinator string // of this group
+	Coordinator string // of this group or, if there is none of that name, of this transactional id
 	Controller  bool
 }
 
@@ -91,7 +91,9 @@ func (sc *scope) needNodes(n Nodes) {
 	case n.Leader.Topic != "":
 		sc.needPartition(n.Leader)
 	case n.Coordinator != "":
-		sc.needGroup(n.Coordinator)
+		if _, isTxn := sc.txns[n.Coordinator]; !isTxn {
+			sc.needGroup(n.Coordinator)
+		}
 	case n.Controller && sc.profile != nil && sc.profile.Metadata() == kafka.KRaft:
 		sc.warn("under KRaft the controller is no broker, so this strikes the whole quorum: to lose only its leader, write failover")
 	}
@@ -121,6 +123,8 @@ func (s *Session) find(n Nodes) *isrsim.Nodes {
 		return s.cluster.Rack(n.Rack)
 	case n.Leader.Topic != "":
 		return s.cluster.Partition(n.Leader).Leader()
+	case n.Coordinator != "" && s.scope().onlyTxn(n.Coordinator):
+		return s.cluster.Transaction(n.Coordinator).Coordinator()
 	case n.Coordinator != "":
 		return s.cluster.Group(n.Coordinator).Coordinator()
 	case n.Controller:

@@ -36,6 +36,8 @@ type Remedy struct {
 	Acked, Failed, Lost int64
 	// Processed, Skipped and Repeated count those of the group, if it is a remedy for an incident.
 	Processed, Skipped, Repeated int64
+	// Committed and Aborted count the transactions of the whole replay, if it is a remedy for an anomaly.
+	Committed, Aborted int64
 }
 
 // Effect is how a remedy prevents a loss.
@@ -61,6 +63,9 @@ var effects = map[Effect]string{
 
 // String returns a line such as "acks=all: the records are kept (8 acknowledged, 0 failed, 0 lost)".
 func (r Remedy) String() string {
+	if r.Effect == Upheld {
+		return fmt.Sprintf("%s: it does not happen (%s committed, %d aborted)", strings.Join(r.Changes, " "), phrase.Count(r.Committed, "transaction"), r.Aborted)
+	}
 	if r.Effect == Averted || r.Effect == Softened {
 		return fmt.Sprintf("%s: %s (%d processed, %d skipped, %d repeated)", strings.Join(r.Changes, " "), effects[r.Effect], r.Processed, r.Skipped, r.Repeated)
 	}

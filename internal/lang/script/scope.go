@@ -204,7 +204,7 @@ func (sc *scope) needTopic(name string) *knownTopic {
 	topic := sc.topic(name)
 	switch {
 	case topic != nil:
-	case name == kafka.OffsetsTopic:
+	case kafka.IsInternalTopic(name):
 		return &knownTopic{} // the brokers create it on first use, and only the run can tell whether they have
 	case len(sc.allTopics()) == 0:
 		sc.failf("there is no topic %s: create it first, as in topic %s partitions=1", shown(name), name)

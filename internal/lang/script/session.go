@@ -260,9 +260,7 @@ func (s *Session) scope() *scope {
 		sc.stored = c.Store().Image()
 	})
 	s.listGroups(sc)
-	for _, p := range s.cluster.TxnProducers() {
-		sc.txns[p.ID()]++
-	}
+	s.listTxns(sc)
 	for _, load := range s.loads {
 		sc.setLoad(load.command)
 	}

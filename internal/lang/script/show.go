@@ -32,6 +32,8 @@ var views = map[string]func(*isrsim.Cluster) string{
 	},
 	"doctor": showDoctor,
 	"report": narrate.Report,
+
+	"transactions": narrate.Transactions,
 }
 
 func viewNames() []string { return slices.Sorted(maps.Keys(views)) }

@@ -20,6 +20,7 @@ const (
 	OfReplica   SubjectKind = "replica"   // expect orders-0@2 leo=5
 	OfBroker    SubjectKind = "broker"    // expect broker 2 state=down
 	OfConsumer  SubjectKind = "consumer"  // expect consumer billing skipped=0
+	OfTxn       SubjectKind = "txn"       // expect txn pay state=Ongoing
 )
 
 // Subject is what a check is about. Its kind says which of the other fields count. The zero Subject is the whole run.
@@ -28,6 +29,7 @@ type Subject struct {
 	Partition kafka.TopicPartition
 	Broker    kafka.BrokerID
 	Group     string
+	Txn       string
 }
 
 // A subjectRow is one kind of subject, with its keys.

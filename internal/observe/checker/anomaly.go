@@ -91,7 +91,7 @@ func (c *Checker) Anomalies() (all []outcome.Anomaly) {
 
 var headlines = map[outcome.Invariant]string{
 	outcome.AbortedRead:      "was read as committed, and was not.",
-	outcome.TransactionTorn:  "is torn: the logs do not have it as all or nothing, as its producer meant it.",
+	outcome.TransactionTorn:  "is torn: records of it were committed against its producer's will, or without the rest.",
 	outcome.TransactionLost:  "was acknowledged as committed, and some of it is lost.",
 	outcome.TransactionHangs: "was left hanging.",
 }

@@ -70,7 +70,7 @@ func (l *ledger) loss(ids set, d disappearance) outcome.Loss {
 		Partition: l.name, Records: published(records), Count: ids.size(), Time: d.time,
 		Ack: l.ack(ids), Committed: l.committed.overlaps(ids[0]),
 	}
-	if l.name.Topic != kafka.OffsetsTopic { // whose values nobody can read
+	if !kafka.IsInternalTopic(l.name.Topic) { // whose values nobody can read
 		loss.Values = l.sends.values(records)
 	}
 	if d.election != nil {

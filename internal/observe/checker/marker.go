@@ -73,6 +73,11 @@ func (b *book) among(ids span) []entry {
 	return entries[:sort.Search(len(entries), func(i int) bool { return entries[i].ids.from >= ids.to })]
 }
 
+func (b *book) isMarker(id span) bool {
+	entries := b.among(id)
+	return len(entries) > 0 && entries[0].write == nil
+}
+
 // eachWrite visits the transactional ones of some records, by the write that they belong to.
 func (b *book) eachWrite(ids set, visit func(*write, set)) {
 	var writes []*write
@@ -97,7 +102,7 @@ func (l *ledger) txnAppended(m *mirror, e *event.TxnAppended) {
 	case len(known) == 0: // a group's coordinator writes offsets for the producer
 		l.checker.transaction(event.TxnProducer{ProducerID: e.ProducerID, ProducerEpoch: e.ProducerEpoch}).add(l, ids, e.Time)
 	default:
-		if w := known[0].write; w != nil && w.late == nil && len(w.txn.decisions) > 0 {
+		if w := known[0].write; w != nil && w.late == nil && w.txn.over() {
 			w.late = new(*e)
 		}
 	}
@@ -148,7 +153,8 @@ func (v *view) opening(p *producer) *opening {
 // close returns the records that a producer's marker ends.
 func (v *view) close(p *producer) (ids set) {
 	if at := v.find(p); at >= 0 {
-		ids, v.open = v.open[at].ids, slices.Delete(v.open, at, at+1)
+		ids = v.open[at].ids
+		v.open = slices.Delete(v.open, at, at+1)
 	}
 	return ids
 }

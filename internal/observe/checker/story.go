@@ -20,6 +20,10 @@ func (c *Checker) Story(tp kafka.TopicPartition, id kafka.RecordID) (outcome.Sto
 	switch {
 	case l.retired.overlaps(one):
 		s.Fate = outcome.Expired
+	case len(l.txns.owed(set{one})) == 0:
+		if s.Fate = outcome.Aborted; l.txns.isMarker(one) {
+			s.Fate = outcome.Marker
+		}
 	case l.lost.overlaps(one):
 		s.Fate = outcome.Lost
 	case l.cleaned.unreleased(set{one}) == nil && (l.lastLeader == nil || !l.lastLeader.held.overlaps(one)):

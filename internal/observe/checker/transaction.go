@@ -180,6 +180,11 @@ func (t *transaction) void(now time.Duration) {
 	}
 }
 
+// over reports whether the transaction has been decided, other than by a request that was meant for another.
+func (t *transaction) over() bool {
+	return slices.ContainsFunc(t.decisions, func(d *event.TxnStateChanged) bool { return d.Cause != event.ProducerAsked || t.askedCommit+t.askedAbort > 0 })
+}
+
 // meantCommit reports whether the producer may take the transaction to be committed.
 func (t *transaction) meantCommit() bool {
 	return t.askedCommit > 0 && (t.told == nil || t.told.Commit)
