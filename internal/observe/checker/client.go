@@ -58,7 +58,7 @@ func (c *consumer) unfetched(to int64) (records []Range) {
 		return nil
 	}
 	for r := range l.lastLeader.within(span{c.position, to}) {
-		for _, ids := range (set{r.ids()}).minus(c.processed).minus(l.conduct.unclaimed) {
+		for _, ids := range c.unprocessed(set{r.ids()}).minus(l.conduct.unclaimed) {
 			records = append(records, r.with(ids))
 		}
 	}
