@@ -96,7 +96,8 @@ func (c *Cluster) AddBroker(ctx context.Context, id kafka.BrokerID, rack string)
 }
 
 // ConfigureBroker changes settings that Kafka lets change while a broker runs, and
-// returns once the broker has them. An empty value removes a setting.
+// returns once the broker has them. An empty value removes a setting. For [kafka.AllBrokers]
+// it changes the default, which holds on each broker that has no such setting of its own.
 func (c *Cluster) ConfigureBroker(ctx context.Context, id kafka.BrokerID, changes kafka.Settings) error {
 	return c.engine().ConfigureBroker(ctx, id, changes)
 }

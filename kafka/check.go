@@ -63,7 +63,7 @@ func (p *Profile) CheckChange(scope Scope, name, value string) (warning string, 
 	case !p.version.within(s.dynamic, ""):
 		return "", invalid("%s cannot change while a broker runs before Kafka %s: set it at startup", name, s.dynamic)
 	case s.name == minInsyncReplicas && p.Has(rule.EligibleLeaderReplicas):
-		return "", invalid("%s cannot change on one broker while the rule %v is on: set it on the topic", name, rule.EligibleLeaderReplicas)
+		return "", invalid("%s cannot change on one broker while the rule %v is on: set it on the topic", name, Rule(rule.EligibleLeaderReplicas))
 	case s.as.unit != 0:
 		return "", invalid("%s cannot change while a broker runs: use %s", name, s.synonyms[0].name)
 	}

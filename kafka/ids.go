@@ -16,9 +16,11 @@ const (
 	Quorum BrokerID = -2
 	// Clients is the node on which every producer, consumer and tool runs.
 	Clients BrokerID = -3
+	// AllBrokers is no node. Its dynamic settings are the default of every broker.
+	AllBrokers BrokerID = -4
 )
 
-// String returns the number, or "none", "quorum" or "clients".
+// String returns the number, or "none", "quorum", "clients" or "default".
 func (id BrokerID) String() string {
 	switch id {
 	case NoBroker:
@@ -27,6 +29,8 @@ func (id BrokerID) String() string {
 		return "quorum"
 	case Clients:
 		return "clients"
+	case AllBrokers:
+		return "default"
 	}
 	return strconv.Itoa(int(id))
 }

@@ -220,6 +220,14 @@ var replicationRules = []RuleInfo{
 		Summary: "The follower's throttle holds back a replica, even one in sync, until it has fetched a record in this epoch.",
 	},
 	{
+		Rule: rule.ClusterDefaults, Name: "cluster-defaults", Since: "1.1.0",
+		Summary: "A broker's dynamic setting can be given a default for all brokers.",
+	},
+	{
+		Rule: rule.DefaultThrottles, Name: "default-throttles", Ref: "KAFKA-10190", Since: "3.9.0", Needs: []Rule{rule.ClusterDefaults, rule.ReplicationThrottles},
+		Summary: "A throttle's rate takes effect as a default for all brokers. Before, it was stored and ignored.",
+	},
+	{
 		Rule: rule.Idempotence, Name: "idempotence", Ref: "KIP-98", Since: "0.11.0.0", Needs: []Rule{rule.RecordBatches},
 		Summary: "Brokers check producers' sequence numbers, and append a retried batch only once.",
 	},

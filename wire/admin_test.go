@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -185,5 +186,29 @@ func TestPartitionsAreDescribedPageByPage(t *testing.T) {
 		assert.Len(t, ask[*kmsg.DescribeClusterResponse](c, cluster).Brokers, 2)
 		cluster.IncludeFencedBrokers = true
 		assert.True(t, ask[*kmsg.DescribeClusterResponse](c, cluster).Brokers[2].IsFenced)
+	})
+}
+
+func TestAnOperatorSetsADefaultForAllBrokers(t *testing.T) {
+	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
+		admin := r.admin()
+		altered, err := admin.AlterBrokerConfigs(r.ctx, []kadm.AlterConfig{{Name: "min.insync.replicas", Value: new("3")}})
+		r.must(err, altered[0].Err)
+		defaults, err := admin.DescribeBrokerConfigs(r.ctx)
+		r.must(err)
+		ofTopic, err := admin.DescribeTopicConfigs(r.ctx, topic)
+		r.must(err)
+		for _, configs := range [][]kadm.Config{defaults[0].Configs, ofTopic[0].Configs} {
+			got := configs[slices.IndexFunc(configs, func(c kadm.Config) bool { return c.Key == "min.insync.replicas" })]
+			assert.Equal(t, "3 DYNAMIC_DEFAULT_BROKER_CONFIG", got.MaybeValue()+" "+got.Source.String())
+		}
+		r.must(r.Stop(r.ctx, 3))
+		assert.Equal(t, kerr.NotEnoughReplicas.Code, r.dial(1).produce(produceRequest(-1, batchOf("a"))).ErrorCode)
+		altered, err = admin.AlterBrokerConfigs(r.ctx, []kadm.AlterConfig{{Op: kadm.DeleteConfig, Name: "min.insync.replicas"}})
+		r.must(err)
+		assert.ErrorIs(t, altered[0].Err, kerr.InvalidConfig)
+		saved, err := r.Scenario(r.ctx)
+		r.must(err)
+		assert.Contains(t, saved.String(), "config broker default min.insync.replicas=3")
 	})
 }

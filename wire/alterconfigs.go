@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/settings"
 )
 
 // alterConfigs replaces all of a resource's own settings.
@@ -74,17 +75,20 @@ func (c *conn) alter(kind kmsg.ConfigResourceType, name string, validateOnly boo
 	var old kafka.Settings
 	var configure func(kafka.Settings) error
 	scope := kafka.TopicScope
-	switch kind {
-	case kmsg.ConfigResourceTypeTopic:
+	switch {
+	case kind == kmsg.ConfigResourceTypeTopic:
 		topic := c.s.stored().Topic(name)
 		if topic == nil {
 			return unknownTopic(name)
 		}
 		old, configure = topic.Settings, func(changes kafka.Settings) error { return c.s.Topic(name).Configure(c.ctx, changes) }
-	case kmsg.ConfigResourceTypeBroker:
+	case kind == kmsg.ConfigResourceTypeBroker && name == "":
+		scope = settings.DefaultScope
+		old, configure = c.s.engine.BrokerDefaults(), func(changes kafka.Settings) error { return c.s.ConfigureBroker(c.ctx, kafka.AllBrokers, changes) }
+	case kind == kmsg.ConfigResourceTypeBroker:
 		id, err := strconv.ParseInt(name, 10, 32)
 		if err != nil {
-			return refuse(kafka.ErrInvalidRequest, "name a broker by its id, not %.40q: isrsim has no default for all brokers", name)
+			return refuse(kafka.ErrInvalidRequest, "name a broker by its id, or the default by no name, and not %.40q", name)
 		}
 		broker, err := c.s.Broker(kafka.BrokerID(id))
 		if err != nil {
@@ -120,7 +124,7 @@ func (c *conn) alter(kind kmsg.ConfigResourceType, name string, validateOnly boo
 // warnOf logs the settings that a client has given and that have no effect, each once.
 func (s *Server) warnOf(scope kafka.Scope, given kafka.Settings) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		warning, _ := s.Profile().CheckSetting(scope, name, given[name])
+		warning, _ := s.catalog.CheckChange(scope, name, given[name])
 		if warning != "" && given[name] != "" {
 			s.logOnce("warning: " + warning)
 		}

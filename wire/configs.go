@@ -39,7 +39,9 @@ func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg
 			err = errResourceType
 		case asked.ResourceName == c.broker.String():
 			answer.Configs = c.brokerSettings()
-		case asked.ResourceName != "": // that is the default of all brokers, which has none
+		case asked.ResourceName == "":
+			answer.Configs = withTheRest(nil, c.defaultLayer())
+		default:
 			err = refuse(kafka.ErrInvalidRequest, "this is broker %v, and it describes only itself", c.broker)
 		}
 		answer.Configs = slices.DeleteFunc(answer.Configs, func(s setting) bool {
@@ -58,9 +60,13 @@ func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg
 
 var errResourceType = refuse(kafka.ErrInvalidRequest, "isrsim has settings only for topics and brokers")
 
+func (c *conn) defaultLayer() layer {
+	return layer{kmsg.ConfigSourceDynamicDefaultBrokerConfig, c.s.engine.BrokerDefaults()}
+}
+
 func (c *conn) brokerLayers() []layer {
 	broker, _ := c.s.Broker(c.broker) // it fails only once the cluster has closed
-	return []layer{{kmsg.ConfigSourceDynamicBrokerConfig, broker.Settings}, {kmsg.ConfigSourceStaticBrokerConfig, c.s.engine.Setup().Settings}}
+	return []layer{{kmsg.ConfigSourceDynamicBrokerConfig, broker.Settings}, c.defaultLayer(), {kmsg.ConfigSourceStaticBrokerConfig, c.s.engine.Setup().Settings}}
 }
 
 func (c *conn) topicSettings(own kafka.Settings) []setting {
@@ -86,7 +92,7 @@ func (c *conn) brokerSettings() []setting {
 		s.ReadOnly = !info.Dynamic
 		all = append(all, s)
 	}
-	return withTheRest(all, layers[0])
+	return withTheRest(withTheRest(all, layers[0]), layers[1])
 }
 
 // resolve returns a setting as the first layer that has it does, under any of its names.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"syscall"
 	"time"
 )
 
@@ -100,7 +101,7 @@ func (c *conn) secure() error {
 	case plain:
 		c.farewell = tlsHandshakeFailure
 		return fmt.Errorf("%w: the client speaks plaintext, and the server takes only TLS", errBadRequest)
-	case errors.Is(err, io.EOF), err != nil && c.ctx.Err() != nil:
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), err != nil && c.ctx.Err() != nil:
 		return err
 	case err != nil:
 		c.farewell = []byte{} // TLS has written its own

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -106,7 +107,12 @@ func (s secured) sarama(ctx context.Context, t *testing.T) {
 		[]string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"},
 		func(l login) error {
 			producer, err := sarama.NewSyncProducer(addrs, configure(l))
-			if err != nil {
+			if errors.Is(err, sarama.ErrOutOfBrokers) { // only the broker's own handle keeps the cause
+				broker := sarama.NewBroker(addrs[0])
+				require.NoError(t, broker.Open(configure(l)))
+				_, cause := broker.Connected()
+				return errors.Join(err, cause)
+			} else if err != nil {
 				return err
 			}
 			defer func() { assert.NoError(t, producer.Close()) }()

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
@@ -58,32 +56,6 @@ func (c *Cluster) AddBroker(ctx context.Context, id kafka.BrokerID, rack string)
 		return err
 	}
 	return c.awaitRegistration(ctx, id)
-}
-
-// ConfigureBroker changes a broker's dynamic settings, and returns once it has them.
-func (c *Cluster) ConfigureBroker(ctx context.Context, id kafka.BrokerID, changes kafka.Settings) error {
-	changes = maps.Clone(changes)
-	return c.administer(ctx, func(c *Cluster, done func(error)) error {
-		if _, err := c.Machine(id); err != nil {
-			return err
-		}
-		own, err := c.settings(c.setup.Profile.CheckChange, kafka.BrokerScope, changes)
-		if err != nil {
-			return err
-		}
-		merged := kafka.Settings{}
-		maps.Copy(merged, c.store.BrokerSettings(id))
-		maps.Copy(merged, own)
-		if _, err = c.setup.Profile.BrokerConfig(c.setup.Settings, merged); err != nil {
-			return asInvalid(err)
-		}
-		c.operator.AlterBrokerSettings(id, own, done)
-		return nil
-	}, func() bool {
-		m := c.FindMachine(id)
-		want, err := c.setup.Profile.BrokerConfig(c.setup.Settings, c.store.BrokerSettings(id))
-		return err != nil || !c.informed(m) || reflect.DeepEqual(want, m.Process.Config())
-	})
 }
 
 func (c *Cluster) addMachine(id kafka.BrokerID, rack string) {

@@ -28,7 +28,7 @@ func (c *Cluster) Health() (h Health) {
 	c.Inspect(func() {
 		minISRs := map[kafka.BrokerID]int{} // of the brokers that have settings of their own
 		for _, m := range c.machines {
-			if own := c.store.BrokerSettings(m.ID); len(own) > 0 {
+			if own := c.DynamicSettings(m.ID); len(own) > 0 {
 				if config, err := c.setup.Profile.BrokerConfig(c.setup.Settings, own); err == nil {
 					minISRs[m.ID] = config.TopicDefaults.MinInsyncReplicas
 				}

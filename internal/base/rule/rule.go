@@ -62,6 +62,8 @@ const (
 	ReplicationThrottles
 	ThrottleDelaysISR
 	IdleFollowerThrottled
+	ClusterDefaults
+	DefaultThrottles
 	Idempotence
 	FiveBatchesRemembered
 	ProducersOutliveRetention

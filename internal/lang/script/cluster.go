@@ -21,7 +21,7 @@ func init() {
 		"[kafka=V] [brokers=3 | ids=0,1,2] [controller=ID] [metadata=zookeeper|kraft] [racks=a,a,b] [seed=1] [latency=D] [bandwidth=SIZE] [dirs=1] [writeback=D] [recovery=SIZE] [chroot=PATH] [rule.NAME=on|off] [SETTING=V...]",
 		"Starts the cluster, and comes first.")
 	addVerb(func() Command { return &AddBroker{} }, "ID [rack=NAME]", "Starts one more broker.")
-	addVerb(func() Command { return &ConfigBroker{} }, "ID SETTING=V...", "Changes a running broker's settings. An empty value removes one.")
+	addVerb(func() Command { return &ConfigBroker{} }, "ID|default SETTING=V...", "Changes a running broker's settings, or the default of all. An empty value removes one.")
 	addVerb(func() Command { return &Elect{} }, "P preferred|unclean | all preferred", "Asks for an election, as kafka-leader-election does.")
 	addVerb(func() Command { return &Failover{} }, "[to=ID]", "Changes the controller.")
 }
@@ -195,12 +195,19 @@ type ConfigBroker struct {
 }
 
 func (c *ConfigBroker) form() form {
-	return form{verb: "config broker", args: []part{brokerArg(&c.Broker)}, settings: &c.Settings}
+	return form{verb: "config broker", args: []part{arg(aBroker, value(&c.Broker, node(kafka.AllBrokers)))}, settings: &c.Settings}
 }
 
 func (c *ConfigBroker) check(sc *scope) {
-	sc.needBrokers(c.Broker)
-	sc.changes(kafka.BrokerScope, c.Settings)
+	switch {
+	case c.Broker != kafka.AllBrokers:
+		sc.needBrokers(c.Broker)
+		fallthrough
+	case len(c.Settings) == 0:
+		sc.changes(kafka.BrokerScope, c.Settings)
+	case sc.profile != nil:
+		sc.checkSettings(func(_ kafka.Scope, name, value string) (string, error) { return sc.profile.CheckDefault(name, value) }, kafka.BrokerScope, c.Settings)
+	}
 }
 
 func (sc *scope) changes(of kafka.Scope, settings kafka.Settings) {

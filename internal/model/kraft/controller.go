@@ -15,7 +15,8 @@ import (
 type controller struct {
 	env     node.Env
 	profile *kafka.Profile
-	config  *kafka.BrokerConfig
+	static  kafka.Settings
+	config  *kafka.BrokerConfig // with the defaults for all brokers
 
 	// What the metadata log holds, and so survives a failover.
 	log          *metadataLog
@@ -33,8 +34,8 @@ type controller struct {
 
 func newController(env node.Env, config control.Config) *controller {
 	c := &controller{
-		env: env, profile: config.Profile, config: config.Broker,
-		log:          newMetadataLog(env),
+		env: env, profile: config.Profile, static: config.Settings, config: config.Broker,
+		log:          newMetadataLog(env, config.Profile),
 		index:        newIndex(),
 		incarnations: map[kafka.BrokerID]uint64{},
 		topicConfigs: map[string]topicConfig{},

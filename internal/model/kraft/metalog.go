@@ -25,6 +25,7 @@ func (o offsets) from(offset int64) offsets {
 // metadataLog is the topic __cluster_metadata: its latest records, and the result of them all.
 type metadataLog struct {
 	env            node.Env
+	profile        *kafka.Profile
 	image          metadata.Draft
 	brokerSettings map[kafka.BrokerID]kafka.Settings
 	dirs           map[kafka.BrokerID]*brokerDirs
@@ -40,9 +41,9 @@ type metadataLog struct {
 	polls []*poll // oldest connection first
 }
 
-func newMetadataLog(env node.Env) *metadataLog {
+func newMetadataLog(env node.Env, profile *kafka.Profile) *metadataLog {
 	return &metadataLog{
-		env: env, brokerSettings: map[kafka.BrokerID]kafka.Settings{}, dirs: map[kafka.BrokerID]*brokerDirs{},
+		env: env, profile: profile, brokerSettings: map[kafka.BrokerID]kafka.Settings{}, dirs: map[kafka.BrokerID]*brokerDirs{},
 		ofBroker: map[kafka.BrokerID]offsets{}, start: 1, committed: 1,
 	}
 }
@@ -127,7 +128,8 @@ func (l *metadataLog) commit(partitions int) {
 }
 
 func (l *metadataLog) delta(id kafka.BrokerID, offset int64) *metadataDelta {
-	delta := &metadataDelta{end: l.end(), image: l.image.Publish(), settings: l.brokerSettings[id], snapshot: offset < l.start}
+	delta := &metadataDelta{end: l.end(), image: l.image.Publish(), snapshot: offset < l.start}
+	delta.settings = l.profile.WithDefaults(l.brokerSettings[id], l.brokerSettings[kafka.AllBrokers])
 	if offset == 0 {
 		delta.dirs = l.assignedOn(id)
 	}

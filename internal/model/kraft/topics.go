@@ -144,6 +144,9 @@ func (c *controller) clearELRs(topic *metadata.Topic) {
 }
 
 func (c *controller) alterBrokerSettings(id kafka.BrokerID, changes kafka.Settings) error {
+	if id == kafka.AllBrokers {
+		return c.alterDefaults(changes)
+	}
 	if _, ok := c.log.image.Broker(id); !ok {
 		return fmt.Errorf("%w: broker %v has never registered", kafka.ErrBrokerIDNotRegistered, id)
 	}
@@ -155,8 +158,17 @@ func (c *controller) alterBrokerSettings(id kafka.BrokerID, changes kafka.Settin
 	return nil
 }
 
-// setTopic appends a topic with new settings, which the controller reads against its own defaults.
+// setTopic appends a topic with new settings.
 func (c *controller) setTopic(t *metadata.Topic) error {
+	err := c.resolveTopic(t)
+	if err == nil {
+		c.log.setTopic(t)
+	}
+	return err
+}
+
+// resolveTopic reads a topic's settings against the controller's own defaults.
+func (c *controller) resolveTopic(t *metadata.Topic) error {
 	config, err := c.profile.TopicConfig(c.config, t.Settings)
 	if err != nil {
 		return err
@@ -165,7 +177,6 @@ func (c *controller) setTopic(t *metadata.Topic) error {
 		minISR:  config.MinInsyncReplicas,
 		unclean: config.UncleanLeaderElection && c.profile.Has(rule.KRaftUncleanSetting),
 	}
-	c.log.setTopic(t)
 	return nil
 }
 

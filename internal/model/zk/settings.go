@@ -21,7 +21,7 @@ func newSettingsListener(a *agent) *settingsListener {
 	return &settingsListener{thread: thread{zk: a.zk}, agent: a, loaded: map[string]int64{}}
 }
 
-// catchUp reads the settings that new change notifications name. At startup it reads only the broker's own.
+// catchUp reads the settings that new change notifications name. At startup it reads only the brokers'.
 func (l *settingsListener) catchUp() {
 	l.put(func() {
 		l.ask(server.NewChildren(configChangesPath, l.seen).Watched(), func(list server.Result) {
@@ -41,10 +41,10 @@ func (l *settingsListener) catchUp() {
 
 func (l *settingsListener) read(p string) {
 	switch a := l.agent; {
-	case p == brokerConfigPath(a.id):
-		l.ask(server.Get(p), func(r server.Result) {
+	case p == brokerConfigPath(a.id), p == defaultConfigPath:
+		l.call([]server.Op{server.Get(brokerConfigPath(a.id)), server.Get(defaultConfigPath)}, func(r []server.Result) {
 			wasUnclean := a.broker.Config().TopicDefaults.UncleanLeaderElection
-			a.broker.SetBrokerSettings(value[kafka.Settings](r))
+			a.broker.SetBrokerSettings(a.config.Profile.WithDefaults(value[kafka.Settings](r[0]), value[kafka.Settings](r[1])))
 			if !wasUnclean && a.broker.Config().TopicDefaults.UncleanLeaderElection {
 				a.candidate.whileActive(func(c *controller) { c.electWhereLeaderless(c.partitions()) })
 			}

@@ -30,11 +30,19 @@ const (
 	PlanPath = "/admin/reassign_partitions"
 )
 
-func brokerPath(id kafka.BrokerID) string       { return brokersPath + "/" + id.String() }
-func brokerConfigPath(id kafka.BrokerID) string { return brokerConfigsPath + "/" + id.String() }
-func topicPath(name string) string              { return topicsPath + "/" + name }
-func topicConfigPath(name string) string        { return topicConfigsPath + "/" + name }
-func deletionPath(name string) string           { return deletionsPath + "/" + name }
+func brokerPath(id kafka.BrokerID) string { return brokersPath + "/" + id.String() }
+func topicPath(name string) string        { return topicsPath + "/" + name }
+func topicConfigPath(name string) string  { return topicConfigsPath + "/" + name }
+func deletionPath(name string) string     { return deletionsPath + "/" + name }
+
+const defaultConfigPath = brokerConfigsPath + "/<default>"
+
+func brokerConfigPath(id kafka.BrokerID) string {
+	if id == kafka.AllBrokers {
+		return defaultConfigPath
+	}
+	return brokerConfigsPath + "/" + id.String()
+}
 
 func statePath(tp kafka.TopicPartition) string {
 	return topicsPath + "/" + tp.Topic + "/partitions/" + strconv.Itoa(int(tp.Partition)) + "/state"

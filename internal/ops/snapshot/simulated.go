@@ -64,7 +64,7 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 func examineBroker(c *engine.Cluster, id kafka.BrokerID) *Broker {
 	state := c.World().State(id)
 	stored, registered := c.Store().Image().Broker(id)
-	b := &Broker{Up: No, Running: state == driver.Running, Settings: maps.Clone(c.Store().BrokerSettings(id))}
+	b := &Broker{Up: No, Running: state == driver.Running, Settings: maps.Clone(c.DynamicSettings(id))}
 	switch {
 	case state == driver.Down:
 		b.Why = "is down"

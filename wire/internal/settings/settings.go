@@ -79,11 +79,30 @@ func Shown(value string) string {
 	return value
 }
 
+// DefaultScope is that of the default for all brokers.
+const DefaultScope kafka.Scope = "default"
+
+func plain(scope kafka.Scope) kafka.Scope {
+	if scope == DefaultScope {
+		return kafka.BrokerScope
+	}
+	return scope
+}
+
+// CheckChange is the profile's own check.
+func (c *Catalog) CheckChange(scope kafka.Scope, name, value string) (warning string, err error) {
+	if scope == DefaultScope {
+		return c.profile.CheckDefault(name, value)
+	}
+	return c.profile.CheckChange(scope, name, value)
+}
+
 // Check returns a value as the cluster takes it, or the error with which Kafka refuses it.
 func (c *Catalog) Check(scope kafka.Scope, name, value string) (string, error) {
 	value = strings.TrimSpace(value)
+	_, err := c.CheckChange(scope, name, value)
+	scope = plain(scope)
 	s := c.Find(scope, name)
-	_, err := c.profile.CheckChange(scope, name, value)
 	switch {
 	case scope == kafka.BrokerScope && name == "min.insync.replicas" && err != nil:
 		return "", err // the controller refuses this one, with its own code
@@ -121,6 +140,7 @@ func refusal(scope kafka.Scope, format string, args ...any) error {
 
 // Edit returns a list with some items appended or subtracted. Without an old value it starts from the default.
 func (c *Catalog) Edit(scope kafka.Scope, name, old, items string, subtract bool) (string, error) {
+	scope = plain(scope)
 	s := c.Find(scope, name)
 	if s == nil || s.Type != kmsg.ConfigTypeList {
 		return "", refusal(scope, "%.80s is not a list, so nothing can be appended to it or subtracted from it", name)
