@@ -14,7 +14,7 @@ import (
 // disable takes a broker out of service by one of the run's faults, and reports whether it could.
 func (g *Generator) disable(id kafka.BrokerID) bool {
 	process := func(kind event.FaultKind) bool { return g.run.Do(&script.Fault{Kind: kind, Broker: id}) }
-	among := []Fault{Crash, Pause, Cut, Link}
+	among := []Fault{Crash, Pause, Cut, Link, Zone, Quorum}
 	if !g.cutFromZooKeeper(id) {
 		among = append(among, Stop)
 	}
@@ -24,6 +24,10 @@ func (g *Generator) disable(id kafka.BrokerID) bool {
 	switch fault := g.fault(append(among, Fill)...); fault {
 	case Fill, FailDir:
 		return g.breakDisk(id, fault)
+	case Zone:
+		return g.loseZone(id)
+	case Quorum:
+		return g.loseQuorum(id)
 	case Crash:
 		return process(event.Crash)
 	case Stop:
@@ -51,14 +55,6 @@ func (g *Generator) disable(id kafka.BrokerID) bool {
 		return g.run.Do(&script.Disk{Broker: id, Wipe: true})
 	}
 	return false
-}
-
-// cutFromZooKeeper reports whether stopping a broker might wait for ever: nothing can heal while a stop is waiting.
-func (g *Generator) cutFromZooKeeper(id kafka.BrokerID) bool {
-	return g.run.space.Profile.Metadata() == kafka.ZooKeeper && slices.ContainsFunc(g.run.network, func(command script.Command) bool {
-		cut, ok := command.(*script.Cut)
-		return ok && cut.Broker == id && (len(cut.From) == 0 || slices.Contains(cut.From, kafka.Quorum))
-	})
 }
 
 // hinder stops or slows what a broker sends to some others, and perhaps what they send to it.
@@ -113,7 +109,7 @@ func (g *Generator) mendOne() {
 func (g *Generator) mendLinks(ends func(id kafka.BrokerID, others []kafka.BrokerID) bool) {
 	rest := slices.DeleteFunc(slices.Clone(g.run.network), func(command script.Command) bool {
 		if cut, ok := command.(*script.Cut); ok {
-			return ends(cut.Broker, cut.From)
+			return ends(cut.Broker, cut.From) || slices.ContainsFunc(cut.Nodes.IDs, func(id kafka.BrokerID) bool { return ends(id, cut.From) })
 		}
 		link := command.(*script.Link)
 		return ends(link.Broker, link.To)

@@ -56,6 +56,7 @@ func (g *Generator) memberSettings() kafka.Settings {
 	if profile.Has(rule.HeartbeatThread) {
 		settings["max.poll.interval.ms"] = "30000"
 	}
+	g.placeConsumer(settings)
 	switch protocol := g.source.Choose(3); {
 	case protocol == 1 && profile.Has(rule.CooperativeAssignor):
 		settings["partition.assignment.strategy"] = "cooperative-sticky"

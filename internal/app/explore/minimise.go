@@ -123,7 +123,7 @@ func alternatives(command script.Command) []script.Command {
 	case *script.Produce:
 		return []script.Command{&script.Produce{Partition: c.Partition, Values: c.Values, Acks: c.Acks, Via: c.Via}}
 	case *script.Cut:
-		return []script.Command{&script.Cut{Broker: c.Broker}}
+		return []script.Command{&script.Cut{Broker: c.Broker, Nodes: c.Nodes}}
 	}
 	return nil
 }
@@ -147,6 +147,9 @@ func (s *Space) simpler(command script.Command) (plainer []script.Command) {
 		if applies {
 			plainer = append(plainer, c)
 		}
+	}
+	if plainer = eachAlone(command); plainer != nil {
+		return plainer
 	}
 	switch c := command.(type) {
 	case *script.Wait:
@@ -197,11 +200,15 @@ func (m *minimiser) simplifySetup() bool {
 	if space.Base != nil {
 		return false
 	}
+	if cluster.Racks != nil && tryCluster(space.withoutRacks) {
+		return true
+	}
 	topic := setup[1].(*script.Topic)
 	return space.Partitions == 0 && len(topic.Replicas) > 1 && try(1, edited(topic, func(t *script.Topic) { t.Replicas = t.Replicas[:1] })) ||
 		cluster.Controller != nil && tryCluster(func(c *script.Cluster) { c.Controller = nil }) ||
 		space.Brokers == 0 && cluster.Brokers > space.ReplicationFactor && tryCluster(func(c *script.Cluster) {
-			if c.Brokers--; c.Controller != nil {
+			c.Brokers--
+			if c.Racks = c.Racks[:min(len(c.Racks), c.Brokers)]; c.Controller != nil {
 				c.Controller = new(min(*c.Controller, kafka.BrokerID(c.Brokers)))
 			}
 		})

@@ -19,7 +19,7 @@ type loser struct {
 func losesData(command script.Command) (kafka.BrokerID, bool) {
 	switch c := command.(type) {
 	case *script.Fault:
-		return c.Broker, c.Kind == event.PowerOff
+		return c.Broker, c.Kind == event.PowerOff && c.Broker >= 0
 	case *script.Disk:
 		return c.Broker, c.Wipe || c.Fail
 	}

@@ -82,6 +82,8 @@ func (r *Run) observe(e event.Event) {
 		if e.Leader {
 			r.committed[e.Partition] = max(r.committed[e.Partition], e.To)
 		}
+	case *event.Fault:
+		r.noteLoss(&script.Fault{Kind: e.Kind, Broker: e.Broker}) // a command may name a rack or a role
 	case *event.MembershipChanged:
 		r.noteMembership(e)
 	}
@@ -158,6 +160,7 @@ func (r *Run) mendAll() {
 	if len(r.network) > 0 {
 		r.Do(&script.Heal{})
 	}
+	r.reviveQuorum()
 	for _, broker := range r.Cluster().Brokers() {
 		r.revive(broker.ID)
 	}

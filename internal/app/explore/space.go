@@ -53,7 +53,7 @@ const (
 
 var (
 	defaultFaults = []Fault{Crash, Stop, Pause, Cut, Link, Elect, Reassign, Failover}
-	allFaults     = append(slices.Clip(defaultFaults), PowerOff, Wipe, Fill, FailDir)
+	allFaults     = append(slices.Clip(defaultFaults), PowerOff, Wipe, Fill, FailDir, Zone, Quorum)
 	allExcesses   = []Excess{Unclean, Overlap, Resize}
 )
 
@@ -281,6 +281,7 @@ func (s *Space) DrawSetup(source Source) []script.Command {
 	}
 
 	cluster.Brokers = cmp.Or(s.Brokers, s.ReplicationFactor+pick(source, 0, 1, 1, 1, 2))
+	s.giveRacks(&cluster)
 	// Half the time the controller has no replica, if there is such a broker, and so outlives the faults.
 	controller := pick(source, cluster.Brokers, 1+source.Choose(cluster.Brokers))
 	if s.Profile.Metadata() == kafka.ZooKeeper && controller > 1 {

@@ -1,0 +1,130 @@
+package explore
+
+import (
+	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/sim/driver"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// The faults that strike more than one broker.
+const (
+	Zone   Fault = "zone"
+	Quorum Fault = "quorum"
+)
+
+const selectorSetting = "replica.selector.class"
+
+var drawnRacks = []string{"a", "b", "c"}
+
+// giveRacks deals a drawn cluster's brokers out to three racks, and lets consumers read from their own.
+func (s *Space) giveRacks(cluster *script.Cluster) {
+	if !s.has(Zone) {
+		return
+	}
+	for i := range cluster.Brokers {
+		cluster.Racks = append(cluster.Racks, drawnRacks[i%len(drawnRacks)])
+	}
+	if s.Profile.Has(rule.FollowerReads) {
+		cluster.Settings = merged(kafka.Settings{selectorSetting: kafka.RackAwareSelector}, cluster.Settings)
+	}
+}
+
+// withoutRacks undoes giveRacks.
+func (s *Space) withoutRacks(cluster *script.Cluster) {
+	cluster.Racks, cluster.Settings = nil, merged(cluster.Settings, nil)
+	if _, given := s.cluster.Settings[selectorSetting]; !given {
+		delete(cluster.Settings, selectorSetting)
+	}
+}
+
+// placeConsumer puts a group in a rack, if zones may fail and its leaders would heed that.
+func (g *Generator) placeConsumer(settings kafka.Settings) {
+	if g.run.space.has(Zone) && g.run.Cluster().Settings()[selectorSetting] == kafka.RackAwareSelector {
+		settings["client.rack"] = pick(g.source, g.run.Cluster().Brokers()...).Rack
+	}
+}
+
+// loseZone strikes a broker together with the others of its rack or, if it is alone there, with any other.
+func (g *Generator) loseZone(id kafka.BrokerID) bool {
+	own, _ := g.run.Cluster().Broker(id)
+	var zone, others []kafka.BrokerID
+	for _, b := range g.run.Cluster().Brokers() {
+		switch {
+		case b.Status != isrsim.Running:
+		case b.ID == id || b.Rack == own.Rack && b.Rack != "":
+			zone = append(zone, b.ID)
+		default:
+			others = append(others, b.ID)
+		}
+	}
+	if len(zone) == 1 && len(others) > 0 {
+		zone = brokers.Sorted(zone, []kafka.BrokerID{pick(g.source, others...)})
+	}
+	if len(zone) < 2 {
+		return false
+	}
+	nodes := script.Nodes{IDs: zone}
+	return g.run.Do(pick[script.Command](g.source,
+		&script.Cut{Broker: kafka.NoBroker, Nodes: nodes},
+		&script.Fault{Kind: event.Crash, Broker: kafka.NoBroker, Nodes: nodes},
+		&script.Cut{Broker: kafka.NoBroker, Nodes: nodes, From: []kafka.BrokerID{kafka.Quorum}}))
+}
+
+// loseQuorum takes the metadata store down, has a broker fail while nothing can be done about that, and brings the store back.
+func (g *Generator) loseQuorum(id kafka.BrokerID) bool {
+	if !g.run.Do(&script.Fault{Kind: event.Crash, Broker: kafka.Quorum}) {
+		return false
+	}
+	g.mayWrite()
+	disabled := g.disable(id)
+	g.mayWrite()
+	g.idle()
+	if disabled && chance(g.source, g.mending) {
+		g.run.revive(id)
+	}
+	g.run.reviveQuorum()
+	return disabled
+}
+
+func (r *Run) quorumState() (state driver.State) {
+	r.engine().Inspect(func() { state = r.engine().World().State(kafka.Quorum) })
+	return state
+}
+
+func (r *Run) reviveQuorum() {
+	switch r.quorumState() {
+	case driver.Down:
+		r.Do(&script.Fault{Kind: event.Start, Broker: kafka.Quorum})
+	case driver.Paused:
+		r.Do(&script.Fault{Kind: event.Resume, Broker: kafka.Quorum})
+	}
+}
+
+// cutFromZooKeeper reports whether stopping a broker might wait for ever: nothing can heal while a stop is waiting.
+func (g *Generator) cutFromZooKeeper(id kafka.BrokerID) (cut bool) {
+	if e := g.run.engine(); g.run.space.Profile.Metadata() == kafka.ZooKeeper {
+		e.Inspect(func() {
+			cut = !e.World().Reachable(id, kafka.Quorum) || e.World().State(kafka.Quorum) != driver.Running
+		})
+	}
+	return cut
+}
+
+// eachAlone returns a fault of several brokers as the same fault of each single one.
+func eachAlone(command script.Command) (single []script.Command) {
+	switch c := command.(type) {
+	case *script.Fault:
+		for _, id := range c.Nodes.IDs {
+			single = append(single, &script.Fault{Kind: c.Kind, Broker: id})
+		}
+	case *script.Cut:
+		for _, id := range c.Nodes.IDs {
+			single = append(single, &script.Cut{Broker: id, From: c.From})
+		}
+	}
+	return single
+}
