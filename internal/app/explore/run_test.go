@@ -59,6 +59,17 @@ func TestEveryRunReplaysExactlyFromItsText(t *testing.T) {
 	}
 }
 
+// faultOf tells a fault of one broker from that of a zone or the quorum.
+func faultOf(single Fault, who script.Nodes) Fault {
+	switch {
+	case len(who.IDs) > 1:
+		return Zone
+	case who.IDs[0] == kafka.Quorum:
+		return Quorum
+	}
+	return single
+}
+
 func TestOnlyTheChosenFaultsAreUsed(t *testing.T) {
 	for _, fault := range allFaults {
 		space, used := newSpace(t, Config{Faults: []Fault{fault}}), map[Fault]bool{}
@@ -66,11 +77,11 @@ func TestOnlyTheChosenFaultsAreUsed(t *testing.T) {
 			for _, command := range generated(t, space, run).Script() {
 				switch c := command.(type) {
 				case *script.Fault:
-					used[Fault(c.Kind)] = true
+					used[faultOf(Fault(c.Kind), c.Who())] = true
 				case *script.Disk:
 					used[Wipe], used[Fill], used[FailDir] = used[Wipe] || c.Wipe && c.Dir == 0, used[Fill] || c.Size != nil, used[FailDir] || c.Fail
 				case *script.Cut:
-					used[Cut] = true
+					used[faultOf(Cut, c.Who())] = true
 				case *script.Link:
 					used[Link] = true
 				case *script.Failover:
@@ -90,6 +101,14 @@ func TestOnlyTheChosenFaultsAreUsed(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestARunMendsWhatItsBaseDidToARackAndTheQuorum(t *testing.T) {
+	r := play(t, newSpace(t, Config{}), commands(t, "cluster racks=a,a,b\ntopic t replicas=1,2,3\npoweroff leader=t-0\ncrash rack=a\ncrash quorum"))
+	assert.False(t, r.mayLoseData(3))
+	r.Recover(true)
+	assert.Empty(t, r.Violations())
+	assert.True(t, r.mayLoseData(3))
 }
 
 func TestOneBrokerAtATimeLosesData(t *testing.T) {
