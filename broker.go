@@ -79,6 +79,12 @@ func (c *Cluster) Controller() (id kafka.BrokerID, epoch int32) {
 	return id, epoch
 }
 
+// StoreStatus returns what the metadata store, which is the node [kafka.Quorum], is doing.
+func (c *Cluster) StoreStatus() (status Status) {
+	c.engine().Inspect(func() { status = Status(c.engine().World().State(kafka.Quorum).String()) })
+	return status
+}
+
 // Failover forces a change of controller. Under ZooKeeper the broker to wins the
 // election. Give [kafka.NoBroker] to leave it open, and under KRaft.
 func (c *Cluster) Failover(ctx context.Context, to kafka.BrokerID) error {

@@ -56,6 +56,7 @@ func everyCall(r rig) map[string]call {
 		"Restart of the quorum":  func(c ctx, _ id) error { return r.Restart(c, kafka.Quorum) },
 		"Cluster.ElectPreferred": func(c ctx, _ id) error { return r.ElectPreferred(c) },
 		"Advertised":             fault(func(b id) error { return errOf(r.p.Advertised(b)) }), "Health": look(func() { r.Health() }),
+		"StoreStatus": look(func() { r.StoreStatus() }),
 
 		"Brokers": look(func() { r.Brokers() }), "Controller": look(func() { r.Controller() }), "Diagnose": look(func() { r.Diagnose() }),
 		"Metrics": look(func() { r.Metrics() }), "Now": look(func() { r.Now() }), "Profile": look(func() { r.Profile() }),

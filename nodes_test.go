@@ -100,13 +100,23 @@ func TestTheStoreReturnsWithWholeSessions(t *testing.T) {
 	}
 }
 
+func TestAWaitEndsAsSoonAsABrokerHasNewMetadata(t *testing.T) {
+	eachDriver(t, func(t *testing.T, r rig) {
+		r.must(r.AddBroker(t.Context(), 4, ""), r.Link(4, isrsim.Link{Delay: 200 * time.Millisecond}), r.p.Leader().Crash())
+		r.until(func() bool { return r.state().Leader == 2 })
+		elected := r.Now()
+		r.until(func() bool { told, _ := r.p.Advertised(4); return told.Leader == 2 })
+		assert.Less(t, r.Now()-elected, time.Second)
+	})
+}
+
 func TestATimeLimitSaysWhatHeldTheWaitUp(t *testing.T) {
 	r := newRig(t, isrsim.Config{Kafka: "2.4"})
 	producer := r.load(1, kafka.Settings{"delivery.timeout.ms": "2147483647"})
 	r.must(r.Link(3, isrsim.Link{Delay: 2 * time.Second}))
 	err := r.Stop(t.Context(), 3)
 	require.ErrorIs(t, err, isrsim.ErrTimeout)
-	assert.Regexp(t, "^broker 3 has not stopped after 1h.*waiting for ZooKeeper.*3 to quorum take 2s longer$", err.Error())
+	assert.Regexp(t, "^broker 3 has not stopped after 1h.*waiting for ZooKeeper.*3 to quorum. take 2s longer$", err.Error())
 	r.must(r.Heal(), r.Crash(kafka.Quorum), r.Nodes(1, 2).Crash())
 	r.wait(2 * time.Second)
 	for words, err := range map[string]error{

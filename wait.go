@@ -20,7 +20,7 @@ func (c *Cluster) Wait(ctx context.Context, d time.Duration) error { return c.en
 
 // WaitUntil lets time pass until holds returns true, or returns [ErrTimeout] after
 // within, for which zero is 10 minutes. holds is asked at once and after every
-// event, and may call any method that does not wait.
+// event or change of a broker's metadata, and may call any method that does not wait.
 //
 // A simulated cluster with one caller stops at the very moment. A live one keeps
 // going, so a state that soon passes may be missed.

@@ -28,7 +28,7 @@ type Config struct {
 	Base *scenario.Scenario
 
 	// Faults names those that may happen. Empty is "default", which stands for crash, stop, pause, cut,
-	// link, elect, reassign and failover. "all" adds fill, and on one broker at a time poweroff, wipe and faildir.
+	// link, elect, reassign and failover. "all" adds zone, quorum, fill, and on one broker at a time poweroff, wipe and faildir.
 	Faults []string
 	// Allow goes beyond what Kafka promises to survive, with any of "unclean" (operators' elections),
 	// "overlap" (a broker loses data before the last has caught up) and "resize" (moves change the replication factor).

@@ -47,9 +47,9 @@ func exploreCommand() *cobra.Command {
 It starts from what people believe safe: replication factor 3, min.insync.replicas=2, acks=all
 and no unclean election. Flags change that, or a BASE scenario with which every run begins.
 
-Faults: crash, stop, pause, cut, link, elect, reassign and failover are the default; fill makes a
-disk full; poweroff, wipe and faildir lose data, on one broker at a time. "default" and "all" stand
-for those sets.
+Faults: crash, stop, pause, cut, link, elect, reassign and failover are the default; zone strikes
+several brokers at once; quorum takes the metadata store down; fill makes a disk full; poweroff, wipe
+and faildir lose data, on one broker at a time. "default" and "all" stand for those sets.
 
 --allow goes beyond what Kafka promises to survive: unclean (operators' elections), overlap
 (a broker loses data before the last has caught up) and resize (moves change the replication factor).

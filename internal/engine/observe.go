@@ -9,6 +9,7 @@ import (
 func (c *Cluster) Changes() uint64 { return c.changes.Load() }
 
 func (c *Cluster) observe(e event.Event) {
+	c.events++
 	c.checker.Observe(e)
 	c.metrics.Observe(e)
 	c.digest.Observe(e)

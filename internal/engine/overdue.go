@@ -16,7 +16,7 @@ import (
 // overdue is the error of a wait that has reached its limit. It says what has not happened, in
 // how long, and which faults stand: all of them, or those that touch some nodes and the control plane.
 func (c *Cluster) overdue(what string, within time.Duration, why string, nodes ...kafka.BrokerID) error {
-	text := fmt.Sprintf("%s after %s on the cluster's clock", what, phrase.Time(within))
+	text := fmt.Sprintf("%s after %s on the cluster's clock", what, phrase.Duration(within))
 	if why != "" {
 		text += ": " + why
 	}
@@ -54,7 +54,7 @@ func (c *Cluster) standingFaults(nodes []kafka.BrokerID) (faults []string) {
 	}
 	troubles := slices.DeleteFunc(c.world.Troubles(), func(t network.Trouble) bool { return !matters(t.From) || !matters(t.To) })
 	if faults = append(faults, describeTroubles(troubles)...); len(faults) == 0 && nodes != nil {
-		return []string{fmt.Sprintf("no fault is in its way, and a message takes %s", phrase.Time(c.setup.Latency))}
+		return []string{fmt.Sprintf("no fault is in its way, and a message takes %s", phrase.Duration(c.setup.Latency))}
 	}
 	return faults
 }
@@ -77,7 +77,7 @@ func describeTroubles(troubles []network.Trouble) (sentences []string) {
 		links[kind] = append(links[kind], fmt.Sprintf("%v to %v", t.From, t.To))
 	}
 	for _, kind := range kinds[:min(len(kinds), 3)] {
-		sentences = append(sentences, fmt.Sprintf("the links from %s %s", phrase.Few(links[kind]), kind))
+		sentences = append(sentences, fmt.Sprintf("the links (%s) %s", phrase.Few(links[kind]), kind))
 	}
 	return sentences
 }

@@ -120,10 +120,15 @@ func (c *Cluster) catchUp(ctx context.Context, caughtUp func() bool) error {
 
 // poll waits for a state that may come without an event, by looking at growing intervals. A paced clock does not jump.
 func (c *Cluster) poll(ctx context.Context, within time.Duration, reached func() bool) error {
-	holds := func() (ok bool) {
-		_ = c.driver.Do(func(*driver.World) { ok = reached() }) // if the cluster is closed, the wait says so
+	var seen uint64
+	look := func(always bool) (ok bool) {
+		_ = c.driver.Do(func(*driver.World) { // if the cluster is closed, the wait says so
+			ok, seen = (always || seen != c.events) && reached(), c.events
+		})
 		return ok
 	}
+	// reached may visit every broker, so it is not asked each time that one of them gets metadata.
+	holds, holdsAfterEvent := func() bool { return look(true) }, func() bool { return look(false) }
 	for start := c.driver.Now(); !holds(); {
 		waited := c.driver.Now() - start
 		if waited >= within {
@@ -133,7 +138,7 @@ func (c *Cluster) poll(ctx context.Context, within time.Duration, reached func()
 		if step := max(waited/16, time.Millisecond); c.paced {
 			err = c.driver.BlockUntil(ctx, new(driver.Signal), step)
 		} else {
-			err = c.driver.WaitUntil(ctx, holds, step)
+			err = c.driver.WaitUntil(ctx, holdsAfterEvent, step)
 		}
 		if !errors.Is(err, driver.ErrDeadline) {
 			return err

@@ -90,16 +90,11 @@ func (g *Generator) loseQuorum(id kafka.BrokerID) bool {
 	return disabled
 }
 
-func (r *Run) quorumState() (state driver.State) {
-	r.engine().Inspect(func() { state = r.engine().World().State(kafka.Quorum) })
-	return state
-}
-
 func (r *Run) reviveQuorum() {
-	switch r.quorumState() {
-	case driver.Down:
+	switch r.Cluster().StoreStatus() {
+	case isrsim.Down:
 		r.Do(&script.Fault{Kind: event.Start, Broker: kafka.Quorum})
-	case driver.Paused:
+	case isrsim.Paused:
 		r.Do(&script.Fault{Kind: event.Resume, Broker: kafka.Quorum})
 	}
 }

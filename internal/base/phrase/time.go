@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -16,4 +17,10 @@ func Time(d time.Duration) string {
 	default:
 		return fmt.Sprintf("%d.%03ds", s, ms%1000)
 	}
+}
+
+// Duration writes a length of time exactly, as a scenario does: 2m for 2m0s.
+func Duration(d time.Duration) string {
+	text := strings.Replace(d.String(), "m0s", "m", 1)
+	return strings.Replace(strings.Replace(text, "h0m", "h", 1), "µ", "u", 1)
 }

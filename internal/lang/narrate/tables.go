@@ -87,6 +87,9 @@ func Brokers(c *isrsim.Cluster) string {
 		}
 		t.row(b.ID, b.Status, cmp.Or(b.Rack, "-"), b.Fetchers, note)
 	}
+	if status := c.StoreStatus(); status != isrsim.Running {
+		t.row(kafka.Quorum, status, "-", "-", "so it notices no failure")
+	}
 	return t.String()
 }
 

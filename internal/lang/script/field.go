@@ -12,6 +12,7 @@ import (
 
 	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/internal/base/limit"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/suggest"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -176,11 +177,7 @@ func duration(least, most time.Duration) spelling[time.Duration] {
 	}
 }
 
-// formatDuration writes 2m for 2m0s.
-func formatDuration(d time.Duration) string {
-	text := strings.Replace(d.String(), "m0s", "m", 1)
-	return strings.Replace(strings.Replace(text, "h0m", "h", 1), "µ", "u", 1)
-}
+func formatDuration(d time.Duration) string { return phrase.Duration(d) }
 
 var perSecond = spelling[float64]{
 	parse: func(word string) (float64, error) {

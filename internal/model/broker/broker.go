@@ -119,6 +119,7 @@ func (b *Broker) Listen() { b.setPort(!b.closed) }
 
 func (b *Broker) setPort(open bool) {
 	b.listening = open
+	b.env.Stir()
 	if b.portChanged != nil {
 		b.portChanged(open)
 	}
@@ -136,6 +137,7 @@ func (b *Broker) Listening() bool { return b.listening }
 // SetImage implements [control.Broker].
 func (b *Broker) SetImage(image *metadata.Image) {
 	b.image = image
+	b.env.Stir()
 	b.showCoordinators()
 }
 

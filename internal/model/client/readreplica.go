@@ -85,6 +85,9 @@ func (c *Consumer) answeredBy(in *inbox, from *peer) {
 		}
 		c.env.Emit(e)
 	}
+	if from != r.source {
+		c.env.Stir()
+	}
 	r.source, r.fromFollower = from, follower
 }
 

@@ -134,7 +134,7 @@ func (d *Driver) Wait(ctx context.Context, duration time.Duration) error {
 
 // WaitUntil lets cluster time pass until cond holds, or returns [ErrDeadline].
 // cond is called with no lock held: at once, after each step that emitted an
-// event, and at the deadline. It can miss a passing state only if something
+// event or stirred, and at the deadline. It can miss a passing state only if something
 // else moves the cluster meanwhile: another waiting goroutine, or the live driver.
 func (d *Driver) WaitUntil(ctx context.Context, cond func() bool, within time.Duration) error {
 	if d.InListener() {

@@ -18,6 +18,14 @@ func (p *process) Rand() *rand.Rand   { return p.machine.random }
 func (p *process) Now() time.Duration { return p.d.now() }
 func (p *process) Emit(e event.Event) { p.d.emit(e) }
 
+func (p *process) Stir() {
+	p.d.lock()
+	defer p.d.unlock()
+	if p.d.emitted++; p.d.live != nil {
+		p.d.live.ringWatchers()
+	}
+}
+
 func (p *process) NewTimer(fire func()) node.Timer {
 	t := &timer{}
 	t.init(p, fire)

@@ -90,6 +90,10 @@ func (l *live) emit(e event.Event) {
 	if l.d.listeners.behind.Load() {
 		l.news.ring()
 	}
+	l.ringWatchers()
+}
+
+func (l *live) ringWatchers() {
 	for _, w := range l.watchers {
 		w.ring()
 	}

@@ -24,6 +24,9 @@ type Env interface {
 	Rand() *rand.Rand
 	// Emit stamps an event and publishes it. The caller may reuse it afterwards.
 	Emit(event.Event)
+	// Stir has whoever waits for a condition look again, after a change that a user can see and that is too common for an event.
+	Stir()
+
 	// NewTimer returns a stopped timer that calls fire.
 	NewTimer(fire func()) Timer
 	// Dial opens a connection. There is no handshake: Send may follow at once,

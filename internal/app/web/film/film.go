@@ -79,6 +79,9 @@ type Frame struct {
 // Cluster is what does not belong to one partition.
 type Cluster struct {
 	Controller kafka.BrokerID `json:"controller"`
+	KRaft      bool           `json:"kraft,omitempty"`
+	// Store is "down" or "paused" while the metadata store is.
+	Store string `json:"store,omitempty"`
 	// Brokers are the first few, and those that have a replica that is followed.
 	Brokers []Broker    `json:"brokers"`
 	Links   []LinkFault `json:"links,omitempty"`

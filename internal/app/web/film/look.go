@@ -74,6 +74,9 @@ func (p *Partition) size() int {
 func (r *recorder) lookAtCluster(w *driver.World) *Cluster {
 	c := &Cluster{BrokerCount: len(r.brokers), PartitionCount: r.partitions, Offline: r.offline, UnderReplicated: r.underReplicated}
 	c.Controller, _ = r.engine.Store().Controller()
+	if c.KRaft = r.engine.Setup().Profile.Metadata() == kafka.KRaft; w.State(kafka.Quorum) != driver.Running {
+		c.Store = w.State(kafka.Quorum).String()
+	}
 	for _, id := range r.brokers {
 		if w.State(id) == driver.Down {
 			c.Down++

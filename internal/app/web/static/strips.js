@@ -4,7 +4,7 @@ import { svg } from './dom.js';
 import { count, list, plural, shorten } from './format.js';
 import { records } from './log.js';
 import { pressable, text } from './shapes.js';
-import { NONE, QUORUM } from './types.js';
+import { NONE } from './types.js';
 
 /** @import {Cluster, Consumer, Finding, Life, Partition} from './types.js' */
 
@@ -51,8 +51,8 @@ export function clientLines(p, lives, pick) {
  */
 export function controllerLines(cluster, p, rows, explain) {
   const { controller } = cluster, moving = !!(p?.adding || p?.removing);
-  const lines = [text(8, 0, '', svg('tspan', { class: 'name' }, controller === QUORUM ? 'Controller' : 'ZooKeeper'),
-    controller === NONE && word('no controller', 'warn'),
+  const lines = [text(8, 0, '', svg('tspan', { class: 'name' }, cluster.kraft ? 'Controller' : 'ZooKeeper'),
+    cluster.store ? word(`${cluster.store}: nothing can change`, 'bad') : controller === NONE && word('no controller', 'warn'),
     ...(p ? [
       p.leader === NONE ? word('OFFLINE: no leader', 'bad') : word(`leader ${p.leader}`, 'bold'), word(`epoch ${p.epoch}`),
       word(`ISR ${list(p.isr)}`, 'bold'), p.elr && word(`ELR ${list(p.elr)}`, 'bold'),

@@ -31,7 +31,7 @@
  */
 
 /**
- * @typedef {{controller: number, brokers: Broker[], links?: LinkFault[], brokerCount: number, down: number,
+ * @typedef {{controller: number, kraft?: boolean, store?: string, brokers: Broker[], links?: LinkFault[], brokerCount: number, down: number,
  *   partitionCount: number, offline: number, underReplicated: number}} Cluster
  */
 
