@@ -42,6 +42,10 @@ func (d *deployment) Administer(ctx context.Context, command script.Command) (an
 	return answer, err
 }
 
+func (d *deployment) Describe(ctx context.Context, filter string) (string, error) {
+	return d.tools.Describe(ctx, filter)
+}
+
 func (d *deployment) partitionCounts(ctx context.Context) (map[string]int, error) {
 	store, err := d.Store(ctx)
 	counts := map[string]int{}

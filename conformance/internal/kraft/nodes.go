@@ -6,7 +6,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,6 +26,9 @@ const (
 	controllerID = "1000000"
 	elrFeature   = "eligible.leader.replicas.version"
 )
+
+// MetadataDir is the setting that takes a broker's metadata log out of its first log directory.
+const MetadataDir = "metadata.log.dir"
 
 // frugal has nothing to do with replication: few threads, small buffers, and one metadata segment for [deployment.Store] to read.
 var frugal = kafka.Settings{
@@ -54,12 +59,35 @@ func (d *deployment) Launch(ctx context.Context, node release.Node) ([]string, e
 	if node.Rack != "" {
 		own["broker.rack"] = node.Rack
 	}
+	dirs := slices.Clone(node.Dirs)
+	if own["log.dirs"] = strings.Join(dirs, ","); d.site.Cluster.Settings[MetadataDir] != "" {
+		own[MetadataDir] = node.Dir + "-metadata"
+		dirs = append(dirs, own[MetadataDir])
+	}
+	for _, dir := range dirs {
+		if err := formatBroker(node.ID, dir); err != nil {
+			return nil, err
+		}
+	}
 	return d.launch(ctx, node, own)
+}
+
+// formatBroker gives a blank directory its broker's identity. The broker draws the directory's id itself.
+func formatBroker(id kafka.BrokerID, dir string) error {
+	file := filepath.Join(dir, "meta.properties")
+	if exists(file) { // or the directory has failed
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(file, release.Properties(kafka.Settings{"version": "1", "cluster.id": clusterID, "node.id": id.String()}), 0o644)
 }
 
 func (d *deployment) launch(ctx context.Context, node release.Node, own kafka.Settings) ([]string, error) {
 	settings := maps.Clone(d.site.Cluster.Settings)
 	delete(settings, elrFeature)
+	delete(settings, MetadataDir)
 	file := node.Dir + ".properties"
 	err := os.WriteFile(file, release.Properties(frugal, settings, kafka.Settings{
 		"node.id": controllerID, "log.dirs": node.Dir, "controller.quorum.voters": controllerID + "@" + d.site.Quorum.Address(),
@@ -71,15 +99,7 @@ func (d *deployment) launch(ctx context.Context, node release.Node, own kafka.Se
 }
 
 // format gives the controller a copy of what kafka-storage wrote, the first time that it was needed.
-// A broker needs only its identity, and draws its directory's id itself.
 func (d *deployment) format(ctx context.Context, node release.Node) error {
-	if node.ID != kafka.Quorum {
-		if err := os.MkdirAll(node.Dir, 0o755); err != nil {
-			return err
-		}
-		return os.WriteFile(filepath.Join(node.Dir, "meta.properties"),
-			release.Properties(kafka.Settings{"version": "1", "cluster.id": clusterID, "node.id": node.ID.String()}), 0o644)
-	}
 	formatted, args := filepath.Join(d.dir, "formatted"), []string{"format", "--cluster-id", clusterID, "--config", node.Dir + ".properties"}
 	if level, err := strconv.Atoi(d.site.Cluster.Settings[elrFeature]); err == nil {
 		formatted, args = fmt.Sprintf("%s-elr-%d", formatted, level), append(args, "--feature", fmt.Sprintf("%s=%d", elrFeature, level))

@@ -31,6 +31,10 @@ type Batch struct {
 	Epoch   int32
 	CRC     uint32
 	Control bool
+	// The producer counts only in a batch that is Transactional, as every marker is.
+	Transactional bool
+	ProducerID    int64
+	ProducerEpoch int16
 	// Records may have holes between them, and end before Next, once the cleaner has been there.
 	Records []Record
 	Next    int64
@@ -87,20 +91,36 @@ const (
 
 func (l *Log) readSegment(file string) error {
 	data, err := os.ReadFile(file)
-	for position := 0; err == nil && len(data)-position > magicAt; {
+	if err != nil {
+		return err
+	}
+	batches, err := Decode(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	for _, batch := range batches {
+		batch.file = file
+		l.Batches, l.LEO = append(l.Batches, batch), batch.Next
+	}
+	return nil
+}
+
+// Decode returns the whole batches of a segment, or of the answer to a fetch.
+func Decode(data []byte) (batches []Batch, err error) {
+	for position := 0; len(data)-position > magicAt; {
 		size := prefixBytes + int(binary.BigEndian.Uint32(data[position+8:]))
 		if size <= magicAt || size > len(data)-position {
 			break // it is still being written
 		}
 		batch, err := decode(data[position : position+size])
 		if err != nil {
-			return fmt.Errorf("%s at byte %d: %w", file, position, err)
+			return nil, fmt.Errorf("at byte %d: %w", position, err)
 		}
-		batch.file, batch.position = file, int64(position)
-		l.Batches, l.LEO = append(l.Batches, batch), batch.Next
+		batch.position = int64(position)
+		batches = append(batches, batch)
 		position += size
 	}
-	return err
+	return batches, nil
 }
 
 func decode(data []byte) (Batch, error) {
@@ -114,7 +134,7 @@ func decode(data []byte) (Batch, error) {
 		err := m.ReadFrom(data)
 		return message(m.CRC, Record{m.Offset, m.Key, m.Value}), err
 	}
-	const compressed, control = 0x07, 0x20
+	const compressed, transactional, control = 0x07, 0x10, 0x20
 	var b kmsg.RecordBatch
 	if err := b.ReadFrom(data); err != nil {
 		return Batch{}, err
@@ -123,6 +143,7 @@ func decode(data []byte) (Batch, error) {
 		return Batch{}, errors.New("the batch is compressed")
 	}
 	batch := Batch{Offset: b.FirstOffset, Epoch: b.PartitionLeaderEpoch, CRC: uint32(b.CRC), Control: b.Attributes&control != 0}
+	batch.Transactional, batch.ProducerID, batch.ProducerEpoch = b.Attributes&transactional != 0, b.ProducerID, b.ProducerEpoch
 	batch.Next = b.FirstOffset + int64(b.LastOffsetDelta) + 1
 	for rest := b.Records; len(rest) > 0; {
 		length, n := binary.Varint(rest)

@@ -41,6 +41,8 @@ type Deployment interface {
 	// Administer carries out a command about topics, settings, elections or reassignment, or a show.
 	// It returns a [Skip] for one that it cannot.
 	Administer(ctx context.Context, command script.Command) (Answer, error)
+	// Describe returns what kafka-topics --describe prints with a filter, such as --unavailable-partitions.
+	Describe(ctx context.Context, filter string) (string, error)
 	// Client returns how to run a program on the release's Java client, or a [Skip] if groups are beyond the runner.
 	Client() (Java, error)
 }
@@ -75,8 +77,9 @@ type Site struct {
 type Node struct {
 	ID   kafka.BrokerID
 	Rack string
-	// Dir is its disk: for a broker, the one log directory.
-	Dir string
+	// Dir is its disk. For a broker that is the first of Dirs, its log directories.
+	Dir  string
+	Dirs []string
 	// Port is where it listens, and Advertised is the proxy that other nodes must use.
 	Port, Advertised int
 }

@@ -77,11 +77,12 @@ func (a Admin) Configure(ctx context.Context, kind kmsg.ConfigResourceType, name
 	return kafka.Error(response.Resources[0].ErrorCode), nil
 }
 
-// Elect asks for an election.
+// Elect asks for elections. A partition that needs none is no error of an election in all.
 func (a Admin) Elect(ctx context.Context, c *script.Elect) (kafka.Error, error) {
-	request := &kmsg.ElectLeadersRequest{Version: 2, TimeoutMillis: timeoutMillis, Topics: []kmsg.ElectLeadersRequestTopic{
-		{Topic: c.Partition.Topic, Partitions: []int32{c.Partition.Partition}},
-	}}
+	request := &kmsg.ElectLeadersRequest{Version: 2, TimeoutMillis: timeoutMillis}
+	if !c.All() {
+		request.Topics = []kmsg.ElectLeadersRequestTopic{{Topic: c.Partition.Topic, Partitions: []int32{c.Partition.Partition}}}
+	}
 	if c.Unclean {
 		request.ElectionType = 1
 	}
@@ -89,10 +90,15 @@ func (a Admin) Elect(ctx context.Context, c *script.Elect) (kafka.Error, error) 
 	if err != nil {
 		return 0, err
 	}
-	if response.ErrorCode != 0 {
-		return kafka.Error(response.ErrorCode), nil
+	code := kafka.Error(response.ErrorCode)
+	for _, topic := range response.Topics {
+		for _, p := range topic.Partitions {
+			if answer := kafka.Error(p.ErrorCode); !c.All() || answer != kafka.ErrElectionNotNeeded {
+				code = cmp.Or(code, answer)
+			}
+		}
 	}
-	return kafka.Error(response.Topics[0].Partitions[0].ErrorCode), nil
+	return code, nil
 }
 
 func numbers(ids []kafka.BrokerID) (all []int32) {

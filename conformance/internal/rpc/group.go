@@ -9,9 +9,14 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// FindCoordinator asks a broker who coordinates a group. That creates the offsets topic, if there is none.
-func FindCoordinator(ctx context.Context, address, group string) (kafka.BrokerID, kafka.Error, error) {
-	response, err := Ask[*kmsg.FindCoordinatorResponse](ctx, address, &kmsg.FindCoordinatorRequest{Version: 2, CoordinatorKey: group})
+// FindCoordinator asks a broker who coordinates a key of an internal topic: a group or a transactional id.
+// That creates the topic, if there is none.
+func FindCoordinator(ctx context.Context, address, topic, key string) (kafka.BrokerID, kafka.Error, error) {
+	request := &kmsg.FindCoordinatorRequest{Version: 2, CoordinatorKey: key}
+	if topic == kafka.TransactionsTopic {
+		request.CoordinatorType = 1
+	}
+	response, err := Ask[*kmsg.FindCoordinatorResponse](ctx, address, request)
 	if err != nil {
 		return kafka.NoBroker, 0, err
 	}

@@ -73,16 +73,30 @@ func (v *view) actual(subject script.Subject, key string) (script.Value, error) 
 	var err error
 	switch subject.Kind {
 	case script.OfRun:
-		values, err = v.runValues()
+		if filters[key] != "" {
+			values, err = v.unhealthy(key)
+		} else {
+			values, err = v.runValues()
+		}
 	case script.OfBroker:
+		if key == "offline-dirs" {
+			values, err = v.dirValues(v.broker(subject.Broker))
+			break
+		}
 		b := v.brokerState(v.broker(subject.Broker))
 		values = map[string]script.Value{"state": {Texts: []string{string(b.Status)}}, "fetchers": number(b.Fetchers)}
 	case script.OfPartition:
 		values, err = v.partitionValues(subject.Partition, key)
 	case script.OfConsumer:
 		values, err = v.groupValues(subject.Group, key)
+	case script.OfTxn:
+		values, err = v.txnValues(subject.Txn)
 	case script.OfReplica:
-		values, err = v.replicaValues(subject.Partition, subject.Broker, false)
+		if key == "leader" || key == "isr" {
+			values, err = v.toldValues(subject.Partition, subject.Broker)
+		} else {
+			values, err = v.replicaValues(subject.Partition, subject.Broker, false)
+		}
 	}
 	value, ok := values[key]
 	if err == nil && !ok {
@@ -100,8 +114,8 @@ func (v *view) runValues() (map[string]script.Value, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	values := map[string]script.Value{"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest)}
-	// The language counts a coordinator's writes to a scenario's own offsets topic, and no client hears of them all.
-	if !v.history.OwnOffsetsTopic {
+	// The language counts a coordinator's writes to a scenario's own internal topic, and no client hears of them all.
+	if len(v.history.Own) == 0 {
 		maps.Copy(values, map[string]script.Value{
 			"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
 			"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
@@ -122,33 +136,58 @@ func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]
 	switch _, stored := values[key]; {
 	case stored:
 		return values, nil
+	case key == "offline-replicas" && len(v.reachable()) > 0:
+		return v.toldValues(tp, v.reachable()[0].ID)
+	case key == "lost" && !kafka.IsInternalTopic(tp.Topic):
+		return v.lostValues(tp)
+	case p.Leader != kafka.NoBroker && (key == "lso" || key == "visible"):
+		return v.stableValues(tp, p.Leader)
 	case p.Leader != kafka.NoBroker:
 		return v.replicaValues(tp, p.Leader, true)
-	case key == "values":
+	case key == "values" || key == "visible":
 		return nil, errors.New("there is no leader")
 	}
-	return map[string]script.Value{"hw": {None: true}, "leo": {None: true}, "start": {None: true}}, nil
+	return map[string]script.Value{"hw": {None: true}, "leo": {None: true}, "start": {None: true}, "lso": {None: true}}, nil
+}
+
+func (v *view) lostValues(tp kafka.TopicPartition) (map[string]script.Value, error) {
+	state, err := v.state()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	var damage recorded.State
+	for _, p := range state.Partitions {
+		if account := v.ledger.partitions[tp]; p.ID == tp && account != nil {
+			v.audit(&damage, p, account)
+		}
+	}
+	return map[string]script.Value{"lost": number(damage.Lost)}, err
 }
 
 func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW bool) (map[string]script.Value, error) {
 	r, err := v.log(tp, id)
-	values := map[string]script.Value{"leo": number(r.LEO), "start": number(r.Start), "epochs": {Texts: r.EpochTexts()}}
+	values := map[string]script.Value{"leo": number(r.LEO), "start": number(r.Start), "epochs": {Texts: r.EpochTexts()}, "dir": number(max(r.Dir, 1))}
 	// A running broker that gives no HW is between roles, or its log has just changed: the next look will have it.
 	if r.HW >= 0 || !v.broker(id).paused && !v.broker(id).process.Ended() {
 		values["hw"] = number(r.HW)
 	} else if belowHW {
 		return values, err
 	}
-	var texts []string
-	for _, record := range r.Records {
+	if values["values"] = texts(r.Records, r.LEO); belowHW {
+		values["values"] = texts(r.Records, r.HW)
+	}
+	return values, err
+}
+
+// texts returns the values of the records below an offset.
+func texts(records []recorded.Record, end int64) (v script.Value) {
+	for _, record := range records {
 		switch {
-		case belowHW && record.Offset >= r.HW:
+		case record.Offset >= end || record.Marker:
 		case record.Tombstone:
-			texts = append(texts, "null")
+			v.Texts = append(v.Texts, "null")
 		default:
-			texts = append(texts, record.Value)
+			v.Texts = append(v.Texts, record.Value)
 		}
 	}
-	values["values"] = script.Value{Texts: texts}
-	return values, err
+	return v
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -31,6 +32,10 @@ type cluster struct {
 	network    *proxy.Network
 	quorum     *machine
 	brokers    []*machine
+	// sized has the brokers whose disks will be given a size.
+	sized []kafka.BrokerID
+	// lastStored is what the store held when it was last read.
+	lastStored release.Store
 }
 
 type machine struct {
@@ -38,6 +43,7 @@ type machine struct {
 	process *jvm.Process
 	paused  bool
 	failed  bool // its disk has
+	mounted []string
 	// flushed has each log as it was when it was last written out.
 	flushed map[kafka.TopicPartition]logdir.Log
 }
@@ -61,7 +67,10 @@ func newCluster(plan *Plan, java string) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{line: plan.Cluster(), java: java, config: config, network: proxy.New()}
+	c := &cluster{line: plan.Cluster(), java: java, config: config, network: proxy.New(), sized: plan.sized()}
+	if c.sized != nil {
+		c.line = "" // no other scenario may have these disks
+	}
 	c.site = &release.Site{Dir: dir, Cluster: plan.cluster, Profile: plan.Profile, Reachable: c.reachable, Tool: c.tool}
 	c.kafka = plan.release.Deploy(c.site)
 	return c, nil
@@ -69,10 +78,17 @@ func newCluster(plan *Plan, java string) (*cluster, error) {
 
 func (c *cluster) add(id kafka.BrokerID, rack string) (m *machine, err error) {
 	m = &machine{Node: release.Node{ID: id, Rack: rack, Dir: filepath.Join(c.site.Dir, id.String())}}
+	m.Dirs = []string{m.Dir}
+	for n := 2; n <= c.site.Cluster.Dirs && id != kafka.Quorum; n++ {
+		m.Dirs = append(m.Dirs, fmt.Sprint(m.Dir, "-dir-", n))
+	}
 	if m.Port, m.Advertised, err = c.network.Add(id); id == kafka.Quorum {
 		c.quorum, c.site.Quorum = m, m.Node
 	} else {
 		c.brokers, c.site.Brokers = append(c.brokers, m), append(c.site.Brokers, m.Node)
+	}
+	if err == nil && slices.Contains(c.sized, id) {
+		err = m.mount()
 	}
 	return m, err
 }
@@ -151,6 +167,9 @@ func (c *cluster) reset(ctx context.Context) error {
 	if !ok || c.line == "" {
 		return release.Skip("the cluster cannot be reused")
 	}
+	if c.quorum.status() != isrsim.Running {
+		return release.Skip("the quorum does not run")
+	}
 	if err := reusable.Empty(ctx); err != nil {
 		return err
 	}
@@ -195,6 +214,7 @@ func (c *cluster) close(keep bool) {
 	for _, m := range append(c.brokers, c.quorum) {
 		if m != nil {
 			m.process.Kill()
+			m.unmount()
 		}
 	}
 	if c.network.Close(); !keep {
@@ -216,6 +236,15 @@ func (c *cluster) reachable() (nodes []release.Node) {
 	return nodes
 }
 
+// servers returns a client's bootstrap.servers.
+func (c *cluster) servers() string {
+	var addresses []string
+	for _, m := range c.brokers {
+		addresses = append(addresses, m.Address())
+	}
+	return strings.Join(addresses, ",")
+}
+
 func (c *cluster) tool(ctx context.Context, args []string) (stdout, stderr string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -226,22 +255,28 @@ func (m *machine) fetchers() int { return m.process.Threads("ReplicaFetcherT") }
 
 // partitions lists the logs on the disk, but not the metadata log or those that await deletion.
 func (m *machine) partitions() (all []kafka.TopicPartition) {
-	files, _ := os.ReadDir(m.Dir) // the disk may have failed
-	for _, file := range files {
-		if tp, err := kafka.ParseTopicPartition(file.Name()); err == nil && file.IsDir() && tp.Topic != "__cluster_metadata" {
-			all = append(all, tp)
+	for _, dir := range m.Dirs {
+		files, _ := os.ReadDir(dir) // the disk may have failed
+		for _, file := range files {
+			if tp, err := kafka.ParseTopicPartition(file.Name()); err == nil && file.IsDir() && tp.Topic != "__cluster_metadata" {
+				all = append(all, tp)
+			}
 		}
 	}
 	return all
 }
 
 func (m *machine) log(tp kafka.TopicPartition) (logdir.Log, error) {
-	l, err := logdir.Read(filepath.Join(m.Dir, tp.String()))
+	n, err := m.dirOf(tp)
+	if err != nil {
+		return logdir.Log{}, err
+	}
+	l, err := logdir.Read(filepath.Join(m.Dirs[n-1], tp.String()))
 	if err != nil {
 		return l, err
 	}
 	// Deleting records can move the start into a segment.
-	rows, err := logdir.Checkpoint(filepath.Join(m.Dir, "log-start-offset-checkpoint"))
+	rows, err := logdir.Checkpoint(filepath.Join(m.Dirs[n-1], "log-start-offset-checkpoint"))
 	for _, row := range rows {
 		var of kafka.TopicPartition
 		var start int64

@@ -16,6 +16,9 @@ import (
 )
 
 func (s *session) consume(ctx context.Context, c *script.Consume) error {
+	if c.To != "" {
+		return release.Skip("the runner's consumer copies no records")
+	}
 	client, err := s.groupClient()
 	if err != nil {
 		return err
@@ -39,17 +42,13 @@ func (s *session) consume(ctx context.Context, c *script.Consume) error {
 
 // target reads a name as a whole topic if there is one of that name, and otherwise as a partition.
 func (s *session) target(ctx context.Context, c *script.Consume) (consumer.Target, error) {
-	var servers []string
-	for _, m := range s.brokers {
-		servers = append(servers, m.Address())
-	}
-	target := consumer.Target{Servers: strings.Join(servers, ","), Topic: c.Target}
+	target := consumer.Target{Servers: s.servers(), Topic: c.Target}
 	for name := range c.Settings {
 		if strings.Contains(name, "bootstrap") {
 			return target, release.Skip(name + " is the runner's to set, so that the consumer stays on loopback")
 		}
 	}
-	store, err := s.kafka.Store(ctx)
+	store, err := s.stored(ctx)
 	for _, tp := range slices.SortedFunc(maps.Keys(store.Partitions), kafka.TopicPartition.Compare) {
 		if tp.Topic == c.Target {
 			target.Partitions = append(target.Partitions, tp.Partition)
@@ -90,6 +89,8 @@ func (s *session) consumer(ctx context.Context, command *script.Consumer) (err e
 			err = chosen[i].Stop(ctx)
 		case script.RestartConsumer:
 			err = s.startConsumer(ctx, chosen[i])
+		default:
+			err = release.Skip("the runner cannot " + string(command.Action) + " a consumer")
 		}
 	}
 	return err

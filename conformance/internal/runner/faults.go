@@ -1,9 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"syscall"
 
@@ -25,26 +25,51 @@ var faultNeeds = map[event.FaultKind][]isrsim.Status{
 	event.Resume: {isrsim.Paused},
 }
 
+// fault strikes all its nodes at once. Of a rack, it passes over those to which it does not apply.
 func (s *session) fault(ctx context.Context, f *script.Fault) error {
-	m := s.broker(f.Broker)
-	if needs := faultNeeds[f.Kind]; needs != nil && !slices.Contains(needs, m.status()) {
-		return fmt.Errorf("cannot %s broker %v, which is %s", f.Kind, m.ID, m.status())
+	ids, err := s.find(ctx, f.Who())
+	if err != nil {
+		return err
+	}
+	var struck []*machine
+	for _, id := range ids {
+		m, needs := s.node(id), faultNeeds[f.Kind]
+		if needs == nil || slices.Contains(needs, m.status()) {
+			struck = append(struck, m)
+		} else if f.Who().Rack == "" {
+			return fmt.Errorf("cannot %s node %v, which is %s", f.Kind, m.ID, m.status())
+		}
+	}
+	if _, err := s.stored(ctx); err != nil { // the store may be about to go
+		return err
+	}
+	if f.Kind == event.Stop || f.Kind == script.Restart {
+		s.answer = new(kafka.NoError) // it counts as an admin command
 	}
 	switch f.Kind {
+	case event.Start:
+		return s.start(ctx, struck)
+	case event.Stop:
+		return stop(ctx, struck)
+	case script.Restart:
+		if err := stop(ctx, struck); err != nil {
+			return err
+		}
+		return s.bringUp(ctx, struck...)
+	}
+	for _, m := range struck {
+		if err := s.strike(f.Kind, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) strike(kind event.FaultKind, m *machine) error {
+	switch kind {
 	case event.Crash:
 		m.process.Kill()
 		return nil
-	case event.Start:
-		return s.start(ctx, m)
-	case event.Stop:
-		s.answer = new(kafka.NoError) // it counts as an admin command
-		if err := m.process.Signal(syscall.SIGTERM); err != nil {
-			return err
-		}
-		if err := m.process.Wait(ctx); err != nil {
-			return err
-		}
-		return m.flush()
 	case event.Pause:
 		m.paused = true
 		return m.process.Signal(syscall.SIGSTOP)
@@ -61,21 +86,46 @@ func (s *session) fault(ctx context.Context, f *script.Fault) error {
 	return release.Skip("the runner has no such fault")
 }
 
-// start returns once the broker serves or, if it cannot reach the store, once it tries to.
-// The model has nothing like the seconds that a JVM takes to get there.
-func (c *cluster) start(ctx context.Context, m *machine) error {
-	if m.failed {
-		return fmt.Errorf("cannot start broker %v, whose disk has failed: wipe it first", m.ID)
-	}
-	if err := c.launch(ctx, m); err != nil {
-		return err
-	}
-	return release.Await(ctx, patience, "the broker to start", func() (bool, error) {
-		if c.network.IsCut(m.ID, kafka.Quorum) {
-			return m.process.Ended() || c.network.Registering(m.ID), nil
+// stop ends those that run in the controlled way.
+func stop(ctx context.Context, machines []*machine) error {
+	machines = slices.DeleteFunc(slices.Clone(machines), func(m *machine) bool { return m.process.Ended() })
+	for _, m := range machines {
+		if err := m.process.Signal(syscall.SIGTERM); err != nil {
+			return err
 		}
-		return m.process.Ended() || c.kafka.Serving(ctx, m.Node), nil
+	}
+	for _, m := range machines {
+		if err := m.process.Wait(ctx); err != nil {
+			return err
+		}
+		if err := m.flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// start returns once each node serves or, if it cannot reach the store, once it tries to.
+// The model has nothing like the seconds that a JVM takes to get there.
+func (c *cluster) start(ctx context.Context, machines []*machine) error {
+	for _, m := range machines {
+		if m.failed {
+			return fmt.Errorf("cannot start broker %v, whose disk has failed: wipe it first", m.ID)
+		}
+		if err := c.launch(ctx, m); err != nil {
+			return err
+		}
+	}
+	return release.Await(ctx, patience, "a node to start", func() (bool, error) {
+		return !slices.ContainsFunc(machines, func(m *machine) bool { return !c.started(ctx, m) }), nil
 	})
+}
+
+func (c *cluster) started(ctx context.Context, m *machine) bool {
+	if c.network.IsCut(m.ID, kafka.Quorum) || c.quorum.status() != isrsim.Running {
+		return m.process.Ended() || c.network.Registering(m.ID)
+	}
+	return m.process.Ended() || c.kafka.Serving(ctx, m.Node)
 }
 
 func (m *machine) resume() error {
@@ -108,49 +158,47 @@ func (m *machine) powerOff() error {
 	return nil
 }
 
-func (c *cluster) disk(d *script.Disk) error {
-	m := c.broker(d.Broker)
-	switch {
-	case !d.Fail && !d.Wipe:
-		return release.Skip("the runner cannot slow a disk down: use link with a rate")
-	case d.Wipe && m.status() != isrsim.Down:
-		return fmt.Errorf("cannot wipe the disk of broker %v, which is %s", m.ID, m.status())
+// links calls visit for each node struck, with its peers: those named or, if none is, every other broker and the others given.
+func (s *session) links(ctx context.Context, who script.Nodes, named, others []kafka.BrokerID, visit func(id kafka.BrokerID, peers []kafka.BrokerID)) error {
+	ids, err := s.find(ctx, who)
+	if err != nil {
+		return err
 	}
-	m.process.Kill()
-	m.failed, m.flushed = d.Fail, nil
-	return os.RemoveAll(m.Dir)
-}
-
-// peers returns the named nodes or, if there are none, every broker and the others given.
-func (c *cluster) peers(of kafka.BrokerID, named []kafka.BrokerID, others ...kafka.BrokerID) []kafka.BrokerID {
-	if len(named) > 0 {
-		return named
-	}
-	for _, m := range c.brokers {
+	for _, m := range s.brokers {
 		others = append(others, m.ID)
 	}
-	return slices.DeleteFunc(others, func(id kafka.BrokerID) bool { return id == of })
-}
-
-func (c *cluster) cut(cut *script.Cut) error {
-	for _, peer := range c.peers(cut.Broker, cut.From, kafka.Quorum) {
-		c.network.Cut(cut.Broker, peer)
+	if len(named) > 0 {
+		others = slices.Clone(named)
 	}
-	return c.network.Tight()
+	others = slices.DeleteFunc(others, func(id kafka.BrokerID) bool { return slices.Contains(ids, id) })
+	for _, id := range ids {
+		visit(id, others)
+	}
+	return nil
 }
 
-func (c *cluster) link(l *script.Link) error {
+func (s *session) cut(ctx context.Context, cut *script.Cut) error {
+	err := s.links(ctx, cut.Who(), cut.From, []kafka.BrokerID{kafka.Quorum}, func(id kafka.BrokerID, peers []kafka.BrokerID) {
+		for _, peer := range peers {
+			s.network.Cut(id, peer)
+		}
+	})
+	return cmp.Or(err, s.network.Tight())
+}
+
+func (s *session) link(ctx context.Context, l *script.Link) error {
 	if l.Loss > 0 {
 		return release.Skip("a proxy cannot lose packets")
 	}
-	out, in := proxy.Fault{Delay: l.Delay}, proxy.Fault{Delay: l.Delay}
-	if l.Rate > 0 {
-		out.Rate, in.Rate = &proxy.Rate{Bytes: l.Rate}, &proxy.Rate{Bytes: l.Rate}
-	}
-	for _, peer := range c.peers(l.Broker, l.To, kafka.Quorum, kafka.Clients) {
-		if c.network.Slow(l.Broker, peer, out); !l.OneWay {
-			c.network.Slow(peer, l.Broker, in)
+	return s.links(ctx, l.Who(), l.To, []kafka.BrokerID{kafka.Quorum, kafka.Clients}, func(id kafka.BrokerID, peers []kafka.BrokerID) {
+		out, in := proxy.Fault{Delay: l.Delay}, proxy.Fault{Delay: l.Delay}
+		if l.Rate > 0 {
+			out.Rate, in.Rate = &proxy.Rate{Bytes: l.Rate}, &proxy.Rate{Bytes: l.Rate}
 		}
-	}
-	return nil
+		for _, peer := range peers {
+			if s.network.Slow(id, peer, out); !l.OneWay {
+				s.network.Slow(peer, id, in)
+			}
+		}
+	})
 }

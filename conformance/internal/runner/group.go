@@ -19,7 +19,7 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// groupClient begins every use of a group, after which the cluster is not used again: coordinators remember groups.
+// groupClient begins every use of a coordinator, after which the cluster is not used again: coordinators remember.
 func (s *session) groupClient() (release.Java, error) {
 	s.line = ""
 	return s.kafka.Client()
@@ -27,6 +27,9 @@ func (s *session) groupClient() (release.Java, error) {
 
 // commit waits for a coordinator that has loaded the group, and sends it one commit.
 func (s *session) commit(ctx context.Context, c *script.Commit, step *recorded.Step) error {
+	if c.Txn != "" {
+		return s.commitInTxn(ctx, c, step)
+	}
 	if _, err := s.groupClient(); err != nil {
 		return err
 	}
@@ -35,7 +38,7 @@ func (s *session) commit(ctx context.Context, c *script.Commit, step *recorded.S
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
 		turn++
-		id, answer, err := rpc.FindCoordinator(ctx, s.brokers[turn%len(s.brokers)].Address(), coordinator.Group)
+		id, answer, err := rpc.FindCoordinator(ctx, s.brokers[turn%len(s.brokers)].Address(), kafka.OffsetsTopic, coordinator.Group)
 		if err == nil && answer == kafka.NoError {
 			coordinator.Address = s.broker(id).Address()
 			_, answer, err = coordinator.Committed(ctx)
@@ -54,25 +57,36 @@ func (s *session) commit(ctx context.Context, c *script.Commit, step *recorded.S
 	return ctx.Err()
 }
 
-// group asks a broker who coordinates a group, and that one what it has.
-func (v *view) group(name string) (g recorded.Group, err error) {
-	g = recorded.Group{Name: name, Coordinator: kafka.NoBroker}
-	if _, exists := v.store.Partitions[kafka.TopicPartition{Topic: kafka.OffsetsTopic}]; !exists {
-		return g, nil // to ask would create it
+// coordinator asks a broker who coordinates a key of an internal topic.
+func (v *view) coordinator(topic, key string) (kafka.BrokerID, error) {
+	if _, exists := v.store.Partitions[kafka.TopicPartition{Topic: topic}]; !exists {
+		return kafka.NoBroker, nil // to ask would create it
 	}
 	informed := v.reachable()
 	if len(informed) == 0 {
-		return g, release.Skip("only a broker that reaches the controller can say who coordinates a group")
+		return kafka.NoBroker, release.Skip("only a broker that reaches the controller can say who is a coordinator")
 	}
-	id, code, err := rpc.FindCoordinator(v.ctx, informed[0].Direct(), name)
+	id, code, err := rpc.FindCoordinator(v.ctx, informed[0].Direct(), topic, key)
 	if err != nil || code != kafka.NoError {
+		return kafka.NoBroker, err
+	}
+	return id, nil
+}
+
+// answers reports whether there is such a broker, and it can be asked.
+func (v *view) answers(id kafka.BrokerID) bool {
+	return id != kafka.NoBroker && v.broker(id).status() == isrsim.Running && v.kafka.Serving(v.ctx, v.broker(id).Node)
+}
+
+// group asks a group's coordinator what it has.
+func (v *view) group(name string) (recorded.Group, error) {
+	id, err := v.coordinator(kafka.OffsetsTopic, name)
+	g := recorded.Group{Name: name, Coordinator: id}
+	if !v.answers(id) {
 		return g, err
 	}
-	m := v.broker(id)
-	if g.Coordinator = id; m.status() != isrsim.Running || !v.kafka.Serving(v.ctx, m.Node) {
-		return g, nil
-	}
-	coordinator := rpc.Coordinator{Address: m.Direct(), Group: name}
+	var code kafka.Error
+	coordinator := rpc.Coordinator{Address: v.broker(id).Direct(), Group: name}
 	if g.Committed, code, err = coordinator.Committed(v.ctx); err != nil || code != kafka.NoError {
 		return g, err
 	}
@@ -128,7 +142,7 @@ func (v *view) groupValues(name, key string) (map[string]script.Value, error) {
 	for _, offset := range g.Committed {
 		values["committed"] = number(values["committed"].Number + offset)
 	}
-	if v.history.OwnOffsetsTopic || g.Coordinator == kafka.NoBroker {
+	if !v.history.Drawn(kafka.OffsetsTopic) || g.Coordinator == kafka.NoBroker {
 		values["coordinator"] = number(g.Coordinator)
 	}
 	if key == "rebalances" && !g.ServerSide && err == nil {

@@ -81,20 +81,36 @@ func (l *ledger) issue(p *script.Produce, from, count int, compacts bool) []log.
 	return records
 }
 
-func (l *ledger) recordAnswer(tp kafka.TopicPartition, records []log.Record, offset int64, answer kafka.Error) {
+// recordAnswer returns the records that must now be kept.
+func (l *ledger) recordAnswer(tp kafka.TopicPartition, records []log.Record, offset int64, answer kafka.Error) (acked []placed) {
 	if answer != kafka.NoError {
 		l.failed += int64(len(records))
-		return
+		return nil
 	}
 	l.acked += int64(len(records))
-	for i := 0; i < len(records) && l.partitions[tp] != nil; i++ {
-		l.partitions[tp].acked = append(l.partitions[tp].acked, placed{offset + int64(i), identify(records[i].Key, records[i].Value)})
+	for i, r := range records {
+		acked = append(acked, placed{offset + int64(i), identify(r.Key, r.Value)})
+	}
+	if a := l.partitions[tp]; a != nil {
+		a.acked = append(a.acked, acked...)
+	}
+	return acked
+}
+
+// release says that some records need not be kept, since their transaction was aborted.
+func (l *ledger) release(aborted map[kafka.TopicPartition][]placed) {
+	for tp, records := range aborted {
+		if a := l.partitions[tp]; a != nil {
+			a.acked = slices.DeleteFunc(a.acked, func(p placed) bool { return slices.Contains(records, p) })
+		}
 	}
 }
 
+// contents leaves out the markers.
 func contents(log logdir.Log) (all []placed) {
 	for _, batch := range log.Batches {
-		for _, r := range batch.Records {
+		for i := 0; i < len(batch.Records) && !batch.Control; i++ {
+			r := batch.Records[i]
 			all = append(all, placed{r.Offset, identify(r.Key, r.Value)})
 		}
 	}

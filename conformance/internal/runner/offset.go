@@ -41,7 +41,7 @@ func (s *session) deleteRecords(ctx context.Context, d *script.DeleteRecords, st
 
 // askLeader sends a request to via, or else to the leader that the store names, and notes the answer.
 func (s *session) askLeader(ctx context.Context, tp kafka.TopicPartition, via *kafka.BrokerID, step *recorded.Step, ask func(address string) kafka.Error) error {
-	store, err := s.kafka.Store(ctx)
+	store, err := s.stored(ctx)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,10 @@ func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded
 	if p.Records() == nil && cmp.Or(p.Size, 100) < serialBytes {
 		return release.Skip("records this small cannot be told apart")
 	}
-	store, err := s.kafka.Store(ctx)
+	if p.Txn != "" {
+		return s.produceInTxn(ctx, p, step)
+	}
+	store, err := s.stored(ctx)
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,13 @@ import (
 
 // releases has the versions that can be run, by [recorded.Recording.Release].
 var releases = map[string]func(version string) release.Release{
-	"4.4.0-kraft":       kraft.New,
-	"3.9.2-kraft":       kraft.New,
-	"3.9.2-zookeeper":   zookeeper.Last,
-	"2.8.2-zookeeper":   zookeeper.Classic,
-	"0.8.2.2-zookeeper": zookeeper.Ancient,
+	"4.4.0-kraft":        kraft.New,
+	"3.9.2-kraft":        kraft.New,
+	"3.9.2-zookeeper":    zookeeper.Last,
+	"2.8.2-zookeeper":    zookeeper.Classic,
+	"0.10.2.2-zookeeper": zookeeper.Ancient,
+	"0.10.0.1-zookeeper": zookeeper.Ancient,
+	"0.8.2.2-zookeeper":  zookeeper.Ancient,
 }
 
 // Plan is a scenario, checked and made ready for one release.
@@ -49,6 +51,9 @@ func NewPlan(s *script.Scenario, version string, metadata kafka.MetadataMode, sh
 		return nil, err
 	}
 	lines := slices.DeleteFunc(slices.Clone(s.Lines), func(l script.Line) bool { return l.Command == nil })
+	if !slices.ContainsFunc(lines, func(l script.Line) bool { _, ok := l.Command.(*script.Cluster); return ok }) {
+		lines = slices.Insert(lines, 0, script.Line{Number: 1, Command: &script.Cluster{}})
+	}
 	p := &Plan{Name: strings.TrimSuffix(filepath.Base(s.Name), ".isr"), File: s.Name}
 	for _, line := range lines {
 		if c, ok := line.Command.(*script.Cluster); ok && p.cluster == nil {
@@ -203,7 +208,7 @@ func (r *Runner) report(step recorded.Step) {
 
 // provide leaves the runner with a whole and empty cluster for a plan.
 func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err error) {
-	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() {
+	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() && plan.sized() == nil {
 		if err = r.cluster.reset(ctx); err == nil {
 			return true, nil
 		}
@@ -231,8 +236,15 @@ func unsupported(c *script.Cluster) error {
 	if c.Latency != nil || c.Bandwidth != 0 {
 		return release.Skip("the network is loopback, whose latency and bandwidth cannot be set: use link")
 	}
+	if c.Recovery != 0 {
+		return release.Skip("a real broker recovers its logs as fast as it can")
+	}
+	if c.Writeback != 0 {
+		return release.Skip("only the host's kernel can say what it has written back, and the runner cannot cut its power")
+	}
 	for name := range c.Settings {
 		switch {
+		case name == kraft.MetadataDir: // its value is replaced
 		case strings.HasPrefix(name, "rule."):
 			return release.Skip("real Kafka has no switch for " + name)
 		case strings.Contains(name, "listener"), strings.Contains(name, "dir"), strings.Contains(name, "quorum.voters"),

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/isrsim/isrsim/conformance/internal/consumer"
+	"github.com/isrsim/isrsim/conformance/internal/producer"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/dev/recorded"
@@ -23,6 +24,9 @@ type session struct {
 	flushes   bool
 	history   recorded.History
 	consumers []*consumer.Consumer
+	// instances has the producers of each transactional id, the latest last. All run in the transactor.
+	instances  map[string][]*instance
+	transactor *producer.Host
 
 	background context.Context // of async produces
 	cancel     context.CancelFunc
@@ -43,6 +47,7 @@ type session struct {
 func newSession(ctx context.Context, c *cluster) *session {
 	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError), latest: -1}
 	s.policies, s.everCompacted = map[string]string{}, map[string]bool{}
+	s.instances = map[string][]*instance{}
 	s.background, s.cancel = context.WithCancel(ctx)
 	s.note(c.site.Cluster.Settings)
 	return s
@@ -51,6 +56,9 @@ func newSession(ctx context.Context, c *cluster) *session {
 func (s *session) close() {
 	s.cancel()
 	s.producers.Wait()
+	if s.transactor != nil {
+		s.transactor.Kill()
+	}
 	for _, c := range s.consumers {
 		c.Crash()
 	}
@@ -99,6 +107,8 @@ func (s *session) exec(ctx context.Context, command script.Command, step *record
 		return s.deleteRecords(ctx, c, step)
 	case *script.Commit:
 		return s.commit(ctx, c, step)
+	case *script.Txn:
+		return s.txn(ctx, c, step)
 	case *script.Consume:
 		return s.consume(ctx, c)
 	case *script.Consumer:
@@ -106,11 +116,11 @@ func (s *session) exec(ctx context.Context, command script.Command, step *record
 	case *script.Fault:
 		return s.fault(ctx, c)
 	case *script.Disk:
-		return s.disk(c)
+		return s.disk(ctx, c)
 	case *script.Cut:
-		return s.cut(c)
+		return s.cut(ctx, c)
 	case *script.Link:
-		return s.link(c)
+		return s.link(ctx, c)
 	case *script.Heal:
 		s.network.Heal()
 		return nil

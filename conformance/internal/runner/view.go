@@ -34,7 +34,7 @@ type replica struct {
 }
 
 func (s *session) look(ctx context.Context) (*view, error) {
-	store, err := s.kafka.Store(ctx)
+	store, err := s.stored(ctx)
 	return &view{session: s, ctx: ctx, store: store, logs: map[replicaID]replica{}}, err
 }
 
@@ -49,6 +49,9 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 		return replica{}, err
 	}
 	r := replica{recorded.Log{Broker: id, Start: files.Start, LEO: files.LEO, HW: -1, Epochs: files.Epochs}, files}
+	if len(m.Dirs) > 1 {
+		r.Dir, _ = m.dirOf(tp) // it has just been read
+	}
 	if m.status() == isrsim.Running && v.kafka.Serving(v.ctx, m.Node) {
 		var start int64
 		if r.HW, start, err = v.kafka.Offsets(v.ctx, m.Node, tp, files.LEO); err != nil {
@@ -59,13 +62,12 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 	}
 	for _, batch := range files.Batches {
 		for _, held := range batch.Records {
-			record := recorded.Record{Offset: held.Offset, Epoch: batch.Epoch, Key: string(held.Key), Value: string(held.Value), Tombstone: held.Value == nil}
-			if tp.Topic == kafka.OffsetsTopic {
-				if err := record.Decode(); err != nil {
+			record := spell(batch, held)
+			if kafka.IsInternalTopic(tp.Topic) && !record.Marker {
+				record.Value = string(held.Value)
+				if err := record.Decode(tp.Topic); err != nil {
 					return r, fmt.Errorf("%v at offset %d: %w", tp, held.Offset, err)
 				}
-			} else if counted(held.Value) {
-				record.Value = recorded.Counted
 			}
 			if record.Offset >= r.Start {
 				r.Records = append(r.Records, record)
@@ -74,6 +76,18 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 	}
 	v.logs[replicaID{tp, id}] = r
 	return r, nil
+}
+
+func spell(batch logdir.Batch, held logdir.Record) recorded.Record {
+	if batch.Control {
+		const commit = "\x00\x00\x00\x01" // a marker's key is a version and a type
+		return recorded.Marker(held.Offset, batch.Epoch, string(held.Key) == commit, batch.ProducerEpoch)
+	}
+	record := recorded.Record{Offset: held.Offset, Epoch: batch.Epoch, Key: string(held.Key), Value: string(held.Value), Tombstone: held.Value == nil}
+	if counted(held.Value) {
+		record.Value = recorded.Counted
+	}
+	return record
 }
 
 func (v *view) brokerState(m *machine) recorded.Broker {
@@ -97,6 +111,11 @@ func (v *view) state() (state recorded.State, err error) {
 				return state, err
 			}
 		}
+		if len(v.history.Transactions) > 0 && !kafka.IsInternalTopic(tp.Topic) {
+			if p.Stable, err = v.stable(tp, p.Leader); err != nil {
+				return state, err
+			}
+		}
 		state.Partitions = append(state.Partitions, p)
 	}
 	state.History = v.history
@@ -106,6 +125,13 @@ func (v *view) state() (state recorded.State, err error) {
 			return state, err
 		}
 		state.Groups = append(state.Groups, g)
+	}
+	for _, id := range v.history.Transactions {
+		t, err := v.transaction(id)
+		if err != nil {
+			return state, err
+		}
+		state.Transactions = append(state.Transactions, t)
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -76,6 +76,11 @@ func (t *Tools) tool(ctx context.Context, class string, args ...string) (output 
 	return output, err
 }
 
+// Describe runs kafka-topics --describe, with any more flags.
+func (t *Tools) Describe(ctx context.Context, flags ...string) (string, error) {
+	return t.tool(ctx, t.Topics+".TopicCommand", append(flags, "--describe")...)
+}
+
 // Run carries out show describe or a reassign command.
 func (t *Tools) Run(ctx context.Context, command script.Command) (answer release.Answer, err error) {
 	switch c := command.(type) {
@@ -83,7 +88,7 @@ func (t *Tools) Run(ctx context.Context, command script.Command) (answer release
 		if c.What != "describe" {
 			return answer, release.Skip("only show describe has a counterpart among Kafka's tools")
 		}
-		answer.Output, err = t.tool(ctx, t.Topics+".TopicCommand", "--describe")
+		answer.Output, err = t.Describe(ctx)
 		return answer, err
 	case *script.Reassign:
 		return t.execute(ctx, c)

@@ -52,6 +52,13 @@ func (d *deployment) Administer(ctx context.Context, command script.Command) (re
 	return answer, err
 }
 
+func (d *deployment) Describe(ctx context.Context, filter string) (string, error) {
+	if d.ancient {
+		return "", cannot
+	}
+	return d.tools.Describe(ctx, filter)
+}
+
 func (d *deployment) admin(id kafka.BrokerID) rpc.Admin {
 	for _, broker := range d.site.Brokers {
 		if broker.ID == id {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -41,7 +42,7 @@ func (d *deployment) Launch(_ context.Context, node release.Node) ([]string, err
 			"tickTime": "2000", "maxClientCnxns": "0", "forceSync": "no", "preAllocSize": "1024",
 		}), 0o644)
 	}
-	own := kafka.Settings{"broker.id": node.ID.String(), "log.dirs": node.Dir, "zookeeper.connect": d.connectString()}
+	own := kafka.Settings{"broker.id": node.ID.String(), "log.dirs": strings.Join(node.Dirs, ","), "zookeeper.connect": d.connectString()}
 	if d.ancient {
 		own["host.name"], own["port"] = loopback, strconv.Itoa(node.Port)
 		own["advertised.host.name"], own["advertised.port"] = loopback, strconv.Itoa(node.Advertised)

@@ -20,7 +20,7 @@ func (d *deployment) shell(ctx context.Context, c *script.ZK) (answer release.An
 	if errors.Is(err, zk.ErrNoNode) || errors.Is(err, zk.ErrNodeExists) || errors.Is(err, zk.ErrNotEmpty) {
 		return release.Answer{Error: kafka.ErrInvalidRequest}, nil
 	}
-	if err == nil && c.Op == script.ZKCreate && strings.HasSuffix(c.Path, "/admin/reassign_partitions") {
+	if err == nil && c.JSON != "" && strings.HasSuffix(c.Path, "/admin/reassign_partitions") {
 		d.tools.Plan = c.JSON
 	}
 	return answer, err
@@ -37,6 +37,9 @@ func perform(conn *zk.Conn, c *script.ZK) (string, error) {
 		return "[" + strings.Join(children, ", ") + "]", err
 	case script.ZKCreate:
 		_, err := conn.Create(c.Path, []byte(c.JSON), zk.FlagPersistent, zk.WorldACL(zk.PermAll))
+		return "", err
+	case script.ZKSet:
+		_, err := conn.Set(c.Path, []byte(c.JSON), -1)
 		return "", err
 	case script.ZKDelete:
 		return "", conn.Delete(c.Path, -1)

@@ -1,17 +1,14 @@
 package recorded
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/isrsim/isrsim"
-	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/log"
-	"github.com/isrsim/isrsim/outcome"
 )
 
 // Counted stands for the value of a record that a scenario gave only a size.
@@ -19,13 +16,14 @@ const Counted = "?"
 
 // State is all that is compared at a check. The model and the real cluster each fill one in.
 type State struct {
-	// The counts leave out the offsets topic, because no client hears of all its writes.
+	// The counts leave out the internal topics, because no client hears of all their writes.
 	Acked, Failed, Lost, Duplicated, Diverged int64
 
-	Brokers    []Broker
-	Partitions []Partition
-	Groups     []Group
-	History    History
+	Brokers      []Broker
+	Partitions   []Partition
+	Groups       []Group
+	Transactions []Transaction
+	History      History
 }
 
 // Broker is one broker's process.
@@ -42,12 +40,16 @@ type Partition struct {
 	ID kafka.TopicPartition
 	kafka.PartitionState
 	Logs []Log
+	// Stable is nil unless transactions were used, the topic is no internal one, and its leader runs.
+	Stable *Stable
 }
 
 // Log is one broker's copy of a partition.
 type Log struct {
 	Broker     kafka.BrokerID
 	Start, LEO int64
+	// Dir is the number of its log directory, or 0 if brokers have only one.
+	Dir int
 	// HW is -1 unless the broker is running and has a role in the partition: no other can be asked.
 	HW      int64
 	Epochs  []log.EpochStart
@@ -61,6 +63,10 @@ type Record struct {
 	// Key is empty if there is none.
 	Key, Value string
 	Tombstone  bool
+	// Marker says that it ends a transaction.
+	Marker bool
+	// Txn is what a record of the transaction log says.
+	Txn TxnState
 }
 
 // text spells a record as value, or key=value, or for a tombstone key!.
@@ -81,30 +87,35 @@ func (s State) Facts() map[string]string {
 		s.Acked, s.Failed, s.Lost, s.Duplicated, s.Diverged)}
 	for _, b := range s.Brokers {
 		text := fmt.Sprintf("state=%s live=%t", b.Status, b.Live)
-		if b.Status == isrsim.Running && !s.History.drawn() {
+		if b.Status == isrsim.Running && !slices.ContainsFunc(internalTopics, s.History.Drawn) {
 			text += fmt.Sprintf(" fetchers=%d", b.Fetchers)
 		}
 		facts["broker "+b.ID.String()] = text
 	}
 	for _, g := range s.Groups {
-		facts["group "+g.Name] = g.facts(s.History.drawn())
+		facts["group "+g.Name] = g.facts(s.History.Drawn(kafka.OffsetsTopic))
 	}
-	var drawn []Partition
+	for _, t := range s.Transactions {
+		facts["txn "+t.ID] = t.facts(s.History.Drawn(kafka.TransactionsTopic))
+	}
+	drawn := map[string][]Partition{}
 	for _, p := range s.Partitions {
-		spell := Log.facts
-		if p.ID.Topic == kafka.OffsetsTopic {
-			if spell = s.History.offsetsFacts; s.History.drawn() {
-				drawn = append(drawn, p)
-				continue
-			}
+		if s.History.Drawn(p.ID.Topic) {
+			drawn[p.ID.Topic] = append(drawn[p.ID.Topic], p)
+			continue
 		}
 		facts[p.ID.String()] = fmt.Sprintf("leader=%v epoch=%d replicas=%s isr=%s elr=%s last-known-elr=%s adding=%s removing=%s",
 			p.Leader, p.LeaderEpoch, kafka.FormatBrokers(p.Replicas), set(p.ISR), set(p.ELR), set(p.LastKnownELR), set(p.Adding), set(p.Removing))
 		for _, l := range p.Logs {
-			facts[p.ID.String()+"@"+l.Broker.String()] = spell(l)
+			facts[p.ID.String()+"@"+l.Broker.String()] = s.History.logFacts(p.ID.Topic, l)
+		}
+		if p.Stable != nil {
+			facts[p.ID.String()+" read_committed"] = p.Stable.facts()
 		}
 	}
-	s.History.drawnFacts(drawn, facts)
+	for topic, partitions := range drawn {
+		s.History.drawnFacts(topic, partitions, facts)
+	}
 	return facts
 }
 
@@ -112,6 +123,9 @@ func set(ids []kafka.BrokerID) string { return kafka.FormatBrokers(slices.Sorted
 
 func (l Log) facts() string {
 	text := fmt.Sprintf("start=%d leo=%d", l.Start, l.LEO)
+	if l.Dir > 0 {
+		text += fmt.Sprintf(" dir=%d", l.Dir)
+	}
 	if l.HW >= 0 {
 		text += fmt.Sprintf(" hw=%d", l.HW)
 	}
@@ -152,74 +166,4 @@ func list(texts []string) string {
 		return "none"
 	}
 	return strings.Join(texts, ",")
-}
-
-// Observe returns the model's state.
-func Observe(c *isrsim.Cluster, history History) (State, error) {
-	s := State{History: history}
-	s.count(c.Totals(), 1)
-	for _, name := range history.Groups {
-		s.Groups = append(s.Groups, observeGroup(c, name))
-	}
-	for _, b := range c.Brokers() {
-		s.Brokers = append(s.Brokers, Broker{ID: b.ID, Status: b.Status, Live: b.Registered && !b.Fenced, Fetchers: b.Fetchers})
-	}
-	topics := c.Topics()
-	if topic, err := c.Topic(kafka.OffsetsTopic).State(); err == nil && history.drawn() {
-		topics = append(topics, topic) // the list leaves out what was created on first use
-	}
-	for _, topic := range topics {
-		for _, state := range topic.Partitions {
-			p, handle := Partition{ID: state.Partition, PartitionState: state.PartitionState}, c.Partition(state.Partition)
-			if p.ID.Topic == kafka.OffsetsTopic && history.OwnOffsetsTopic {
-				totals, err := handle.Totals()
-				if err != nil {
-					return s, err
-				}
-				s.count(totals, -1)
-			}
-			for _, b := range s.Brokers {
-				replica, err := handle.Replica(b.ID)
-				if err != nil || len(replica.Segments) == 0 {
-					continue // it holds no copy
-				}
-				l := Log{Broker: b.ID, Start: replica.LogStart, LEO: replica.LEO, HW: -1, Epochs: replica.Epochs}
-				if b.Status == isrsim.Running && replica.Believes != nil {
-					l.HW = replica.HW
-				}
-				if l.Records, err = records(c.Profile(), handle, b.ID); err != nil {
-					return s, err
-				}
-				p.Logs = append(p.Logs, l)
-			}
-			s.Partitions = append(s.Partitions, p)
-		}
-	}
-	return s, nil
-}
-
-func (s *State) count(t outcome.Totals, sign int64) {
-	s.Acked += sign * t.Acked
-	s.Failed += sign * t.Failed
-	s.Lost += sign * t.Lost
-	s.Duplicated += sign * t.Duplicated
-	s.Diverged += sign * t.Diverged
-}
-
-func records(profile *kafka.Profile, p *isrsim.Partition, id kafka.BrokerID) ([]Record, error) {
-	held, err := p.Records(id)
-	all := make([]Record, len(held))
-	for i, r := range held {
-		all[i] = Record{Offset: r.Offset, Epoch: r.Epoch, Key: string(r.Key), Value: string(r.Value), Tombstone: r.Tombstone}
-		if r.Value == nil && !r.Tombstone {
-			all[i].Value = Counted
-		}
-		if p.ID().Topic == kafka.OffsetsTopic {
-			err = cmp.Or(err, all[i].Decode())
-		}
-		if !profile.Has(rule.RecordBatches) {
-			all[i].Epoch = kafka.NoEpoch // the old formats do not store it
-		}
-	}
-	return all, err
 }

@@ -70,7 +70,7 @@ func (p *replay) compareTime(command script.Command, actual Step, failed bool) e
 		clock.untimed = true
 	default:
 		fault, _ := command.(*script.Fault)
-		*clock = stopwatch{modelBegan: cluster.Now(), untimed: actual.Output != nil || fault != nil && fault.Kind == event.Start}
+		*clock = stopwatch{modelBegan: cluster.Now(), untimed: actual.Output != nil || fault != nil && (fault.Kind == event.Start || fault.Kind == script.Restart)}
 	}
 	return nil
 }
