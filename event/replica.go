@@ -124,7 +124,7 @@ func (c DiscardCause) Reason() string {
 	case DiskLost:
 		return "its disk is gone"
 	case Recreated:
-		return "its log directory is offline, and the broker starts an empty log in another"
+		return "its log directory is offline, and the broker starts an empty log in another (only an operator could rescue the old files)"
 	case ReplicaDeleted:
 		return "it is no longer a replica"
 	case BehindLogStart:

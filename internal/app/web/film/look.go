@@ -83,7 +83,7 @@ func (r *recorder) lookAtCluster(w *driver.World) *Cluster {
 		}
 		if r.drawn(id) {
 			stored, registered := r.engine.Store().Image().Broker(id)
-			c.Brokers = append(c.Brokers, Broker{ID: id, Status: w.State(id).String(), Active: registered && !stored.Fenced, Disk: r.disks[id]})
+			c.Brokers = append(c.Brokers, Broker{ID: id, Status: w.State(id).String(), Active: registered && !stored.Fenced, Disk: r.diskLabel(id)})
 		}
 	}
 	for _, link := range r.links {

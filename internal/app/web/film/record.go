@@ -108,9 +108,7 @@ func (r *recorder) command(line script.Line) (done func(error)) {
 		switch {
 		case r.cluster == nil && r.session.Cluster() != nil:
 			r.attach(line)
-		case r.cluster == nil:
-		case err == nil:
-			r.commanded(line.Command)
+		case r.cluster == nil, err == nil:
 		case !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) && r.hasRoom():
 			r.remarks = append(r.remarks, fmt.Sprintf("line %d: %v", line.Number, err))
 			r.shoot(r.cluster.Now(), Notable, false)
@@ -176,7 +174,7 @@ func (r *recorder) weigh(e event.Event) Weight {
 			return Notable
 		}
 		return Damage
-	case *event.Fault, *event.Injected, *event.BrokerExited, *event.MembershipChanged, *event.ControllerElected, *event.TopicDeleted,
+	case *event.Fault, *event.Injected, *event.BrokerExited, *event.DirOffline, *event.RecoveryStarted, *event.MembershipChanged, *event.ControllerElected, *event.TopicDeleted,
 		*event.PartitionChanged, *event.ISRProposed, *event.ISRRejected, *event.ConsumerStopped, *event.ConsumerPositioned,
 		*event.RebalanceStarted, *event.RebalanceEnded, *event.PollTimedOut, *event.OffsetsRemoved, *event.CoordinatorLost:
 		return Notable

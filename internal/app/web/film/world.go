@@ -5,7 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
-	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/broker"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -16,7 +16,6 @@ const firstBrokers = 6
 type world struct {
 	brokers []kafka.BrokerID
 	links   []LinkFault
-	disks   map[kafka.BrokerID]string
 	topics  map[string]*health
 	health  // of all topics
 	shown   *Cluster
@@ -37,7 +36,7 @@ func (h *health) count(state *kafka.PartitionState, sign int) {
 }
 
 func newWorld(c *isrsim.Cluster) world {
-	w := world{disks: map[kafka.BrokerID]string{}, topics: map[string]*health{}}
+	w := world{topics: map[string]*health{}}
 	for _, broker := range c.Brokers() {
 		w.brokers = append(w.brokers, broker.ID)
 	}
@@ -82,26 +81,26 @@ func (w *world) fault(e *event.Fault) {
 	}
 }
 
-// commanded notes what a command did that its event tells only in words.
-func (r *recorder) commanded(command script.Command) {
-	disk, ok := command.(*script.Disk)
-	if !ok || disk.Size != nil {
-		return
+// diskLabel says what is wrong with a broker's disk, if anything.
+func (r *recorder) diskLabel(id kafka.BrokerID) string {
+	m := r.engine.FindMachine(id)
+	if m == nil {
+		return ""
 	}
-	switch failed := r.disks[disk.Broker] == "disk failed"; {
-	case disk.Fail && disk.Dir != 0:
-		r.disks[disk.Broker] = "a disk failed"
-	case disk.Fail:
-		r.disks[disk.Broker] = "disk failed"
-	case failed && !disk.Wipe:
-	case disk.Rate > 0:
-		r.disks[disk.Broker] = "slow disk"
-	default:
-		delete(r.disks, disk.Broker)
+	if !m.Disk.Plain() {
+		switch dirs := m.Disk.States(); {
+		case !slices.ContainsFunc(dirs, func(dir broker.DirState) bool { return !dir.Failed }):
+			return "disk failed"
+		case slices.ContainsFunc(dirs, func(dir broker.DirState) bool { return dir.Full }):
+			return "disk full"
+		case slices.ContainsFunc(dirs, func(dir broker.DirState) bool { return dir.Failed }):
+			return "a disk failed"
+		}
 	}
-	if r.hasRoom() {
-		r.shoot(r.cluster.Now(), Notable, false)
+	if m.Disk.Rate() > 0 {
+		return "slow disk"
 	}
+	return ""
 }
 
 // drawn reports whether the page has a place for a node.
