@@ -14,6 +14,6 @@
 // the node [kafka.Clients] to that broker, so cuts, pauses, crashes and the order of
 // answers all come from the model: this package only translates.
 //
-// Producing, consuming, consumer groups of both protocols and administration work.
-// Transactions and the newer group protocols are refused. docs/reference/wire.md has the details.
+// Producing, consuming, consumer groups of both protocols, transactions and administration work.
+// Share groups and streams groups are refused. docs/reference/wire.md has the details.
 package wire

@@ -48,9 +48,9 @@ func (c *Cluster) ShownImage() (image *metadata.Image) {
 	return image
 }
 
-// warnOfOffsetsTopic says so if a topic of the user's own is not the offsets topic that the brokers expect.
-func (c *Cluster) warnOfOffsetsTopic(name string, partitions int) {
-	if warning := control.OffsetsTopicWarning(name, partitions, c.offsetsPartitions()); warning != "" {
+// warnOfInternalTopic says so if a topic of the user's own is not the internal topic that the brokers expect.
+func (c *Cluster) warnOfInternalTopic(name string, partitions int) {
+	if warning := control.InternalTopicWarning(name, partitions, c.offsetsPartitions(), c.transactionsPartitions()); warning != "" {
 		c.warnings = append(c.warnings, warning)
 	}
 }

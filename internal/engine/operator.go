@@ -55,7 +55,7 @@ func (o *operator) CreateTopic(t control.NewTopic, done func(error)) {
 	if o.cluster.store.Image().Topic(t.Name) != nil {
 		partitions = 0 // Kafka has a better reason to refuse
 	} else {
-		o.cluster.warnOfOffsetsTopic(t.Name, partitions)
+		o.cluster.warnOfInternalTopic(t.Name, partitions)
 	}
 	done = o.watched(done, func(w Watcher, at time.Duration) { w.CreatedTopic(at, t) })
 	o.cluster.grow(partitions, factor, done, func(done func(error)) { o.Surveyor.CreateTopic(t, done) })
@@ -70,7 +70,7 @@ func (o *operator) CreatePartitions(name string, count int, replicas [][]kafka.B
 		factor = len(first.Replicas)
 	}
 	if count > had {
-		o.cluster.warnOfOffsetsTopic(name, count)
+		o.cluster.warnOfInternalTopic(name, count)
 	}
 	done = o.watched(done, func(w Watcher, at time.Duration) { w.CreatedPartitions(at, name, had, count) })
 	o.cluster.grow(max(count-had, 0), factor, done, func(done func(error)) { o.Surveyor.CreatePartitions(name, count, replicas, done) })

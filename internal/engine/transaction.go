@@ -89,7 +89,7 @@ func (c *Cluster) FindTransaction(id string) Transaction {
 func (c *Cluster) transactionsPartitions() int {
 	for _, m := range c.machines {
 		if c.world.State(m.ID) != driver.Down {
-			return m.Process.Transactions().Partitions()
+			return m.Process.TransactionsPartitions()
 		}
 	}
 	return c.setup.Broker.Transactions.TopicPartitions

@@ -58,7 +58,7 @@ func (c *Topic) check(sc *scope) {
 		known.factor = cmp.Or(c.ReplicationFactor, sc.defaults.DefaultReplicationFactor)
 	}
 	if !sc.muted && sc.defaults != nil {
-		if warning := control.OffsetsTopicWarning(c.Name, known.partitions, sc.defaults.Groups.TopicPartitions); warning != "" {
+		if warning := control.InternalTopicWarning(c.Name, known.partitions, sc.defaults.Groups.TopicPartitions, sc.defaults.Transactions.TopicPartitions); warning != "" {
 			sc.warn(warning)
 		}
 	}

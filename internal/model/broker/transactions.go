@@ -95,8 +95,7 @@ func (w *markerWrite) write(marker *protocol.TxnMarker, to *protocol.TxnPartitio
 	p := b.partitions.Get(tp)
 	switch {
 	case p == nil:
-		_, err := b.lookup(tp)
-		done(err)
+		done(kafka.ErrUnknownTopicOrPartition) // even if its directory is offline
 		return
 	case marker.V2 && b.profile.Has(rule.MarkerNeedsNewEpoch) && p.IsLeader() && p.inTransaction(marker.Identity) && marker.Epoch < math.MaxInt16:
 		done(kafka.ErrInvalidProducerEpoch)

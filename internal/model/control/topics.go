@@ -56,13 +56,18 @@ func checkName(image *metadata.Image, name string) error {
 	return nil
 }
 
-// OffsetsTopicWarning returns a warning if a topic is the offsets topic, and has not the partitions that the brokers expect.
-func OffsetsTopicWarning(name string, partitions, expected int) string {
-	if name != kafka.OffsetsTopic || partitions == expected {
+// InternalTopicWarning returns a warning if a topic is one of Kafka's own, and has not the
+// partitions over which the brokers spread groups, or transactional ids.
+func InternalTopicWarning(name string, partitions, groups, transactions int) string {
+	what, expected, setting := "groups", groups, "offsets.topic.num.partitions"
+	if name == kafka.TransactionsTopic {
+		what, expected, setting = "transactional ids", transactions, "transaction.state.log.num.partitions"
+	}
+	if !kafka.IsInternalTopic(name) || partitions == expected {
 		return ""
 	}
-	return fmt.Sprintf("as in Kafka, each broker goes on spreading groups over %d partitions of %s until it restarts, "+
-		"and the topic has %d: set offsets.topic.num.partitions=%d", expected, name, partitions, partitions)
+	return fmt.Sprintf("as in Kafka, each broker goes on spreading %s over %d partitions of %s until it restarts, "+
+		"and the topic has %d: set %s=%d", what, expected, name, partitions, setting, partitions)
 }
 
 // FindTopic returns a topic, or else an error.

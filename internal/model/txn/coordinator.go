@@ -56,11 +56,8 @@ func (c *Coordinator) Close() {
 	c.verifications.close()
 }
 
-// Partitions returns over how many partitions this broker spreads the ids.
-func (c *Coordinator) Partitions() int { return c.broker.TransactionsPartitions() }
-
 func (c *Coordinator) partitionOf(id string) int32 {
-	return kafka.TransactionsPartition(id, c.Partitions()).Partition
+	return kafka.TransactionsPartition(id, c.broker.TransactionsPartitions()).Partition
 }
 
 // Serves reports whether a request is for [Coordinator.Serve].

@@ -14,6 +14,6 @@
 // # What is simplified
 //
 //   - Producer ids are always at hand. Kafka's brokers wait for a block of them from the controller.
-//   - A marker that is refused is sent again after a pause of up to a second, or as soon as the metadata changes. Kafka does not pause.
+//   - A marker that is refused is sent again after a pause that grows, or as soon as the metadata changes. Kafka does not pause.
 //   - There is no two-phase commit with another system (KIP-939).
 package txn

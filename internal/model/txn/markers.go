@@ -12,8 +12,12 @@ import (
 	"github.com/isrsim/isrsim/log"
 )
 
-// maxPause keeps a long outage cheap.
-const maxPause = time.Second
+// The pause before a retry doubles up to maxPause. After a refusal it goes on to that share of the
+// time since the transaction was decided, so that a partition below its min ISR for a month costs little.
+const (
+	maxPause   = time.Second
+	pauseShare = 64
+)
 
 // markerJob is some of a prepared transaction's markers. With no partition it is the write that completes it.
 type markerJob struct {
@@ -75,7 +79,7 @@ func (t *transaction) completeIfMarked() {
 	}
 	t.write(t.completed(), event.TxnMarkersWritten, func(err kafka.Error) {
 		if err == kafka.ErrCoordinatorNotAvailable {
-			markerJob{transaction: t}.retry()
+			markerJob{transaction: t}.retry(true)
 		}
 	})
 }
@@ -104,7 +108,7 @@ func markersAnswered(jobs []markerJob, answer node.Message) {
 		switch {
 		case j.stale():
 		case answer == nil:
-			j.retry()
+			j.retry(false)
 		default:
 			j.answered(answer.(*protocol.WriteTxnMarkers).Markers[i].Partitions)
 		}
@@ -126,7 +130,7 @@ func (t *transaction) answered(partitions []protocol.TxnPartition) {
 		}
 	}
 	if again != nil {
-		markerJob{t, again}.retry()
+		markerJob{t, again}.retry(true)
 	}
 	t.completeIfMarked()
 }
@@ -140,8 +144,12 @@ func (c *Coordinator) sendsAgain(err kafka.Error) bool {
 	return err == kafka.ErrKafkaStorageError && c.has(rule.MarkerStorageErrorRetried)
 }
 
-func (j markerJob) retry() {
-	j.pause = min(max(2*j.pause, node.MinRetry), maxPause)
+func (j markerJob) retry(refused bool) {
+	longest := maxPause
+	if refused {
+		longest = max(longest, (j.host.Now()-j.updated)/pauseShare)
+	}
+	j.pause = min(max(2*j.pause, node.MinRetry), longest)
 	j.retries.jobs = append(j.retries.jobs, j)
 	j.retryWithin(j.pause)
 }

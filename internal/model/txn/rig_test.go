@@ -1,6 +1,7 @@
 package txn_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -42,6 +43,9 @@ func newRig(t *testing.T, version string, settings ...string) *rig {
 	config := isrsim.Config{Kafka: version, Brokers: 5, Seed: 1, Settings: kafka.Settings{
 		"offsets.topic.num.partitions": "1", "transaction.state.log.num.partitions": "1", "min.insync.replicas": "2", "auto.leader.rebalance.enable": "false",
 	}}
+	if strings.HasPrefix(version, "2.") {
+		config.Dirs = 2 // so that a broker outlives a directory
+	}
 	for i := 0; i < len(settings); i += 2 {
 		config.Settings[settings[i]] = settings[i+1]
 	}

@@ -182,7 +182,7 @@ func TestMarkersWaitForTheirPartition(t *testing.T) {
 		p.write(orders, "a")
 		r.crash(4)
 		p.mustEnd(commit)
-		r.wait(time.Minute)
+		r.wait(3 * 24 * time.Hour)
 		assert.Equal(t, kafka.TxnPrepareCommit, r.described().State, "orders is below its min ISR")
 		assert.Equal(t, kafka.ErrConcurrentTransactions, r.initProducer(protocol.Identity{}).Err)
 		r.crash(5)
@@ -192,6 +192,27 @@ func TestMarkersWaitForTheirPartition(t *testing.T) {
 		assert.Equal(t, "a", r.visible(orders))
 		assert.Equal(t, kafka.TxnCompleteCommit, r.described().State)
 	})
+}
+
+func TestAStorageErrorOnAMarker(t *testing.T) {
+	for version, want := range map[string]kafka.TxnState{"2.4": kafka.TxnPrepareCommit, "2.5": kafka.TxnCompleteCommit} {
+		r := newRig(t, version)
+		require.NoError(t, r.Topic(orders.Topic).Configure(t.Context(), kafka.Settings{"min.insync.replicas": "1"}))
+		p := r.newProducer()
+		p.write(orders, "a")
+		require.NoError(t, r.ResizeDir(4, 1, 100)) // which has room for the record, and not for its marker
+		p.mustEnd(commit)
+		r.wait(time.Hour)
+		assert.Equal(t, want, r.described().State, version)
+		r.crash(1)
+		assert.Equal(t, "a", r.visible(orders), version)
+	}
+}
+
+func TestAWrongNumberOfPartitionsGetsAWarning(t *testing.T) {
+	r := newRig(t, "4.4", "transaction.state.log.num.partitions", "7")
+	require.Len(t, r.Warnings(), 1)
+	assert.Contains(t, r.Warnings()[0], "set transaction.state.log.num.partitions=1")
 }
 
 func TestADeletedTopicNeedsNoMarker(t *testing.T) {
