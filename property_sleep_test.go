@@ -2,6 +2,7 @@ package isrsim_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,6 +97,28 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 			}
 			return errOf(r.StartConsumer(consume))
 		},
+		"transact": func(c ctx, b id) error {
+			all := r.TxnProducers()
+			if len(all) == 0 {
+				_, _ = r.StartConsumer(isrsim.Consume{Topic: "t", Group: "careful", Settings: kafka.Settings{"isolation.level": kafka.ReadCommitted}}) // old releases refuse both
+				p, err := r.StartTxnProducer(isrsim.Transactional{ID: "idle"})
+				if err != nil {
+					return err
+				}
+				all = append(all, p)
+			}
+			err := errors.Join(all[0].Init(c), all[0].Send(r.p.ID(), isrsim.Produce{}))
+			if b == 1 {
+				return err // and leaves the transaction to time out
+			}
+			return errors.Join(err, all[0].CommitAsync())
+		},
+		"pause consumer": func(_ ctx, b id) error {
+			if all := r.Consumers(); len(all) > 0 && all[int(b)%len(all)].Resume() != nil {
+				return all[int(b)%len(all)].Pause()
+			}
+			return nil
+		},
 		"end consumer": func(_ ctx, b id) error {
 			if all := r.Consumers(); len(all) > 0 {
 				return all[int(b)%len(all)].Stop()
@@ -118,7 +141,7 @@ func sleepCalls(r rig, peer kafka.BrokerID) map[string]call {
 }
 
 func sleepCases(everyName []string) *rapid.Generator[sleepCase] {
-	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "Stop", "Failover", "crash quorum", "FailDir", "ResizeDir"}
+	common := []string{"recover", "Produce", "Crash", "recover", "Pause", "Cut", "cut one link", "retention", "flush.ms", "PowerOff", "bulk", "grow", "end consumer", "transact", "pause consumer", "Stop", "Failover", "crash quorum", "FailDir", "ResizeDir"}
 	step := rapid.Custom(func(t *rapid.T) sleepStep {
 		// Whole seconds make ties when there is no latency, and the rest lands anywhere in a poll.
 		wait := rapid.SampledFrom([]time.Duration{40, 0, 2, 12, 320, 1}).Draw(t, "seconds") * time.Second

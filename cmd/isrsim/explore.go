@@ -58,6 +58,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 		Example: `  isrsim explore --kafka 0.10.2
   isrsim explore --kafka 3.9 --faults default,poweroff --out loss.isr
   isrsim explore --kafka 1.1 --fixed-by kip-279 --time 10m
+  isrsim explore --kafka 3.9 --transactions
   isrsim explore my.isr --runs 200000 --shard 0/8`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeScenario,
@@ -69,6 +70,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 	flags.StringVar(&f.faults, "faults", "default", "use this `list` of faults")
 	flags.StringVar(&f.allow, "allow", "", "also allow this `list` of unclean, overlap and resize")
 	flags.StringArrayVar(&f.set, "set", nil, "give the brokers or topics `SETTING=V`, or switch rule.NAME=on|off; may be repeated")
+	flags.BoolVar(&f.config.Transactions, "transactions", false, "write in transactions, and have single requests go wrong too")
 	flags.StringVar(&f.acks, "acks", "all", "write with this `level`: 0, 1 or all")
 	flags.IntVar(&f.config.Brokers, "brokers", 0, "use this `number` of brokers (default: up to two more than the replicas)")
 	flags.IntVar(&f.config.Partitions, "partitions", 0, "use this `number` of partitions (default: one or two)")

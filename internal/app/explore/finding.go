@@ -41,7 +41,10 @@ func (r *Run) FindingOf(name outcome.Invariant) *Finding {
 			name = violations[0].Name
 		}
 	}
-	at := slices.IndexFunc(violations, func(v outcome.Violation) bool { return v.Name == name })
+	at := slices.IndexFunc(violations, func(v outcome.Violation) bool { return v.Name == name && !v.Undone })
+	if at < 0 {
+		at = slices.IndexFunc(violations, func(v outcome.Violation) bool { return v.Name == name })
+	}
 	if at < 0 {
 		return nil
 	}
@@ -57,13 +60,17 @@ func (r *Run) FindingOf(name outcome.Invariant) *Finding {
 	return f
 }
 
-// grave reports whether the totals show the damage.
+// grave reports whether the damage still shows.
 func (f *Finding) grave() bool {
-	return f.Name == outcome.AckedRecordLost && f.Totals.Lost > 0 || f.Name == outcome.LogsDiverge && f.Totals.Diverged > 0
+	return f.Name == outcome.AckedRecordLost && f.Totals.Lost > 0 || f.Name == outcome.LogsDiverge && f.Totals.Diverged > 0 ||
+		slices.Contains(txnInvariants, f.Name) && !f.Violations[0].Undone
 }
 
 func (r *Run) story(v outcome.Violation) string {
 	report := r.Cluster().Report()
+	if at := slices.IndexFunc(report.Anomalies, func(a outcome.Anomaly) bool { return a.Name == v.Name && a.Time == v.Time }); at >= 0 {
+		return report.Anomalies[at].String()
+	}
 	if at := slices.IndexFunc(report.Incidents, func(i outcome.Incident) bool {
 		return i.Loss != nil && i.Loss.Partition == v.Partition || v.Name == RecordSkipped && i.Skipped > 0
 	}); at >= 0 {
@@ -103,7 +110,7 @@ func (r *Run) expectations(f *Finding) (commands []script.Command) {
 		expect(script.Subject{}, "skipped")
 	case f.grave() && f.Name == outcome.AckedRecordLost:
 		expect(script.Subject{}, "lost")
-	case f.grave():
+	case f.grave() && f.Name == outcome.LogsDiverge:
 		expect(script.Subject{}, "diverged")
 	default:
 		// The language knows only the checker's own invariants.

@@ -34,6 +34,7 @@ type Generator struct {
 	factors   map[kafka.TopicPartition]int // the replication factors at the start
 	partition kafka.TopicPartition         // of this move
 	members   []string                     // of the run's group, if it has one
+	txn       *transactor                  // or nil
 	last      kafka.BrokerID               // the broker that was last aimed at
 }
 
@@ -89,10 +90,12 @@ func (g *Generator) begin() {
 	}
 	g.partition = g.all[0]
 	g.run.Do(&script.Produce{Partition: g.partition, Acks: g.run.space.Acks})
-	if chance(g.source, 10) {
+	if g.run.space.Transactions {
+		g.startTransactions()
+	} else if chance(g.source, 10) {
 		g.startConsumers()
 	}
-	if chance(g.source, 10) {
+	if g.txn == nil && chance(g.source, 10) {
 		acks := kafka.Settings{"acks": g.run.space.Acks.String()}
 		g.run.Do(&script.Load{Target: g.all[0].Topic, Rate: pick(g.source, 0.5, 2), Settings: acks})
 	}
@@ -105,6 +108,9 @@ func (g *Generator) Move(source Source) {
 	}
 	if g.members != nil && chance(source, 25) {
 		g.churn()
+	}
+	if g.txn != nil && chance(source, 60) {
+		g.transact()
 	}
 	move := moves[weighted(source, g.moves)]
 	if chance(source, 20) || g.partition.Topic == "" {

@@ -29,13 +29,7 @@ func (g *Generator) startConsumers() {
 		g.run.Do(&script.Consume{Target: topic, Group: "explorer"})
 		return
 	}
-	settings := kafka.Settings{"cleanup.policy": "compact"}
-	for _, name := range []string{"min.insync.replicas", "unclean.leader.election.enable", "flush.messages", "flush.ms"} {
-		if value, ok := space.topic[name]; ok {
-			settings[name] = value
-		}
-	}
-	replicas := g.state().Replicas
+	replicas, settings := g.state().Replicas, space.internalSettings()
 	turn := g.source.Choose(len(replicas))
 	if !g.run.Do(&script.Topic{Name: kafka.OffsetsTopic, Replicas: [][]kafka.BrokerID{slices.Concat(replicas[turn:], replicas[:turn])}, Settings: settings}) {
 		return
@@ -47,6 +41,17 @@ func (g *Generator) startConsumers() {
 		g.run.Do(&script.Consume{Target: topic, Group: groupName, Member: name, Settings: member})
 	}
 	g.partition = pick(g.source, offsetsPartition, g.partition)
+}
+
+// internalSettings makes one of Kafka's own topics as safe as the run's.
+func (s *Space) internalSettings() kafka.Settings {
+	settings := kafka.Settings{"cleanup.policy": "compact"}
+	for _, name := range []string{"min.insync.replicas", "unclean.leader.election.enable", "flush.messages", "flush.ms"} {
+		if value, ok := s.topic[name]; ok {
+			settings[name] = value
+		}
+	}
+	return settings
 }
 
 // memberSettings draws a protocol. The timeouts let a member give up on a silent coordinator within the time to recover.
@@ -69,7 +74,7 @@ func (g *Generator) memberSettings() kafka.Settings {
 // churn ends a member or brings it back, so that a rebalance meets whatever comes next.
 func (g *Generator) churn() {
 	command := &script.Consumer{Action: script.RestartConsumer, Group: groupName, Member: pick(g.source, g.members...)}
-	if !g.run.Do(command) {
+	if !g.run.Do(command) && (g.txn == nil || !g.stall(command.Member)) {
 		action := map[Fault]script.ConsumerAction{Crash: script.CrashConsumer, Stop: script.StopConsumer}[g.fault(Crash, Stop)]
 		if action != "" {
 			g.run.Do(edited(command, func(c *script.Consumer) { c.Action = action }))
@@ -95,7 +100,7 @@ func (r *Run) members() []*isrsim.Consumer {
 // awaitGroup checks the group's liveness: with its members back, it reads each partition to the end.
 func (r *Run) awaitGroup() {
 	members := r.members()
-	if len(members) == 0 || r.stall != nil {
+	if len(members) == 0 || r.stall != nil || r.space.Transactions {
 		return
 	}
 	for _, m := range members {

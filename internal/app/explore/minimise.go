@@ -160,8 +160,14 @@ func (s *Space) simpler(command script.Command) (plainer []script.Command) {
 		add(c.Within != 0, &script.WaitUntil{Check: c.Check})
 	case *script.Produce:
 		add(c.Count > 1, edited(c, func(c *script.Produce) { c.Count, c.Batch = 0, 0 }))
+		add(c.Txn != "" && c.Async, edited(c, func(c *script.Produce) { c.Async = false }))
 		add(c.Via != nil, edited(c, func(c *script.Produce) { c.Via = nil }))
 		add(c.Timeout != 0, edited(c, func(c *script.Produce) { c.Timeout, c.Async = 0, false }))
+	case *script.Txn:
+		add(c.Async, edited(c, func(c *script.Txn) { c.Async = false }))
+		add(c.Timeout != 0, edited(c, func(c *script.Txn) { c.Timeout = 0 }))
+	case *script.Inject:
+		add(c.Count > 1, edited(c, func(c *script.Inject) { c.Count = 0 }))
 	case *script.Load:
 		if tp, err := kafka.ParseTopicPartition(c.Target + "-0"); err == nil {
 			add(true, &script.Produce{Partition: tp, Acks: s.Acks})
@@ -200,7 +206,7 @@ func (m *minimiser) simplifySetup() bool {
 	if space.Base != nil {
 		return false
 	}
-	if cluster.Racks != nil && tryCluster(space.withoutRacks) {
+	if cluster.Racks != nil && tryCluster(space.withoutRacks) || space.Transactions && m.dropInternalTopics() {
 		return true
 	}
 	topic := setup[1].(*script.Topic)

@@ -35,6 +35,10 @@ func (g *Generator) write() {
 	if g.Quiet {
 		return
 	}
+	if g.txn != nil {
+		g.step(false)
+		return
+	}
 	if g.partition == offsetsPartition {
 		g.makeCommit()
 		return

@@ -34,6 +34,7 @@ type Run struct {
 	over  bool
 
 	network   []script.Command               // the cuts and link faults in force
+	injected  bool                           // and whether an injection may be
 	committed map[kafka.TopicPartition]int64 // the highest HW so far
 	losers    []loser
 	outside   outside
@@ -132,7 +133,9 @@ func (r *Run) append(command script.Command) {
 	case *script.Cut, *script.Link:
 		r.network = append(r.network, command)
 	case *script.Heal:
-		r.network = nil
+		r.network, r.injected = nil, false
+	case *script.Inject:
+		r.injected = true
 	case *script.Load:
 		r.outside.loaded = true
 	}
@@ -157,7 +160,7 @@ func (r *Run) revive(id kafka.BrokerID) {
 
 // mendAll ends every fault of the network and of the processes.
 func (r *Run) mendAll() {
-	if len(r.network) > 0 {
+	if len(r.network) > 0 || r.injected {
 		r.Do(&script.Heal{})
 	}
 	r.reviveQuorum()
@@ -184,6 +187,7 @@ func (r *Run) Recover(probe bool) {
 	}
 	r.awaitRecovery()
 	r.awaitGroup()
+	r.awaitTransactions()
 }
 
 // supervision is how often brokers that have exited by themselves are started again.
@@ -218,7 +222,7 @@ func (r *Run) awaitRecovery() {
 func (r *Run) partitions() (all []kafka.TopicPartition) {
 	for _, topic := range r.Cluster().Topics() {
 		for _, p := range topic.Partitions {
-			if topic.Name != kafka.OffsetsTopic {
+			if !kafka.IsInternalTopic(topic.Name) {
 				all = append(all, p.Partition)
 			}
 		}
@@ -242,14 +246,14 @@ func (r *Run) Violations() []outcome.Violation {
 	return found
 }
 
-// damage returns the invariant that an acknowledged record's loss or a divergence has broken, if it still shows in the totals.
+// damage returns the invariant that an acknowledged record's loss, a divergence or a transaction has broken, if it still shows.
 func (r *Run) damage() outcome.Invariant {
 	if totals := r.Cluster().Totals(); totals.Lost > 0 && r.broke(outcome.AckedRecordLost) {
 		return outcome.AckedRecordLost
 	} else if totals.Diverged > 0 {
 		return outcome.LogsDiverge
 	}
-	return ""
+	return r.anomaly()
 }
 
 func (r *Run) damaged() bool { return r.damage() != "" }

@@ -104,6 +104,9 @@ type Config struct {
 	// Base is how every run begins, in place of a drawn cluster and topic.
 	Base *script.Scenario
 
+	// Transactions has the records written by a transactional producer, and at times copied by a job.
+	Transactions bool
+
 	Faults []Fault // nil is the default ones
 	Allow  []Excess
 	// Recovery is how long the partitions get once the faults have ended. Zero is [DefaultRecovery].
@@ -172,6 +175,12 @@ func (s *Space) checkNumbers() error {
 }
 
 func (s *Space) checkAcks() error {
+	switch {
+	case s.Transactions && !s.Profile.Has(rule.Transactions):
+		return fmt.Errorf("version %v has no transactions: they came in 0.11", s.Profile.Version())
+	case s.Transactions && s.Acks != ack.All:
+		return fmt.Errorf("a transactional producer needs acks=all, not %v", s.Acks)
+	}
 	if !s.Acks.Valid() || s.Acks.Wire() > 1 && !s.Profile.Has(rule.AcksAboveOne) {
 		return fmt.Errorf("acks must be 0, 1 or all on Kafka %v, not %v", s.Profile.Version(), s.Acks)
 	}
@@ -287,15 +296,24 @@ func (s *Space) DrawSetup(source Source) []script.Command {
 	if s.Profile.Metadata() == kafka.ZooKeeper && controller > 1 {
 		cluster.Controller = new(kafka.BrokerID(controller))
 	}
-	topic := &script.Topic{Name: topicName, Settings: s.topic}
-	for n := range cmp.Or(s.Partitions, pick(source, 1, 1, 1, 1, 1, 1, 1, 2)) {
-		var replicas []kafka.BrokerID
-		for i := range s.ReplicationFactor {
-			replicas = append(replicas, kafka.BrokerID(1+(n+i)%cluster.Brokers))
-		}
-		topic.Replicas = append(topic.Replicas, replicas)
+	partitions := pick(source, 1, 1, 1, 1, 1, 1, 1, 2)
+	var internal []script.Command
+	if s.Transactions {
+		partitions, internal = 2, s.drawTransactionsSetup(source, &cluster)
 	}
-	return append(commands, topic)
+	topic := &script.Topic{Name: topicName, Settings: s.topic, Replicas: s.replicas(0, cmp.Or(s.Partitions, partitions), cluster.Brokers)}
+	return append(append(commands, topic), internal...)
+}
+
+// replicas places partitions on the brokers in turn, after passing over some.
+func (s *Space) replicas(skip, partitions, brokers int) [][]kafka.BrokerID {
+	lists := make([][]kafka.BrokerID, partitions)
+	for n := range lists {
+		for i := range s.ReplicationFactor {
+			lists[n] = append(lists[n], kafka.BrokerID(1+(skip+n+i)%brokers))
+		}
+	}
+	return lists
 }
 
 // String says what is searched, in a line.
@@ -307,6 +325,9 @@ func (s *Space) String() string {
 		parts = append(parts, fmt.Sprintf("replication factor %d", s.ReplicationFactor))
 	}
 	parts = append(parts, "acks="+s.Acks.String())
+	if s.Transactions {
+		parts = append(parts, "transactions")
+	}
 	settings := merged(s.cluster.Settings, s.topic)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		parts = append(parts, name+"="+settings[name])

@@ -14,6 +14,11 @@ func (e *exam) checkGroups() {
 	e.groupsStopped(NoLeader, "no leader", "They have no coordinator, so they cannot commit, join or fetch their offsets.")
 	e.groupsStopped(UnderMinISR, "fewer replicas in sync than min.insync.replicas",
 		"A commit is a write with acks=all, so their commits and rebalances fail with COORDINATOR_NOT_AVAILABLE.")
+	if used := e.UsedTransactionLogs; used != nil {
+		e.Findings = slices.DeleteFunc(e.Findings, func(f Finding) bool {
+			return f.Partition.Topic == kafka.TransactionsTopic && !used[f.Partition] && (f.Cause == NoLeader || f.Cause == UnderMinISR || f.Cause == UnderReplicated)
+		})
+	}
 	if e.OffsetsTopicUnasked {
 		e.Findings = slices.DeleteFunc(e.Findings, func(f Finding) bool {
 			return f.Partition.Topic == kafka.OffsetsTopic && (f.Cause == NoLeader || f.Cause == UnderMinISR || f.Cause == UnderReplicated)

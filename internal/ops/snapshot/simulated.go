@@ -43,6 +43,12 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 	for tp, state := range c.Store().Image().Partitions() {
 		s.Partitions = append(s.Partitions, examinePartition(c, tp, state))
 	}
+	if c.Checker().Implicit().Has(kafka.TransactionsTopic) {
+		s.UsedTransactionLogs = map[kafka.TopicPartition]bool{}
+		for _, id := range c.Checker().TransactionalIDs() {
+			s.UsedTransactionLogs[c.FindTransaction(id).Log] = true
+		}
+	}
 	if s.Topics[kafka.OffsetsTopic] != nil {
 		s.Groups, s.OffsetsTopicUnasked = map[kafka.TopicPartition][]string{}, c.Checker().Implicit().Has(kafka.OffsetsTopic)
 		for name, log := range c.Checker().GroupLogs() {

@@ -56,6 +56,8 @@ type Snapshot struct {
 	Groups map[kafka.TopicPartition][]string
 	// OffsetsTopicUnasked is set if a simulated cluster made that topic by itself. It then matters only for its groups.
 	OffsetsTopicUnasked bool
+	// UsedTransactionLogs, unless nil, says likewise that it made the transactions topic. Only these partitions of it hold an id.
+	UsedTransactionLogs map[kafka.TopicPartition]bool
 
 	Beliefs Beliefs
 

@@ -19,6 +19,7 @@ type followed struct {
 	consumers []Consumer
 	slowest   time.Duration // of the acknowledgements since the last frame, or -1
 	compacted bool
+	markers   markers
 	lives
 	shown *Partition
 }
@@ -118,6 +119,8 @@ func (f *followed) observe(e event.Event) {
 	case *event.Compacted:
 		f.mirror(e.Broker).punch(e.Removed)
 		f.compacted = true
+	case *event.TxnAppended:
+		f.markers.appended(e)
 	case *event.Acked:
 		f.slowest = max(f.slowest, e.Latency)
 	case *event.ConsumerPositioned:
@@ -127,7 +130,7 @@ func (f *followed) observe(e event.Event) {
 		f.consumer(e.Consumer).Read = e.Offset + int64(e.Count)
 	case *event.Processed:
 		c, from := f.consumer(e.Consumer), e.Offset
-		if f.isHole(c.Processed, from) {
+		if f.isHole(c.Processed, from) || f.markers.hides(c.Processed, from) {
 			from = c.Processed // it has skipped nothing
 		}
 		c.process(from, e.Offset+int64(e.Count))

@@ -59,6 +59,12 @@ func (f *followed) witness(e event.Event) {
 				r.note(e.Time, "broker %v copies it", e.Broker)
 			}
 		})
+	case *event.TxnAppended:
+		if e.Marker && len(f.ids) < maxRecords {
+			f.keep(e.First)
+			f.records[e.First].Value = map[bool]string{true: "COMMIT", false: "ABORT"}[e.Commit]
+			f.records[e.First].note(e.Time, "leader %v appends it at offset %d, as a marker that ends a transaction", e.Broker, e.Offset)
+		}
 	case *event.HighWatermarkMoved:
 		f.between(e.Broker, e.From, e.To, func(r *Life) {
 			if e.Leader {
