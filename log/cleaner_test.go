@@ -125,7 +125,9 @@ func TestPropertyTheCleanerAgreesWithANaiveModel(t *testing.T) {
 				}
 				var left []naiveRecord
 				for _, r := range model {
-					replaced := slices.ContainsFunc(model, func(later naiveRecord) bool { return later.key == r.key && r.offset < later.offset && later.offset < end })
+					replaced := slices.ContainsFunc(model, func(later naiveRecord) bool {
+						return later.key == r.key && r.offset < later.offset && later.offset < end
+					})
 					expired := r.horizon != 0 && r.horizon <= now
 					if !profile.Has(rule.DeleteHorizon) {
 						expired = cleanedTo > 0 && modified[segmentOf(r.offset)] <= modified[segmentOf(cleanedTo-1)]-retention

@@ -63,10 +63,10 @@ func (b *Broker) verify(by protocol.Transactor, writes []firstWrite, done func()
 	}
 	b.Transactions().Verify(by, partitions, func(answers []protocol.TxnPartition) {
 		for i, w := range asking {
-			switch *w.err = answers[i].Err; {
-			case *w.err == kafka.ErrProducerFenced:
+			switch *w.err = answers[i].Err; *w.err {
+			case kafka.ErrProducerFenced:
 				*w.err = kafka.ErrInvalidProducerEpoch
-			case *w.err == kafka.NoError:
+			case kafka.NoError:
 				w.guard.verified = true
 			}
 		}

@@ -326,7 +326,7 @@ func TestALateCommitEndsTheNextTransaction(t *testing.T) {
 			p.write(orders, "b")
 			ask(r, states, late)
 			r.wait(time.Second)
-			p.end(abort)
+			assert.Equal(t, p.V2, p.end(abort) == kafka.NoError)
 			assert.Equal(t, want, r.visible(orders))
 		})
 	}
