@@ -129,3 +129,16 @@ func TestAnOperatorManagesACLsOverTheWire(t *testing.T) {
 		assert.ErrorIs(t, created[0].Err, kerr.SecurityDisabled)
 	})
 }
+
+func TestATransactionNeedsItsIDAndEachOfItsTopics(t *testing.T) {
+	for _, version := range []string{"3.9", "4.4"} {
+		options := withUsers(wire.ACL{User: "alice", Allow: "write", TransactionalID: "pay-*", Topic: "*"})
+		guarded(t, isrsim.Config{Kafka: version, Settings: fewPartitions}, options, func(t *testing.T, r *rig, _ *serverLog) {
+			producer := r.client(as("alice"), kgo.TransactionalID("pay-1"))
+			r.transact(producer, kgo.TryCommit, "a")
+			r.must(r.AddACL(wire.ACL{User: "alice", Deny: "write", Topic: topic}), producer.BeginTransaction())
+			assert.ErrorIs(t, producer.ProduceSync(r.ctx, kgo.StringRecord("b")).FirstErr(), kerr.TopicAuthorizationFailed, version)
+			assert.EqualValues(t, 2, r.state().LEO, "a record and its marker")
+		})
+	}
+}

@@ -30,7 +30,7 @@ func (s *Server) Advertise(where string) error {
 	if strings.Contains(where, "://") {
 		return engine.Invalid("give the address to advertise without a protocol, as in localhost:9092, and not %.80q", where)
 	}
-	if strings.ContainsAny(where, ":, ") && net.ParseIP(a.host) == nil {
+	if _, notNumber := strconv.Atoi(where); notNumber == nil || strings.ContainsAny(where, ":, ") && net.ParseIP(a.host) == nil {
 		addrs := strings.Split(where, ",")
 		if len(addrs) != 1 && len(addrs) != len(ids) {
 			return engine.Invalid("advertise one address, or one for each of the %d brokers, and not %d", len(ids), len(addrs))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/settings"
 )
@@ -129,7 +130,7 @@ func inMillis(name, value string) string {
 func withTheRest(all []setting, own layer) []setting {
 	for name, value := range own.settings {
 		if !slices.ContainsFunc(all, func(s setting) bool { return s.Name == name }) {
-			s := setting{Name: name, Source: own.source, IsSensitive: settings.Secret(name)}
+			s := setting{Name: name, Source: own.source, IsSensitive: phrase.IsSecret(name)}
 			if !s.IsSensitive {
 				s.Value = new(value)
 			}

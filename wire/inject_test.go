@@ -173,3 +173,19 @@ func TestASavedRunHasItsInjections(t *testing.T) {
 			`.*inject produce error=REQUEST_TIMED_OUT broker=1 topic=orders after\nproduce .*produce .*crash 1.*inject produce delay=1s\n.*expect lost=1`, saved.String())
 	})
 }
+
+func TestATransactionOutlivesALostAnswerToItsCommit(t *testing.T) {
+	for _, version := range []string{"3.9", "4.4"} {
+		inBubble(t, isrsim.Config{Kafka: version, Settings: fewPartitions}, func(t *testing.T, r *rig) {
+			r.must(r.Inject(kafka.Injection{Request: "InitProducerId", Err: kafka.ErrCoordinatorLoadInProgress}),
+				r.Inject(kafka.Injection{Request: "EndTxn", Drop: true, After: true}),
+				r.Inject(kafka.Injection{Request: "EndTxn", Err: kafka.ErrNotCoordinator}))
+			producer := r.client(kgo.TransactionalID("pay"))
+			r.transact(producer, kgo.TryCommit, "a")
+			r.transact(producer, kgo.TryCommit, "b")
+			assert.Empty(t, r.Injections())
+			assert.Equal(t, []string{"a", "b"}, values(r.poll(r.consumer(committedOnly), 2)))
+			assert.Empty(t, r.Report().Violations)
+		})
+	}
+}

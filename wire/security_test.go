@@ -186,6 +186,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"an ACL needs a user":     {ACLs: []wire.ACL{{User: "a", Allow: "read"}}},
 		"only at the end":         {ACLs: []wire.ACL{{User: "a", Allow: "read", Topic: "*-dlq"}}},
 		"without a protocol":      {Advertise: "PLAINTEXT://localhost:9092"},
+		`them, not "9092"`:        {Advertise: "9092"},
 		"each of the 3 brokers":   {Advertise: "a:1,b:2"},
 		"must be HOST, HOST:PORT": {Advertise: "a:65535"},
 	} {

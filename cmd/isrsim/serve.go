@@ -27,6 +27,14 @@ import (
 
 func init() { subcommands = append(subcommands, serveCommand) }
 
+// ownCommands are those that serve adds to the scenario language.
+const ownCommands = `  report [json]           what has become of the records
+  save FILE [overwrite]   write the run as a scenario that loses the same records
+  acl ACL [remove]        add an ACL as --acl does, or remove one
+  advertise ADDRESS       change --advertise
+  help                    list the commands
+  quit                    print the report and end`
+
 type serveFlags struct {
 	wire.Options
 	kafka   string
@@ -52,11 +60,7 @@ It runs the scenario, if one is given, and prints "bootstrap: HOST:PORT,...". Th
 the scenario language's commands on standard input, and ends each answer with a line
 "ok" or "error: ...". Time follows the wall clock, and jumps on wait. It also takes:
 
-  report [json]           what has become of the records
-  save FILE [overwrite]   write the run as a scenario that loses the same records
-  acl ACL [remove]        add an ACL as --acl does, or remove one
-  advertise ADDRESS       change --advertise
-  quit                    print the report and end
+` + ownCommands + `
 
 With --control it first prints "control: URL", and takes the same commands as the body of
 POST /commands. GET /state answers as "run --json" does.
@@ -274,10 +278,13 @@ func isDevNull(in io.Reader) bool {
 
 // ownCommand returns nil for a line of the scenario language.
 func (s *served) ownCommand(line string) (run func(ctx context.Context, args string) error, args string) {
+	if !strings.Contains(line, `"`) {
+		line, _, _ = strings.Cut(line, " #")
+	}
 	words := append(strings.Fields(line), "")
 	args = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), words[0]))
 	return map[string]func(context.Context, string) error{
-		"quit": s.quit, "exit": s.quit, "report": s.report, "save": s.save, "acl": s.acl, "advertise": s.advertise,
+		"help": s.help, "quit": s.quit, "exit": s.quit, "report": s.report, "save": s.save, "acl": s.acl, "advertise": s.advertise,
 	}[strings.ToLower(words[0])], args
 }
 
@@ -287,6 +294,14 @@ func (s *served) exec(ctx context.Context, line string) error {
 		return run(ctx, args)
 	}
 	return s.session.Exec(ctx, line)
+}
+
+func (s *served) help(context.Context, string) error {
+	for _, verb := range script.Verbs() {
+		fmt.Fprintln(s.out, " ", verb.Usage)
+	}
+	fmt.Fprintln(s.out, ownCommands)
+	return nil
 }
 
 func (s *served) quit(context.Context, string) error {

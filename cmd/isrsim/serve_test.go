@@ -52,7 +52,8 @@ func TestServeLosesARealClientsRecordAndSavesTheRun(t *testing.T) {
 	assert.Contains(t, ask("crsh 2"), "did you mean crash?")
 	assert.Contains(t, ask("report"), "paid")
 	assert.Contains(t, ask("save"), "error: save needs")
-	assert.Contains(t, ask("report json"), `"lost": 1,`)
+	assert.Contains(t, ask("report json # for a program"), `"lost": 1,`)
+	assert.Regexp(t, "inject REQUEST.*save FILE", ask("help"))
 	assert.Contains(t, ask("report yaml"), "error: write report or report json")
 	assert.Contains(t, ask("save "+setup), "exists, and is left as it was")
 	assert.Equal(t, "ok", ask("save "+saved))
@@ -96,4 +97,13 @@ func TestServeRefusesWhatItCannotServe(t *testing.T) {
 		assert.Contains(t, stderr, want, args)
 		assert.NotContains(t, stderr, "hunter2", args)
 	}
+}
+
+func TestServeNarratesNoPassword(t *testing.T) {
+	setup := filepath.Join(t.TempDir(), "setup.isr")
+	require.NoError(t, os.WriteFile(setup, []byte(`cluster ssl.key.password=hunter2 sasl.jaas.config="x password=\"a hunter2\";" num.partitions=2`), 0o600))
+	status, stdout, stderr := invoke(t, "report json\n", "serve", setup, "--listen", "127.0.0.1:0", "--narrate", "--set", "ssl.keystore.password=hunter2")
+	assert.Equal(t, exitOK, status, stderr)
+	assert.Contains(t, stdout, "> cluster num.partitions=2 sasl.jaas.config=[hidden] ssl.key.password=[hidden]\n")
+	assert.NotContains(t, stdout+stderr, "hunter2")
 }

@@ -34,7 +34,7 @@ var errorCode = spelling[kafka.Error]{
 		if n, err := whole(-1, math.MaxInt16).parse(word); err == nil {
 			return kafka.Error(n), nil
 		}
-		_, err := errorName.spelling.parse(word)
+		_, err := errorName.parse(word)
 		code, _ := kafka.ErrorByName(unquote(word))
 		return code, err
 	},

@@ -12,6 +12,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	machine "github.com/isrsim/isrsim/internal/base/memory"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/kafka"
@@ -173,7 +174,7 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 	}
 	for _, line := range lines {
 		if echo && s.narrator != nil {
-			s.narrator.Line(line.String(), line.Command != nil)
+			s.narrator.Line(phrase.HideSecrets(line.String()), line.Command != nil)
 		}
 		err := ctx.Err()
 		if err == nil && line.Command != nil {

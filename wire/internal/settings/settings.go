@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -177,15 +178,9 @@ func number(kind kmsg.ConfigType, least, most int64) values {
 	}}
 }
 
-// Secret reports whether a setting holds a password or a key, and so is never shown or saved.
-func Secret(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"password", "secret", "secret.key", "jaas.config", "keystore.key"}, func(end string) bool { return strings.HasSuffix(name, end) })
-}
-
-// WithoutSecrets returns a copy.
+// WithoutSecrets returns a copy that has no password or key.
 func WithoutSecrets(all kafka.Settings) kafka.Settings {
 	all = maps.Clone(all)
-	maps.DeleteFunc(all, func(name, _ string) bool { return Secret(name) })
+	maps.DeleteFunc(all, func(name, _ string) bool { return phrase.IsSecret(name) })
 	return all
 }
