@@ -89,6 +89,22 @@ func TestAFullDiskHaltsItsBrokerAndKeepsTheData(t *testing.T) {
 	}
 }
 
+func TestTheStoryOfALossNamesAFullDiskOnlyIfThatWasItsCause(t *testing.T) {
+	r := newRig(t, isrsim.Config{})
+	loseOne := func(fault func() error) string {
+		r.must(r.Cut(1, 2, 3))
+		r.produce(isrsim.Produce{Acks: ack.Leader})
+		r.must(fault())
+		r.untilLeader(2)
+		r.must(r.Heal(), r.ResizeDir(1, 1, 0), r.Start(1), r.AwaitRecovery(t.Context(), 0), r.p.ElectPreferred(t.Context()))
+		losses := r.Report().Losses
+		return losses[len(losses)-1].String()
+	}
+	assert.Contains(t, loseOne(func() error { return r.ResizeDir(1, 1, 1) }), "broker 1 halted, because its disk was full")
+	assert.NotContains(t, loseOne(func() error { return r.Crash(1) }), "full")
+	assert.Len(t, r.Report().Losses, 2)
+}
+
 func TestDeletedFilesTakeRoomUntilTheirDelayIsOver(t *testing.T) {
 	r := newRig(t, isrsim.Config{Settings: kafka.Settings{"log.retention.check.interval.ms": "1000", "log.segment.delete.delay.ms": "20000"}})
 	r.must(r.ResizeDir(2, 1, 1e6))

@@ -77,6 +77,8 @@ func (p *Profile) check(scope Scope, e entry) (warning string, err error) {
 	}
 	s, ok := spellings[scope][e.name]
 	switch {
+	case scope == BrokerScope && (e.name == "log.dirs" || e.name == "log.dir"):
+		return e.name + " is a Kafka setting that isrsim does not model, so it has no effect: for several log directories, give dirs=N", nil
 	case !ok && isUnmodelled(scope, e.name):
 		return e.name + " is a Kafka setting that isrsim does not model, so it has no effect", nil
 	case !ok:

@@ -32,6 +32,8 @@ type Loss struct {
 	Election *event.PartitionChanged
 	// Compacted is a cleaning that removed them without a committed record to replace them, or nil.
 	Compacted *event.Compacted
+	// FullDisk is what halted the broker that acknowledged them, before that Election, or nil.
+	FullDisk *event.DirOffline
 }
 
 // Ack is how records were acknowledged.
@@ -64,6 +66,9 @@ func (l Loss) String() string {
 	}
 	if e := l.Compacted; e != nil {
 		lines = append(lines, fmt.Sprintf("At %s broker %v's cleaner removed %s, though no committed record had replaced %[3]s.", phrase.Time(e.Time), e.Broker, them))
+	}
+	if e := l.FullDisk; e != nil {
+		lines = append(lines, fmt.Sprintf("At %s broker %v halted, because its disk was full.", phrase.Time(e.Time), e.Broker))
 	}
 	return strings.Join(append(lines, l.ending(them)...), "\n  ")
 }

@@ -56,7 +56,7 @@ func (c *Cluster) form() form {
 		option("latency", optional(&c.Latency, duration(0, limit.Latency))),
 		option("bandwidth", value(&c.Bandwidth, byteRate)),
 		option("dirs", value(&c.Dirs, whole(1, limit.Dirs))),
-		option("writeback", value(&c.Writeback, duration(time.Millisecond, limit.Timeout))),
+		option("writeback", value(&c.Writeback, duration(0, limit.Timeout))),
 		option("recovery", value(&c.Recovery, byteRate)),
 		option("chroot", value(&c.Chroot, anyText)),
 	}}

@@ -30,6 +30,7 @@ type Checker struct {
 	// since. Kafka promises nothing of their logs, even once they run: a KRaft
 	// broker takes up its old roles before it registers or opens its port.
 	damaged map[kafka.BrokerID]bool
+	halts   halts
 
 	// implicit topics have ledgers, for the stories of commits, but count in no total.
 	implicit implicit.Topics
@@ -99,7 +100,12 @@ func (c *Checker) Observe(e event.Event) {
 	case *event.MembershipChanged:
 		if e.Membership == event.Registered {
 			delete(c.damaged, e.Broker)
+			c.halts.registered(e)
 		}
+	case *event.DirOffline:
+		c.halts.filled = *e
+	case *event.BrokerExited:
+		c.halts.exited(e)
 	case *event.TopicDeleted:
 		c.topicDeleted(e)
 		c.implicit.Observe(e)

@@ -75,7 +75,7 @@ func (l *ledger) loss(ids set, d disappearance) outcome.Loss {
 	}
 	if d.election != nil {
 		election := *d.election
-		loss.Election = &election
+		loss.Election, loss.FullDisk = &election, l.checker.halts.between(loss.Ack.Broker, loss.Ack.To, election.Time)
 	}
 	for _, c := range l.copies(span{ids[0].from, ids[0].from + 1}) {
 		loss.Holders = append(loss.Holders, c.Broker)
