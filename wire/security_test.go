@@ -54,8 +54,12 @@ func guarded(t *testing.T, config isrsim.Config, options wire.Options, test func
 		options.InMemory, options.Logf = true, log.printf
 		r := newRig(t, wire.ForTestWith(t, config, options))
 		test(t, r, log)
-		saved, _ := r.Scenario(r.ctx)
-		assert.NotContains(t, log.String()+saved.String(), "hunter2")
+		assert.NotContains(t, log.String(), "hunter2")
+		if saved, err := r.Scenario(r.ctx); saved != nil {
+			assert.NotContains(t, saved.String(), "hunter2")
+		} else {
+			assert.ErrorContains(t, err, "transaction")
+		}
 	})
 }
 
