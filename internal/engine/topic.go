@@ -225,8 +225,9 @@ func (c *Cluster) Elect(ctx context.Context, tp kafka.TopicPartition, unclean bo
 	return nil
 }
 
-// ElectAllPreferred asks for a preferred election in every partition, and returns once the leaders know.
+// ElectAllPreferred asks for a preferred election in every partition, and returns once the new leaders know.
 func (c *Cluster) ElectAllPreferred(ctx context.Context) error {
+	before := c.Image()
 	refusal, err := ask(ctx, c, func(c *Cluster, done func(error)) error {
 		c.operator.ElectAllPreferred(done)
 		return nil
@@ -234,7 +235,7 @@ func (c *Cluster) ElectAllPreferred(ctx context.Context) error {
 	if err == nil && (refusal == nil || errors.Is(refusal, kafka.ErrPreferredLeaderNotAvailable)) {
 		err = c.catchUp(ctx, func() bool {
 			for tp, state := range c.store.Image().Partitions() {
-				if !c.leaderKnows(tp, state) {
+				if old := before.Partition(tp); old != nil && old.Leader != state.Leader && !c.leaderKnows(tp, state) {
 					return false
 				}
 			}
