@@ -42,6 +42,21 @@ func TestTransactionsThatKeepTheirPromises(t *testing.T) {
 			txn p commit
 			wait 1s
 			expect consumer app committed=7`,
+		"a late copy of its offsets, ahead of the marker, is still the transaction's own": `
+			cluster transaction.state.log.num.partitions=1 offsets.topic.num.partitions=1
+			topic __transaction_state replicas=1,3
+			topic __consumer_offsets replicas=2,3
+			topic t replicas=1,2,3
+			txn p begin request.timeout.ms=2000
+			inject txnoffsetcommit delay=3s
+			commit t-0 offset=7 txn=p
+			link 1 to=2 delay=2s oneway
+			txn p commit
+			wait 3s
+			heal
+			wait 1m
+			expect __consumer_offsets-0 hw=3 lso=3
+			expect consumer app committed=7`,
 		"a zombie cannot write": twoTopics + `
 			produce t-0 values=a txn=p
 			txn p restart

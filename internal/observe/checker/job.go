@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -46,11 +45,12 @@ type derivation struct {
 
 // outputs is the part of a [book] about the output of jobs.
 type outputs struct {
-	derivations pages[derivation]
+	derivations bySource[derivation]
 	// entered has the output outside any transaction that has been counted, and copies the offsets of its extra copies.
 	entered, copies set
 }
 
+func (d derivation) records() span { return d.output }
 func (d derivation) offsets() span { return span{d.offset, d.offset + d.output.size()} }
 
 func (c *Checker) derived(e *event.Derived) {
@@ -73,20 +73,14 @@ func (c *Checker) derived(e *event.Derived) {
 	}
 	d := derivation{idsOf(e.FirstOutput, e.Count), to, in, e.Offset, e.Member, e.Time}
 	in.owed = append(in.owed, d)
-	all := to.book().derivations.open(d.output.from)
-	*all = slices.Insert(*all, derivationAfter(*all, d.output.from), d)
-}
-
-func derivationAfter(all []derivation, id int64) int {
-	return sort.Search(len(all), func(i int) bool { return all[i].output.to > id })
+	to.book().derivations.insert(d)
 }
 
 // derivationsOf returns those of some records that are output, cut to fit.
 func (b *book) derivationsOf(ids ...span) (found []derivation) {
 	for _, a := range ids {
-		all := b.derivations.covering(a)
-		for i := derivationAfter(all, a.from); i < len(all) && all[i].output.from < a.to; i++ {
-			d, part := all[i], all[i].output.clip(a)
+		for _, d := range b.derivations.among(a) {
+			part := d.output.clip(a)
 			d.offset, d.output = d.offset+part.from-d.output.from, part
 			found = append(found, d)
 		}
@@ -187,7 +181,7 @@ func (in *input) checkMissing(now time.Duration) {
 // attempts tells of each time that a record of the input was processed, and what came of it.
 func (in *input) attempts(offset int64) (steps []step) {
 	for _, l := range in.targets {
-		for _, d := range l.txns.derivations.covering(everything) {
+		for _, d := range l.txns.derivations.all() {
 			if d.input != in || d.offsets().clip(one(offset)).size() <= 0 {
 				continue
 			}

@@ -3,7 +3,6 @@ package checker
 import (
 	"fmt"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -13,7 +12,7 @@ import (
 
 // book is the part of a ledger that only a partition with transactions, or with a job's output, has.
 type book struct {
-	entries pages[entry]
+	entries bySource[entry]
 	writes  map[*producer]*write // the last of each
 	// committed and aborted have the records that such a marker has followed, below some leader's HW.
 	committed, aborted set
@@ -51,27 +50,18 @@ func (l *ledger) book() *book {
 }
 
 func (b *book) file(e entry) {
-	entries := b.entries.open(e.ids.from)
-	i := entryAfter(*entries, e.ids.from)
-	switch {
-	case i < len(*entries) && (*entries)[i].ids.from < e.ids.to:
-	case i > 0 && e.write != nil && (*entries)[i-1].write == e.write && (*entries)[i-1].ids.to == e.ids.from:
-		(*entries)[i-1].ids.to = e.ids.to
+	switch before := b.among(span{e.ids.from - 1, e.ids.from}); {
+	case len(b.among(e.ids)) > 0:
+	case len(before) > 0 && e.write != nil && before[0].write == e.write:
+		before[0].ids.to = e.ids.to
 	default:
-		*entries = slices.Insert(*entries, i, e)
+		b.entries.insert(e)
 	}
 }
 
-func entryAfter(entries []entry, id int64) int {
-	return sort.Search(len(entries), func(i int) bool { return entries[i].ids.to > id })
-}
+func (e entry) records() span { return e.ids }
 
-// among returns the entries that have any of some ids of one source. They must not be changed.
-func (b *book) among(ids span) []entry {
-	entries := b.entries.covering(ids)
-	entries = entries[entryAfter(entries, ids.from):]
-	return entries[:sort.Search(len(entries), func(i int) bool { return entries[i].ids.from >= ids.to })]
-}
+func (b *book) among(ids span) []entry { return b.entries.among(ids) }
 
 func (b *book) isMarker(id span) bool {
 	entries := b.among(id)
@@ -100,7 +90,11 @@ func (l *ledger) txnAppended(m *mirror, e *event.TxnAppended) {
 		b.file(entry{ids: ids, producer: l.checker.producer(e.ProducerID, ""), commit: e.Commit})
 		b.void.add(ids)
 	case len(known) == 0: // a group's coordinator writes offsets for the producer
-		l.checker.transaction(event.TxnProducer{ProducerID: e.ProducerID, ProducerEpoch: e.ProducerEpoch}).add(l, ids, e.Time)
+		t := b.unmarked(m, l.checker.producer(e.ProducerID, ""))
+		if t == nil || t.epoch != e.ProducerEpoch {
+			t = l.checker.transaction(event.TxnProducer{ProducerID: e.ProducerID, ProducerEpoch: e.ProducerEpoch})
+		}
+		t.add(l, ids, e.Time)
 	default:
 		if w := known[0].write; w != nil && w.late == nil && w.txn.over() {
 			w.late = new(*e)
@@ -110,6 +104,24 @@ func (l *ledger) txnAppended(m *mirror, e *event.TxnAppended) {
 		m.view = nil
 		l.readMarkers(e.Time, m)
 	}
+}
+
+// unmarked returns the transaction of a producer's last records in a log, or nil if a marker follows them.
+// Offsets that arrive before that marker are a late copy of its own, even if its producer has gone on to the next.
+func (b *book) unmarked(m *mirror, p *producer) *transaction {
+	if b.writes[p] == nil {
+		return nil
+	}
+	for _, r := range slices.Backward(m.runs) {
+		for _, e := range slices.Backward(b.among(r.ids())) {
+			if e.producer == p && e.write != nil {
+				return e.write.txn
+			} else if e.producer == p {
+				return nil
+			}
+		}
+	}
+	return nil
 }
 
 // readMarkers follows the log of a broker that believes it leads, up to its HW.
@@ -216,11 +228,7 @@ func (l *ledger) checkIsolation(e *event.Read) {
 
 // forget drops what is known of retired records.
 func (b *book) forget(retired set) {
-	b.entries.edit(func(entries []entry) []entry {
-		return slices.DeleteFunc(entries, func(e entry) bool { return retired.contains(e.ids) })
-	})
+	b.entries.forget(retired)
 	b.committed, b.aborted, b.void = b.committed.minus(retired), b.aborted.minus(retired), b.void.minus(retired)
-	b.derivations.edit(func(all []derivation) []derivation {
-		return slices.DeleteFunc(all, func(d derivation) bool { return retired.contains(d.output) })
-	})
+	b.derivations.forget(retired)
 }

@@ -41,6 +41,7 @@ type producer struct {
 // transaction is what one instance of a producer sent between one end and the next.
 type transaction struct {
 	producer *producer
+	epoch    int16
 	number   int // among those of its transactional id, from 1
 	writes   []*write
 
@@ -129,7 +130,7 @@ func (c *Checker) transaction(of event.TxnProducer) *transaction {
 	p := c.producer(of.ProducerID, of.TransactionalID)
 	if p.open[of.ProducerEpoch] == nil {
 		p.owner.begun++
-		p.latest = &transaction{producer: p, number: p.owner.begun}
+		p.latest = &transaction{producer: p, epoch: of.ProducerEpoch, number: p.owner.begun}
 		put(&p.open, of.ProducerEpoch, p.latest)
 	}
 	return p.open[of.ProducerEpoch]
@@ -182,7 +183,9 @@ func (t *transaction) void(now time.Duration) {
 
 // over reports whether the transaction has been decided, other than by a request that was meant for another.
 func (t *transaction) over() bool {
-	return slices.ContainsFunc(t.decisions, func(d *event.TxnStateChanged) bool { return d.Cause != event.ProducerAsked || t.askedCommit+t.askedAbort > 0 })
+	return slices.ContainsFunc(t.decisions, func(d *event.TxnStateChanged) bool {
+		return d.Cause != event.ProducerAsked || t.askedCommit+t.askedAbort > 0
+	})
 }
 
 // meantCommit reports whether the producer may take the transaction to be committed.
