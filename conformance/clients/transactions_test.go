@@ -1,8 +1,8 @@
 package clients
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -154,8 +154,9 @@ func TestFranzGosTxnEtl(t *testing.T) {
 	}
 	t.Parallel()
 	s := wire.ForTest(t, isrsim.Config{})
+	records := cmp.Or(os.Getenv("KGO_TEST_RECORDS"), "20000") // its own default is 500000
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-v", "-run", "^TestTxnEtl$", "github.com/twmb/franz-go/pkg/kgo")
-	cmd.Env = append(os.Environ(), "KGO_SEEDS="+strings.Join(s.Addrs(), ","), "KGO_LOG_LEVEL=none", fmt.Sprint("KGO_TEST_RECORDS=", 20_000))
+	cmd.Env = append(os.Environ(), "KGO_SEEDS="+strings.Join(s.Addrs(), ","), "KGO_LOG_LEVEL=none", "KGO_TEST_RECORDS="+records)
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Contains(t, string(out), "--- PASS: TestTxnEtl/sticky/848/static")
