@@ -12,6 +12,7 @@ import (
 // The invariants of transactions and jobs. A transaction is what its producer sent between one commit or abort and the next.
 const (
 	// AbortedRead is a read_committed consumer being given a record whose transaction is open or aborted.
+	// Among the violations of clients, it is a real group being given an aborted record because it has not asked for read_committed.
 	AbortedRead Invariant = "aborted-read"
 	// TransactionTorn is a marker committing records that their producer has not asked to commit, or only some of those that it has.
 	TransactionTorn Invariant = "transaction-torn"

@@ -1,10 +1,15 @@
 package wire_test
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -132,4 +137,62 @@ func TestStuckBubbleFailsWithTheCause(t *testing.T) {
 	assert.Contains(t, string(output), "isrsim: the synctest bubble is stuck. A goroutine waits for a mutex")
 	assert.Contains(t, string(output), "Do not hold that mutex")
 	assert.Contains(t, string(output), "wire_test.underMutex")
+}
+
+// twoProducersAndAGroupOfTwo has default settings, and a failover in the middle.
+func twoProducersAndAGroupOfTwo(t *testing.T) (digest string) {
+	inBubble(t, isrsim.Config{}, func(t *testing.T, r *rig) {
+		_, err := r.CreateTopic(r.ctx, "wide", isrsim.Topic{Partitions: 6, ReplicationFactor: 3})
+		r.must(err)
+		ctx, stop := context.WithCancel(r.ctx)
+		var all sync.WaitGroup
+		for _, name := range []string{"a", "b"} {
+			producer := r.plain(kgo.ClientID("producer-" + name))
+			member := r.plain(kgo.ClientID("member-"+name), kgo.ConsumerGroup("g"), kgo.ConsumeTopics("wide"))
+			all.Go(func() {
+				for producer.ProduceSync(ctx, keyed("wide", 6)...).FirstErr() == nil {
+					time.Sleep(2 * time.Second)
+				}
+			})
+			all.Go(func() {
+				for ctx.Err() == nil {
+					member.PollFetches(ctx)
+				}
+			})
+		}
+		time.Sleep(7 * time.Second)
+		r.must(r.Crash(r.Group("g").State().Coordinator%3 + 1))
+		time.Sleep(20 * time.Second)
+		synctest.Wait()
+		report := r.Report()
+		require.Greater(t, report.Acked, int64(60))
+		require.Len(t, report.Consumers, 6)
+		digest = report.Digest
+		stop()
+		all.Wait()
+	})
+	return digest
+}
+
+func TestRunsRepeatInABubble(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector, which CI runs with -short, shuffles goroutines on purpose")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	counts := map[string]int{}
+	for range 6 {
+		counts[twoProducersAndAGroupOfTwo(t)]++
+	}
+	assert.GreaterOrEqual(t, slices.Max(slices.Collect(maps.Values(counts))), 4, counts) // the scheduler can still preempt a client
+}
+
+func TestAnswersComeWhileOtherTestsKeepTheProcessBusy(t *testing.T) {
+	var stop atomic.Bool
+	defer stop.Store(true)
+	go func() {
+		for !stop.Load() {
+			runtime.Gosched()
+		}
+	}()
+	TestDefaultClientProducesToSeveralLeadersInABubble(t)
 }

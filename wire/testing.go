@@ -16,6 +16,9 @@ func ForTest(t testing.TB, config isrsim.Config) *Server {
 }
 
 // ForSynctest is [ForTest] with no sockets, as a test in a [testing/synctest] bubble needs. Clients must connect with [Server.Dial].
+//
+// An answer that is due does not wait for the bubble's clock. If a mutex stops that clock for good,
+// the process panics within seconds and says what to do. docs/reference/synctest.md has the details.
 func ForSynctest(t testing.TB, config isrsim.Config) *Server {
 	t.Helper()
 	return ForTestWith(t, config, Options{InMemory: true})

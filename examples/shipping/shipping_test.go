@@ -21,7 +21,7 @@ func service(planted bug) func(*apptest.Case) {
 	return func(c *apptest.Case) {
 		books, brokers := newBooks(), kgo.SeedBrokers(c.Addrs()...)
 
-		orders, err := openShop(c.Context(), planted, brokers, kgo.Dialer(c.Dial))
+		orders, err := openShop(planted, brokers, kgo.Dialer(c.Dial))
 		require.NoError(c, err)
 		c.Cleanup(orders.Close)
 		c.Action("order", func(s *apptest.Step) {

@@ -33,7 +33,7 @@ type shop struct {
 }
 
 // openShop connects to Kafka with the given options.
-func openShop(ctx context.Context, planted bug, options ...kgo.Opt) (*shop, error) {
+func openShop(planted bug, options ...kgo.Opt) (*shop, error) {
 	options = append(options, kgo.DefaultProduceTopic(topic), kgo.RecordDeliveryTimeout(10*time.Second)) // a customer is waiting
 	switch planted {
 	case acksOne:
@@ -43,10 +43,6 @@ func openShop(ctx context.Context, planted bug, options ...kgo.Opt) (*shop, erro
 	}
 	client, err := kgo.NewClient(options...)
 	if err != nil {
-		return nil, err
-	}
-	if _, _, err := client.ProducerID(ctx); err != nil { // a shop that cannot write should not open
-		client.Close()
 		return nil, err
 	}
 	return &shop{client, planted}, nil

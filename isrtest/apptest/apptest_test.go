@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -160,6 +161,25 @@ func TestCrashedProcessCannotSayGoodbye(t *testing.T) {
 		})
 		require.Len(t, causes, 2) // the recovery starts it again
 		assert.Equal(t, verb == "crash", errors.Is(causes[0], ErrCrashed))
+	}
+}
+
+// franz-go retries a write that is in flight for good, whatever its context says.
+func TestProcessThatIsCrashedInAWriteStartsAgain(t *testing.T) {
+	for _, end := range []string{"#app crash w", "#app stop w\nwait 30s"} {
+		var lives atomic.Int32
+		Replay(t, Config{}, onePartition+"wait 1500ms\npause 1\npause 2\npause 3\nwait 1s\n"+end+"\n#app start w\nwait 6s\n", func(c *Case) {
+			c.Process("w", func(ctx context.Context, dial Dialer) error {
+				lives.Add(1)
+				p := client(c, dial)
+				defer p.Close()
+				for p.ProduceSync(ctx, kgo.StringRecord("a")).FirstErr() == nil {
+					time.Sleep(time.Second)
+				}
+				return nil
+			})
+		})
+		assert.EqualValues(t, 2, lives.Load())
 	}
 }
 

@@ -75,6 +75,8 @@ func (c *Case) Action(name string, do func(*Step)) {
 //
 // A crash closes the connections that were made with dial and refuses new ones, so that the
 // process cannot say goodbye to Kafka. The [context.Cause] of ctx is then [ErrCrashed].
+// A process that does not stop within 30 seconds is crashed, and 5 seconds after a crash
+// main may be called again even if the last call has not returned.
 func (c *Case) Process(name string, main func(ctx context.Context, dial Dialer) error) {
 	c.add(name, main == nil, func(r *run) {
 		r.processes = append(r.processes, &process{r: r, name: name, number: 1 + len(r.processes), main: main})

@@ -44,7 +44,7 @@ type Config struct {
 
 	// Cases is how many are tried. Zero is 100, or 5 over TCP. The environment variable APPTEST_CASES overrides it.
 	Cases int
-	// Steps is about how many a case has. Zero is 25.
+	// Steps is about how many a case has. Zero is 20.
 	Steps int
 	// Seed chooses the cases. The environment variable APPTEST_SEED overrides it.
 	Seed uint64
@@ -102,7 +102,7 @@ func newPlan(c Config) (*plan, error) {
 	}
 	cases := uint64(cmp.Or(p.Cases, 100))
 	err = cmp.Or(fromEnvironment("APPTEST_CASES", 1, &cases), fromEnvironment("APPTEST_SEED", 0, &p.Seed))
-	p.Cases, p.Steps, p.Recovery = int(cases), cmp.Or(c.Steps, 25), cmp.Or(p.Recovery, p.space.Recovery)
+	p.Cases, p.Steps, p.Recovery = int(cases), cmp.Or(c.Steps, 20), cmp.Or(p.Recovery, p.space.Recovery)
 	return p, err
 }
 

@@ -50,10 +50,12 @@ func draw(r *run, source explore.Source) {
 			mix = append(mix, move.play)
 		}
 	}
-	if d.chance(75) {
-		d.wait(time.Second, 10*time.Second) // clients connect, and groups form
+	// Clients connect, and get their producer ids, while all is well. Some hold a mutex until they have.
+	for _, a := range r.actions {
+		d.call(a)
 	}
-	for len(r.taken) < r.Steps && !r.over() {
+	d.wait(time.Second, time.Second, 10*time.Second)
+	for end := len(r.taken) + r.Steps; len(r.taken) < end && !r.over(); {
 		pick(d, mix...)(d)
 	}
 }
@@ -96,10 +98,13 @@ func (d *drawer) endure() {
 // act calls a few actions.
 func (d *drawer) act() {
 	for n := pick(d, 1, 1, 2, 3); n > 0 && len(d.r.actions) > 0; n-- {
-		// The action's goroutine draws when it likes, so it has a source of its own.
-		choices := explore.NewSource(uint64(d.source.Choose(1<<30)), 0)
-		d.r.do(step{verb: doVerb, name: pick(d, d.r.actions...).name}, choices)
+		d.call(pick(d, d.r.actions...))
 	}
+}
+
+// call gives the action a source of its own, because its goroutine draws when it likes.
+func (d *drawer) call(a *action) {
+	d.r.do(step{verb: doVerb, name: a.name}, explore.NewSource(uint64(d.source.Choose(1<<30)), 0))
 }
 
 func (d *drawer) work() {

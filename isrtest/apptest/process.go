@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/sim/bubble"
@@ -14,8 +15,14 @@ import (
 // so a fake database can look for this to drop what a dead process goes on to write.
 var ErrCrashed = errors.New("the process has crashed")
 
-// restartDelay is how long a supervisor takes to start a process that has exited.
-const restartDelay = time.Second
+const (
+	// restartDelay is how long a supervisor takes to start a process that has exited.
+	restartDelay = time.Second
+	// gracePeriod is how long a process gets to stop before it is crashed, as in Kubernetes.
+	gracePeriod = 30 * time.Second
+	// deathThroes is how long the next life waits for a crashed one to return. That may be never: a client can retry a write for good.
+	deathThroes = 5 * time.Second
+)
 
 type process struct {
 	r      *run
@@ -32,12 +39,13 @@ type process struct {
 
 // life is one run of a process.
 type life struct {
-	ctx   context.Context
-	end   context.CancelCauseFunc
-	conns []net.Conn
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	conns   []net.Conn
+	crashed atomic.Bool
 }
 
-// start reports whether the process had been stopped. A new life begins only once the last has returned.
+// start reports whether the process had been stopped.
 func (p *process) start() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -46,25 +54,44 @@ func (p *process) start() bool {
 	}
 	if p.wanted = true; !p.supervised {
 		p.supervised = true
-		p.r.spawn("process "+p.name, p.supervise)
+		go p.supervise()
 	}
 	return true
 }
 
 func (p *process) supervise() {
 	for l := p.next(); l != nil; l = p.next() {
-		err := p.main(l.ctx, func(ctx context.Context, network, address string) (net.Conn, error) {
-			return p.dial(ctx, l, network, address)
-		})
-		unasked := l.ctx.Err() == nil
-		p.sever(l)
-		if unasked {
-			p.r.logf("%s exits by itself: %v", p.name, err)
-			select {
-			case <-time.After(restartDelay):
-			case <-p.r.ctx.Done():
+		returned := make(chan struct{})
+		p.r.spawn("process "+p.name, func() {
+			defer close(returned)
+			err := p.main(l.ctx, func(ctx context.Context, network, address string) (net.Conn, error) {
+				return p.dial(ctx, l, network, address)
+			})
+			if l.ctx.Err() == nil {
+				p.r.logf("%s exits by itself: %v", p.name, err)
 			}
+		})
+		select {
+		case <-returned:
+		case <-l.ctx.Done():
 		}
+		exited := l.ctx.Err() == nil
+		if !l.crashed.Load() {
+			p.wait(returned, gracePeriod)
+		}
+		if p.sever(l); exited {
+			p.wait(nil, restartDelay)
+		} else {
+			p.wait(returned, deathThroes)
+		}
+	}
+}
+
+func (p *process) wait(returned <-chan struct{}, d time.Duration) {
+	select {
+	case <-returned:
+	case <-time.After(d):
+	case <-p.r.ctx.Done():
 	}
 }
 
@@ -100,6 +127,10 @@ func (p *process) stop(crash bool) bool {
 func (p *process) sever(l *life) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.r.ctx.Err() != nil {
+		return
+	}
+	l.crashed.Store(true)
 	for _, conn := range l.conns {
 		_ = conn.Close() // it may be closed already
 	}
@@ -108,7 +139,8 @@ func (p *process) sever(l *life) {
 }
 
 func (p *process) dial(ctx context.Context, l *life, network, address string) (net.Conn, error) {
-	dead := func() bool { return errors.Is(context.Cause(l.ctx), ErrCrashed) }
+	// Once the case has been judged the dead may finish what they were doing, which is the only way to be rid of their goroutines.
+	dead := func() bool { return l.crashed.Load() && p.r.ctx.Err() == nil }
 	if dead() {
 		return nil, ErrCrashed
 	}

@@ -37,11 +37,9 @@ func client(c *Case, dial Dialer, options ...kgo.Opt) *kgo.Client {
 }
 
 // producer adds an action that writes a few keyed records.
-func producer(c *Case, name string, options ...kgo.Opt) {
-	p := client(c, c.Dial, append(options, kgo.ClientID(name))...)
+func producer(c *Case, name string) {
+	p := client(c, c.Dial, kgo.ClientID(name))
 	c.Cleanup(p.Close)
-	_, _, err := p.ProducerID(c.Context())
-	require.NoError(c, err)
 	c.Action(name, func(s *Step) {
 		var records []*kgo.Record
 		for i := range 1 + s.Choose(4) {

@@ -18,6 +18,7 @@ import (
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/sim/bubble"
 	"github.com/isrsim/isrsim/outcome"
 	"github.com/isrsim/isrsim/wire"
 )
@@ -99,13 +100,21 @@ func (r *run) play(setup []script.Command, start func(*Case), play func(*run)) r
 		}
 	}
 
+	schedule := r.soFar(setup)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.schedule.setup, r.report, r.withoutApp = setup, report, withoutApp
-	for _, step := range r.taken {
-		r.schedule.steps = append(r.schedule.steps, *step)
-	}
+	r.schedule, r.report, r.withoutApp = schedule, report, withoutApp
 	return r.result
+}
+
+func (r *run) soFar(setup []script.Command) schedule {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := schedule{setup: setup}
+	for _, step := range r.taken {
+		s.steps = append(s.steps, *step)
+	}
+	return s
 }
 
 // open serves the cluster before it has any topic, so that the server sees all that happens to it.
@@ -253,8 +262,7 @@ func (r *run) recover() {
 	if r.over() {
 		return
 	}
-	_ = r.server.Heal() // the cluster is open
-	r.revive()
+	r.mendAll()
 	r.rest()
 	for _, p := range r.processes {
 		p.start()
@@ -275,7 +283,8 @@ func (r *run) recover() {
 	}
 }
 
-func (r *run) revive() {
+func (r *run) mendAll() {
+	_ = r.server.Heal() // the cluster is open
 	for _, b := range r.server.Brokers() {
 		if kind, halted := revival(b.Status); halted {
 			_ = r.exec(&script.Fault{Kind: kind, Broker: b.ID}) // a broker that does not come back shows in the recovery
@@ -344,6 +353,7 @@ func (r *run) check() {
 // end stops the application, while the cluster still answers, and then the cluster.
 func (r *run) end() {
 	r.cancel()
+	r.mendAll()
 	gone := func() bool { return len(r.unreturned()) == 0 }
 	r.await(gone) // a call that does not heed its context may end with its client
 	for f := r.lastCleanup(); f != nil; f = r.lastCleanup() {
@@ -352,7 +362,8 @@ func (r *run) end() {
 	}
 	_ = r.server.Close() // it never fails
 	if !r.await(gone) && !r.over() {
-		r.abort(fmt.Errorf("%s has not returned, %v after its context ended", strings.Join(r.unreturned(), " and "), r.Recovery))
+		r.abort(fmt.Errorf("%s has not returned, %v after its context ended:\n\n%s",
+			strings.Join(r.unreturned(), " and "), r.Recovery, strings.Join(bubble.Stacks("apptest.(*run).spawn"), "\n\n")))
 	}
 	if !r.TCP {
 		time.Sleep(time.Minute) // a bubble's clock stops with the test, and a closed client may leave goroutines asleep

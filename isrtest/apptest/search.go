@@ -11,6 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/app/explore"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/sim/bubble"
 )
@@ -38,6 +39,9 @@ func Find(t *testing.T, config Config, start func(*Case)) *Failure {
 	failure, err := s.find()
 	if err != nil {
 		t.Fatalf("apptest: %v", err)
+	}
+	if failure == nil {
+		t.Logf("apptest: %s of seed %d passed", phrase.Count(s.Cases, "case"), s.Seed)
 	}
 	return failure
 }
@@ -122,10 +126,12 @@ func (s *search) close() {
 func (s *search) find() (*Failure, error) {
 	for n := range s.Cases {
 		got := s.drawCase(n)
-		if got.err != nil {
-			return nil, fmt.Errorf("case %d of seed %d: %w", n+1, s.Seed, got.err)
-		}
-		if got.broken == "" {
+		switch {
+		case got.err != nil && len(got.schedule.steps) > 0:
+			return nil, fmt.Errorf("%w\n\nThat was case %d of seed %d:\n\n%v", got.err, n+1, s.Seed, got.schedule)
+		case got.err != nil:
+			return nil, got.err
+		case got.broken == "":
 			continue
 		}
 		least := s.shrink(got)
@@ -172,7 +178,7 @@ func (s *search) run(r *run, setup []script.Command, play func(*run)) result {
 		synctest.Test(s.t, func(*testing.T) {
 			watch := bubble.Current().Watch(func(why string) {
 				why = strings.Replace(why, "Or test over TCP, outside a bubble", "Or set Config.TCP", 1)
-				ended <- result{err: errors.New(why)}
+				ended <- result{err: errors.New(why), schedule: r.soFar(setup)}
 			})
 			defer watch.Stop()
 			got = r.play(setup, s.start, play)

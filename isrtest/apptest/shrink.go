@@ -13,12 +13,14 @@ import (
 const (
 	maxReplays    = 400
 	maxTCPReplays = 15
+	maxErrors     = 5 // a bubble that is stuck takes a second to show, and stays behind
 )
 
 type shrinker struct {
 	*search
-	best  result
-	tried map[string]bool
+	best   result
+	tried  map[string]bool
+	errors int
 }
 
 // shrink returns the shortest and plainest case that it can find that breaks the same invariant.
@@ -36,11 +38,14 @@ func (s *search) shrink(found result) result {
 // try takes a schedule as the best if it still fails. None is tried twice, so shrinking ends.
 func (k *shrinker) try(s schedule) bool {
 	text := s.String()
-	if k.tried[text] || len(k.tried) >= maxReplays || k.TCP && len(k.tried) >= maxTCPReplays {
+	if k.tried[text] || k.errors >= maxErrors || len(k.tried) >= maxReplays || k.TCP && len(k.tried) >= maxTCPReplays {
 		return false
 	}
 	k.tried[text] = true
 	got := k.replay(&run{}, s)
+	if got.err != nil {
+		k.errors++
+	}
 	if got.err != nil || got.broken != k.best.broken {
 		return false
 	}

@@ -104,3 +104,16 @@ func (c *Checker) judgeCommit(g *group, e *event.CommitAnswered) {
 		}
 	}
 }
+
+// readDirty is for a real group that reads a partition with transactions, and has not asked for read_committed.
+func (c *consumer) readDirty(now time.Duration, ids span) {
+	c.dirty.add(ids)
+	c.judgeAbort(now, set{ids}.and(c.ledger.txns.aborted).minus(c.ledger.txns.committed))
+}
+
+func (c *consumer) judgeAbort(now time.Duration, aborted set) {
+	if l, given := c.ledger, aborted.and(c.dirty); len(given) > 0 {
+		l.blameClient(now, outcome.AbortedRead, l.locate(given),
+			fmt.Sprintf("group %s does not ask for read_committed, and is given ", c.counts.Group), fmt.Sprintf(" of %v, from a transaction that is aborted", l.name))
+	}
+}

@@ -25,6 +25,7 @@ type consumer struct {
 	unseen int64
 
 	read, processed set
+	dirty           set // see [consumer.readDirty]
 	// readers are the members that have it, or think so. The owner is the last that took it.
 	readers []*reader
 	owner   *reader
@@ -211,6 +212,9 @@ func (l *ledger) noteRead(e *event.Read) {
 	c.counts.Read += r.Count
 	c.read.add(r.ids())
 	by.pending.add(r.ids())
+	if e.Real && !e.ReadCommitted && l.txns != nil {
+		c.readDirty(e.Time, r.ids())
+	}
 	if e.Real {
 		c.owner = by
 		c.process(by, r.ids())

@@ -193,6 +193,9 @@ func (l *ledger) decide(now time.Duration, ids set, v verdict) {
 }
 
 func (l *ledger) excuse(now time.Duration, ids set) {
+	for _, c := range l.consumers {
+		c.judgeAbort(now, ids)
+	}
 	if l.txns.void.addAll(ids); len(l.lost) > 0 {
 		l.review(now, ids)
 	}

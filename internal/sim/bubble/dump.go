@@ -46,14 +46,36 @@ type state struct {
 	locked, outward *goroutine
 }
 
-func look(bubble string) (s state) {
+// others returns every goroutine but the caller.
+func others() (all []goroutine) {
 	dump := make([]byte, 1<<18)
 	n := runtime.Stack(dump, true)
 	for ; n == len(dump); n = runtime.Stack(dump, true) {
 		dump = make([]byte, 4*len(dump))
 	}
-	for _, stack := range strings.Split(string(dump[:n]), "\n\n")[1:] { // the first is the caller's
-		switch g := parse(stack); {
+	for _, stack := range strings.Split(string(dump[:n]), "\n\n")[1:] {
+		all = append(all, parse(stack))
+	}
+	return all
+}
+
+// Stacks returns the stacks that mention a function, of the goroutines that are in the caller's bubble, or like it in none.
+func Stacks(function string) (stacks []string) {
+	var own string
+	if b := Current(); b != nil {
+		own = b.id
+	}
+	for _, g := range others() {
+		if g.bubble == own && strings.Contains(g.stack, function) {
+			stacks = append(stacks, g.stack)
+		}
+	}
+	return stacks
+}
+
+func look(bubble string) (s state) {
+	for _, g := range others() {
+		switch {
 		case g.bubble != bubble:
 			s.othersBusy = s.othersBusy || g.state == "running" || g.state == "runnable"
 		case !g.blocked():
