@@ -92,7 +92,7 @@ func TestBadCallIsRefusedWithoutEffect(t *testing.T) {
 		"not -1s":                                   r.Wait(ctx, -time.Second),
 		"to the limit of 8784h":                     r.Wait(ctx, math.MaxInt64),
 		"needs a condition":                         r.WaitUntil(ctx, 0, nil),
-		"no broker clients":                          r.Crash(kafka.Clients),
+		"no broker clients":                         r.Crash(kafka.Clients),
 		"cannot start: it is running":               r.Start(1),
 		"cannot resume: it is running":              r.Resume(1),
 		"blank disk: it is running":                 r.WipeDisk(1),
