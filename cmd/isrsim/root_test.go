@@ -109,7 +109,11 @@ func TestEveryScenarioAndVersionCompletes(t *testing.T) {
 func TestEverySettingOfferedIsTaken(t *testing.T) {
 	for _, version := range []string{"0.8.2", "2.8", "4.4"} {
 		for _, setting := range completions(t, "run --kafka "+version+" --set ") {
-			_, _, stderr := invoke(t, "heal", "run", "-", "--kafka", version, "--set", setting+"?")
+			status, _, stderr := invoke(t, "heal", "run", "-", "--kafka", version, "--set", setting+"?")
+			if setting == "metadata.log.dir=" || setting == "replica.selector.class=" { // any text is a path or a class
+				assert.Equal(t, exitOK, status, "on %s %s says %s", version, setting, stderr)
+				continue
+			}
 			assert.Contains(t, stderr, `"?"`, "on %s only the value of %s should be wrong", version, setting)
 		}
 	}
