@@ -55,4 +55,8 @@ var transactionRules = []RuleInfo{
 		Rule: rule.MarkerNeedsNewEpoch, Name: "marker-needs-new-epoch", Ref: "KIP-1228", Since: "4.2.0", Needs: []Rule{rule.TransactionsV2},
 		Summary: "A leader refuses a marker of the second version that has the epoch of the open transaction, since it is the last one's.",
 	},
+	{
+		Rule: rule.LeaderlessMarkerSkipped, Name: "leaderless-marker-skipped", Ref: "KAFKA-20734", Since: "4.3.0", Needs: []Rule{rule.Transactions},
+		Summary: "A coordinator takes a partition that has no leader for deleted, and skips its marker, so the transaction hangs there. Otherwise it waits for a leader.",
+	},
 }

@@ -53,10 +53,18 @@ public class Transactor {
             error = Errors.UNKNOWN_SERVER_ERROR;
             // The client wraps an error that it met earlier, and the innermost is what a broker said.
             for (Throwable cause = e; cause != null; cause = cause.getCause()) {
-                if (Errors.forException(cause) != Errors.UNKNOWN_SERVER_ERROR) error = Errors.forException(cause);
+                if (errorOf(cause) != Errors.UNKNOWN_SERVER_ERROR) error = errorOf(cause);
             }
         }
         System.out.println("transactor: " + words[0] + " " + error.code() + " " + offset);
+    }
+
+    /** An error that the client does not expect is known only by its words. */
+    static Errors errorOf(Throwable thrown) {
+        for (Errors error : Errors.values()) {
+            if (error != Errors.NONE && String.valueOf(thrown.getMessage()).endsWith(error.message())) return error;
+        }
+        return Errors.forException(thrown);
     }
 
     long call(String verb, List<String> args) throws Exception {

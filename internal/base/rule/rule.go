@@ -198,6 +198,7 @@ const (
 	TransactionsV2
 	TransactionStartsAtZero
 	MarkerNeedsNewEpoch
+	LeaderlessMarkerSkipped
 
 	// kafka-reassign-partitions.
 

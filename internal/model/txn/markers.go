@@ -54,6 +54,8 @@ func (j markerJob) run() {
 		state := image.Partition(tp)
 		if state == nil {
 			j.marked(tp) // its topic was deleted
+		} else if state.Leader == kafka.NoBroker && j.host.Profile.Has(rule.LeaderlessMarkerSkipped) {
+			j.marked(tp)
 		} else if leader, ok := image.Broker(state.Leader); !ok || leader.Fenced {
 			leaderless = append(leaderless, tp)
 		} else if led[leader.ID] = append(led[leader.ID], tp); len(led[leader.ID]) == 1 {
