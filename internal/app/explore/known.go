@@ -73,6 +73,14 @@ var Flaws = []*Flaw{
 			return v.Name == outcome.IdempotenceBroken && r.shows(v, restarted)
 		},
 	},
+	{
+		Name: "skipped-marker",
+		Text: "A coordinator takes a partition that has no leader for deleted, and completes the transaction without its marker. " +
+			"The transaction stays open there, until a marker of that producer's next one ends it (KAFKA-20734).",
+		explains: func(r *Run, v outcome.Violation) bool {
+			return slices.Contains(txnInvariants, v.Name) && r.shows(v, markerSkipped)
+		},
+	},
 }
 
 func (r *Run) flaw(v outcome.Violation) *Flaw {

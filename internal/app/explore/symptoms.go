@@ -16,6 +16,7 @@ type symptoms struct {
 	strays     []event.Replica // in the ELR, and out of the assignment at some time since they entered it
 	expansions []expansion     // that have had no answer
 	reigns     map[event.Replica]reign
+	unmarked   map[int64][]kafka.TopicPartition // by producer: where no marker has followed its records
 	seen       map[kafka.TopicPartition]symptom
 }
 
@@ -29,6 +30,8 @@ const (
 	lossyNewcomer                       // a fetch with no broker epoch has admitted a replica without a committed record
 	passedNewcomer                      // so has an expansion that its leader had forgotten
 	staleProgress                       // a leader that skipped an epoch has committed what a member lacks
+	leaderless                          // it has been without a leader
+	markerSkipped                       // and a transaction has since been completed without its marker
 )
 
 func (s *symptoms) note(tp kafka.TopicPartition, what symptom, happened bool) {
@@ -60,7 +63,17 @@ func (r *Run) noteSymptoms(e event.Event) {
 		}
 	case *event.SequenceRestarted:
 		s.seen[e.Partition] |= restarted
+	case *event.TxnAppended:
+		others := slices.DeleteFunc(s.unmarked[e.ProducerID], func(tp kafka.TopicPartition) bool { return tp == e.Partition })
+		if s.unmarked[e.ProducerID] = others; !e.Marker {
+			s.unmarked[e.ProducerID] = append(others, e.Partition)
+		}
+	case *event.TxnStateChanged:
+		for _, tp := range s.unmarked[e.ProducerID] {
+			s.note(tp, markerSkipped, e.Cause == event.TxnMarkersWritten && s.seen[tp]&leaderless != 0)
+		}
 	case *event.PartitionChanged:
+		s.note(e.Partition, leaderless, e.New.Leader == kafka.NoBroker)
 		r.noteElection(e)
 		r.noteAdmission(e)
 	case *event.ISRProposed:

@@ -34,9 +34,8 @@ func TestFindsTheFlawsOfTransactionsThatWereFixed(t *testing.T) {
 	}
 }
 
-// From 4.3 a coordinator skips the marker of a partition that has no leader (KAFKA-20734), and transactions hang.
-func TestTransactionsHoldOnKafka42(t *testing.T) {
-	result := search(t, Search{Space: newSpace(t, Config{Kafka: "4.2", Transactions: true}), Seed: 1, Runs: 12, SkipKnown: true})
+func TestTransactionsHaveOnlyTheirKnownFlawOnTheNewestKafka(t *testing.T) {
+	result := search(t, Search{Space: newSpace(t, Config{Transactions: true}), Seed: 1, Runs: 12, SkipKnown: true})
 	assert.Nil(t, result.Finding)
 	assert.Zero(t, result.Abandoned)
 }

@@ -83,6 +83,9 @@ func txnRounds(profile *kafka.Profile, commands []Command, report isrsim.Report)
 		// The coordinator then fences the producer before that gives up on a write.
 		settings = append(settings, txnSetting("delivery.timeout.ms", strconv.FormatInt(2*timeout.Milliseconds(), 10)))
 	}
+	if profile.Has(rule.LeaderlessMarkerSkipped) { // a flaw that the newest Kafka has too
+		settings = append(settings, clusterSetting("rule.leaderless-marker-skipped", "off"))
+	}
 	if profile.Has(rule.TransactionVerification) && !broker.Transactions.Verification {
 		settings = append(settings, clusterSetting("transaction.partition.verification.enable", "true"))
 	}

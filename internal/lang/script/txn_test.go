@@ -173,6 +173,11 @@ func TestAnomaliesHaveAStoryAndARemedy(t *testing.T) {
 				"produce t-0 values=a,b batch=2\nwait 2m\nexpect consumer app missing=1",
 			outcome.NotExactlyOnce, "so no job will read it again", "rule.transaction-verification=on",
 		},
+		"a skipped marker": {
+			"cluster transaction.state.log.num.partitions=1\ntopic __transaction_state replicas=2\ntopic t replicas=1\n" +
+				"produce t-0 txn=p\nstop 1\nwait 1s\ntxn p commit\nwait 1s\nstart 1\nwait 1m",
+			outcome.TransactionHangs, "recorded it as CompleteCommit", "rule.leaderless-marker-skipped=off",
+		},
 		"a coordinator that forgets": {
 			"cluster brokers=3 controller=3 transaction.state.log.num.partitions=1\ntopic __transaction_state replicas=1\ntopic t replicas=2,3\n" +
 				"produce t-0 txn=p\ncrash 1\ndisk 1 wipe\nwait 20s\nstart 1\nwait 5m",
