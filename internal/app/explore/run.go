@@ -44,7 +44,7 @@ type Run struct {
 // Start begins a run with a cluster line and what follows it. Close the run when it is done.
 func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
 	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}}
-	r.symptoms = symptoms{reigns: map[event.Replica]reign{}, unmarked: map[int64][]kafka.TopicPartition{}, seen: map[kafka.TopicPartition]symptom{}}
+	r.symptoms = symptoms{reigns: map[event.Replica]reign{}, written: map[int64]map[kafka.TopicPartition]bool{}, seen: map[kafka.TopicPartition]symptom{}}
 	r.session = script.NewSession(script.Options{Listener: r.observe})
 	for _, command := range setup {
 		if r.err == nil {

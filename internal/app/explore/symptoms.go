@@ -16,8 +16,9 @@ type symptoms struct {
 	strays     []event.Replica // in the ELR, and out of the assignment at some time since they entered it
 	expansions []expansion     // that have had no answer
 	reigns     map[event.Replica]reign
-	unmarked   map[int64][]kafka.TopicPartition // by producer: where no marker has followed its records
-	seen       map[kafka.TopicPartition]symptom
+	// written has, by producer, the partitions of its open transaction, and whether each has since been without a leader.
+	written map[int64]map[kafka.TopicPartition]bool
+	seen    map[kafka.TopicPartition]symptom
 }
 
 // A symptom is something that has happened to a partition. They combine as bits.
@@ -30,8 +31,7 @@ const (
 	lossyNewcomer                       // a fetch with no broker epoch has admitted a replica without a committed record
 	passedNewcomer                      // so has an expansion that its leader had forgotten
 	staleProgress                       // a leader that skipped an epoch has committed what a member lacks
-	leaderless                          // it has been without a leader
-	markerSkipped                       // and a transaction has since been completed without its marker
+	markerSkipped                       // it has been without a leader between a write and the end of its transaction
 )
 
 func (s *symptoms) note(tp kafka.TopicPartition, what symptom, happened bool) {
@@ -64,16 +64,25 @@ func (r *Run) noteSymptoms(e event.Event) {
 	case *event.SequenceRestarted:
 		s.seen[e.Partition] |= restarted
 	case *event.TxnAppended:
-		others := slices.DeleteFunc(s.unmarked[e.ProducerID], func(tp kafka.TopicPartition) bool { return tp == e.Partition })
-		if s.unmarked[e.ProducerID] = others; !e.Marker {
-			s.unmarked[e.ProducerID] = append(others, e.Partition)
+		if s.written[e.ProducerID] == nil {
+			s.written[e.ProducerID] = map[kafka.TopicPartition]bool{}
+		}
+		if _, known := s.written[e.ProducerID][e.Partition]; !known {
+			s.written[e.ProducerID][e.Partition] = false
 		}
 	case *event.TxnStateChanged:
-		for _, tp := range s.unmarked[e.ProducerID] {
-			s.note(tp, markerSkipped, e.Cause == event.TxnMarkersWritten && s.seen[tp]&leaderless != 0)
+		if e.Cause == event.TxnMarkersWritten {
+			for tp, wasLeaderless := range s.written[e.ProducerID] {
+				s.note(tp, markerSkipped, wasLeaderless)
+			}
+			delete(s.written, e.ProducerID)
 		}
 	case *event.PartitionChanged:
-		s.note(e.Partition, leaderless, e.New.Leader == kafka.NoBroker)
+		for _, partitions := range s.written {
+			if _, open := partitions[e.Partition]; open && e.New.Leader == kafka.NoBroker {
+				partitions[e.Partition] = true
+			}
+		}
 		r.noteElection(e)
 		r.noteAdmission(e)
 	case *event.ISRProposed:
