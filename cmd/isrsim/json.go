@@ -76,6 +76,8 @@ type jsonRun struct {
 	Transactions []jsonTransactions `json:"transactions"`
 	Jobs         []jsonJob          `json:"jobs"`
 	Anomalies    []jsonAnomaly      `json:"anomalies"`
+
+	ClientViolations []jsonViolation `json:"client_violations"`
 }
 
 func runJSON(result *runResult, err error) any {
@@ -90,6 +92,7 @@ func runJSON(result *runResult, err error) any {
 		Losses: each(r.Losses, lossJSON), Consumers: each(r.Consumers, consumerJSON),
 		Groups: each(r.Groups, groupJSON), Incidents: each(r.Incidents, incidentJSON),
 		Transactions: each(r.Transactions, transactionsJSON), Jobs: each(r.Jobs, jobJSON), Anomalies: each(r.Anomalies, anomalyJSON),
+		ClientViolations: each(r.ClientViolations, violationJSON),
 	}
 	for _, v := range r.Violations {
 		if v.Warning {

@@ -133,3 +133,11 @@ func TestUsersTextIsPrintedSafely(t *testing.T) {
 	assert.Contains(t, stderr, `values="\x1b\a"`)
 	assert.NotRegexp(t, "[\x1b\a]", stdout+stderr)
 }
+
+func TestWhatClientsDoWrongIsReported(t *testing.T) {
+	const reorders = "topic t replicas=1,2,3\ninject produce error=NOT_ENOUGH_REPLICAS\nload t rate=5000 enable.idempotence=false\nwait 1s"
+	_, stdout, _ := invoke(t, reorders, "run", "-")
+	assert.Regexp(t, `an application rarely means:\n.*record-reordered`, stdout)
+	_, stdout, _ = invoke(t, reorders, "run", "-", "--json")
+	assert.Regexp(t, `"client_violations": \[\s+\{\s+"name": "record-reordered"`, stdout)
+}

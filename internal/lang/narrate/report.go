@@ -3,6 +3,7 @@ package narrate
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim"
@@ -79,14 +80,10 @@ func (c Closing) Text(w io.Writer) string {
 	}
 	text.WriteString(untold(r.Anomalies, "--json has the stories of all %d anomalies of transactions.\n\n"))
 	before := text.Len()
-	if len(r.Violations) > 0 {
-		text.WriteString("The checker found:\n")
-	}
-	for _, v := range firstFew(r.Violations) {
-		when, what, _ := strings.Cut(v.String(), " ")
-		text.WriteString(timed(w, when, violationStyle(v), what))
-	}
-	text.WriteString(untold(r.Violations, "  --json has all %d of its findings.\n"))
+	text.WriteString(findings(w, "The checker found:", r.Violations))
+	// Duplicates have a line of their own.
+	byClients := slices.DeleteFunc(slices.Clone(r.ClientViolations), func(v outcome.Violation) bool { return v.Name == outcome.RecordDuplicated })
+	text.WriteString(findings(w, "Clients did what Kafka allows, but an application rarely means:", byClients))
 	if r.Duplicated > 0 {
 		fmt.Fprintf(&text, "The logs hold %s: a producer sent again what a leader had already appended.\n", phrase.Count(r.Duplicated, "duplicate"))
 	}
@@ -102,6 +99,18 @@ func (c Closing) Text(w io.Writer) string {
 		text.WriteByte('\n')
 	}
 	return text.String() + Paint(w, Strong, Totals(r))
+}
+
+func findings(w io.Writer, heading string, violations []outcome.Violation) string {
+	if len(violations) == 0 {
+		return ""
+	}
+	text := heading + "\n"
+	for _, v := range firstFew(violations) {
+		when, what, _ := strings.Cut(v.String(), " ")
+		text += timed(w, when, violationStyle(v), what)
+	}
+	return text + untold(violations, "  --json has all %d of its findings.\n")
 }
 
 func firstFew[T any](list []T) []T { return list[:min(len(list), mostStories)] }
