@@ -114,6 +114,10 @@ type faultRun struct {
 func (s faultSchedule) start(t require.TestingT, d propertyDriver) *faultRun {
 	ctx := context.Background()
 	r := &faultRun{t: t, propertyDriver: d, watch: newEventWatch()}
+	consumer := isrsim.Consume{Topic: "orders"}
+	if s.Seed%2 == 1 {
+		consumer.Settings, r.watch.followed = kafka.Settings{"client.rack": "b"}, map[event.Replica]bool{}
+	}
 	c, err := d.start(isrsim.Config{
 		Kafka: s.Kafka, Metadata: s.Metadata, Seed: s.Seed, Listener: r.watch.observe,
 		Racks:    []string{"a", "b", "c"},
@@ -133,7 +137,7 @@ func (s faultSchedule) start(t require.TestingT, d propertyDriver) *faultRun {
 		r.producer, err = c.StartProducer(isrsim.Load{Topic: "orders", Rate: 6, Batch: 2, Size: 30_000, Settings: kafka.Settings{"acks": s.Acks}})
 	}
 	if err == nil {
-		_, err = c.StartConsumer(isrsim.Consume{Topic: "orders", Settings: kafka.Settings{"client.rack": "b"}})
+		_, err = c.StartConsumer(consumer)
 	}
 	if err == nil {
 		err = c.Wait(ctx, 2*time.Second)

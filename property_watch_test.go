@@ -22,6 +22,8 @@ type eventWatch struct {
 	leading map[event.Replica]leaderTerm
 	// highest is the highest HW that each replica has had as leader.
 	highest map[event.Replica]int64
+	// followed is the replicas that have been followers, if consumers may read from those.
+	followed map[event.Replica]bool
 }
 
 type leaderTerm struct {
@@ -75,6 +77,8 @@ func (w *eventWatch) observe(e event.Event) {
 	case *event.RoleChanged:
 		if e.Leader == e.Broker {
 			lead(e.Replica, leaderTerm{e.Epoch, e.HW})
+		} else if w.followed != nil {
+			w.followed[e.Replica] = true
 		}
 	case *event.Fault:
 		for r := range w.leading {
@@ -83,9 +87,10 @@ func (w *eventWatch) observe(e event.Event) {
 			}
 		}
 	case *event.Read:
-		var committed int64 // a follower has its HW from a leader
+		source := event.Replica{Partition: e.Partition, Broker: e.Broker}
+		committed := w.highest[source]
 		for leader, hw := range w.highest {
-			if leader.Partition == e.Partition {
+			if w.followed[source] && leader.Partition == e.Partition { // a follower has its HW from a leader
 				committed = max(committed, hw)
 			}
 		}
