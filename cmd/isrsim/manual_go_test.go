@@ -13,7 +13,7 @@ import (
 var (
 	testFunction = regexp.MustCompile(`(?m)^func ((?:Test|Example|Benchmark|Fuzz)\w*)\(`)
 	// goFlags are those of the go command and of rapid that the manual uses.
-	goFlags = strings.Fields("C v race short count cpu timeout parallel benchtime benchmem fuzztime cpuprofile memprofile all " +
+	goFlags = strings.Fields("C v race tags short count cpu timeout parallel benchtime benchmem fuzztime cpuprofile memprofile all " +
 		"rapid.checks rapid.seed rapid.nofailfile")
 	// selects says which functions a flag of go test chooses among.
 	selects = map[string]string{"run": "Test|Example|Fuzz", "bench": "Benchmark", "fuzz": "Fuzz"}

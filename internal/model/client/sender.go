@@ -33,7 +33,8 @@ func (p *Producer) send() {
 	if p.txn != nil {
 		defer p.txn.settle()
 	}
-	for held := p.txn != nil && p.txn.step(); !held && p.sendRound(); {
+	for more := p.txn == nil || !p.txn.step(); more; {
+		more = p.sendRound()
 	}
 	p.active = slices.DeleteFunc(p.active, func(o *outbox) bool {
 		o.active = o.queued.Len()+len(o.inFlight) > 0

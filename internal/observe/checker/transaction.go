@@ -136,7 +136,7 @@ func (c *Checker) transaction(of event.TxnProducer) *transaction {
 	return p.open[of.ProducerEpoch]
 }
 
-func (t *transaction) add(l *ledger, ids span, now time.Duration) *write {
+func (t *transaction) add(l *ledger, ids span, now time.Duration) {
 	b := l.book()
 	w := b.writes[t.producer]
 	if w == nil || w.txn != t {
@@ -149,7 +149,6 @@ func (t *transaction) add(l *ledger, ids span, now time.Duration) *write {
 	}
 	w.ids.add(ids)
 	b.file(entry{ids: ids, producer: t.producer, write: w})
-	return w
 }
 
 func (t *transaction) end(e *event.TxnEnded) {

@@ -42,7 +42,7 @@ func TestTheFixOfADiskMendsAllThatFollowsFromIt(t *testing.T) {
 
 func TestADiskThatHasRoomAgainNeedsOnlyARestart(t *testing.T) {
 	r := newRig(t)
-	defer r.Close()
+	defer func() { require.NoError(t, r.Close()) }()
 	r.play("cluster dirs=2\ntopic a replicas=1\ntopic t replicas=1\nproduce t-0\nwait 1s\ndisk 1 size=1 dir=2\nwait 1s\ndisk 1 size=1GB")
 	assert.NotContains(t, r.findings(doctor.DiskFull)[0].Fix, "Make room")
 	r.obeyAboutDisks(doctor.DiskFull)
