@@ -27,7 +27,6 @@ var releases = map[string]func(version string) release.Release{
 	"3.9.2-kraft":        kraft.New,
 	"3.9.2-zookeeper":    zookeeper.Last,
 	"2.8.2-zookeeper":    zookeeper.Classic,
-	"0.10.2.2-zookeeper": zookeeper.Ancient,
 	"0.10.0.1-zookeeper": zookeeper.Ancient,
 	"0.8.2.2-zookeeper":  zookeeper.Ancient,
 }

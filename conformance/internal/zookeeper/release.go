@@ -19,7 +19,7 @@ import (
 type Release struct {
 	version   string
 	artifacts []string
-	// ancient is 0.8.2: it needs Java 8, has no admin requests, and its tools write ZooKeeper themselves.
+	// ancient is before 0.11: it needs Java 8, has no admin requests, and its tools write ZooKeeper themselves.
 	ancient bool
 	// topicTools and reassignTools are the Java packages of its command-line tools.
 	topicTools, reassignTools string
@@ -27,7 +27,7 @@ type Release struct {
 	dir, java, classpath string
 }
 
-// Ancient returns a release of the 0.8.2 line.
+// Ancient returns a release from 0.8.2 to 0.10.
 func Ancient(version string) release.Release {
 	return &Release{version: version, ancient: true, topicTools: "kafka.admin", reassignTools: "kafka.admin", artifacts: []string{
 		"org.apache.kafka:kafka_2.11:" + version,
