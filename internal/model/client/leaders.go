@@ -56,3 +56,11 @@ func (n *Node) readLeaders(known []leader, topic *metadata.Topic, image *metadat
 	}
 	return leaders
 }
+
+// sawEpoch takes a leader epoch from a committed offset. If the client's leader is of an earlier one, it has been deposed.
+func (r *router) sawEpoch(partition, epoch int32) {
+	if r.profile.Has(rule.ClientLeaderEpochs) && int(partition) < len(r.leaders) && r.leaders[partition].epoch < epoch {
+		r.leaders = slices.Clone(r.leaders)
+		r.leaders[partition] = leader{kafka.NoBroker, epoch}
+	}
+}

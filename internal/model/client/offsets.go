@@ -200,5 +200,6 @@ func (c *Consumer) place(in *inbox, committed position) {
 		return
 	}
 	in.committed = committed.offset
+	c.sawEpoch(in.tp.Partition, committed.epoch)
 	c.seek(in, committed, "that is its committed offset")
 }
