@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/app/web/film"
@@ -15,10 +16,9 @@ import (
 )
 
 // The lines of index.html that load other files.
-const (
-	styleLink = `<link rel="stylesheet" href="page.css">`
-	mainLink  = `<script type="module" src="main.js"></script>`
-)
+const mainLink = `<script type="module" src="main.js"></script>`
+
+var styleLink = regexp.MustCompile(`<link rel="stylesheet" href="([^"]+)">\s*`)
 
 // Replay runs a scenario, and returns one HTML file that plays it with no server and no network.
 // A check that fails is shown in the replay, and is no error.
@@ -46,7 +46,7 @@ func IsReplay(text string) bool {
 	return strings.Contains(text, "<title>isrsim</title>") && strings.Contains(text, showTag)
 }
 
-// inline puts the style, the modules and a show into index.html. The modules stay
+// inline puts the style sheets, the modules and a show into index.html. The modules stay
 // modules: an import map gives each as a data URL, under a name that the others can import.
 func inline(show *Show) ([]byte, error) {
 	read := func(name string) string {
@@ -69,15 +69,20 @@ func inline(show *Show) ([]byte, error) {
 		return nil, err
 	}
 	const start = `import 'isrsim/main.js';`
+	var sheets strings.Builder
+	index := styleLink.ReplaceAllStringFunc(read("index.html"), func(link string) string {
+		sheets.WriteString(read(styleLink.FindStringSubmatch(link)[1]))
+		return ""
+	})
 	// A browser hashes the text with its line ends made \n, which a checkout on Windows may not have left them.
-	style := strings.ReplaceAll(read("page.css"), "\r\n", "\n")
+	style := strings.ReplaceAll(sheets.String(), "\r\n", "\n")
 	policy := fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src data: %s %s; base-uri 'none'; form-action 'none'",
 		hash(style), hash(string(imports)), hash(start))
 	page := strings.NewReplacer(
-		styleLink, fmt.Sprintf("<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n<style>%s</style>", policy, style),
+		"</head>", fmt.Sprintf("<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n<style>%s</style>\n</head>", policy, style),
 		mainLink, fmt.Sprintf(showTag+"%s</script>\n<script type=\"importmap\">%s</script>\n<script type=\"module\">%s</script>",
 			data, imports, start),
-	).Replace(read("index.html"))
+	).Replace(index)
 	return []byte(page), nil
 }
 

@@ -82,7 +82,7 @@ export class Pane {
     this.film = film;
     this.stage = new Stage(film, name, controls);
     this.plots = plots(film, name);
-    this.element = html('section', { class: 'pane', 'aria-label': `Kafka ${film.recording.kafka}` },
+    this.element = html('section', { class: 'pane card', 'aria-label': `Kafka ${film.recording.kafka}` },
       html('div', { class: 'row' }, ...variantControls(film.recording.kafka, variant, controls), partitionControl(film, name, controls), this.#pace, this.#clock),
       this.stage.element, this.#now, html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
   }

@@ -47,6 +47,13 @@ export function beginning(show) {
   return Math.max(...show.runs.map(run => run.frames.find(frame => frame.partitions)?.position ?? 0));
 }
 
+/** The page follows the system's theme until this is asked for. */
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  dataset.theme = dark ? 'light' : 'dark';
+}
+
 export class Viewer {
   /** @type {Host | undefined} */
   host;
@@ -72,6 +79,7 @@ export class Viewer {
     button('step-back').onclick = () => this.step(-1);
     button('next').onclick = () => this.next();
     button('back').onclick = () => this.back();
+    button('theme').onclick = switchTheme;
     const speed = byId('speed', HTMLSelectElement);
     speed.onchange = () => { this.player.speed = Number(speed.value); };
     this.#scrub.oninput = () => this.player.seek(this.#scrub.valueAsNumber);
@@ -120,24 +128,15 @@ export class Viewer {
       versions: host?.versions, other: host?.follow, menu: host?.menu,
       vary: variant => host?.vary(side, variant),
       focus: name => this.focus(name),
-      finding: finding => this.#aside(side).explain(finding),
+      finding: finding => this.panel.explain(finding),
       record: async id => {
         const life = film.recording.records[partition]?.[id];
-        this.#aside(side).tell(film, life?.moments ? life : await host?.story(side, id) ?? life);
+        this.panel.tell(film, life?.moments ? life : await host?.story(side, id) ?? life);
       },
     }));
     part('panes').replaceChildren(...this.#panes.map(pane => pane.element));
     /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
     this.#draw();
-  }
-
-  /**
-   * Returns the panel, moved so that it does not cover that side.
-   * @param {number} side
-   */
-  #aside(side) {
-    part('panel').classList.toggle('left', side === 1);
-    return this.panel;
   }
 
   /** @param {Show} show */
