@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -57,6 +58,8 @@ type Finding struct {
 	// Candidates are the other causes that the snapshot cannot rule out, and Confirm prints what would.
 	Candidates []string
 	Confirm    string
+	// FixTrial and LastResortTrial say what happened when each was played on a copy of the cluster.
+	FixTrial, LastResortTrial Trial
 }
 
 // Gap is something that could not be checked, with the commands whose output would allow it.
@@ -74,6 +77,9 @@ type exam struct {
 	*snapshot.Snapshot
 	tools
 	Diagnosis
+	// copy is nil if the engine is not to be run.
+	ctx  context.Context
+	copy Copy
 
 	moves    map[*snapshot.Partition]*snapshot.Move
 	meters   map[meterID]*meter
@@ -85,9 +91,18 @@ type exam struct {
 	fixes     map[string]string // one copy of each
 }
 
-// Diagnose applies every rule to a snapshot.
-func Diagnose(s *snapshot.Snapshot) Diagnosis {
+// Diagnose finds the causes. It does not run the engine, so no fix is tried.
+func Diagnose(s *snapshot.Snapshot) Diagnosis { return examine(context.Background(), s, nil).Diagnosis }
+
+// Try is [Diagnose] with every fix played on copies of the cluster. It fails only if ctx ends.
+func Try(ctx context.Context, s *snapshot.Snapshot, fresh Copy) (Diagnosis, error) {
+	return examine(ctx, s, fresh).Diagnosis, ctx.Err()
+}
+
+// examine applies every rule to a snapshot.
+func examine(ctx context.Context, s *snapshot.Snapshot, fresh Copy) *exam {
 	e := &exam{
+		ctx: ctx, copy: fresh,
 		Snapshot: s, tools: newTools(s), controls: newControls(s.Releases),
 		moves: map[*snapshot.Partition]*snapshot.Move{}, meters: map[meterID]*meter{}, lists: map[string]*kafka.TopicConfig{},
 		copying: map[*snapshot.Partition][]kafka.BrokerID{}, forecasts: map[*snapshot.Partition]forecast{}, fixes: map[string]string{},
@@ -116,7 +131,7 @@ func Diagnose(s *snapshot.Snapshot) Diagnosis {
 	e.checkLeftovers()
 	e.listGaps()
 	e.Findings = byCause(e.Findings)
-	return e.Diagnosis
+	return e
 }
 
 func (e *exam) report(f Finding) {

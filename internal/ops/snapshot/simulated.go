@@ -22,7 +22,7 @@ func Of(c *engine.Cluster) (s *Snapshot) {
 
 func examineCluster(c *engine.Cluster) *Snapshot {
 	s := &Snapshot{
-		Releases: Releases{c.Setup().Profile}, Address: Address{Chroot: c.Setup().Chroot},
+		Simulated: true, Releases: Releases{c.Setup().Profile}, Address: Address{Chroot: c.Setup().Chroot},
 		Brokers: map[kafka.BrokerID]*Broker{}, Topics: map[string]*Topic{},
 		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: No, PlanRead: Yes, Latency: c.Setup().Latency,
 	}
@@ -56,6 +56,11 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 		}
 	}
 	if store, ok := c.Store().(*zk.Store); ok {
+		for _, name := range store.List("/admin/delete_topics") {
+			if topic := s.Topics[name]; topic != nil {
+				topic.Deleting = true
+			}
+		}
 		moves, read := store.Plan()
 		s.PlanZNode, s.PlanRead = Known(moves != nil), Known(read)
 		for _, move := range moves {

@@ -32,6 +32,8 @@ type Snapshot struct {
 	// Releases are those that the cluster may be running, oldest first.
 	Releases Releases
 	Address  Address
+	// Simulated is set if it is of a simulated cluster, whose records are all known.
+	Simulated bool
 
 	Brokers map[kafka.BrokerID]*Broker
 	// AllLiveListed is set if a broker that is not known to be up is down.
@@ -123,6 +125,8 @@ type Topic struct {
 	// Settings are nil if unknown.
 	Settings   kafka.Settings
 	Partitions int
+	// Deleting is set if it is marked for deletion.
+	Deleting bool
 }
 
 // Partition is what is known of one partition.
