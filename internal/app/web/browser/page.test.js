@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { drawn, isrsim, launch, served, skip } from './harness.js';
+import { drawn, isrsim, launch, saved, served, skip } from './harness.js';
 
 /** @import {Page} from 'playwright-core' */
 /** @import {Catalog} from '../static/types.js' */
@@ -137,8 +137,8 @@ test('a fault becomes a line, and acting after a scrub forks the run', () => rig
   assert.match(await broker(page, 1), /LEADER/);
   assert.match(await broker(page, 3), /LEO 0 ✕ 1 cut off/);
 
-  const [download] = await Promise.all([page.waitForEvent('download'), page.click('#save')]);
-  assert.match(execFileSync(isrsim, ['run', await download.path()], { encoding: 'utf8' }), /broker 3 loses power/);
+  const { text } = await saved(page, () => page.click('#save'));
+  assert.match(execFileSync(isrsim, ['run', '-'], { encoding: 'utf8', input: text }), /broker 3 loses power/);
   await page.click('#undo');
   assert.match(await scenario(page), /crash 1/);
 }));
