@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
+	"github.com/isrsim/isrsim/internal/ops/verdict"
+)
+
+const verdictHelp = `Exit status: 0 yes; 1 no; 2 bad input. If the input lacks something that could turn a yes, the
+first line says so, and --strict makes the status 1.`
+
+// scenarioMark begins every file of --scenario.
+const scenarioMark = "# The scenario of a verdict: "
+
+// verdictFlags is what every subcommand that gives a verdict takes.
+type verdictFlags struct {
+	pasteFlags
+	allow                    []string
+	scenario                 string
+	json, all, strict, force bool
+}
+
+// A question is put to what is known of a cluster.
+type question func(context.Context, *snapshot.Snapshot) (*verdict.Verdict, error)
+
+func (f *verdictFlags) add(cmd *cobra.Command) {
+	f.pasteFlags.add(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.allow, "allow", nil, "accept what is unsafe in this `LIST` of TOPIC or TOPIC:CAUSE, which may have *")
+	flags.BoolVar(&f.strict, "strict", false, "exit with 1 if a yes rests on something that the input does not show")
+	flags.BoolVar(&f.all, "all", false, "print every row, however many")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
+	flags.StringVar(&f.scenario, "scenario", "", "write the scenario that shows the answer to this `FILE`")
+	flags.BoolVar(&f.force, "force", false, "replace a file that this command did not write")
+}
+
+func (f *verdictFlags) scenarioFile() outFile {
+	return outFile{flag: "--scenario", path: f.scenario, force: f.force, ours: func(head string) bool { return strings.HasPrefix(head, scenarioMark) }}
+}
+
+// answer reads the input, asks, writes the files and prints. Its error gives the exit status.
+func (f *verdictFlags) answer(cmd *cobra.Command, args []string, ask question) error {
+	v, err := f.decide(cmd, args, ask)
+	switch {
+	case err != nil:
+		return f.refuse(cmd, err)
+	case f.json:
+		err = writeJSONObject(cmd.OutOrStdout(), each(v.JSON(), func(f verdict.Field) jsonField { return jsonField{f.Key, f.Value} }))
+	default:
+		_, err = fmt.Fprint(cmd.OutOrStdout(), v.Text(f.all))
+	}
+	if err == nil && (!v.Safe() || f.strict && len(v.Missing) > 0) {
+		return errFound
+	}
+	return err
+}
+
+// refuse returns an error of bad input, which --json also prints.
+func (f *verdictFlags) refuse(cmd *cobra.Command, err error) error {
+	if f.json {
+		return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
+	}
+	return err
+}
+
+func (f *verdictFlags) decide(cmd *cobra.Command, args []string, ask question) (*verdict.Verdict, error) {
+	if err := new(verdict.Verdict).Allow(f.allow); err != nil {
+		return nil, fmt.Errorf("--allow: %w", err)
+	}
+	if err := f.scenarioFile().check(); err != nil {
+		return nil, err
+	}
+	known, err := f.read(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	stop := screenOf(cmd).Progress(func() string { return "trying it on " + phrase.Count(len(known.Partitions), "partition") })
+	v, err := withinMemory(cmd.Context(), func() (*verdict.Verdict, error) { return ask(cmd.Context(), known) })
+	stop()
+	if err != nil {
+		return nil, err
+	}
+	_ = v.Allow(f.allow) // the patterns were checked above
+	return v, f.writeScenario(v)
+}
+
+func (f *verdictFlags) writeScenario(v *verdict.Verdict) error {
+	switch {
+	case f.scenario == "":
+		return nil
+	case v.Scenario == nil:
+		v.Notes = append(v.Notes, fmt.Sprintf("This answer has no scenario, so %s is not written.", f.scenario))
+		return nil
+	}
+	return f.scenarioFile().write([]byte(phrase.Printable(scenarioMark + v.Headline() + "\n" + v.Scenario.String())))
+}
