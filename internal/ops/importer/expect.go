@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,46 +12,41 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// mostTried is the largest cluster that is run to see what was rebuilt.
-const mostTried = 20_000
-
-// expect ends the scenario with the pasted state.
-func (b *builder) expect(ctx context.Context) error {
-	built := &script.Scenario{Name: "the rebuilding scenario", Lines: b.lines}
-	if _, err := built.Check(script.Options{}); err != nil {
-		return fmt.Errorf("this cluster cannot be simulated: %s", err.Error())
+// run plays the lines, and compares the outcome with the snapshot.
+func (b *builder) run(ctx context.Context) (*Rebuilt, error) {
+	session := script.NewSession(script.Options{Rewindable: true})
+	if err := session.Run(ctx, &script.Scenario{Name: "the rebuilding scenario", Lines: b.lines}); err != nil {
+		_ = session.Close() // it has nothing to save
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("this cluster cannot be simulated: %s", err.Error()))
 	}
-	var session *script.Session
-	if len(b.partitions) > mostTried {
-		b.caveat("With over %d partitions this has not been tried, so an expectation may fail. Choose some with --topic.", mostTried)
-	} else {
-		session = script.NewSession(script.Options{})
-		defer session.Close() //nolint:errcheck // it has nothing to save
-		if err := session.Run(ctx, built); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			return fmt.Errorf("this cluster cannot be simulated: %s", err.Error())
+	r := &Rebuilt{lines: slices.Clip(b.lines), mark: session.Mark()}
+	r.unused.Store(session)
+	var differing []string
+	for _, check := range b.stateChecks() {
+		if _, failure := sift(check, session); failure != nil {
+			r.Differences = append(r.Differences, Difference{Partition: check.Subject.Partition, Text: failure.Error()})
+			differing = append(differing, check.Subject.String())
 		}
 	}
+	if differing != nil {
+		b.caveat("Not rebuilt as shown: %s. The input may mix different moments, or be of another release.", doctor.Some(differing))
+	}
+	r.Assumed = b.caveats
+	return r, nil
+}
 
+// expect ends the scenario with the pasted state.
+func (b *builder) expect(session *script.Session) {
 	b.section("This is the pasted state.")
-	var differing []string
-	for _, check := range b.checks() {
-		if session != nil {
-			var failure error
-			if check, failure = sift(check, session); failure != nil {
-				b.addLines(comment("", "NOT REBUILT: "+failure.Error())...)
-				differing = append(differing, check.Subject.String())
-			}
+	for _, check := range append(b.stateChecks(), b.causeChecks()...) {
+		check, failure := sift(check, session)
+		if failure != nil {
+			b.addLines(comment("", "NOT REBUILT: "+failure.Error())...)
 		}
 		if check.Conditions != nil {
 			b.add(&script.Expect{Check: check})
 		}
 	}
-	if differing != nil {
-		b.caveat("Not as pasted: %s. See NOT REBUILT below. The paste may mix different moments, or be of another release.", doctor.Some(slices.Compact(differing)))
-	}
-	return nil
 }
 
 // sift returns the conditions that hold, and how the others fail.
@@ -65,7 +61,7 @@ func sift(check script.Check, session *script.Session) (script.Check, error) {
 	return holding, check.Compare(actual)
 }
 
-func (b *builder) checks() (checks []script.Check) {
+func (b *builder) stateChecks() (checks []script.Check) {
 	for _, id := range b.down {
 		checks = append(checks, wordCheck(script.Subject{Kind: script.OfBroker, Broker: id}, "state", "down"))
 	}
@@ -74,7 +70,11 @@ func (b *builder) checks() (checks []script.Check) {
 			checks = append(checks, b.partitionCheck(p))
 		}
 	}
-	// The causes that depend only on what has been rebuilt, and not on a stand-in.
+	return checks
+}
+
+// causeChecks expects the causes that depend only on what has been rebuilt, and not on a stand-in.
+func (b *builder) causeChecks() (checks []script.Check) {
 	rebuilt := []string{doctor.NoLeader, doctor.UnderMinISR, doctor.TargetDown, doctor.ReplicaDown, doctor.PlanUnnoticed, doctor.ThrottleTooLow}
 	var causes []string
 	for _, f := range doctor.Diagnose(b.snapshot).Findings {

@@ -49,9 +49,35 @@ type builder struct {
 	caveats []string
 }
 
-// Import returns a scenario that ends in the snapshot's state. It runs the scenario,
-// and turns each expectation that does not hold into a comment that says so.
+// Rebuild leads a simulated cluster to the snapshot's state. It uses no file and no network.
+func Rebuild(ctx context.Context, s *snapshot.Snapshot) (*Rebuilt, error) {
+	b, err := build(s)
+	if err != nil {
+		return nil, err
+	}
+	return b.run(ctx)
+}
+
+// Import returns a scenario that rebuilds the snapshot's cluster, expects its state, and suggests what to try.
+// What did not come out as in the snapshot is a comment that says so.
 func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error) {
+	b, err := build(s)
+	if err != nil {
+		return nil, err
+	}
+	rebuilt, err := b.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session := rebuilt.unused.Load()
+	defer session.Close() //nolint:errcheck // it has nothing to save
+	b.expect(session)
+	b.suggest()
+	rebuilt.lines = b.lines
+	return rebuilt.Scenario(), nil
+}
+
+func build(s *snapshot.Snapshot) (*builder, error) {
 	b := &builder{snapshot: s, profile: chooseRelease(s)}
 	var err error
 	if b.config, err = b.profile.BrokerConfig(); err != nil {
@@ -74,11 +100,7 @@ func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error)
 	b.crash()
 	b.write()
 	b.throttle()
-	if err = b.expect(ctx); err != nil {
-		return nil, err
-	}
-	b.suggest()
-	return &script.Scenario{Name: "imported", Lines: slices.Concat(b.preface(), b.lines)}, nil
+	return b, nil
 }
 
 // chooseRelease returns the newest that fits, with the tool that writes the plan's znode if there is one.
@@ -128,15 +150,6 @@ func (b *builder) caveatFor(format string, holds func(*partition) bool) {
 	if names != nil {
 		b.caveat(format, doctor.Some(names))
 	}
-}
-
-func (b *builder) preface() []script.Line {
-	lines := comment("", "A cluster rebuilt from pasted output. Add to the end to see what would happen next.")
-	lines = append(lines, comment("", "Records, offsets, epochs and clients are not the real ones. Also:")...)
-	for _, caveat := range b.caveats {
-		lines = append(lines, comment("- ", caveat)...)
-	}
-	return lines
 }
 
 // comment wraps text, after a bullet if there is one.
