@@ -1,15 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
@@ -25,54 +24,25 @@ const pasteHelp = `Files are recognised by content, and one may hold several out
   kafka-reassign-partitions --generate, --execute and --list
 "-" is standard input. Where two lines disagree, the later stands.`
 
-// pasteFlags is what doctor and import are told beside their files.
-type pasteFlags struct {
-	kafka, live               string
-	throttle, writeRate, size string
-}
+// pasteFlags gives doctor, import, check and plan the flags that say what the cluster is, and its snapshot.
+type pasteFlags struct{}
 
 func (f *pasteFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.kafka, "kafka", "", "the brokers' `VERSION` (default: judged by how the tools print)")
-	flags.StringVar(&f.live, "live-brokers", "", "the `LIST` of all brokers that are up, such as 1,2,4")
-	flags.StringVar(&f.throttle, "throttle", "", "each broker's replication throttle, as a `SIZE` a second, such as 50MB")
-	flags.StringVar(&f.writeRate, "write-rate", "", "what producers write to each moving partition, as a `SIZE` a second")
-	flags.StringVar(&f.size, "size", "", "the `SIZE` of each moving partition, such as 400GB")
+	flags.String("kafka", "", "the brokers' `VERSION` (default: judged by how the tools print)")
+	flags.String("metadata", "", "the cluster's metadata `STORE`, zookeeper or kraft (default: judged likewise)")
+	flags.String("live-brokers", "", "the `LIST` of all brokers that are up, such as 1,2,4")
+	flags.String("throttle", "", "each broker's replication throttle, as a `SIZE` a second, such as 50MB")
+	flags.String("write-rate", "", "what producers write to each moving partition, as a `SIZE` a second")
+	flags.String("size", "", "the `SIZE` of each moving partition, such as 400GB")
 	_ = cmd.RegisterFlagCompletionFunc("kafka", completeVersion) // it fails only for an unknown flag
+	_ = cmd.RegisterFlagCompletionFunc("metadata", oneOf(kafka.ZooKeeper, kafka.KRaft))
 }
 
-func (f *pasteFlags) options(cmd *cobra.Command) (options paste.Options, err error) {
-	if cmd.Flags().Changed("kafka") {
-		version, err := kafka.ParseVersion(f.kafka)
-		if err != nil {
-			return options, fmt.Errorf("--kafka: %w", err)
-		}
-		options.Kafka = &version
-	}
-	if cmd.Flags().Changed("live-brokers") {
-		// ZooKeeper prints the list as [1, 2].
-		if options.Live, err = paste.ParseIDs(strings.Trim(f.live, "[] ")); err != nil {
-			return options, fmt.Errorf("--live-brokers: %w", err)
-		} else if options.Live == nil {
-			return options, errors.New("--live-brokers needs a list, such as 1,2,4")
-		}
-	}
-	for _, size := range []struct {
-		flag, text string
-		into       **int64
-	}{{"throttle", f.throttle, &options.Throttle}, {"write-rate", f.writeRate, &options.WriteRate}, {"size", f.size, &options.Size}} {
-		if cmd.Flags().Changed(size.flag) {
-			bytes, err := paste.ParseSize(size.text)
-			if err != nil {
-				return options, fmt.Errorf("--%s: %w", size.flag, err)
-			}
-			*size.into = &bytes
-		}
-	}
-	if options.Throttle != nil && *options.Throttle == 0 {
-		return options, errors.New("--throttle is at least 1 byte a second: without a throttle, leave it out")
-	}
-	return options, nil
+func (f *pasteFlags) options(cmd *cobra.Command) (paste.Options, error) {
+	typed := map[string]string{}
+	cmd.Flags().Visit(func(flag *pflag.Flag) { typed[flag.Name] = flag.Value.String() })
+	return paste.ParseOptions(typed)
 }
 
 func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*snapshot.Snapshot, error) {

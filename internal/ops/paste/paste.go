@@ -20,18 +20,6 @@ import (
 // File is one paste, already decoded.
 type File struct{ Name, Text string }
 
-// Options are what the user knows and the pastes may not show. They stand above the pastes.
-type Options struct {
-	Kafka *kafka.Version
-	// Live lists all the brokers that are up.
-	Live []kafka.BrokerID
-	// Throttle is each broker's. WriteRate and Size are those of each partition that
-	// moves or is planned to or, if there is none, of every partition.
-	Throttle, WriteRate, Size *int64
-	// Lines, if set, counts the lines as they are read, for another goroutine to show.
-	Lines *atomic.Int64
-}
-
 const maxMistakes = 20
 
 // reader gathers the facts of all files. Where two disagree, the later stands.

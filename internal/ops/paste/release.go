@@ -42,11 +42,14 @@ func (r *reader) note(c *clue) {
 }
 
 // releases returns those that fit the clues. One that contradicts stronger ones, or the user, is passed over.
-func (r *reader) releases(version *kafka.Version) (fitting snapshot.Releases) {
-	if version != nil {
-		fitting = snapshot.Modes(*version)
+func (r *reader) releases(options Options) (fitting snapshot.Releases) {
+	if options.Kafka != nil {
+		fitting = snapshot.Modes(*options.Kafka)
 	} else {
 		fitting = snapshot.AllReleases()
+	}
+	if options.Metadata != "" {
+		fitting = fitting.Where(func(p *kafka.Profile) bool { return p.Metadata() == options.Metadata })
 	}
 	for _, c := range byStrength {
 		if fewer := fitting.Where(*c); slices.Contains(r.clues, c) && len(fewer) > 0 {

@@ -34,6 +34,9 @@ type Snapshot struct {
 	Address  Address
 	// Simulated is set if it is of a simulated cluster, whose records are all known.
 	Simulated bool
+	// Inputs says where all this came from, and Warnings what makes it less than the whole cluster. [Snapshot.Account] prints both.
+	Inputs   []Input
+	Warnings []string
 
 	Brokers map[kafka.BrokerID]*Broker
 	// AllLiveListed is set if a broker that is not known to be up is down.
@@ -42,7 +45,11 @@ type Snapshot struct {
 	BrokerDefaults kafka.Settings
 	// DefaultMinISR is min.insync.replicas in server.properties.
 	DefaultMinISR int
-	Controller    *kafka.BrokerID
+	// ServerSettings are those in server.properties that the model knows. They are nil if unknown.
+	ServerSettings kafka.Settings
+	// Controller is the broker that is the controller or, under KRaft, the node that leads the Quorum, which need not be a broker.
+	Controller *kafka.BrokerID
+	Quorum     *Quorum
 
 	Topics map[string]*Topic
 	// Partitions are in order.
@@ -61,6 +68,10 @@ type Snapshot struct {
 	// UsedTransactionLogs, unless nil, says likewise that it made the transactions topic. Only these partitions of it hold an id.
 	UsedTransactionLogs map[kafka.TopicPartition]bool
 
+	// ConsumerGroups are in order of name, and ISRChanges of time. Only pastes and live clusters give them.
+	ConsumerGroups []Group
+	ISRChanges     []ISRChange
+
 	Beliefs Beliefs
 
 	// Throttle stands for the rates of all brokers, in bytes a second.
@@ -75,7 +86,7 @@ type Snapshot struct {
 // Address is how Kafka's tools reach the cluster.
 type Address struct {
 	Bootstrap, ZooKeeper, Chroot string
-	// CommandConfig is the file with the tools' credentials.
+	// CommandConfig is the file with the tools' credentials. A leading "~/", $NAME and ${NAME} in it are for the shell to expand.
 	CommandConfig string
 	// BareNames is set where the tools' names lack ".sh".
 	BareNames bool
@@ -140,6 +151,10 @@ type Partition struct {
 
 	// Offline has the replicas that a broker which is up has in an offline log directory.
 	Offline []kafka.BrokerID
+	// Observers are Confluent's replicas that stay out of the ISR by design. They are not among Replicas, unless they have been promoted into the ISR.
+	Observers []kafka.BrokerID
+	// Unfinished is set if --verify said that its reassignment is still in progress.
+	Unfinished bool
 
 	// Planned is its entry in the plan's znode. Wanted is that in a plan's file, which may never have been submitted.
 	Planned, Wanted []kafka.BrokerID
