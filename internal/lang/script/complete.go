@@ -10,7 +10,9 @@ import (
 
 // Complete returns the words, in order, that could stand in place of the last
 // word of text, which is the part of a line before the cursor.
-func (s *Session) Complete(text string) []string {
+func (s *Session) Complete(text string) []string { return s.scope().complete(text) }
+
+func (sc *scope) complete(text string) []string {
 	cut := strings.LastIndexAny(text, " \t") + 1
 	_, before, _ := cutGuard(text[:cut])
 	words, comment, err := splitWords(before)
@@ -18,7 +20,7 @@ func (s *Session) Complete(text string) []string {
 		return nil
 	}
 	typed := strings.ToLower(text[cut:])
-	candidates := slices.DeleteFunc(s.scope().nextWords(words, typed), func(word string) bool {
+	candidates := slices.DeleteFunc(sc.nextWords(words, typed), func(word string) bool {
 		return !strings.HasPrefix(strings.ToLower(word), typed)
 	})
 	slices.Sort(candidates)
@@ -132,4 +134,11 @@ func (sc *scope) settingKeys(command Command) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// Complete is [Session.Complete] for a line that would follow the scenario's last. Nothing is run.
+func (s *Scenario) Complete(text string) []string {
+	sc := newScope(Options{})
+	sc.walk(s)
+	return sc.complete(text)
 }
