@@ -102,7 +102,7 @@ func (f *uiFlags) start(cmd *cobra.Command, args []string) (*web.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := web.ParseVariant(variants[len(variants)-1]); err != nil {
+	if err := web.CheckVariant(variants[len(variants)-1]); err != nil {
 		return nil, fmt.Errorf("--kafka: %w", err)
 	}
 	name := strings.TrimSuffix(filepath.Base(s.Name), ".isr")

@@ -31,7 +31,7 @@ func Replay(ctx context.Context, s *script.Scenario, options script.Options) ([]
 		numbered.Lines = append(numbered.Lines, line)
 		text.WriteString(strings.ReplaceAll(line.String(), "\n", " ") + "\n")
 	}
-	show, err := record(ctx, numbered, text.String(), film.Options{Scenario: options})
+	show, err := record(ctx, numbered, text.String(), take{numbered, film.Options{Scenario: options}})
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}

@@ -13,8 +13,6 @@ import (
 
 	"github.com/isrsim/isrsim/internal/app/origin"
 	"github.com/isrsim/isrsim/internal/app/web/film"
-	"github.com/isrsim/isrsim/internal/lang/script"
-	"github.com/isrsim/isrsim/kafka"
 )
 
 //go:embed static
@@ -33,16 +31,6 @@ type Config struct {
 	Start *Entry
 }
 
-// request is what the page asks to see.
-type request struct {
-	Text     string   `json:"text"`
-	Variants []string `json:"variants"`
-	Action   *Action  `json:"action"`
-	// Focus and Story are as in [film.Options].
-	Focus string          `json:"focus"`
-	Story *kafka.RecordID `json:"story"`
-}
-
 type server struct {
 	Config
 	running chan struct{}
@@ -55,7 +43,10 @@ func NewHandler(config Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /", serveStatic)
 	mux.HandleFunc("GET /api/catalog", func(w http.ResponseWriter, _ *http.Request) { reply(w, catalog) })
-	mux.HandleFunc("POST /api/show", s.show)
+	mux.HandleFunc("POST /api/show", posted(s, request.answer))
+	mux.HandleFunc("POST /api/check", posted(s, checkRequest.answer))
+	mux.HandleFunc("POST /api/complete", posted(s, completeRequest.answer))
+	mux.HandleFunc("POST /api/decode", posted(s, decodeRequest.answer))
 	return s.guard(mux)
 }
 
@@ -90,66 +81,37 @@ type refusal struct {
 	Mistakes []film.Problem `json:"mistakes"`
 }
 
-func (s *server) show(w http.ResponseWriter, r *http.Request) {
-	var asked request
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		http.Error(w, "the request must be application/json", http.StatusUnsupportedMediaType)
-		return
-	}
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(&asked); err != nil {
-		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			http.Error(w, fmt.Sprintf("the page takes a scenario of up to %d KiB", maxBodyBytes>>10), http.StatusRequestEntityTooLarge)
+// posted returns the handler of a route that takes JSON and answers with JSON, within the page's limits.
+func posted[Q, A any](s *server, answer func(Q, context.Context) (A, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var asked Q
+		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+			http.Error(w, "the request must be application/json", http.StatusUnsupportedMediaType)
+			return
+		}
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(&asked); err != nil {
+			if _, large := errors.AsType[*http.MaxBytesError](err); large {
+				http.Error(w, fmt.Sprintf("the page takes a scenario of up to %d KiB", maxBodyBytes>>10), http.StatusRequestEntityTooLarge)
+			} else {
+				http.Error(w, "the request is not what the page sends: "+err.Error(), http.StatusBadRequest)
+			}
+			return
+		}
+		select {
+		case s.running <- struct{}{}:
+			defer func() { <-s.running }()
+		case <-r.Context().Done():
+			return
+		}
+		ctx, cancel := context.WithTimeoutCause(r.Context(), maxRunTime,
+			fmt.Errorf("it has taken %v. isrsim run --html has no such limit", maxRunTime))
+		defer cancel()
+		if value, err := answer(asked, ctx); err != nil {
+			reply(w, refusal{film.Problems(err)})
 		} else {
-			http.Error(w, "the request is not what the page sends: "+err.Error(), http.StatusBadRequest)
-		}
-		return
-	}
-	select {
-	case s.running <- struct{}{}:
-		defer func() { <-s.running }()
-	case <-r.Context().Done():
-		return
-	}
-	ctx, cancel := context.WithTimeoutCause(r.Context(), maxRunTime,
-		fmt.Errorf("it has taken %v. isrsim run --html has no such limit", maxRunTime))
-	defer cancel()
-	if show, err := asked.answer(ctx); err != nil {
-		reply(w, refusal{film.Problems(err)})
-	} else {
-		reply(w, show)
-	}
-}
-
-func (r request) answer(ctx context.Context) (show *Show, err error) {
-	if len(r.Variants) == 0 || len(r.Variants) > maxVariants {
-		return nil, fmt.Errorf("the page shows 1 to %d variants, not %d", maxVariants, len(r.Variants))
-	}
-	actedAt := 0
-	if r.Action != nil {
-		if r.Text, actedAt, err = r.Action.branch(r.Text); err != nil {
-			return nil, err
+			reply(w, value)
 		}
 	}
-	s, err := script.Parse("", strings.NewReader(r.Text))
-	if s == nil { // otherwise the check repeats its mistakes
-		return nil, err
-	}
-	var options []film.Options
-	for _, variant := range r.Variants {
-		// These options have no ReadFile, which is what forbids files.
-		run, err := ParseVariant(variant)
-		if err == nil {
-			err = checkSize(s, run)
-		}
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, film.Options{Scenario: run, Focus: r.Focus, Story: r.Story, MaxWork: maxWork})
-	}
-	if show, err = record(ctx, s, r.Text, options...); err == nil {
-		show.Variants, show.ActedAt = r.Variants, actedAt
-	}
-	return show, err
 }
 
 func reply(w http.ResponseWriter, value any) {

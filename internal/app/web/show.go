@@ -2,26 +2,24 @@
 //
 // Runs repeat and take milliseconds, so the server keeps nothing. The page sends a
 // scenario and gets back a [Show], which it only draws and plays. To act at some
-// moment it asks for the scenario to be cut there and run again with one more line.
+// moment it asks for the scenario to be run again with one more line there.
 package web
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/app/web/film"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/script"
-	"github.com/isrsim/isrsim/kafka"
 )
 
 // Show is one scenario as the page plays it: one run, or two side by side.
 type Show struct {
 	Title string `json:"title"`
 	Text  string `json:"text"`
-	// Variants has what each run overrides, as [ParseVariant] reads it.
+	// Variants has what each run overrides, as a side of a "# compare:" line has it.
 	Variants []string          `json:"variants"`
 	Runs     []*film.Recording `json:"runs"`
 	Openings []film.Opening    `json:"openings"`
@@ -29,6 +27,9 @@ type Show struct {
 	Warnings []film.Problem    `json:"warnings"`
 	// ActedAt is the line that an action added, or 0.
 	ActedAt int `json:"actedAt"`
+	// Sides has the head of each run, and Loads the first run's load lines. A replay has neither.
+	Sides []Side `json:"sides,omitempty"`
+	Loads []Load `json:"loads,omitempty"`
 }
 
 // Caption is a block of comments, shown from the moment that the run reaches it.
@@ -37,32 +38,11 @@ type Caption struct {
 	Text     string `json:"text"`
 }
 
-// ParseVariant reads a version and settings for the cluster's line, such as "2.8 min.insync.replicas=2". Each may be left out.
-func ParseVariant(text string) (options script.Options, err error) {
-	for word := range strings.FieldsSeq(text) {
-		name, value, isSetting := strings.Cut(word, "=")
-		if name = strings.ToLower(name); isSetting && name != "kafka" {
-			if options.Settings == nil {
-				options.Settings = kafka.Settings{}
-			}
-			options.Settings[name] = value
-			continue
-		}
-		if options.Kafka = word; isSetting {
-			options.Kafka = value
-		}
-		if _, err := kafka.ParseVersion(options.Kafka); err != nil {
-			return options, fmt.Errorf("a side takes a version and SETTING=V words: %w", err)
-		}
-	}
-	return options, nil
-}
-
-// record runs a scenario once for each of options. The error is the scenario's mistakes.
-func record(ctx context.Context, s *script.Scenario, text string, options ...film.Options) (*Show, error) {
-	show := &Show{Text: text, Variants: make([]string, len(options)), Warnings: []film.Problem{}}
-	for _, o := range options {
-		warnings, err := s.Check(o.Scenario)
+// record runs a scenario once for each take. The error is the scenario's mistakes.
+func record(ctx context.Context, s *script.Scenario, text string, takes ...take) (*Show, error) {
+	show := &Show{Text: text, Variants: make([]string, len(takes)), Warnings: []film.Problem{}}
+	for _, take := range takes {
+		warnings, err := take.scenario.Check(take.options.Scenario)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +51,7 @@ func record(ctx context.Context, s *script.Scenario, text string, options ...fil
 				show.Warnings = append(show.Warnings, warning)
 			}
 		}
-		run, err := film.Record(ctx, s, o)
+		run, err := film.Record(ctx, take.scenario, take.options)
 		if err != nil {
 			return nil, err
 		}

@@ -167,8 +167,8 @@ func TestFork(t *testing.T) {
 	for want, action := range map[string]Action{
 		"cluster\n" + own + "heal\nwait 1m\n": {Line: 1},
 		head + own + "heal\nwait 1m\n":        {Line: 4},
-		head + "# Write.\nproduce t-0 count=9 acks=all async\nwait 1.000001ms\n" + own + "heal\nwait 1m\n": {Line: 4, Began: true, Elapsed: 1_000_001},
-		head + "# Write.\nproduce t-0 count=9\n[>=1] wait 2s\nheal\nwait 1m\n":                             {Line: 5, Began: true, Elapsed: 2 * time.Second},
+		head + "# Write.\nproduce t-0 count=9 async\nwait 1.000001ms\n" + own + "heal\nwait 1m\n": {Line: 4, Began: true, Elapsed: 1_000_001},
+		head + "# Write.\nproduce t-0 count=9\n[>=1] wait 2s\nheal\nwait 1m\n":                    {Line: 5, Began: true, Elapsed: 2 * time.Second},
 		text + "heal\nwait 1m\n": {Line: 7},
 	} {
 		action.Command = "heal"
