@@ -39,6 +39,8 @@ type Story struct {
 	Copies []Copy
 	// Readers are the named consumers that have read it.
 	Readers []string
+	// SkippedBy are the groups that have gone past it without processing it.
+	SkippedBy []string
 	// Election chose a leader that lacked it, if that is how it is lost.
 	Election *event.PartitionChanged
 }
@@ -69,6 +71,9 @@ func (s Story) String() string {
 	}
 	if len(s.Readers) > 0 {
 		lines = append(lines, fmt.Sprintf("It was read by %s.", strings.Join(s.Readers, ", ")))
+	}
+	if len(s.SkippedBy) > 0 {
+		lines = append(lines, fmt.Sprintf("It was skipped by %s, which went past it without processing it.", strings.Join(s.SkippedBy, ", ")))
 	}
 	lines = append(lines, Loss{Election: s.Election}.ending("it")...)
 	for _, c := range s.Copies {

@@ -50,8 +50,12 @@ func (c *Checker) Story(tp kafka.TopicPartition, id kafka.RecordID) (outcome.Sto
 		if reader.read.overlaps(one) {
 			s.Readers = append(s.Readers, reader.counts.Group)
 		}
+		if !reader.processed.overlaps(one) && reader.skipped(l).overlaps(one) {
+			s.SkippedBy = append(s.SkippedBy, reader.counts.Group)
+		}
 	}
 	slices.Sort(s.Readers)
+	slices.Sort(s.SkippedBy)
 	for _, d := range l.disappearing {
 		if d.election != nil && d.ids.overlaps(one) {
 			election := *d.election

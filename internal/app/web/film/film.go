@@ -85,6 +85,8 @@ type Cluster struct {
 	// Brokers are the first few, and those that have a replica that is followed.
 	Brokers []Broker    `json:"brokers"`
 	Links   []LinkFault `json:"links,omitempty"`
+	// Groups are the first few, by name.
+	Groups []Group `json:"groups,omitempty"`
 
 	BrokerCount     int `json:"brokerCount"`
 	Down            int `json:"down"`
@@ -96,6 +98,7 @@ type Cluster struct {
 // Broker is one broker's process.
 type Broker struct {
 	ID     kafka.BrokerID `json:"id"`
+	Rack   string         `json:"rack,omitempty"`
 	Status string         `json:"status"`
 	// Active is whether the metadata store counts it as alive.
 	Active bool   `json:"active"`
@@ -128,6 +131,10 @@ type Partition struct {
 	Replicas   []Replica        `json:"replicas"`
 	// Lag is how many records the leader has that its slowest follower lacks.
 	Lag int64 `json:"lag"`
+	// Compacted means that a cleaner has left holes in some replica.
+	Compacted bool `json:"compacted,omitempty"`
+	// Txns are its latest transactions.
+	Txns []Txn `json:"txns,omitempty"`
 	// Findings are the doctor's, while the partition is moving.
 	Findings []Finding `json:"findings,omitempty"`
 
@@ -155,6 +162,8 @@ type Replica struct {
 	HW      int64          `json:"hw"`
 	LEO     int64          `json:"leo"`
 	Flushed int64          `json:"flushed"`
+	// LSO is nil until the partition has had a transaction.
+	LSO *int64 `json:"lso,omitempty"`
 	// Runs are the end of the log, and all of it unless it has many.
 	Runs []Run `json:"runs,omitempty"`
 	// Earlier is set if it has more before those. Any other offset without a run is a hole.
@@ -198,6 +207,10 @@ type Consumer struct {
 	Committed int64  `json:"committed"`
 	Skipped   int64  `json:"skipped"`
 	Repeated  int64  `json:"repeated"`
+	// Member is the one that is reading the partition, if the group has members.
+	Member string `json:"member,omitempty"`
+	// ReadCommitted means that it reads only below the LSO, and passes over what was aborted.
+	ReadCommitted bool `json:"readCommitted,omitempty"`
 	// Done has the latest ranges of offsets, [from, to), that it has processed.
 	Done [][2]int64 `json:"done,omitempty"`
 }
@@ -217,8 +230,18 @@ type Message struct {
 // Life is what happened to one record.
 type Life struct {
 	Value string `json:"value,omitempty"`
-	// Story is the checker's, at the end of the run.
-	Story   string   `json:"story"`
+	Key   string `json:"key,omitempty"`
+	// Tombstone means that it has a key and no value.
+	Tombstone bool `json:"tombstone,omitempty"`
+	// Marker is "commit" or "abort" if it is no record, but ends a transaction.
+	Marker string `json:"marker,omitempty"`
+	// Txn is the transactional id of its producer.
+	Txn string `json:"txn,omitempty"`
+	// Story is the checker's, at the end of the run, and so are SkippedBy and Loss.
+	Story     string   `json:"story"`
+	SkippedBy []string `json:"skippedBy,omitempty"`
+	// Loss is which of the report's losses has it, counting from 1, or 0 if none does.
+	Loss    int      `json:"loss,omitempty"`
 	Moments []Moment `json:"moments,omitempty"`
 }
 
@@ -226,4 +249,6 @@ type Life struct {
 type Moment struct {
 	Time time.Duration `json:"time"`
 	Text string        `json:"text"`
+	// Harm marks a fault, an election or a truncation.
+	Harm bool `json:"harm,omitempty"`
 }

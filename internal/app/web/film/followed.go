@@ -20,6 +20,7 @@ type followed struct {
 	slowest   time.Duration // of the acknowledgements since the last frame, or -1
 	compacted bool
 	markers   markers
+	transactions
 	lives
 	shown *Partition
 }
@@ -82,10 +83,21 @@ func (r *recorder) follow(e event.Event) {
 			delete(r.lastLabel, [2]kafka.BrokerID{e.Broker, e.Leader})
 		}
 	case *event.ConsumerStopped:
+		r.stopped[memberName{e.Consumer, e.Member}] = true
 		for _, f := range r.followed {
-			if at := slices.IndexFunc(f.consumers, func(c Consumer) bool { return c.Group == e.Consumer }); at >= 0 {
+			if at := f.findConsumer(e.Consumer); at >= 0 && (f.consumers[at].Member == e.Member || f.consumers[at].Member == "") {
 				f.consumers[at].Running = false
 			}
+		}
+	case *event.MemberJoined:
+		delete(r.stopped, memberName{e.Group, e.ClientID})
+	case *event.CommitAppended:
+		if f := r.find(e.Log); f != nil {
+			f.nameCommit(e.Commit)
+		}
+	case *event.TxnOffsetsAppended:
+		if f := r.find(e.Log); f != nil {
+			f.nameCommit(e.Commit)
 		}
 	}
 	if tp, ok := implicit.PartitionOf(e); ok {
@@ -121,13 +133,21 @@ func (f *followed) observe(e event.Event) {
 		f.compacted = true
 	case *event.TxnAppended:
 		f.markers.appended(e)
+		f.noteAppended(e)
+	case *event.TxnSent:
+		f.noteSent(e)
 	case *event.Acked:
 		f.slowest = max(f.slowest, e.Latency)
 	case *event.ConsumerPositioned:
 		c := f.consumer(e.Consumer)
-		c.Running, c.Read = true, e.Offset
+		c.Running, c.Read, c.Member = true, e.Offset, e.Member
+	case *event.ConsumerUnassigned:
+		if c := f.consumer(e.Consumer); c.Member == e.Member {
+			c.Member = ""
+		}
 	case *event.Read:
-		f.consumer(e.Consumer).Read = e.Offset + int64(e.Count)
+		c := f.consumer(e.Consumer)
+		c.Read, c.ReadCommitted = e.Offset+int64(e.Count), e.ReadCommitted
 	case *event.Processed:
 		c, from := f.consumer(e.Consumer), e.Offset
 		if f.isHole(c.Processed, from) || f.markers.hides(c.Processed, from) {
@@ -157,8 +177,12 @@ func (f *followed) mirror(id kafka.BrokerID) *mirror {
 	return &mirror{}
 }
 
+func (f *followed) findConsumer(group string) int {
+	return slices.IndexFunc(f.consumers, func(c Consumer) bool { return c.Group == group })
+}
+
 func (f *followed) consumer(group string) *Consumer {
-	if at := slices.IndexFunc(f.consumers, func(c Consumer) bool { return c.Group == group }); at >= 0 {
+	if at := f.findConsumer(group); at >= 0 {
 		return &f.consumers[at]
 	}
 	if group == "" || len(f.consumers) == maxConsumers {

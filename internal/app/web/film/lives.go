@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strconv"
+	"strings"
 	"time"
 
-	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 // lives is what has happened to some of a partition's records: the first, and those that come to harm.
@@ -42,7 +45,7 @@ func (l *lives) each(first kafka.RecordID, count int64, f func(r *Life, n int64)
 
 func (r *Life) note(at time.Duration, format string, args ...any) {
 	if len(r.Moments) < maxMoments {
-		r.Moments = append(r.Moments, Moment{at, fmt.Sprintf(format, args...)})
+		r.Moments = append(r.Moments, Moment{Time: at, Text: fmt.Sprintf(format, args...)})
 	}
 }
 
@@ -62,9 +65,13 @@ func (f *followed) witness(e event.Event) {
 	case *event.TxnAppended:
 		if e.Marker && len(f.ids) < maxRecords {
 			f.keep(e.First)
-			f.records[e.First].Value = map[bool]string{true: "COMMIT", false: "ABORT"}[e.Commit]
-			f.records[e.First].note(e.Time, "leader %v appends it at offset %d, as a marker that ends a transaction", e.Broker, e.Offset)
+			r := f.records[e.First]
+			r.Marker, r.Txn = map[bool]string{true: "commit", false: "abort"}[e.Commit], f.producers[e.ProducerID]
+			r.Value = strings.ToUpper(r.Marker)
+			r.note(e.Time, "leader %v appends it at offset %d, as a marker that ends a transaction", e.Broker, e.Offset)
 		}
+	case *event.TxnSent:
+		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.Txn = clip(e.TransactionalID, maxValue) })
 	case *event.HighWatermarkMoved:
 		f.between(e.Broker, e.From, e.To, func(r *Life) {
 			if e.Leader {
@@ -100,23 +107,44 @@ func (f *followed) sent(e *event.Sent) {
 	for n := 0; n < e.Count && len(f.ids) < maxRecords; n++ {
 		f.keep(e.First + kafka.RecordID(n))
 	}
-	var values [][]byte
+	batch, _ := e.Payload.(*log.Batch)
+	var records []log.Record
 	f.each(e.First, int64(e.Count), func(r *Life, n int64) {
-		if values == nil && e.Payload != nil {
-			values = e.Payload.Values()
+		if kafka.IsInternalTopic(f.id.Topic) { // its keys and values are not text
+			r.note(e.Time, "a coordinator writes it with acks=%v", e.Acks)
+			return
 		}
-		if n < int64(len(values)) {
-			r.Value = clip(string(values[n]), maxValue)
+		if records == nil && batch != nil {
+			records = batch.Records()
 		}
-		level := e.Acks
-		r.note(e.Time, "a producer sends it with acks=%v", level)
+		if n < int64(len(records)) {
+			r.Key, r.Value = clip(string(records[n].Key), maxValue), clip(string(records[n].Value), maxValue)
+			r.Tombstone = records[n].Key != nil && records[n].Value == nil
+		}
+		r.note(e.Time, "a producer sends it with acks=%v", e.Acks)
 	})
+}
+
+// nameCommit says in words what the records of a commit hold.
+func (f *followed) nameCommit(commit event.Commit) {
+	for _, o := range commit.Offsets {
+		f.each(o.Record, 1, func(r *Life, _ int64) {
+			r.Key, r.Value = clip(commit.Group, maxValue), strconv.FormatInt(o.Offset, 10)
+			if len(r.Moments) > 0 {
+				r.Moments[0].Text = fmt.Sprintf("broker %v writes it, to store that group %s goes on from offset %d of %v", commit.Broker, r.Key, o.Offset, o.Partition)
+			}
+		})
+	}
 }
 
 func (f *followed) removed(at time.Duration, broker kafka.BrokerID, from, to int64, why string) {
 	_, above := split(slices.Clone(f.mirror(broker).runs), from)
 	f.keepSome(above, 2*maxRecords)
-	f.between(broker, from, to, func(r *Life) { r.note(at, "broker %v drops it: %s", broker, why) })
+	f.between(broker, from, to, func(r *Life) {
+		if len(r.Moments) < 2*maxMoments { // the end of a long life matters most
+			r.Moments = append(r.Moments, Moment{Time: at, Text: fmt.Sprintf("broker %v drops it: %s", broker, why), Harm: true})
+		}
+	})
 }
 
 // between calls visit with the records that are kept, among a replica's offsets [from, to).
@@ -130,12 +158,17 @@ func (f *followed) between(broker kafka.BrokerID, from, to int64, visit func(*Li
 }
 
 // stories adds the checker's account to each record that is kept.
-func (l *lives) stories(p *isrsim.Partition) map[kafka.RecordID]*Life {
-	for _, id := range l.ids {
+func (r *recorder) stories(f *followed, losses []outcome.Loss) map[kafka.RecordID]*Life {
+	p := r.cluster.Partition(f.id)
+	for _, id := range f.ids {
 		if story, ok := p.Story(id); ok {
-			story.Value = story.Value[:min(len(story.Value), maxValue)]
-			l.records[id].Story = clip(story.String(), 4*maxNote)
+			life := f.records[id]
+			if story.Value = story.Value[:min(len(story.Value), maxValue)]; kafka.IsInternalTopic(f.id.Topic) {
+				story.Value = nil
+			}
+			life.Story, life.SkippedBy = clip(story.String(), 4*maxNote), story.SkippedBy
+			r.tellLoss(f, life, story, losses)
 		}
 	}
-	return l.records
+	return f.records
 }

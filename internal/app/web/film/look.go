@@ -21,12 +21,13 @@ func (r *recorder) look(frame *Frame) {
 		w := r.engine.World()
 		cluster = r.lookAtCluster(w)
 		for i, f := range r.followed {
+			f.noteCommitted(cluster.Groups)
 			partitions[i] = r.lookAtPartition(w, f)
 		}
 	})
 	if !reflect.DeepEqual(cluster, r.shown) {
 		frame.Cluster, r.shown = cluster, cluster
-		r.bytes += 150 + 50*len(cluster.Brokers) + 200*len(cluster.Links)
+		r.bytes += 150 + 50*len(cluster.Brokers) + 200*len(cluster.Links) + groupsSize(cluster.Groups)
 	}
 	if r.moving = slices.ContainsFunc(partitions, (*Partition).moving); r.moving {
 		r.steps = min(r.steps, r.allowance())
@@ -65,6 +66,9 @@ func (p *Partition) size() int {
 		return 0
 	}
 	bytes := 200 + 60*len(p.LostRecords) + 120*len(p.Consumers) + 600*len(p.Findings)
+	for _, txn := range p.Txns {
+		bytes += 50 + 60*len(txn.Records)
+	}
 	for _, replica := range p.Replicas {
 		bytes += 150 + len(replica.Why) + 60*(len(replica.Runs)+len(replica.Removed)+len(replica.Followers))
 	}
@@ -73,6 +77,7 @@ func (p *Partition) size() int {
 
 func (r *recorder) lookAtCluster(w *driver.World) *Cluster {
 	c := &Cluster{BrokerCount: len(r.brokers), PartitionCount: r.partitions, Offline: r.offline, UnderReplicated: r.underReplicated}
+	c.Groups = r.lookAtGroups()
 	c.Controller, _ = r.engine.Store().Controller()
 	if c.KRaft = r.engine.Setup().Profile.Metadata() == kafka.KRaft; w.State(kafka.Quorum) != driver.Running {
 		c.Store = w.State(kafka.Quorum).String()
@@ -83,7 +88,7 @@ func (r *recorder) lookAtCluster(w *driver.World) *Cluster {
 		}
 		if r.drawn(id) {
 			stored, registered := r.engine.Store().Image().Broker(id)
-			c.Brokers = append(c.Brokers, Broker{ID: id, Status: w.State(id).String(), Active: registered && !stored.Fenced, Disk: r.diskLabel(id)})
+			c.Brokers = append(c.Brokers, Broker{ID: id, Rack: r.engine.FindMachine(id).Rack, Status: w.State(id).String(), Active: registered && !stored.Fenced, Disk: r.diskLabel(id)})
 		}
 	}
 	for _, link := range r.links {
@@ -107,7 +112,7 @@ func (r *recorder) lookAtPartition(w *driver.World, f *followed) *Partition {
 	}
 	p := &Partition{
 		View: view(state), Assignment: state.Replicas, ELR: state.ELR, Adding: state.Adding, Removing: state.Removing,
-		Replicas: []Replica{}, Consumers: slices.Clone(f.consumers),
+		Replicas: []Replica{}, Consumers: slices.Clone(f.consumers), Compacted: f.compacted, Txns: f.txns,
 	}
 	if f.shown != nil {
 		p.MinISR = f.shown.MinISR // until a broker that is up says otherwise
@@ -138,6 +143,9 @@ func (r *recorder) lookAtReplica(w *driver.World, f *followed, id kafka.BrokerID
 	replica.Start, replica.HW, replica.LEO, replica.Flushed = l.Start(), l.HighWatermark(), l.End(), machine.Disk.OnDisk(f.id, w.Now())
 	replica.Runs = slices.Clone(m.runs[max(0, len(m.runs)-maxRuns):])
 	replica.Earlier = len(m.runs) > maxRuns
+	if len(f.txns) > 0 {
+		replica.LSO = new(l.LastStable())
+	}
 
 	own := broker.Replica(f.id)
 	if w.State(id) == driver.Down || own == nil || own.State() == nil {

@@ -46,6 +46,8 @@ type recorder struct {
 
 	camera
 	world
+	faults    faults
+	stopped   map[memberName]bool
 	wanted    []kafka.TopicPartition // those that the scenario names
 	followed  []*followed
 	lastLabel map[[2]kafka.BrokerID]string
@@ -59,7 +61,7 @@ func Record(ctx context.Context, s *script.Scenario, options Options) (*Recordin
 	r := &recorder{
 		Recording: Recording{Partitions: []string{}, Messages: []Message{}, Problems: []Problem{}},
 		options:   options, stop: stop, narrator: narrate.New(nil, false),
-		wanted: named(s, options.Focus), lastLabel: map[[2]kafka.BrokerID]string{},
+		wanted: named(s, options.Focus), lastLabel: map[[2]kafka.BrokerID]string{}, stopped: map[memberName]bool{},
 	}
 	run := options.Scenario
 	run.Live, run.Paced = false, false
@@ -150,6 +152,7 @@ func (r *recorder) hear(e event.Event) {
 	}
 	r.spend()
 	r.observeCluster(e)
+	r.faults.observe(e)
 	r.follow(e)
 	weight := r.weigh(e)
 	if weight >= Notable && r.stale && !r.joins(now) {
@@ -176,7 +179,7 @@ func (r *recorder) weigh(e event.Event) Weight {
 		return Damage
 	case *event.Fault, *event.Injected, *event.BrokerExited, *event.DirOffline, *event.RecoveryStarted, *event.MembershipChanged, *event.ControllerElected, *event.TopicDeleted,
 		*event.PartitionChanged, *event.ISRProposed, *event.ISRRejected, *event.ConsumerStopped, *event.ConsumerPositioned,
-		*event.RebalanceStarted, *event.RebalanceEnded, *event.PollTimedOut, *event.OffsetsRemoved, *event.CoordinatorLost:
+		*event.RebalanceStarted, *event.RebalanceEnded, *event.PollTimedOut, *event.OffsetsRemoved, *event.CoordinatorLost, *event.Compacted:
 		return Notable
 	case *event.FetchFailed, *event.FetcherFailed, *event.FetcherChanged, *event.Retried, *event.Sent, *event.RequestStruck:
 		return Sample
@@ -190,11 +193,12 @@ func (r *recorder) finish(line int) {
 	r.line = line
 	r.shoot(r.cluster.Now(), Sample, true)
 	r.line = stopped
-	r.Digest, r.Report = r.cluster.Report().Digest, clip(narrate.Report(r.cluster), maxOutput)
+	report := r.cluster.Report()
+	r.Digest, r.Report = report.Digest, clip(narrate.Report(r.cluster), maxOutput)
 	r.Records = map[string]map[kafka.RecordID]*Life{}
 	for _, f := range r.followed {
 		r.Partitions = append(r.Partitions, f.name)
-		r.Records[f.name] = f.stories(r.cluster.Partition(f.id))
+		r.Records[f.name] = r.stories(f, report.Losses)
 	}
 	r.markDepartures()
 }

@@ -5,9 +5,10 @@
 /** @typedef {{leader: number, epoch: number, isr: number[]}} View */
 /** @typedef {{broker: number, leo: number, since: number}} Follower */
 /** @typedef {{cause: string, evidence: string, fix: string}} Finding */
-/** @typedef {{id: number, status: string, active: boolean, disk?: string}} Broker */
+/** @typedef {{id: number, rack?: string, status: string, active: boolean, disk?: string}} Broker */
 /** @typedef {{node: number, peers?: number[], cut: boolean, text: string}} LinkFault */
-/** @typedef {{value?: string, story: string, moments?: {time: number, text: string}[]}} Life */
+/** @typedef {{id: string, state: 'open' | 'committed' | 'aborted', records: Run[]}} Txn */
+/** @typedef {{name: string, running: boolean, partitions: string[], partitionCount: number}} Member */
 /** @typedef {{from: number, to: number, sent: number, arrives: number, text: string, kind: string, partition?: string}} Message */
 /** @typedef {{name: string, title: string, text: string, variants: string[]}} Entry */
 /** @typedef {{lessons: Entry[], scenarios: Entry[], sandbox: Entry, start?: Entry, versions: string[], help: string}} Catalog */
@@ -15,23 +16,33 @@
 /** @typedef {{text: string, variants: string[], action?: Action, focus?: string, story?: number}} ShowRequest */
 
 /**
- * @typedef {{group: string, running: boolean, read: number, processed: number, committed: number,
- *   skipped: number, repeated: number, done?: number[][]}} Consumer
+ * @typedef {{value?: string, key?: string, tombstone?: boolean, marker?: 'commit' | 'abort', txn?: string, story: string,
+ *   skippedBy?: string[], loss?: number, moments?: {time: number, text: string, harm?: boolean}[]}} Life
  */
 
 /**
- * @typedef {{broker: number, start: number, hw: number, leo: number, flushed: number, runs?: Run[], earlier?: boolean, removed?: Run[],
+ * @typedef {{name: string, coordinator: number, log: string, state: string, generation: number, members?: Member[],
+ *   memberCount: number, offsets?: Record<string, number>}} Group
+ */
+
+/**
+ * @typedef {{group: string, running: boolean, read: number, processed: number, committed: number,
+ *   skipped: number, repeated: number, member?: string, readCommitted?: boolean, done?: number[][]}} Consumer
+ */
+
+/**
+ * @typedef {{broker: number, start: number, hw: number, leo: number, flushed: number, lso?: number, runs?: Run[], earlier?: boolean, removed?: Run[],
  *   why?: string, believes?: View, followers?: Follower[], waiting?: number, maxLag?: number, maxMessages?: number}} Replica
  */
 
 /**
  * @typedef {View & {assignment: number[], elr?: number[], adding?: number[], removing?: number[], minISR: number,
  *   replicas: Replica[], lag: number, findings?: Finding[], acked: number, failed: number, lost: number,
- *   duplicated: number, diverged: number, lostRecords?: Run[], consumers?: Consumer[]}} Partition
+ *   duplicated: number, diverged: number, lostRecords?: Run[], compacted?: boolean, txns?: Txn[], consumers?: Consumer[]}} Partition
  */
 
 /**
- * @typedef {{controller: number, kraft?: boolean, store?: string, brokers: Broker[], links?: LinkFault[], brokerCount: number, down: number,
+ * @typedef {{controller: number, kraft?: boolean, store?: string, brokers: Broker[], links?: LinkFault[], groups?: Group[], brokerCount: number, down: number,
  *   partitionCount: number, offline: number, underReplicated: number}} Cluster
  */
 
