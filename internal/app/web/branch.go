@@ -52,6 +52,9 @@ func (a Action) branch(text string) (string, int, error) {
 	before, later := slices.Clone(lines[:at]), lines[at:]
 	if a.Line > 0 && len(later) > 0 && (a.Began || is[*script.Cluster](later[0])) {
 		done, rest := a.interrupt(later[0])
+		if !a.Keep {
+			rest = nil
+		}
 		before, later = append(before, done...), append(rest, later[1:]...)
 	}
 	if a.Keep && !slices.ContainsFunc(later, is[script.Command]) {
@@ -63,7 +66,8 @@ func (a Action) branch(text string) (string, int, error) {
 		}
 	}
 	if !a.Keep {
-		if slices.ContainsFunc(later, tells) && !slices.Contains(before, branchNote) {
+		if slices.ContainsFunc(later, func(line string) bool { return strings.TrimSpace(line) != "" && !is[*script.Wait](line) }) &&
+			!slices.Contains(before, branchNote) {
 			before = append(before, "", branchNote)
 		}
 		later = nil
@@ -82,11 +86,6 @@ func (a Action) branch(text string) (string, int, error) {
 	}
 	before = append(before, strings.TrimSpace(a.Command))
 	return strings.Join(append(before, later...), "\n") + "\n", len(before), nil
-}
-
-// tells reports whether a line is more than a pause.
-func tells(line string) bool {
-	return strings.TrimSpace(line) != "" && !is[*script.Wait](line) && !is[*script.WaitUntil](line)
 }
 
 // withAftermath makes sure that lines wait long enough, by a longer last wait or by one more.
