@@ -26,53 +26,70 @@ type healthCache struct {
 // Health goes by the store's metadata, without the topics that were created on first use.
 func (c *Cluster) Health() (h Health) {
 	c.Inspect(func() {
-		minISRs := map[kafka.BrokerID]int{} // of the brokers that have settings of their own
+		minISRs := map[kafka.BrokerID]int{}
 		for _, m := range c.machines {
-			if own := c.DynamicSettings(m.ID); len(own) > 0 {
-				if config, err := c.setup.Profile.BrokerConfig(c.setup.Settings, own); err == nil {
-					minISRs[m.ID] = config.TopicDefaults.MinInsyncReplicas
-				}
-			}
+			c.ownMinISR(minISRs, m.ID)
 		}
 		if image := c.store.Image(); image != c.health.image || !maps.Equal(minISRs, c.health.minISRs) {
-			c.health = healthCache{c.survey(minISRs), image, minISRs}
+			c.health = healthCache{Health{}, image, minISRs}
+			for _, topic := range c.UsersImage().Topics() {
+				c.survey(&c.health.Health, topic, 0, int32(topic.Partitions), minISRs)
+			}
 		}
 		h = c.health.Health
 	})
 	return h
 }
 
-func (c *Cluster) survey(minISRs map[kafka.BrokerID]int) (h Health) {
-	image, profile := c.UsersImage(), c.setup.Profile
-	for _, topic := range image.Topics() {
-		config := &c.setup.Broker.TopicDefaults
-		_, own := topic.Settings["min.insync.replicas"]
-		if own {
-			config, _ = profile.TopicConfig(c.setup.Broker, topic.Settings) // they were checked when they were set
+// HealthOf is [Cluster.Health] for one partition, at a cost that does not grow with the cluster.
+func (c *Cluster) HealthOf(tp kafka.TopicPartition) (h Health) {
+	c.Inspect(func() {
+		if state := c.store.Image().Partition(tp); state != nil {
+			minISRs := map[kafka.BrokerID]int{}
+			c.ownMinISR(minISRs, state.Leader)
+			c.survey(&h, c.store.Image().Topic(tp.Topic), tp.Partition, tp.Partition+1, minISRs)
 		}
-		for n := range int32(topic.Partitions) {
-			tp := kafka.TopicPartition{Topic: topic.Name, Partition: n}
-			state := image.Partition(tp)
-			if state == nil || image.AliveEpoch(state.Leader) == kafka.NoEpoch {
-				h.Offline = append(h.Offline, tp)
-				continue
-			}
-			least := config.MinInsyncReplicas
-			if leaders, ok := minISRs[state.Leader]; ok && !own {
-				least = leaders
-			}
-			if profile.Has(rule.MinISRCapped) {
-				least = min(least, len(state.Replicas))
-			}
-			if len(state.ISR) < least {
-				h.UnderMinISR = append(h.UnderMinISR, tp)
-			}
-			if len(state.ISR) < len(state.Replicas)-len(state.Adding) {
-				h.UnderReplicated = append(h.UnderReplicated, tp)
-			}
+	})
+	return h
+}
+
+// ownMinISR notes a broker's min.insync.replicas, if it has settings of its own.
+func (c *Cluster) ownMinISR(minISRs map[kafka.BrokerID]int, id kafka.BrokerID) {
+	if own := c.DynamicSettings(id); len(own) > 0 {
+		if config, err := c.setup.Profile.BrokerConfig(c.setup.Settings, own); err == nil {
+			minISRs[id] = config.TopicDefaults.MinInsyncReplicas
 		}
 	}
-	return h
+}
+
+// survey adds to h those of a topic's partitions [from, to) that are in trouble.
+func (c *Cluster) survey(h *Health, topic *metadata.Topic, from, to int32, minISRs map[kafka.BrokerID]int) {
+	image, profile, config := c.store.Image(), c.setup.Profile, &c.setup.Broker.TopicDefaults
+	_, own := topic.Settings["min.insync.replicas"]
+	if own {
+		config, _ = profile.TopicConfig(c.setup.Broker, topic.Settings) // they were checked when they were set
+	}
+	for n := from; n < to; n++ {
+		tp := kafka.TopicPartition{Topic: topic.Name, Partition: n}
+		state := image.Partition(tp)
+		if state == nil || image.AliveEpoch(state.Leader) == kafka.NoEpoch {
+			h.Offline = append(h.Offline, tp)
+			continue
+		}
+		least := config.MinInsyncReplicas
+		if leaders, ok := minISRs[state.Leader]; ok && !own {
+			least = leaders
+		}
+		if profile.Has(rule.MinISRCapped) {
+			least = min(least, len(state.Replicas))
+		}
+		if len(state.ISR) < least {
+			h.UnderMinISR = append(h.UnderMinISR, tp)
+		}
+		if len(state.ISR) < len(state.Replicas)-len(state.Adding) {
+			h.UnderReplicated = append(h.UnderReplicated, tp)
+		}
+	}
 }
 
 // summary names the partitions that refuse writes, or is empty.

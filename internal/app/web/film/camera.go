@@ -141,6 +141,7 @@ func (r *recorder) shoot(now time.Duration, weight Weight, opens bool) {
 		r.output.Reset()
 	}
 	r.look(frame)
+	r.chartFrame(opens)
 }
 
 func addNotes(notes, more []string) []string {

@@ -74,6 +74,8 @@ type Frame struct {
 
 	Cluster    *Cluster              `json:"cluster,omitempty"`
 	Partitions map[string]*Partition `json:"partitions,omitempty"` // nil for one that is deleted
+	// Map has the changes of the map from this frame until the next.
+	Map []*MapChange `json:"map,omitempty"`
 }
 
 // Cluster is what does not belong to one partition.

@@ -59,7 +59,7 @@ type atlas struct {
 	seen map[kafka.TopicPartition]bool // in busy
 
 	moves, rows int
-	surveyed    uint64 // the engine's count of changes at the last look at everything
+	surveyed    [2]uint64 // how things stood at the last look at everything
 
 	last  *MapChange
 	frame int            // the one that has last
@@ -113,10 +113,13 @@ func (r *recorder) chartAll() {
 	a := &r.atlas
 	if a.partitions == nil {
 		a.brokers, a.groups, a.partitions = map[kafka.BrokerID]clustermap.Broker{}, map[string]clustermap.Group{}, map[string]clustermap.Partition{}
-	} else if a.surveyed == r.engine.Changes() {
+	}
+	// A change of min.insync.replicas is no event, and shows only in the health.
+	mark := [2]uint64{r.engine.Changes() + 1, uint64(len(r.engine.Health().UnderMinISR))}
+	if a.surveyed == mark {
 		return
 	}
-	a.surveyed = r.engine.Changes()
+	a.surveyed = mark
 	m := clustermap.Look(r.engine)
 	for _, broker := range m.Brokers {
 		if old, known := a.brokers[broker.ID]; !known || old != broker {

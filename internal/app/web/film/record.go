@@ -46,6 +46,7 @@ type recorder struct {
 
 	camera
 	world
+	atlas     atlas
 	faults    faults
 	stopped   map[memberName]bool
 	wanted    []kafka.TopicPartition // those that the scenario names
@@ -147,6 +148,7 @@ func (r *recorder) hear(e event.Event) {
 		r.arrive(a)
 		return
 	}
+	defer r.chart(e)
 	if r.implicit.Hides(e) {
 		return
 	}
