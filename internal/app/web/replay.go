@@ -46,44 +46,43 @@ func IsReplay(text string) bool {
 	return strings.Contains(text, "<title>isrsim</title>") && strings.Contains(text, showTag)
 }
 
-// inline puts the style sheets, the modules and a show into index.html. The modules stay
-// modules: an import map gives each as a data URL, under a name that the others can import.
+// inline puts the style sheets, the modules and a show into index.html.
 func inline(show *Show) ([]byte, error) {
-	read := func(name string) string {
-		data, _ := fs.ReadFile(static, name) // it is embedded
-		return string(data)
-	}
-	modules := map[string]string{}
-	names, _ := fs.Glob(static, "*.js") // the pattern is well formed
-	for _, name := range names {
-		source := strings.ReplaceAll(read(name), ` from './`, ` from 'isrsim/`)
-		modules["isrsim/"+name] = "data:text/javascript;charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(source))
-	}
-	imports, err := json.Marshal(map[string]any{"imports": modules})
-	if err != nil {
-		return nil, err
-	}
 	// Marshal escapes <, so no text of the scenario can end the element.
 	data, err := json.Marshal(show)
 	if err != nil {
 		return nil, err
 	}
-	const start = `import 'isrsim/main.js';`
 	var sheets strings.Builder
 	index := styleLink.ReplaceAllStringFunc(read("index.html"), func(link string) string {
 		sheets.WriteString(read(styleLink.FindStringSubmatch(link)[1]))
 		return ""
 	})
+	names, _ := fs.Glob(static, "*.js") // the pattern is well formed
+	head, scripts := embedAssets(sheets.String(), names, `import 'isrsim/main.js';`)
+	return []byte(strings.NewReplacer("</head>", head+"</head>", mainLink, showTag+string(data)+"</script>\n"+scripts).Replace(index)), nil
+}
+
+func read(name string) string {
+	data, _ := fs.ReadFile(static, name) // it is embedded
+	return string(data)
+}
+
+// embedAssets returns a style with a policy that allows nothing else, and the scripts that run start. The modules
+// stay modules: an import map gives each as a data URL, under a name that the others can import.
+func embedAssets(style string, names []string, start string) (head, scripts string) {
+	modules := map[string]string{}
+	for _, name := range names {
+		source := strings.ReplaceAll(read(name), ` from './`, ` from 'isrsim/`)
+		modules["isrsim/"+name] = "data:text/javascript;charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(source))
+	}
+	imports, _ := json.Marshal(map[string]any{"imports": modules}) // they are strings
 	// A browser hashes the text with its line ends made \n, which a checkout on Windows may not have left them.
-	style := strings.ReplaceAll(sheets.String(), "\r\n", "\n")
+	style = strings.ReplaceAll(style, "\r\n", "\n")
 	policy := fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src data: %s %s; base-uri 'none'; form-action 'none'",
 		hash(style), hash(string(imports)), hash(start))
-	page := strings.NewReplacer(
-		"</head>", fmt.Sprintf("<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n<style>%s</style>\n</head>", policy, style),
-		mainLink, fmt.Sprintf(showTag+"%s</script>\n<script type=\"importmap\">%s</script>\n<script type=\"module\">%s</script>",
-			data, imports, start),
-	).Replace(index)
-	return []byte(page), nil
+	return fmt.Sprintf("<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n<style>%s</style>\n", policy, style),
+		fmt.Sprintf("<script type=\"importmap\">%s</script>\n<script type=\"module\">%s</script>", imports, start)
 }
 
 func hash(source string) string {

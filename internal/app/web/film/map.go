@@ -1,7 +1,6 @@
 package film
 
 import (
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -31,12 +30,12 @@ type MapChange struct {
 	Partitions []MapRow            `json:"partitions,omitempty"`
 }
 
-// MapRow is a partition of the map, or only the name of one that is deleted.
-type MapRow clustermap.Partition
+// MapRow is the fields of a [clustermap.Partition], or only the name of one that is deleted.
+// It has no keys, which would be most of a large film. static/atlas.js puts them back.
+type MapRow []any
 
-// MarshalJSON leaves out the keys, which would be most of a large film. static/atlas.js puts them back.
-func (p MapRow) MarshalJSON() ([]byte, error) {
-	row := []any{p.Name, p.Health, p.Leader, p.Replicas, p.ISR, p.Lost, p.Adding, p.Removing, p.Copied}
+func mapRow(p clustermap.Partition) MapRow {
+	row := MapRow{p.Name, p.Health, p.Leader, p.Replicas, p.ISR, p.Lost, p.Adding, p.Removing, p.Copied}
 	switch {
 	case p.Replicas == nil:
 		row = row[:1]
@@ -46,7 +45,7 @@ func (p MapRow) MarshalJSON() ([]byte, error) {
 	default:
 		row = row[:5]
 	}
-	return json.Marshal(row)
+	return row
 }
 
 // atlas is the map as the film has it so far.
@@ -179,10 +178,10 @@ func (r *recorder) chartRow(p clustermap.Partition) {
 	}
 	change := r.mapChange()
 	if at, has := a.index[p.Name]; has {
-		change.Partitions[at] = MapRow(p)
+		change.Partitions[at] = mapRow(p)
 		return
 	}
-	a.index[p.Name], change.Partitions = len(change.Partitions), append(change.Partitions, MapRow(p))
+	a.index[p.Name], change.Partitions = len(change.Partitions), append(change.Partitions, mapRow(p))
 	a.rows++
 }
 

@@ -1,9 +1,10 @@
 // Adds up a film's changes of the map, to give the map of any moment.
 
-import { Film, lastIndex } from './film.js';
+import { lastIndex } from './film.js';
 
+/** @import {Film} from './film.js' */
 /** @import {MapBroker, MapData, MapGroup, MapPartition} from './map.js' */
-/** @import {Frame, MapRow} from './types.js' */
+/** @import {MapRow} from './types.js' */
 
 /**
  * @param {MapRow} row
@@ -26,7 +27,6 @@ export class Atlas {
 
   /** @param {Film} film */
   constructor(film) {
-    this.film = film;
     this.changes = film.frames.flatMap((frame, index) => (frame.map ?? []).map(change => ({ ...change, index })));
     /** Whether the map ever has more to show than the picture of one partition. */
     this.worthwhile = new Set(this.changes.flatMap(change => (change.partitions ?? []).map(row => row[0]))).size > 1 || this.changes.some(change => change.groups);

@@ -49,8 +49,12 @@
 /**
  * @typedef {{time: number, line: number, opens?: boolean, leftOut?: boolean, bare?: boolean, weight: number,
  *   position: number, hold: number, earlier?: string[], notes?: string[], output?: string,
- *   acks?: Record<string, number>, cluster?: Cluster, partitions?: Record<string, Partition | null>}} Frame
+ *   acks?: Record<string, number>, cluster?: Cluster, partitions?: Record<string, Partition | null>, map?: MapChange[]}} Frame
  */
+
+/** @import {MapBroker, MapGroup} from './map.js' */
+/** @typedef {[string, number, number, number[], number[], number?, (number[] | null)?, (number[] | null)?, (number | null)?]} MapRow */
+/** @typedef {{time: number, gathered?: boolean, brokers?: MapBroker[], groups?: MapGroup[], partitions?: MapRow[]}} MapChange */
 
 /**
  * @typedef {{kafka: string, zooKeeper: boolean, latency: number, digest: string, partitions: string[], frames: Frame[],
