@@ -81,6 +81,16 @@ var Flaws = []*Flaw{
 			return slices.Contains(txnInvariants, v.Name) && r.shows(v, markerSkipped)
 		},
 	},
+	{
+		Name: "duplicate-log",
+		Text: "A broker restarts with a directory offline before it has told the controller that a replica is there, and makes that log anew in another. " +
+			"Once the directory is back it finds both, and refuses to start until an operator deletes one.",
+		explains: func(r *Run, v outcome.Violation) bool {
+			down := slices.DeleteFunc(r.Cluster().Brokers(), func(b isrsim.BrokerState) bool { return b.Status == isrsim.Running })
+			return v.Name == NoRecovery && len(down) > 0 &&
+				!slices.ContainsFunc(down, func(b isrsim.BrokerState) bool { return !slices.Contains(r.symptoms.recreators, b.ID) })
+		},
+	},
 }
 
 func (r *Run) flaw(v outcome.Violation) *Flaw {

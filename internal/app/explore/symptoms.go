@@ -13,8 +13,9 @@ import (
 
 // symptoms are what a run has seen of the [Flaws]. Each is narrow, lest a flaw be blamed for a new bug.
 type symptoms struct {
-	strays     []event.Replica // in the ELR, and out of the assignment at some time since they entered it
-	expansions []expansion     // that have had no answer
+	strays     []event.Replica  // in the ELR, and out of the assignment at some time since they entered it
+	expansions []expansion      // that have had no answer
+	recreators []kafka.BrokerID // have made a log anew that an offline directory still has
 	reigns     map[event.Replica]reign
 	// written has, by producer, the partitions of its open transaction, and whether each has since been without a leader.
 	written map[int64]map[kafka.TopicPartition]bool
@@ -60,6 +61,10 @@ func (r *Run) noteSymptoms(e event.Event) {
 	case *event.Fault:
 		if e.Kind == event.Start {
 			maps.DeleteFunc(s.reigns, func(leader event.Replica, _ reign) bool { return leader.Broker == e.Broker })
+		}
+	case *event.LogDiscarded:
+		if e.Cause == event.Recreated {
+			s.recreators = append(s.recreators, e.Broker)
 		}
 	case *event.SequenceRestarted:
 		s.seen[e.Partition] |= restarted
