@@ -53,7 +53,7 @@ var Markdown = Format{
 
 func (r Result) note() string {
 	if r.Row.Peer == theRelease && len(r.Peer) > 0 && r.Peer[0].Note != "" {
-		return r.Subject[0].Note + "; the release: " + r.Peer[0].Note
+		return strings.TrimPrefix(r.Subject[0].Note+"; the release: "+r.Peer[0].Note, "; ")
 	}
 	return r.Subject[0].Note
 }
