@@ -1,27 +1,21 @@
+//go:build !js
+
 package web
 
 import (
 	"context"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"mime"
 	"net/http"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/app/origin"
-	"github.com/isrsim/isrsim/internal/app/web/film"
 )
 
-//go:embed static
-var embedded embed.FS
-
-var static, _ = fs.Sub(embedded, "static") // the name is valid
-
-const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+const pagePolicy = policy + "; script-src 'self'; frame-ancestors 'none'"
 
 // Config is what a server needs.
 type Config struct {
@@ -43,10 +37,9 @@ func NewHandler(config Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /", serveStatic)
 	mux.HandleFunc("GET /api/catalog", func(w http.ResponseWriter, _ *http.Request) { reply(w, catalog) })
-	mux.HandleFunc("POST /api/show", posted(s, request.answer))
-	mux.HandleFunc("POST /api/check", posted(s, checkRequest.answer))
-	mux.HandleFunc("POST /api/complete", posted(s, completeRequest.answer))
-	mux.HandleFunc("POST /api/decode", posted(s, decodeRequest.answer))
+	for name, route := range routes {
+		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) { s.post(w, r, route) })
+	}
 	return s.guard(mux)
 }
 
@@ -76,41 +69,33 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 	http.FileServerFS(static).ServeHTTP(w, r)
 }
 
-// refusal is the answer to a scenario that cannot run. It is no failure of the request, so its status is 200.
-type refusal struct {
-	Mistakes []film.Problem `json:"mistakes"`
-}
-
-// posted returns the handler of a route that takes JSON and answers with JSON, within the page's limits.
-func posted[Q, A any](s *server, answer func(Q, context.Context) (A, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var asked Q
-		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-			http.Error(w, "the request must be application/json", http.StatusUnsupportedMediaType)
-			return
-		}
-		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(&asked); err != nil {
-			if _, large := errors.AsType[*http.MaxBytesError](err); large {
-				http.Error(w, fmt.Sprintf("the page takes a scenario of up to %d KiB", maxBodyBytes>>10), http.StatusRequestEntityTooLarge)
-			} else {
-				http.Error(w, "the request is not what the page sends: "+err.Error(), http.StatusBadRequest)
-			}
-			return
-		}
-		select {
-		case s.running <- struct{}{}:
-			defer func() { <-s.running }()
-		case <-r.Context().Done():
-			return
-		}
-		ctx, cancel := context.WithTimeoutCause(r.Context(), maxRunTime,
-			fmt.Errorf("it has taken %v. isrsim run --html has no such limit", maxRunTime))
-		defer cancel()
-		if value, err := answer(asked, ctx); err != nil {
-			reply(w, refusal{film.Problems(err)})
-		} else {
-			reply(w, value)
-		}
+// post answers a route within the page's limits.
+func (s *server) post(w http.ResponseWriter, r *http.Request, answer route) {
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		http.Error(w, "the request must be application/json", http.StatusUnsupportedMediaType)
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		http.Error(w, errTooLarge.Error(), http.StatusRequestEntityTooLarge)
+		return
+	} else if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	select {
+	case s.running <- struct{}{}:
+		defer func() { <-s.running }()
+	case <-r.Context().Done():
+		return
+	}
+	ctx, cancel := context.WithTimeoutCause(r.Context(), maxRunTime,
+		fmt.Errorf("it has taken %v. The command isrsim has no such limit", maxRunTime))
+	defer cancel()
+	if value, err := answer(ctx, body); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	} else {
+		reply(w, value)
 	}
 }
 

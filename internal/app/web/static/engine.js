@@ -8,7 +8,7 @@ export const hasWorker = Boolean(script);
 /** Go cannot interrupt itself in WebAssembly, so the page keeps the time limit. */
 const limitSeconds = 60;
 
-/** @typedef {{status: number, body: string} | {failure: string}} Answer */
+/** @typedef {{body: string} | {failure: string}} Answer */
 
 /** @type {Promise<Worker> | undefined} */
 let started;
@@ -50,7 +50,7 @@ async function exchange(route, body) {
   worker.postMessage({ route, body });
   const answer = await Promise.race([nextAnswer(worker), late]);
   clearTimeout(timer);
-  if (!('failure' in answer)) return new Response(answer.body, { status: answer.status });
+  if (!('failure' in answer)) return new Response(answer.body);
   worker.terminate();
   started = undefined;
   throw new Error(`The engine stopped: ${answer.failure}.`);
