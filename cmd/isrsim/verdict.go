@@ -47,14 +47,16 @@ func (f *verdictFlags) scenarioFile() outFile {
 
 // answer reads the input, asks, writes the files and prints. Its error gives the exit status.
 func (f *verdictFlags) answer(cmd *cobra.Command, args []string, ask question) error {
-	v, err := f.decide(cmd, args, ask)
+	known, v, err := f.decide(cmd, args, ask)
 	switch {
 	case err != nil:
 		return f.refuse(cmd, err)
 	case f.json:
-		err = writeJSONObject(cmd.OutOrStdout(), each(v.JSON(), func(f verdict.Field) jsonField { return jsonField{f.Key, f.Value} }))
+		err = writeJSONObject(cmd.OutOrStdout(), append(
+			each(v.JSON(), func(f verdict.Field) jsonField { return jsonField{f.Key, f.Value} }),
+			jsonField{"inputs", append([]snapshot.Input{}, known.Inputs...)}, jsonField{"warnings", append([]string{}, known.Warnings...)}))
 	default:
-		_, err = fmt.Fprint(cmd.OutOrStdout(), v.Text(f.all))
+		_, err = fmt.Fprint(cmd.OutOrStdout(), v.Text(f.all), "\n", known.Account())
 	}
 	if err == nil && (!v.Safe() || f.strict && len(v.Missing) > 0) {
 		return errFound
@@ -70,34 +72,34 @@ func (f *verdictFlags) refuse(cmd *cobra.Command, err error) error {
 	return err
 }
 
-func (f *verdictFlags) decide(cmd *cobra.Command, args []string, ask question) (*verdict.Verdict, error) {
+func (f *verdictFlags) decide(cmd *cobra.Command, args []string, ask question) (*snapshot.Snapshot, *verdict.Verdict, error) {
 	if err := new(verdict.Verdict).Allow(f.allow); err != nil {
-		return nil, fmt.Errorf("--allow: %w", err)
+		return nil, nil, fmt.Errorf("--allow: %w", err)
 	}
 	if err := f.scenarioFile().check(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	known, err := f.read(cmd, args)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	stop := screenOf(cmd).Progress(func() string { return "trying it on " + phrase.Count(len(known.Partitions), "partition") })
 	v, err := withinMemory(cmd.Context(), func() (*verdict.Verdict, error) { return ask(cmd.Context(), known) })
 	stop()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_ = v.Allow(f.allow) // the patterns were checked above
-	return v, f.writeScenario(v)
+	return known, v, f.writeScenario(v)
 }
 
 func (f *verdictFlags) writeScenario(v *verdict.Verdict) error {
 	switch {
 	case f.scenario == "":
 		return nil
-	case v.Scenario == nil:
+	case v.Shown() == nil:
 		v.Notes = append(v.Notes, fmt.Sprintf("This answer has no scenario, so %s is not written.", f.scenario))
 		return nil
 	}
-	return f.scenarioFile().write([]byte(phrase.Printable(scenarioMark + v.Headline() + "\n" + v.Scenario.String())))
+	return f.scenarioFile().write([]byte(phrase.Printable(scenarioMark + v.Headline() + "\n" + v.Shown().String())))
 }

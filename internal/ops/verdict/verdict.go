@@ -80,6 +80,18 @@ type Verdict struct {
 	Scenario *script.Scenario
 	// Struck are the brokers that the question is about, for a drawing.
 	Struck []kafka.BrokerID
+	// Audited is set if the rows are separate risks, each with its scenario. The JSON then lists them.
+	Audited bool
+}
+
+// Shown returns the verdict's own scenario or else that of its gravest row, which may be nil.
+func (v *Verdict) Shown() *script.Scenario {
+	for _, r := range v.Sorted() {
+		if v.Scenario == nil && r.Scenario != nil {
+			return r.Scenario
+		}
+	}
+	return v.Scenario
 }
 
 // Safe reports whether no row is unsafe. That may rest on what is Missing.

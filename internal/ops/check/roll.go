@@ -1,0 +1,250 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
+	"github.com/isrsim/isrsim/internal/ops/verdict"
+	"github.com/isrsim/isrsim/kafka"
+)
+
+// roll is a rolling restart, and what came of playing it.
+type roll struct {
+	*cluster
+	batches []brokerList
+	batchOf map[kafka.BrokerID]int
+	// rejoin has, for each batch, the time from its start until every partition was in sync again.
+	rejoin []time.Duration
+	harmed []injury
+}
+
+type blocker struct {
+	Topic      string     `json:"topic"`
+	Cause      string     `json:"cause"`
+	Brokers    brokerList `json:"brokers"`
+	Partitions []string   `json:"partitions"`
+	ByDesign   bool       `json:"by_design"`
+}
+
+// Roll plans a rolling restart, and says what blocks it.
+func Roll(ctx context.Context, s *snapshot.Snapshot) (*verdict.Verdict, error) {
+	c, err := newCluster(s)
+	if err != nil {
+		return nil, err
+	}
+	r := &roll{cluster: c, batchOf: map[kafka.BrokerID]int{}}
+	r.formBatches()
+	v := &verdict.Verdict{
+		Yes: fmt.Sprintf("the cluster may be rolled, in %d %s", len(r.batches), phrase.Pick(len(r.batches), "batch", "batches")),
+		No:  "the cluster may not be rolled as it is",
+	}
+	run, err := r.play(ctx, v)
+	if err == nil {
+		err = r.findPassing(ctx, v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.report(v)
+	if err = c.tellCatchUp(ctx, v, r.harmed); err != nil {
+		return nil, err
+	}
+	if err = r.tabulate(ctx, v); err != nil {
+		return nil, err
+	}
+	c.missMinISR(v, (*topic).replicated)
+	if c.known.Controller == nil && c.known.Releases.Ask(snapshot.OnZooKeeper) == snapshot.Yes {
+		miss(v, "the controller", `Restart it last, whatever its batch. To have it placed, add "get /controller" from the ZooKeeper shell, or use --bootstrap-server.`)
+	} else if c.known.Controller == nil {
+		v.Assumed = append(v.Assumed, "None of these brokers is the controller. If one is, restart it last.")
+	}
+	c.qualify(v, run)
+	return v, nil
+}
+
+func (r *roll) isController(id kafka.BrokerID) bool {
+	return r.known.Controller != nil && *r.known.Controller == id
+}
+
+// formBatches puts brokers together if they are in one rack and share no partition. Those that are
+// down come first and then those that are behind, since nothing leans on them. The controller is last, so that it moves once.
+func (r *roll) formBatches() {
+	share, behind := map[[2]kafka.BrokerID]bool{}, map[kafka.BrokerID]bool{}
+	for _, p := range r.partitions {
+		for i, a := range p.Replicas {
+			for _, b := range p.Replicas[:i] {
+				share[[2]kafka.BrokerID{min(a, b), max(a, b)}] = true
+			}
+		}
+		for _, id := range brokers.Without(r.awaited(p), p.Adding...) {
+			behind[id] = true
+		}
+	}
+	stage := func(id kafka.BrokerID) int {
+		return slices.Index([]bool{slices.Contains(r.down, id), behind[id] && !r.isController(id), !r.isController(id), true}, true)
+	}
+	for _, id := range slices.SortedStableFunc(slices.Values(r.ids), func(a, b kafka.BrokerID) int {
+		return cmp.Or(stage(a)-stage(b), cmp.Compare(r.rack(a), r.rack(b)))
+	}) {
+		at := slices.IndexFunc(r.batches, func(batch brokerList) bool {
+			return stage(batch[0]) == stage(id) && r.rack(batch[0]) == r.rack(id) && !r.losesQuorum(append(slices.Clip(batch), id)) &&
+				!slices.ContainsFunc(batch, func(other kafka.BrokerID) bool { return share[[2]kafka.BrokerID{min(id, other), max(id, other)}] })
+		})
+		if at < 0 {
+			at, r.batches = len(r.batches), append(r.batches, nil)
+		}
+		r.batches[at], r.batchOf[id] = append(r.batches[at], id), at
+	}
+}
+
+// play restarts every batch in turn on the cluster as it is designed, and notes what is harmed all the same.
+func (r *roll) play(ctx context.Context, v *verdict.Verdict) (sample, error) {
+	whole, healed := r.recovered(r.partitions)
+	run := sampleOf(healed, nil)
+	if len(healed) > mostWhole {
+		run = sampleOf(healed, func(p *partition) string {
+			return whole.kind(p, func(id kafka.BrokerID) byte { // its turn among the replicas
+				return byte(len(brokers.Where(p.Replicas, func(other kafka.BrokerID) bool { return r.batchOf[other] < r.batchOf[id] })))
+			})
+		})
+	}
+	b, err := whole.rebuild(ctx, run, r.ids)
+	if err != nil {
+		return run, err
+	}
+	defer b.close()
+	harms := make([][]harm, len(run.members)) // by the place of the replica that was down
+	inSync := script.Check{Conditions: []script.Condition{{Key: "offline"}, {Key: "under-replicated"}}}
+	before := b.look()
+	for n, batch := range r.batches {
+		b.section("Batch %d.", n+1)
+		b.do(ctx, fault(event.Stop, batch), b.notice())
+		during := b.look()
+		b.noteOutage(ctx, before, during)
+		for i, p := range run.members {
+			if harms[i] == nil {
+				harms[i] = make([]harm, len(p.Replicas))
+			}
+			if at := slices.IndexFunc(p.Replicas, func(id kafka.BrokerID) bool { return r.batchOf[id] == n }); at >= 0 {
+				harms[i][at] = fate{before: before[i], during: during[i]}.outage()
+			}
+		}
+		started := b.session.Cluster().Now()
+		b.do(ctx, fault(event.Start, batch), &script.WaitUntil{Check: inSync})
+		r.rejoin = append(r.rejoin, b.session.Cluster().Now()-started)
+		b.do(ctx, &script.Wait{Duration: 10 * time.Second}) // for every broker to hear of it
+	}
+	b.note(script.Subject{}, "lost")
+	for i, p := range r.partitions {
+		for at, h := range harms[run.of[i]] {
+			if h != unharmed {
+				r.harmed = append(r.harmed, injury{p, h, h, brokerList{healed[i].Replicas[at]}})
+			}
+		}
+	}
+	v.Scenario = b.scenario
+	return run, b.failure(ctx)
+}
+
+// findPassing tries each broker's stop on the partitions that are short of replicas now.
+func (r *roll) findPassing(ctx context.Context, v *verdict.Verdict) error {
+	var doubtful []kafka.TopicPartition
+	tried, shown := solo{}, len(r.harmed) > 0
+	for _, p := range r.partitions {
+		if r.settled(p) {
+			continue
+		}
+		for _, id := range brokers.Without(p.Replicas, r.down...) {
+			o := outage{stop: brokerList{id}}
+			in, unsure, err := tried.passing(ctx, r.cluster, p, o)
+			if err != nil {
+				return err
+			}
+			if unsure {
+				doubtful = append(doubtful, p.ID)
+			}
+			if in.partition == nil {
+				continue
+			}
+			if r.harmed = append(r.harmed, in); !shown { // the roll as designed shows nothing, so the scenario is this stop
+				result, err := solo{}.try(ctx, r.cluster, p, o)
+				if err != nil {
+					return err
+				}
+				v.Scenario, shown = result.scenario, true
+			}
+		}
+	}
+	missState(v, slices.Compact(doubtful))
+	return nil
+}
+
+func (r *roll) report(v *verdict.Verdict) {
+	blockers, blocked := []blocker{}, map[string]bool{}
+	for _, g := range group(r.harmed) {
+		row, culprits := r.injuryRow(g), g.culprits()
+		row.Text = fmt.Sprintf("When %s %s, %s", phrase.Pick(len(culprits), "broker", "one of brokers"), kafka.FormatBrokers(culprits)+" stops", row.Text)
+		v.Rows, blocked[row.Topic] = append(v.Rows, row), true
+		blockers = append(blockers, blocker{row.Topic, row.Cause, culprits, verdict.Names(row.Partitions), g[0].inSync != unharmed})
+	}
+	if at := slices.IndexFunc(r.batches, r.losesQuorum); at >= 0 {
+		r.checkQuorum(v, r.batches[at])
+		blockers = append(blockers, blocker{"", "quorum", r.batches[at], []string{}, r.down == nil})
+	}
+	for _, t := range r.topics {
+		if !blocked[t.name] {
+			v.Rows = append(v.Rows, verdict.Row{Topic: t.name, Level: verdict.OK, Text: "No batch takes a leader from it for good, or makes it refuse acks=all."})
+		}
+	}
+	v.Fields = append(v.Fields, verdict.Field{Key: "batches", Value: r.batches}, verdict.Field{Key: "blockers", Value: blockers})
+	v.Struck = injuries(r.harmed).culprits()
+}
+
+func (r *roll) tabulate(ctx context.Context, v *verdict.Verdict) error {
+	table := verdict.Table{
+		Title: "Restart one batch at a time, and go on only when no partition is under-replicated:",
+		Head:  []string{"BATCH", "BROKERS", "RACK", "IN SYNC AFTER", "NOTE"},
+	}
+	blocking := map[int]map[string]bool{}
+	for _, in := range r.harmed {
+		n := r.batchOf[in.on[0]]
+		if blocking[n] == nil {
+			blocking[n] = map[string]bool{}
+		}
+		blocking[n][in.ID.Topic] = true
+	}
+	times, err := r.timeToCatchUp(ctx, v)
+	if err != nil {
+		return err
+	}
+	var millis []int64
+	for n, batch := range r.batches {
+		var notes []string
+		if slices.Contains(r.down, batch[0]) {
+			notes = append(notes, "down now: start it")
+		}
+		if r.isController(batch[0]) {
+			notes = append(notes, "the controller")
+		}
+		if blocking[n] != nil {
+			notes = append(notes, "harms "+phrase.Few(slices.Sorted(maps.Keys(blocking[n]))))
+		}
+		millis = append(millis, times[n].Milliseconds())
+		table.Rows = append(table.Rows, []string{
+			strconv.Itoa(n + 1), kafka.FormatBrokers(batch), cmp.Or(r.rack(batch[0]), "-"), phrase.Duration(max(times[n].Round(time.Second), time.Second)), strings.Join(notes, "; "),
+		})
+	}
+	v.Tables, v.Fields = append(v.Tables, table), append(v.Fields, verdict.Field{Key: "catch_up_ms", Value: millis})
+	return nil
+}
