@@ -5,8 +5,9 @@ const markup = ['innerHTML', 'outerHTML', 'insertAdjacentHTML', 'setHTMLUnsafe',
   .map(property => ({ property, message: 'Text must stay text: use dom.js.' }));
 
 export default [
+  { ignores: ['static/vendor'] },
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'prefer-const': 'error', 'no-var': 'error', 'no-eval': 'error', 'no-implied-eval': 'error' } },
   { files: ['static/*.js'], languageOptions: { globals: globals.browser }, rules: { 'no-restricted-properties': ['error', ...markup] } },
-  { files: ['browser/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ['browser/*.js', 'codemirror/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -32,7 +32,8 @@ const standstill = page => page.waitForSelector('#play:text-is("Play")');
 async function edit(page, text) {
   await page.click('#tab-scenario');
   if (await page.isVisible('#edit')) await page.click('#edit');
-  await page.fill('#editor', text);
+  await page.press('#editor', 'ControlOrMeta+a');
+  await page.keyboard.insertText(text);
   await served(page, () => page.click('#run'));
 }
 
@@ -94,21 +95,6 @@ test('playing shows the messages that move the HW, and stops at each caption', (
   assert.match(await broker(page, 1), /LEO 0 HW 0/);
 }));
 
-test('a reload or Back keeps the work, and opening the entry again starts afresh', () => rig.visit(`${rig.address}#sandbox`, async page => {
-  await page.fill('#command', 'crash 2');
-  await served(page, () => page.keyboard.press('Enter'));
-  await served(page, () => page.reload());
-  assert.match(await scenario(page), /crash 2/);
-
-  await served(page, () => page.selectOption('#open', { index: 2 }));
-  assert.equal(await page.evaluate(() => history.state), null);
-  await served(page, () => page.goBack());
-  assert.match(await scenario(page), /crash 2/);
-
-  await served(page, () => page.click('#sandbox'));
-  assert.doesNotMatch(await scenario(page), /crash 2/);
-}));
-
 test('a fault becomes a line, and acting after a scrub forks the run', () => rig.visit(`${rig.address}#sandbox`, async page => {
   await page.selectOption('#speed', '16');
   await served(page, () => page.click('[data-acks=all]'));
@@ -132,6 +118,7 @@ test('a fault becomes a line, and acting after a scrub forks the run', () => rig
 
   await page.fill('#command', 'poweroff 3');
   await served(page, () => page.keyboard.press('Enter'));
+  await served(page, () => page.click('#notice :text("Drop them")'));
   await page.locator('#scrub').press('End');
   assert.doesNotMatch(await scenario(page), /crash 1/);
   assert.match(await broker(page, 1), /LEADER/);
@@ -176,7 +163,7 @@ test('two versions run side by side', () => rig.visit(`${rig.address}#scenario/k
 test('an edited scenario reports its mistakes, stays text, and is summarised when large', () => rig.visit(`${rig.address}#sandbox`, async page => {
   await edit(page, 'cluster\ncrush 1');
   assert.match(await drawn(page, '#problem'), /^Line 2: .*did you mean crash/);
-  assert.equal(await page.inputValue('#editor'), 'cluster\ncrush 1');
+  assert.deepEqual(await page.locator('.cm-line').allTextContents(), ['cluster', 'crush 1']);
 
   await edit(page, HOSTILE);
   await assertTextStaysText(page);

@@ -1,53 +1,75 @@
-// Edits, saves and opens the scenario's text. Files stay in the browser, and only their text goes to the server.
+// The Scenario tab: edits, saves and opens the document's text. Files stay in the browser, and only their text goes to the engine.
 
+import { MOST_BYTES, toBase64 } from './address.js';
+import { post } from './api.js';
 import { button, byId, html, part } from './dom.js';
+import { notify } from './notice.js';
 
-/** @import {Viewer} from './viewer.js' */
+/** @import {Problem} from './types.js' */
 /** @import {Workshop} from './workshop.js' */
 
 /**
- * @param {Viewer} viewer
- * @param {Workshop} [workshop] A replay has none, and can only save.
+ * @param {string} name
+ * @param {string} text
  */
-export function wireEditor(viewer, workshop) {
-  const editor = byId('editor', HTMLTextAreaElement), file = byId('file', HTMLInputElement);
+export function save(name, text) {
+  const href = URL.createObjectURL(new Blob([text.replace(/\n?$/, '\n')], { type: 'text/plain' }));
+  html('a', { href, download: `${name}.isr` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+/** @param {Workshop} workshop */
+export function wireEditor(workshop) {
+  const { doc, viewer } = workshop, file = byId('file', HTMLInputElement);
+  /** It is loaded when it is first wanted. @type {Promise<ReturnType<typeof import('./code.js').createEditor>> | undefined} */
+  let editor;
+
   /** @param {boolean} on */
-  const editing = on => {
-    editor.hidden = button('run').hidden = button('cancel').hidden = !on;
+  const editing = async on => {
+    part('code').hidden = button('run').hidden = button('cancel').hidden = !on;
     part('lines').hidden = button('edit').hidden = on;
-    (on ? editor : button('edit')).focus();
+    if (!on) return undefined;
+    editor ??= import('./code.js').then(({ createEditor }) => {
+      const made = createEditor(part('code'), { typed: text => doc.type(text), run: () => button('run').click() });
+      made.open(doc.text);
+      return made;
+    });
+    return editor;
   };
 
-  button('save').onclick = () => {
-    // The file is the scenario alone, so it says what the page had on top of it.
-    const variants = viewer.show?.variants.filter(Boolean) ?? [];
-    const text = editor.hidden ? viewer.show?.text ?? '' : editor.value;
-    const note = variants.length && !/^# compare:/m.test(text) ? `# compare: ${viewer.show?.variants.join(' | ')}\n` : '';
-    const href = URL.createObjectURL(new Blob([text.replace(/\n?$/, '\n'), note], { type: 'text/plain' }));
-    html('a', { href, download: `${part('title').dataset.name ?? 'scenario'}.isr` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 10_000);
-  };
-  if (!workshop) return;
+  doc.addEventListener('open', () => {
+    editor?.then(made => made.open(doc.text));
+    editing(doc.draft);
+  });
+  doc.addEventListener('change', () => {
+    editor?.then(made => made.set(doc.text));
+    part('unrun').hidden = !doc.draft;
+    button('cancel').disabled = !doc.show;
+  });
 
-  button('edit').onclick = () => {
+  button('edit').onclick = async () => {
     viewer.player.pause();
-    editor.value = viewer.show?.text ?? '';
-    editing(true);
+    (await editing(true))?.focus();
   };
-  button('cancel').onclick = () => editing(false);
-  button('run').onclick = async () => editing(!await workshop.edit(editor.value));
-  editor.onkeydown = event => {
-    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) button('run').click();
+  const close = () => {
+    editing(false);
+    button('edit').focus();
   };
+  button('cancel').onclick = close;
+  button('run').onclick = async () => await workshop.run() && !doc.draft && close();
+  // A draft runs first, so that the file gives what is on the screen. One with mistakes is saved as it is.
+  button('save').onclick = () => workshop.run().then(() => save(doc.name, doc.text));
+
   button('load').onclick = () => file.click();
   file.onchange = async () => {
     const chosen = file.files?.[0];
     if (!chosen) return;
-    const name = chosen.name.replace(/\.isr$/, ''), text = await chosen.text();
-    const variants = /^# compare:(.*)$/m.exec(text)?.[1].split('|').map(side => side.trim()) ?? [''];
+    // A request carries three bytes in four.
+    const most = MOST_BYTES * 3 / 4 - 1024, data = chosen.size <= most && toBase64(new Uint8Array(await chosen.arrayBuffer()));
     file.value = '';
-    // A file with a mistake goes to the editor, where it can be mended.
-    editor.value = text;
-    editing(!await workshop.open({ name, title: name, text, variants }));
+    /** @type {{text: string} | {mistakes: Problem[]}} */
+    const answer = data === false ? { mistakes: [{ line: 0, text: `the page opens files of up to ${most >> 10} KiB` }] } : await post('api/decode', { data });
+    if ('text' in answer) await workshop.openText(chosen.name.replace(/\.(isr|txt)$/i, ''), answer.text);
+    else notify(`${chosen.name} was not opened: ${answer.mistakes[0].text}`, undefined, 'bad');
   };
 }

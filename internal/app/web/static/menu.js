@@ -46,9 +46,10 @@ export function brokerColumn({ id, status, disk }, cluster, partition) {
  * @param {string} name
  * @param {Cluster} cluster
  * @param {Partition} partition
+ * @param {string[]} loads The topics and partitions that background producers are writing to.
  * @returns {Column[]}
  */
-export function clusterColumns(name, cluster, partition) {
+export function clusterColumns(name, cluster, partition, loads) {
   const topic = name.replace(/-\d+$/, ''), ids = cluster.brokers.map(broker => broker.id), { assignment } = partition;
   const spare = ids.find(id => !assignment.includes(id)), moving = !!(partition.adding || partition.removing);
   const target = spare === undefined ? assignment.toReversed() : [...assignment.slice(0, -1), spare];
@@ -74,7 +75,7 @@ export function clusterColumns(name, cluster, partition) {
     title: 'Clients',
     items: [
       item('Produce 1 a second', `load ${name} rate=1 acks=all`),
-      item('Stop producing', `load ${name} rate=0`),
+      ...loads.map(target => item(`Stop producing to ${target}`, `load ${target} rate=0`)),
       draft('Produce in bulk', `produce ${name} count=20000 size=1KiB batch=1000`),
       ...(partition.consumers ?? []).map(({ group, running }) => {
         const named = group === 'group' ? '' : ` group=${JSON.stringify(group)}`;

@@ -9,9 +9,8 @@ import { Stage } from './stage.js';
 /** @import {Clicks} from './stage.js' */
 
 /**
- * What a pane's controls lead to. A replay has no versions to offer, and can follow no other partition.
- * @typedef {Clicks & {versions?: string[], vary: (variant: string) => void, focus: (partition: string) => void,
- *   other?: () => void}} PaneControls
+ * What a pane's controls lead to. A replay can follow no other partition.
+ * @typedef {Clicks & {focus: (partition: string) => void, other?: () => void}} PaneControls
  */
 
 /** @param {number} rate How many times faster than life. */
@@ -27,22 +26,6 @@ function pace(rate) {
  */
 function latest(notes) {
   return notes.reduceRight((kept, note, at) => !kept || notes.slice(at).join(' · ').length < 140 ? notes.slice(at).join(' · ') : kept, '');
-}
-
-/**
- * @param {string} kafka The version that ran.
- * @param {string} variant
- * @param {PaneControls} controls
- */
-function variantControls(kafka, variant, { versions, vary }) {
-  if (!versions) return [html('span', { class: 'version' }, `Kafka ${kafka}`)];
-  const version = html('select', { class: 'version', 'aria-label': 'Kafka version' },
-    ...[...new Set([...versions, kafka])].map(v => html('option', { value: v }, `Kafka ${v}`)));
-  const settings = html('input', { class: 'settings', 'aria-label': 'Broker settings for this run', placeholder: 'setting=value', spellcheck: 'false' });
-  version.value = kafka;
-  settings.value = variant.split(/\s+/).filter(word => word.includes('=') && !/^kafka=/i.test(word)).join(' ');
-  version.onchange = settings.onchange = () => vary(`${version.value} ${settings.value}`.trim());
-  return [version, settings];
 }
 
 /**
@@ -74,17 +57,17 @@ export class Pane {
 
   /**
    * @param {Film} film
-   * @param {string} variant
+   * @param {{version: HTMLElement, settings: HTMLElement | false}} head
    * @param {string} name The partition.
    * @param {PaneControls} controls
    */
-  constructor(film, variant, name, controls) {
+  constructor(film, head, name, controls) {
     this.film = film;
     this.stage = new Stage(film, name, controls);
     this.plots = plots(film, name);
     this.element = html('section', { class: 'pane card', 'aria-label': `Kafka ${film.recording.kafka}` },
-      html('div', { class: 'row' }, ...variantControls(film.recording.kafka, variant, controls), partitionControl(film, name, controls), this.#pace, this.#clock),
-      this.stage.element, this.#now, html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
+      html('div', { class: 'row' }, head.version, partitionControl(film, name, controls), this.#pace, this.#clock),
+      head.settings, this.stage.element, this.#now, html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
   }
 
   /**

@@ -11,9 +11,12 @@
 /** @typedef {{name: string, running: boolean, partitions: string[], partitionCount: number}} Member */
 /** @typedef {{from: number, to: number, sent: number, arrives: number, text: string, kind: string, partition?: string}} Message */
 /** @typedef {{name: string, title: string, text: string, variants: string[]}} Entry */
-/** @typedef {{lessons: Entry[], scenarios: Entry[], sandbox: Entry, start?: Entry, versions: string[], help: string}} Catalog */
-/** @typedef {{line: number, began: boolean, elapsed: number, command: string}} Action */
-/** @typedef {{text: string, variants: string[], action?: Action, focus?: string, story?: number}} ShowRequest */
+/** @typedef {{lessons: Entry[], challenges?: Entry[], scenarios: Entry[], sandbox: Entry, start?: Entry, versions: string[], help: string}} Catalog */
+/** @typedef {{line: number, began: boolean, elapsed: number, left: number, command: string, keep?: boolean}} Action */
+/** @typedef {{sides?: string[], side?: number, kafka?: string, settings?: string}} Edit */
+/** @typedef {{label: string, settings: string[]}} Side */
+/** @typedef {{line: number, target: string, rate: number}} Load */
+/** @typedef {{text: string, variants?: string[], edit?: Edit, action?: Action, focus?: string, story?: number}} ShowRequest */
 
 /**
  * @typedef {{value?: string, key?: string, tombstone?: boolean, marker?: 'commit' | 'abort', txn?: string, story: string,
@@ -63,7 +66,7 @@
 
 /**
  * @typedef {{title: string, text: string, variants: string[], runs: Recording[], openings: {line: number, position: number}[],
- *   captions: {position: number, text: string}[], warnings: Problem[], actedAt: number}} Show
+ *   captions: {position: number, text: string}[], warnings: Problem[], actedAt: number, sides?: Side[], loads?: Load[]}} Show
  */
 
 /** The nodes that are not brokers. */

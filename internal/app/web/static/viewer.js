@@ -6,15 +6,18 @@ import { clock } from './format.js';
 import { Pane } from './pane.js';
 import { Panel } from './panel.js';
 import { Player } from './player.js';
+import { sideControls } from './sides.js';
 import { DAMAGE, NOTABLE, SAMPLE } from './types.js';
 
-/** @import {Life, Problem, Show} from './types.js' */
+/** @import {Edit, Life, Problem, Show} from './types.js' */
 
 /**
- * What only a served page can do.
- * @typedef {{versions: string[], vary: (side: number, variant: string) => void, follow: () => void,
- *   menu: (id: number, shape: Element) => void, story: (side: number, id: number) => Promise<Life | undefined>,
- *   goOn: () => void, onward: () => {label: string, go: () => void} | undefined}} Host
+ * What only a served page can do. An embedded one lacks those that are optional.
+ * @typedef {{versions?: string[], menu?: (id: number, shape: Element) => void, goOn?: () => void,
+ *   edit: (edit: Edit) => void, beside: (changes: string[]) => void, follow: (partition?: string) => void,
+ *   story: (side: number, id: number) => Promise<Life | undefined>, onward: () => Way | undefined, backward: () => Way | undefined,
+ *   moved: () => void}} Host
+ * @typedef {{label: string, go: () => void}} Way To another lesson.
  */
 
 /**
@@ -27,15 +30,11 @@ export function report(problems) {
   part('problem').textContent = [...lines].join('\n');
 }
 
-/**
- * @param {string} title
- * @param {string} name What a saved file is called.
- */
-export function entitle(title, name) {
+/** @param {string} title */
+export function entitle(title) {
   const heading = part('title');
   heading.textContent = heading.title = title;
   heading.classList.toggle('long', title.length > 45);
-  heading.dataset.name = name;
   document.title = `${title} · isrsim`;
 }
 
@@ -121,12 +120,12 @@ export class Viewer {
 
   /** @param {string} partition */
   focus(partition) {
-    const { host } = this, controls = () => [...part('panes').querySelectorAll('select, input')];
+    const { host, show } = this, controls = () => [...part('panes').querySelectorAll('select, textarea')];
+    if (!show) return;
     const focused = controls().findIndex(control => control === document.activeElement);
     this.partition = partition;
-    this.#panes = this.films.map((film, side) => new Pane(film, this.show?.variants[side] ?? '', partition, {
-      versions: host?.versions, other: host?.follow, menu: host?.menu,
-      vary: variant => host?.vary(side, variant),
+    this.#panes = this.films.map((film, side) => new Pane(film, sideControls(show, side, host), partition, {
+      other: host?.follow, menu: host?.menu,
       focus: name => this.focus(name),
       finding: finding => this.panel.explain(finding),
       record: async id => {
@@ -172,7 +171,7 @@ export class Viewer {
       this.player.pause();
     } else if (!this.#over) {
       this.player.play(this.guided ? this.#nextCaption : this.end);
-    } else if (this.host && !this.guided) {
+    } else if (this.host?.goOn && !this.guided) {
       this.host.goOn();
     } else {
       this.player.seek(0);
@@ -188,7 +187,8 @@ export class Viewer {
   }
 
   back() {
-    this.player.seek(this.show?.captions.findLast(caption => caption.position < this.player.position)?.position ?? 0);
+    if (this.player.position <= this.player.start) this.host?.backward()?.go();
+    else this.player.seek(this.show?.captions.findLast(caption => caption.position < this.player.position)?.position ?? 0);
   }
 
   /** @param {1 | -1} direction */
@@ -212,7 +212,10 @@ export class Viewer {
     setText(part('progress'), show.captions.length > 1 && at >= 0 ? `${at + 1} of ${show.captions.length}` : '');
     setText(button('next'), playing ? 'Skip' : over && onward ? onward.label : 'Next');
     button('next').disabled = over && !onward;
-    button('back').disabled = position <= this.player.start;
+    const atStart = position <= this.player.start, backward = atStart ? this.host?.backward() : undefined;
+    button('back').disabled = atStart && !backward;
+    button('back').title = backward?.label ?? '';
     setText(button('play'), playing ? 'Pause' : 'Play');
+    this.host?.moved();
   }
 }
