@@ -136,6 +136,7 @@ linters:
             - github.com/isrsim/isrsim/internal/engine
             - github.com/isrsim/isrsim/internal/lang
             - github.com/isrsim/isrsim/internal/ops
+            - mvdan.cc/sh/v3/syntax # for paste alone, which the root package does not import
         app: # and everything else that ships
           files: ["${base-path}/{internal/app,cmd,wire,scenario,isrtest}/**.go", "!$test"]
           deny:

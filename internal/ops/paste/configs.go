@@ -3,6 +3,7 @@ package paste
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,17 +43,30 @@ func (r *reader) readConfigs(line string) (known bool, err error) {
 	if id, err := parseID(name); err == nil && entity == "broker" && isList {
 		r.answered[id] = "answered kafka-configs"
 	}
+	if r.recognised = true; entity == "topic" || entity == "broker" {
+		r.took(1, "list", "of settings from kafka-configs")
+	} else {
+		r.pass("list", "of settings that are neither a topic's nor a broker's")
+	}
 	return true, r.configure(entity, name, settings)
 }
 
-// readSetting takes a line of a list. Outside one, only min.insync.replicas counts, as grep finds it in server.properties.
+// readSetting takes a line of a list. Outside one, it is taken to be from server.properties.
 func (r *reader) readSetting(name, value string, ignored bool) (known bool, err error) {
 	switch {
 	case ignored:
+		r.recognised = true
 	case r.section != nil:
 		r.section[name] = value
-	case name == snapshot.MinISRSetting:
-		r.snapshot.DefaultMinISR, _ = strconv.Atoi(value)
+	case slices.Contains(snapshot.ServerSettingNames, name):
+		s := r.snapshot
+		if s.ServerSettings == nil {
+			s.ServerSettings = kafka.Settings{}
+		}
+		if s.ServerSettings[name] = value; name == snapshot.MinISRSetting {
+			s.DefaultMinISR, _ = strconv.Atoi(value)
+		}
+		r.took(1, "setting", "of server.properties")
 	default:
 		return false, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -22,15 +23,21 @@ const (
 	removingField
 	elrField
 	lastKnownField
+	offlineField // Confluent adds these two
+	observersField
 	topicIDField
 	countField
 	configsField
+	deletingField
 	otherField // such as ReplicationFactor, or one that a vendor adds
 )
 
 var fieldNames = [otherField]string{
-	"Topic", "Partition", "Leader", "Replicas", "Isr", "Adding Replicas", "Removing Replicas", "Elr", "LastKnownElr", "TopicId", "PartitionCount", "Configs",
+	"Topic", "Partition", "Leader", "Replicas", "Isr", "Adding Replicas", "Removing Replicas", "Elr", "LastKnownElr",
+	"Offline", "Observers", "TopicId", "PartitionCount", "Configs", "MarkedForDeletion",
 }
+
+const fromDescribe = "from kafka-topics --describe"
 
 // record is the fields from one "Topic:" to the next.
 type record struct {
@@ -109,7 +116,7 @@ func (r *reader) continuation(rec *record) (field int, rest string) {
 
 func (r *reader) readRecord(rec *record) (known bool, err error) {
 	fields := 0
-	for _, has := range rec.has[:topicIDField] {
+	for _, has := range rec.has[:offlineField] {
 		if has {
 			fields++
 		}
@@ -124,7 +131,9 @@ func (r *reader) readRecord(rec *record) (known bool, err error) {
 	default:
 		return false, nil
 	}
-	r.recognised = r.recognised || err == nil
+	if err == nil && rec.values[deletingField] == "true" {
+		r.topic(strings.Clone(rec.values[topicField])).Deleting = true
+	}
 	return true, err
 }
 
@@ -149,7 +158,11 @@ func (r *reader) readHeader(rec *record) error {
 	} else if rec.tight {
 		r.note(&tightHeader)
 	}
-	return checkSettings(t.Settings)
+	if err := checkSettings(t.Settings); err != nil {
+		return err
+	}
+	r.took(1, "topic", fromDescribe)
+	return nil
 }
 
 func (r *reader) readPartition(rec *record) error {
@@ -177,7 +190,8 @@ func (r *reader) readPartition(rec *record) error {
 			return fmt.Errorf("its Leader is %.40q, not a broker's id, none or -1", leader)
 		}
 	}
-	for i, ids := range []*[]kafka.BrokerID{&state.Replicas, &state.ISR, &state.Adding, &state.Removing, &state.ELR, &state.LastKnownELR} {
+	var offline, observers []kafka.BrokerID
+	for i, ids := range []*[]kafka.BrokerID{&state.Replicas, &state.ISR, &state.Adding, &state.Removing, &state.ELR, &state.LastKnownELR, &offline, &observers} {
 		if field := replicasField + i; field < elrField || !strings.EqualFold(rec.values[field], "N/A") {
 			if *ids, err = ParseIDs(rec.values[field]); err != nil {
 				return fmt.Errorf("its %s is wrong: %w", fieldNames[field], err)
@@ -187,13 +201,19 @@ func (r *reader) readPartition(rec *record) error {
 	if state.Replicas == nil {
 		return fmt.Errorf("its %s is empty", fieldNames[replicasField])
 	}
-	r.describes(r.partition(id), state)
+	p := r.partition(id)
+	p.shownOffline, p.Observers = offline, observers
+	r.describes(p, state)
+	r.took(1, "partition", fromDescribe)
 	r.noteFormat(rec, &state)
 	return nil
 }
 
 // describes replaces a partition's state. A line that cannot show a move leaves one that was listed elsewhere and is not over.
 func (r *reader) describes(p *partition, state kafka.PartitionState) {
+	if apart := brokers.Without(p.Observers, state.ISR...); apart != nil && !brokers.Subset(state.Replicas, apart) {
+		state.Replicas, state.Adding, state.Removing = brokers.Without(state.Replicas, apart...), brokers.Without(state.Adding, apart...), brokers.Without(state.Removing, apart...)
+	}
 	unfinished := slices.ContainsFunc(p.Replicas, func(id kafka.BrokerID) bool { return !slices.Contains(state.ISR, id) })
 	if p.moveListed = p.moveListed && state.Adding == nil && state.Removing == nil && slices.Equal(p.Replicas, state.Replicas) && unfinished; p.moveListed {
 		state.Adding, state.Removing = p.Adding, p.Removing

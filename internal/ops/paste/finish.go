@@ -30,22 +30,41 @@ func (r *reader) finish(options Options) *snapshot.Snapshot {
 		if p.Replicas == nil && p.Planned == nil {
 			p.Replicas = p.Original
 		}
-		s.Partitions = append(s.Partitions, &p.Partition)
+		s.Partitions, s.Busy = append(s.Partitions, &p.Partition), s.Busy || p.Unfinished
 	}
 	slices.SortFunc(s.Partitions, func(a, b *snapshot.Partition) int { return a.ID.Compare(b.ID) })
 
 	if options.Live != nil {
 		r.live, r.absent = options.Live, "is not among --live-brokers"
 	}
+	r.spareStrangers()
 	r.findBrokers()
+	r.findController()
 	r.findOffline()
 	for _, p := range s.Partitions {
-		p.MinISR = r.minISR(r.partitions[p.ID], showsMoves)
+		read := r.partitions[p.ID]
+		p.MinISR = cmp.Or(p.MinISR, r.minISR(read, showsMoves))
+		for _, id := range brokers.Within(read.shownOffline, p.Replicas) {
+			if s.Brokers[id].Up == snapshot.Yes && !slices.Contains(p.Offline, id) {
+				p.Offline = append(p.Offline, id)
+			}
+		}
 		forgetIdleLogs(p)
 	}
 	r.findOriginals()
 	r.applyFigures(options)
+	s.ConsumerGroups, s.ISRChanges = r.finishGroups(), r.finishISRLog()
+	r.warnOfPartlyShownTopics()
 	return s
+}
+
+func (r *reader) findController() {
+	switch s := r.snapshot; {
+	case s.Quorum != nil && s.Quorum.Leader != kafka.NoBroker:
+		s.Controller = &s.Quorum.Leader
+	case s.Controller == nil && s.Releases.Ask(snapshot.OnZooKeeper) == snapshot.Yes:
+		s.Controller = r.namedController
+	}
 }
 
 // findBrokers says who is up: by a full list if there is one, and otherwise by what the partitions imply.
@@ -73,6 +92,14 @@ func (r *reader) findBrokers() {
 	for _, p := range s.Partitions {
 		if p.Leader == kafka.NoBroker {
 			infer(slices.Concat(p.ISR, p.ELR), snapshot.No, func() string { return "must be down, or it would lead " + p.ID.String() })
+		}
+		infer(r.partitions[p.ID].shownOffline, snapshot.No, func() string { return "is shown as Offline" })
+	}
+	if q := s.Quorum; q != nil {
+		for _, m := range slices.Concat(q.Voters, q.Observers) {
+			if m.Silent() && s.Brokers[m.ID] != nil {
+				infer([]kafka.BrokerID{m.ID}, snapshot.No, func() string { return "has stopped fetching the metadata log" })
+			}
 		}
 	}
 	if s.AllLiveListed = r.absent != ""; !s.AllLiveListed {

@@ -61,6 +61,7 @@ func (r *reader) readJSON(text string, onLine int) error {
 				r.rest = ""
 				return errors.New("the JSON that begins here never ends: is it cut short?")
 			}
+			r.passOver(text[:onLine])
 			return nil
 		}
 		// A terminal may have wrapped it in the middle of a word.
@@ -92,10 +93,13 @@ func (r *reader) readObject(text string) error {
 		if kafkaKey.MatchString(text) {
 			return fmt.Errorf("the JSON that begins here is not valid: %w", plan.Explain(text, err))
 		}
+		r.pass("JSON object", "that cannot be read")
 		return nil
 	}
 	var err error
 	switch {
+	case keys["originating_broker"] != nil:
+		err = decode(text, r.readKcatJSON)
 	case strings.HasPrefix(string(keys["partitions"]), "{"):
 		err = decode(text, r.readTopicZNode)
 	case keys["partitions"] != nil:
@@ -109,9 +113,8 @@ func (r *reader) readObject(text string) error {
 	case keys["brokerid"] != nil, keys["jmx_port"] != nil, keys["endpoints"] != nil:
 		err = decode(text, r.readBrokerZNode)
 	default:
-		return nil
+		r.pass("JSON object", "of a kind that is not known")
 	}
-	r.recognised = true
 	return err
 }
 
@@ -140,6 +143,7 @@ func (r *reader) readPlan(text string) error {
 	if err := plan.Check(p.Moves); err != nil {
 		return err
 	}
+	r.took(len(p.Moves), "partition", map[bool]string{true: "of a present assignment in JSON", false: "of a plan in JSON"}[heading == current])
 	for _, move := range p.Moves {
 		switch partition := r.partition(move.Partition); {
 		case heading == current:

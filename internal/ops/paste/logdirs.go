@@ -50,6 +50,7 @@ func (r *reader) readLogDirs(dirs logDirs) error {
 		}
 		broker, served := kafka.BrokerID(*b.Broker), map[kafka.TopicPartition]bool{}
 		r.answered[broker], r.disks.served[broker], r.broker(broker).Dirs = "answered kafka-log-dirs", served, nil
+		r.took(1, "broker", "from kafka-log-dirs")
 		for _, dir := range b.LogDirs {
 			if dir.Error != "" && !strings.Contains(dir.Error, "KafkaStorageException") && dir.Error != kafka.ErrKafkaStorageError.Error() {
 				return fmt.Errorf("broker %v could not describe %.200q, with %.100q: run kafka-log-dirs again", broker, dir.LogDir, dir.Error)
@@ -96,6 +97,7 @@ func (r *reader) readDiskFree(line string) (known bool, _ error) {
 	if m != nil {
 		percent, _ := strconv.Atoi(m[1]) // it is three digits at most
 		r.disks.full[m[2]] = percent >= 100
+		r.took(1, "file system", "from df")
 	}
 	return m != nil, nil
 }
@@ -121,7 +123,7 @@ func (r *reader) findOffline() {
 	for _, p := range s.Partitions {
 		for _, id := range p.Replicas {
 			inService := p.HasState && p.Leader != kafka.NoBroker && slices.Contains(p.ISR, id)
-			if degraded[id] && !inService && !r.disks.served[id][p.ID] && (!r.disks.someTopics || r.disks.topics[p.ID.Topic]) {
+			if degraded[id] && r.disks.served[id] != nil && !slices.Contains(p.Offline, id) && !inService && !r.disks.served[id][p.ID] && (!r.disks.someTopics || r.disks.topics[p.ID.Topic]) {
 				p.Offline = append(p.Offline, id)
 			}
 		}

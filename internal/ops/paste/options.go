@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -18,6 +19,8 @@ type Options struct {
 	// Throttle is each broker's. WriteRate and Size are those of each partition that
 	// moves or is planned to or, if there is none, of every partition.
 	Throttle, WriteRate, Size *int64
+	// Base, if set, is what a live cluster has said. The pastes add to it, and it becomes the result.
+	Base *snapshot.Snapshot
 	// Lines, if set, counts the lines as they are read, for another goroutine to show.
 	Lines *atomic.Int64
 }

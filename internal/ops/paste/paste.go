@@ -37,6 +37,11 @@ type reader struct {
 	disks    disks
 	planned  []kafka.Move
 	lines    *atomic.Int64
+	groups   map[string]*group
+	logged   []loggedISR
+	// kcatKnows has the brokers that kcat gives as replicas. namedController is its controller, which under KRaft is any broker.
+	kcatKnows       map[kafka.BrokerID]bool
+	namedController *kafka.BrokerID
 
 	*place
 }
@@ -48,6 +53,8 @@ type place struct {
 	line int
 	// recognised is set once the file has told something.
 	recognised bool
+	// taken and passed make the file's account.
+	taken, passed tallies
 
 	// afterPartition is set if the line above was one of kafka-topics --describe.
 	afterPartition bool
@@ -64,6 +71,13 @@ type place struct {
 	listing bool
 	// unclosed is set once a brace has been seen that nothing closes.
 	unclosed bool
+	kcat     kcatRun
+	// group is the one that kafka-consumer-groups was asked for. columns are those of its table from TOPIC on, and namesGroup is set if GROUP is before.
+	group      string
+	columns    []string
+	namesGroup bool
+	// quorumClock is the time of the leader's row of kafka-metadata-quorum.
+	quorumClock *int64
 }
 
 // partition is a partition, with where its facts came from.
@@ -71,6 +85,8 @@ type partition struct {
 	snapshot.Partition
 	// moveListed is set if Adding and Removing came from a znode or --list, and described if a describe line might have shown them.
 	moveListed, described bool
+	// shownOffline is Confluent's column, which does not say whether the broker or only its directory is gone.
+	shownOffline []kafka.BrokerID
 }
 
 // Read returns what some pastes say of one cluster. Its error has a line for each mistake.
@@ -79,6 +95,10 @@ func Read(files []File, options Options) (*snapshot.Snapshot, error) {
 		snapshot:   &snapshot.Snapshot{Brokers: map[kafka.BrokerID]*snapshot.Broker{}, Topics: map[string]*snapshot.Topic{}},
 		partitions: map[kafka.TopicPartition]*partition{}, answered: map[kafka.BrokerID]string{},
 		disks: newDisks(), lines: cmp.Or(options.Lines, new(atomic.Int64)),
+		groups: map[string]*group{}, kcatKnows: map[kafka.BrokerID]bool{}, place: &place{name: "the cluster"},
+	}
+	if options.Base != nil {
+		r.beginWith(options.Base)
 	}
 	for _, file := range files {
 		r.read(file)
@@ -91,6 +111,24 @@ func Read(files []File, options Options) (*snapshot.Snapshot, error) {
 		return nil, fmt.Errorf("%s: %w", r.name, errTooManyBrokers)
 	}
 	return s, nil
+}
+
+func (r *reader) beginWith(base *snapshot.Snapshot) {
+	r.snapshot, r.absent = base, "is not among the brokers that the cluster lists"
+	for id, b := range base.Brokers {
+		if b.Up == snapshot.Yes {
+			r.live = append(r.live, id)
+		}
+	}
+	for _, p := range base.Partitions {
+		r.partitions[p.ID] = &partition{Partition: *p, moveListed: p.MoveShown}
+	}
+	for _, g := range base.ConsumerGroups {
+		r.consumerGroup(g.Name).state = g.State
+		for _, position := range g.Positions {
+			r.groups[g.Name].positions[position.Partition] = position
+		}
+	}
 }
 
 // colours matches a terminal's escape sequences, which grep and script leave behind.
@@ -112,13 +150,15 @@ func (r *reader) read(file File) {
 			r.mistakes = append(r.mistakes, fmt.Errorf("%s:%d: %w", r.name, number, err))
 		}
 	}
+	r.snapshot.Inputs = append(r.snapshot.Inputs, snapshot.Input{Name: r.name, Read: r.taken.phrases(), PassedOver: r.passed.phrases()})
 	switch {
 	case r.recognised, len(r.mistakes) > before, before >= maxMistakes:
 	case strings.TrimSpace(text) == "":
 		r.mistakes = append(r.mistakes, fmt.Errorf("%s: the file is empty", r.name))
 	default:
 		r.mistakes = append(r.mistakes, fmt.Errorf("%s: nothing in it is output of kafka-topics --describe, kafka-configs --describe, kafka-log-dirs, "+
-			"kafka-reassign-partitions, kafka-broker-api-versions or the ZooKeeper shell, or a plan in JSON", r.name))
+			"kafka-reassign-partitions, kafka-broker-api-versions, kafka-consumer-groups, kafka-metadata-quorum, kcat -L or the ZooKeeper shell, "+
+			"a plan in JSON, or a broker's log of ISR changes", r.name))
 	}
 }
 
@@ -129,41 +169,58 @@ func (r *reader) next() (line string) {
 	return line
 }
 
-var logLine = regexp.MustCompile(`^(\S+ +\| +)?[>\s]*(\[?(\d{4}-\d\d-\d\d|\d\d/\d\d/\d\d|\d\d:\d\d:\d\d)\b.*?|\[[\w .-]+\] |\[)?\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b`)
-
-func isLogLine(line string) bool {
-	return mentions(line, "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL") && logLine.MatchString(line)
-}
-
 // mentions is a quick test to make before a regular expression, which takes a second for 10 MB. One line of JSON can be longer.
 func mentions(line string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(line, word) })
 }
 
-var wrappedIDs = regexp.MustCompile(`^[> ]*[\d,]+( +(Isr|Adding|Removing|Elr|LastKnownElr)\b.*| *)$`)
+var wrappedIDs = regexp.MustCompile(`^[> ]*[\d,]+( +(Isr|Adding|Removing|Elr|LastKnownElr|Offline|Observers)\b.*| *)$`)
 
 // readLine reads a line and any that continue it. from is the text from its start on.
 func (r *reader) readLine(line, from string) error {
+	if known, err := r.readISRLog(line); known {
+		return err
+	}
 	described, err := r.readDescribe(line)
 	follows := r.afterPartition
 	if r.afterPartition = described; follows && !described && wrappedIDs.MatchString(line) {
 		return errors.New("this looks like the end of a wrapped line: join it to the one above")
 	}
-	if described && err == nil || isLogLine(line) {
+	if described && err == nil {
+		return nil
+	}
+	bare := strings.Trim(line, decoration)
+	if known, err := r.readVerify(bare); known {
+		return err
+	}
+	if isLogLine(line) {
+		if mentions(line, "ERROR", "FATAL") {
+			r.pass("log line", "with an error")
+		} else {
+			r.pass("log line", "with no change of an ISR")
+		}
 		return nil
 	}
 	if described {
 		return err
 	}
-	r.readCommand(line)
+	if known, err := r.readQuorum(bare); known {
+		return err
+	}
+	command := r.readCommand(bare)
+	if r.readWrite(bare) {
+		return nil
+	}
 	if at := jsonStart(line, from); at >= 0 && !r.inSection(line) {
 		return r.readJSON(from[at:], len(line)-at)
 	}
-	for _, read := range []func(string) (bool, error){r.readConfigs, r.readDiskFree, r.readShell, r.readTool} {
-		if known, err := read(strings.Trim(line, decoration)); known {
-			r.recognised = true
+	for _, read := range []func(string) (bool, error){r.readConfigs, r.readDiskFree, r.readShell, r.readTool, r.readKcat, r.readGroups} {
+		if known, err := read(bare); known {
 			return err
 		}
+	}
+	if !command {
+		r.passOver(line)
 	}
 	return nil
 }

@@ -40,6 +40,7 @@ func read(t require.TestingT, texts ...string) *snapshot.Snapshot {
 	}
 	s, err := Read(files, Options{})
 	require.NoError(t, err)
+	s.Inputs = nil // noise changes the account, and nothing else
 	return s
 }
 
@@ -101,7 +102,7 @@ func TestUntidyPastesReadTheSame(t *testing.T) {
 	for how, untidy := range map[string]func(string) string{
 		"wrapped":  strings.NewReplacer("\tIsr:", "\nIsr:", "\tAdding", "\n  Adding").Replace,
 		"one line": strings.NewReplacer("\n\t", " ").Replace,
-		"vendor":   strings.NewReplacer("\tElr:", "\tOffline: 4\tElr:", "Isr:", "ISR:").Replace,
+		"vendor":   strings.NewReplacer("\tElr:", "\tTier: 4\tElr:", "Isr:", "ISR:").Replace,
 		"twice":    func(text string) string { return strings.ReplaceAll(text, "Leader: 1", "Leader: 3") + text },
 	} {
 		assert.Equal(t, read(t, text), read(t, untidy(text)), how)

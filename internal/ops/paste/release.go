@@ -23,6 +23,14 @@ var (
 	elrUnavailable clue = func(p *kafka.Profile) bool {
 		return p.Has(rule.DescribeTopicID) && (snapshot.OnZooKeeper(p) || !p.Has(rule.DescribeELR))
 	}
+	kRaft        clue = func(p *kafka.Profile) bool { return !snapshot.OnZooKeeper(p) }
+	saysComplete clue = func(p *kafka.Profile) bool {
+		return p.Has(rule.ReassignToolUsesAPI) && !p.Has(rule.ReassignToolSaysCompleted)
+	}
+	saysCompleted  = with(rule.ReassignToolSaysCompleted)
+	dashedNames    = with(rule.ReassignToolDashedNames)
+	bracketedNames = without(rule.ReassignToolDashedNames)
+
 	moveColumns = with(rule.DescribeReassignments)
 	topicIDs    = with(rule.DescribeTopicID)
 	olderTool   = without(rule.ReassignToolUsesAPI)
@@ -31,7 +39,8 @@ var (
 
 	// byStrength has what the cluster itself says before how a tool prints.
 	byStrength = []*clue{
-		&zooKeeper, &znodeWithID, &znodeWithMoves, &elrInUse, &elrColumn, &elrUnavailable, &moveColumns, &topicIDs, &olderTool, &tightHeader, &noELRColumn,
+		&kRaft, &zooKeeper, &znodeWithID, &znodeWithMoves, &elrInUse, &elrColumn, &elrUnavailable, &moveColumns, &topicIDs,
+		&saysCompleted, &saysComplete, &bracketedNames, &dashedNames, &olderTool, &tightHeader, &noELRColumn,
 	}
 )
 
@@ -43,13 +52,22 @@ func (r *reader) note(c *clue) {
 
 // releases returns those that fit the clues. One that contradicts stronger ones, or the user, is passed over.
 func (r *reader) releases(options Options) (fitting snapshot.Releases) {
-	if options.Kafka != nil {
+	switch {
+	case options.Kafka != nil:
 		fitting = snapshot.Modes(*options.Kafka)
-	} else {
+	case options.Base != nil:
+		fitting = options.Base.Releases
+	default:
 		fitting = snapshot.AllReleases()
 	}
-	if options.Metadata != "" {
-		fitting = fitting.Where(func(p *kafka.Profile) bool { return p.Metadata() == options.Metadata })
+	mode := options.Metadata
+	if base := options.Base; mode == "" && base != nil && base.Releases.Ask(snapshot.OnZooKeeper) != snapshot.Unknown {
+		mode = base.Releases[0].Metadata()
+	}
+	if fewer := fitting.Where(func(p *kafka.Profile) bool { return p.Metadata() == mode }); len(fewer) > 0 {
+		fitting = fewer
+	} else if options.Metadata != "" {
+		r.warn("--metadata %s is passed over, since the cluster is %v.", mode, fitting)
 	}
 	for _, c := range byStrength {
 		if fewer := fitting.Where(*c); slices.Contains(r.clues, c) && len(fewer) > 0 {

@@ -19,6 +19,7 @@ type znodeKind uint8
 
 const (
 	brokerList znodeKind = iota
+	deletionList
 	adminList
 	stateZNode
 	topicZNode
@@ -31,6 +32,7 @@ const (
 // znodePaths has the paths that matter, by kind. Each captures the chroot, and then its names.
 var znodePaths = []*regexp.Regexp{
 	brokerList:      regexp.MustCompile(`^(.*)/brokers/ids$`),
+	deletionList:    regexp.MustCompile(`^(.*)/admin/delete_topics$`),
 	adminList:       regexp.MustCompile(`^(.*)/admin$`),
 	stateZNode:      regexp.MustCompile(`^(.*)/brokers/topics/([^/]+)/partitions/(\d+)/state$`),
 	topicZNode:      regexp.MustCompile(`^(.*)/brokers/topics/([^/]+)$`),
@@ -60,8 +62,28 @@ func (r *reader) findZNode(path string, listing bool) (znode, bool) {
 var (
 	shellCommand = regexp.MustCompile(`(?:^|[ "'])(get|ls2?|delete|deleteall|rmr) +(?:-\w +)*(/[^ "']*)`)
 	noNode       = regexp.MustCompile(`(?:Node does not exist:|NoNode for) (/\S*)`)
-	children     = regexp.MustCompile(`^\[([\w, ]*)\]$`)
+	children     = regexp.MustCompile(`^\[([\w, .-]*)\]$`)
+	shellWrite   = regexp.MustCompile(`(?:^|[ "'])(set|create) +(?:-\w +)*(/[^ "']*) `)
 )
+
+// readWrite reports whether a line writes a znode by hand. Nothing shows that it succeeded, so the value is not the cluster's state.
+// A plan is left to be read as a plan's file is.
+func (r *reader) readWrite(line string) bool {
+	if !mentions(line, "set ", "create ") {
+		return false
+	}
+	m := shellWrite.FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
+	z, ok := r.findZNode(m[2], false)
+	if !ok || z.kind == planZNode {
+		return false
+	}
+	r.pass("command", "that writes a znode by hand")
+	r.warn("%s:%d writes %.100s by hand. A controller does not act on that until another is elected, so what was shown before it stands.", r.name, r.line, m[2])
+	return true
+}
 
 // readShell reads the commands of the ZooKeeper shell, and the answers that are not JSON.
 func (r *reader) readShell(line string) (known bool, err error) {
@@ -76,8 +98,10 @@ func (r *reader) readShell(line string) (known bool, err error) {
 		case ok && z.kind == planZNode:
 			r.setPlanZNode(nil, false)
 			r.snapshot.PlanZNode = snapshot.Unknown // a new one may have been written since
+		default:
+			return false, nil
 		}
-		return false, nil
+		return true, nil
 	}
 	if m := noNode.FindStringSubmatch(line); m != nil {
 		z, ok := r.findZNode(m[1], false)
@@ -101,11 +125,14 @@ func (r *reader) answers(kinds ...znodeKind) (z znode, ok bool) {
 		return z, false
 	}
 	z, r.asked = r.asked[at], r.asked[at+1:]
+	r.took(1, "answer", "of the ZooKeeper shell")
 	return z, true
 }
 
 func (r *reader) missing(z znode) {
-	r.answers(z.kind)
+	if _, asked := r.answers(z.kind); !asked {
+		r.took(1, "answer", "of the ZooKeeper shell")
+	}
 	switch z.kind {
 	case planZNode:
 		r.setPlanZNode(nil, false)
@@ -120,12 +147,16 @@ func (r *reader) missing(z znode) {
 }
 
 func (r *reader) readChildren(names string) (known bool, err error) {
-	z, ok := r.answers(brokerList, adminList)
+	z, ok := r.answers(brokerList, deletionList, adminList)
 	switch {
 	case !ok:
 	case z.kind == brokerList:
 		r.live, err = ParseIDs(names)
 		r.absent = "is not in /brokers/ids"
+	case z.kind == deletionList:
+		for name := range strings.FieldsSeq(strings.ReplaceAll(names, ",", " ")) {
+			r.topic(name).Deleting = true
+		}
 	case !strings.Contains(names, "reassign_partitions"):
 		r.setPlanZNode(nil, false)
 	default:
@@ -136,6 +167,9 @@ func (r *reader) readChildren(names string) (known bool, err error) {
 
 func (r *reader) setPlanZNode(moves []kafka.Move, exists bool) {
 	r.planned, r.snapshot.PlanZNode, r.snapshot.Busy = moves, snapshot.Known(exists), exists
+	if !exists {
+		r.forgetUnfinished()
+	}
 }
 
 func nameless(what, path string) error {
@@ -238,7 +272,9 @@ func (r *reader) readBrokerZNode(node struct {
 },
 ) error {
 	if node.BrokerID != nil {
-		r.answers(controllerZNode)
+		if _, asked := r.answers(controllerZNode); !asked {
+			r.took(1, "answer", "of the ZooKeeper shell")
+		}
 		r.note(&zooKeeper)
 		r.snapshot.Controller = node.BrokerID
 		return nil

@@ -10,7 +10,7 @@ import (
 type Quorum struct {
 	// Leader is [kafka.NoBroker] if there is none.
 	Leader kafka.BrokerID
-	// MaxLag and MaxLagTime are those of the voter that is furthest behind.
+	// MaxLag and MaxLagTime are those of the voter that is furthest behind. The time is negative if it has never caught up.
 	MaxLag     int64
 	MaxLagTime time.Duration
 	Voters     []QuorumMember
@@ -27,6 +27,12 @@ type QuorumMember struct {
 	Silence          time.Duration
 }
 
+// Silent reports whether a node has stopped fetching. One that works does so twice a second, and a broker is fenced after 9 seconds.
+func (m QuorumMember) Silent() bool { return m.Unseen || m.Silence > QuorumPatience }
+
+// QuorumPatience is how long a node may be silent or behind before that counts.
+const QuorumPatience = 10 * time.Second
+
 // Group is what the coordinator of a consumer group says of it.
 type Group struct {
 	Name string
@@ -41,6 +47,8 @@ type Position struct {
 	Committed, End int64
 	// Member is empty if no consumer has the partition.
 	Member string
+	// Stuck is set if, between two looks, the log grew and the group committed none of its backlog.
+	Stuck bool
 }
 
 // ISRChange is a change of an ISR, as the leader logged it.
@@ -53,4 +61,6 @@ type ISRChange struct {
 	ISR          []kafka.BrokerID
 	// Behind has the records that each replica which left was short of the leader's log, where the line says so.
 	Behind map[kafka.BrokerID]int64
+	// Refused is set if ZooKeeper did not take the change, because the leader knows an old version of the znode.
+	Refused bool
 }

@@ -18,6 +18,13 @@ const (
 // MinISRSetting is the other setting that the doctor reads.
 const MinISRSetting = "min.insync.replicas"
 
+// ServerSettingNames are the settings of server.properties that bear on replication, and are kept in [Snapshot.ServerSettings].
+var ServerSettingNames = []string{
+	MinISRSetting, "unclean.leader.election.enable", "auto.leader.rebalance.enable", "controlled.shutdown.enable",
+	"default.replication.factor", "offsets.topic.replication.factor", "transaction.state.log.replication.factor", "transaction.state.log.min.isr",
+	"replica.lag.time.max.ms", "replica.lag.max.messages", "num.replica.fetchers", "replica.fetch.max.bytes", "replica.fetch.response.max.bytes",
+}
+
 // Rate returns one of a broker's two throttled rates, or nil if it has none or none is known.
 func (s *Snapshot) Rate(id kafka.BrokerID, setting string) *int64 {
 	if s.Throttle != nil {
