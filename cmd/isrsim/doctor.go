@@ -47,7 +47,7 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 			if asJSON {
 				err = writeJSONObject(cmd.OutOrStdout(), doctorJSON(known, diagnosis))
 			} else {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), doctor.Summary(known), "\n", diagnosis.Text(all))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), doctor.Summary(known), "\n", diagnosis.Text(all), "\n", known.Account())
 			}
 			if err == nil && len(diagnosis.Findings) > 0 {
 				return errFound
@@ -116,5 +116,7 @@ func doctorJSON(s *snapshot.Snapshot, d doctor.Diagnosis) []jsonField {
 			}
 		})},
 		{"not_checked", lazily(d.Gaps, func(g doctor.Gap) jsonGap { return jsonGap(g) })},
+		{"inputs", s.Inputs},
+		{"warnings", append([]string{}, s.Warnings...)},
 	}
 }

@@ -127,6 +127,7 @@ func examine(ctx context.Context, s *snapshot.Snapshot, fresh Copy) *exam {
 	e.checkBeliefs()
 	e.checkDisks()
 	e.checkGroups()
+	e.checkObserved()
 	e.checkBusy()
 	e.checkLeftovers()
 	e.listGaps()
@@ -147,7 +148,7 @@ func (e *exam) report(f Finding) {
 // byCause puts findings in the order of [Causes], and keeps their order within each.
 func byCause(findings []Finding) []Finding {
 	sorted := slices.Grow([]Finding(nil), len(findings))
-	for _, cause := range Causes {
+	for _, cause := range urgency {
 		for i := range findings {
 			if findings[i].Cause == cause {
 				sorted = append(sorted, findings[i])

@@ -178,7 +178,7 @@ func (e *exam) checkPlan(p *snapshot.Partition) {
 
 // checkBusy looks at a tool's word that a plan is running, if nothing else shows one.
 func (e *exam) checkBusy() {
-	if !e.Busy || len(e.moves) > 0 || slices.ContainsFunc(e.Partitions, e.Unnoticed) {
+	if !e.Busy || len(e.moves) > 0 || slices.ContainsFunc(e.Partitions, func(p *snapshot.Partition) bool { return p.Unfinished || e.Unnoticed(p) }) {
 		return
 	}
 	e.undecided(Finding{Evidence: "A reassignment is running, but nothing here shows of what. One never times out, and most often waits for a broker that is down."},

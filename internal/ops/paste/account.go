@@ -45,7 +45,11 @@ func (all tallies) phrases() []string {
 			}
 			text += ")"
 		}
-		phrases = append(phrases, text)
+		if last := len(phrases) - 1; last >= 0 && t.lines == nil && strings.HasSuffix(phrases[last], " "+t.rest) {
+			phrases[last] = strings.TrimSuffix(phrases[last], t.rest) + "and " + text
+		} else {
+			phrases = append(phrases, text)
+		}
 	}
 	return phrases
 }
@@ -70,8 +74,9 @@ func (r *reader) warn(format string, args ...any) {
 }
 
 var (
-	stateWord = regexp.MustCompile(`(?i)\b(isrs?|replicas?|leader|partitions?|brokers?|offsets?|voters?|controller)\b`)
-	failure   = regexp.MustCompile(`Exception\b|^Error\b|\bERROR\b`)
+	stateWord   = regexp.MustCompile(`(?i)\b(isrs?|replicas?|leader|partitions?|brokers?|offsets?|voters?|controller)\b`)
+	failure     = regexp.MustCompile(`Exception\b|^Error\b|\bERROR\b`)
+	kcatCommand = regexp.MustCompile(`\bk(afka)?cat .*-L`)
 	// chatter is what the tools print around their answers.
 	chatter = regexp.MustCompile(`^(Status of partition reassignment|Current partition replica assignment|Proposed partition reassignment|Querying brokers for log|` +
 		`Received log directory information|Save this to use as|Successfully started|Note: This will|Welcome to ZooKeeper|JLine support|WATCHER::|WatchedEvent |` +
@@ -82,7 +87,7 @@ var (
 func (r *reader) passOver(line string) {
 	const enough = 300
 	switch line = strings.Trim(line[:min(len(line), enough)], decoration+"$#)"); {
-	case line == "", chatter.MatchString(line):
+	case line == "", chatter.MatchString(line), kcatCommand.MatchString(line):
 	case failure.MatchString(line):
 		r.pass("line", "with an error, after which output may be missing")
 	case stateWord.MatchString(line) && strings.ContainsAny(line, "0123456789"):

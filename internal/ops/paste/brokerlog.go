@@ -22,13 +22,13 @@ func isLogLine(line string) bool {
 
 var (
 	// logSubject is how a leader names a partition and itself, from Kafka 1.0 and before.
-	logSubject = regexp.MustCompile(`\[Partition (\S+)-(\d+) broker=(\d+)\]|Partition \[(\S+),(\d+)\] on broker (\d+):`)
-	logChange  = regexp.MustCompile(`(?:Shrinking|Expanding) ISR (?:for partition \S+ )?from ([\d,]+) to ([\d,]+)`)
+	logSubject = regexp.MustCompile(`\[Partition (\S+)-(\d+) broker=(\d+)\]|Partition \[(\S+), *(\d+)\] on broker (\d+):`)
+	logChange  = regexp.MustCompile(`(?:Shrinking|Expanding) ISR (?:for partition .*? )?from (\d+(?:, *\d+)*) to (\d+(?:, *\d+)*)`)
 	// From Kafka 3.0 this is all that a leader logs when a follower rejoins.
-	logUpdate = regexp.MustCompile(`ISR updated (?:from AlterIsr )?to \[?([\d,]+)`)
-	logEnd    = regexp.MustCompile(`Leader: \(highWatermark: \d+, endOffset: (\d{1,18})\)`)
+	logUpdate = regexp.MustCompile(`ISR updated (?:from AlterIsr )?to \[?(\d+(?:, *\d+)*)`)
+	logEnd    = regexp.MustCompile(`Leader: \(highWatermark: \d+, *endOffset: (\d{1,18})\)`)
 	logLagger = regexp.MustCompile(`\(brokerId: (\d{1,9}), endOffset: (\d{1,18})`)
-	logTime   = regexp.MustCompile(`(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:[.,]\d{1,9})?)`)
+	logTime   = regexp.MustCompile(`(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:[.,] ?\d{1,9})?)`)
 )
 
 // loggedISR is one line about an ISR. from is nil if the line gives only the new one, and ISR too if it tells of a refusal.
@@ -42,6 +42,7 @@ func (r *reader) readISRLog(line string) (known bool, err error) {
 	if !strings.Contains(line, "ISR") {
 		return false, nil
 	}
+	line = strings.Join(strings.Fields(line), " ")
 	subject := logSubject.FindStringSubmatch(line)
 	if subject == nil {
 		return false, nil
@@ -64,7 +65,7 @@ func (r *reader) readISRLog(line string) (known bool, err error) {
 		return true, fmt.Errorf("this looks like a change of an ISR, but %w", err)
 	}
 	if m := logTime.FindStringSubmatch(line); m != nil {
-		entry.At, _ = time.Parse(time.DateTime, m[1]+" "+m[2]) // it stays zero if it is no date
+		entry.At, _ = time.Parse(time.DateTime, m[1]+" "+strings.ReplaceAll(m[2], " ", "")) // it stays zero if it is no date
 	}
 	if m := logEnd.FindStringSubmatch(line); m != nil {
 		end, _ := strconv.ParseInt(m[1], 10, 64) // the patterns bound these numbers

@@ -32,7 +32,7 @@ var (
 	kcatBroker    = regexp.MustCompile(`^broker +(\d+) +at +\S+:\d+( +\(controller\))?$`)
 	kcatTopic     = regexp.MustCompile(`^topic +"(.*)" +with +(\d{1,9}) +partitions: *(.*)$`)
 	kcatStart     = regexp.MustCompile(`^partition +\S+, +leader\b`)
-	kcatPartition = regexp.MustCompile(`^partition +(\d+), +leader +(-1|\d+), +replicas: *((?:\d+(?:,\d+)*)?), +isrs: *((?:\d+(?:,\d+)*)?)(?:, +((?:Broker|Local): .*))?$`)
+	kcatPartition = regexp.MustCompile(`^partition +(\d+), +leader +(-1|\d+), +replicas: *((?:\d+(?:, *\d+)*)?), +isrs: *((?:\d+(?:, *\d+)*)?)(?:, +((?:Broker|Local): .*))?$`)
 )
 
 // readKcat reads the lines of kcat -L, which was once kafkacat.

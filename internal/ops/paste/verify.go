@@ -11,10 +11,10 @@ import (
 const fromVerify = "from kafka-reassign-partitions --verify"
 
 var (
-	verdictLine = regexp.MustCompile(`Reassignment of partition +(\S+) +(is still in progress|completed successfully|is completed?|failed)(\.?)`)
+	verdictLine = regexp.MustCompile(`Reassignment of partition +(\[\S+, *\d+\]|\S+) +(is still in progress|completed successfully|is completed?|failed)(\.?)`)
 	// The two ways to say that a partition is not moving, and is not where the plan puts it.
-	astrayLine    = regexp.MustCompile(`There is no active reassignment of partition (\S+), but replica set is ([\d,]+) rather than ([\d,]+)\.`)
-	oldAstrayLine = regexp.MustCompile(`Assigned replicas \(([\d,]+)\) don't match the list of replicas for reassignment \(([\d,]+)\) for partition (\S+)`)
+	astrayLine    = regexp.MustCompile(`There is no active reassignment of partition (\S+), but replica set is ([\d, ]+?) rather than ([\d, ]+?)\.`)
+	oldAstrayLine = regexp.MustCompile(`Assigned replicas \(([\d, ]+?)\) don't match the list of replicas for reassignment \(([\d, ]+?)\) for partition (\[\S+, *\d+\]|\S+)`)
 )
 
 // readVerify reads the lines of kafka-reassign-partitions --verify, whose wording dates the tool.
@@ -63,7 +63,7 @@ func (r *reader) verified(name string) (*partition, error) {
 	if inner, ok := strings.CutPrefix(name, "["); ok {
 		r.note(&bracketedNames)
 		topic, number, _ := strings.Cut(strings.TrimSuffix(inner, "]"), ",")
-		return r.numbered(topic, number)
+		return r.numbered(topic, strings.TrimSpace(number))
 	}
 	id, err := kafka.ParseTopicPartition(name)
 	if err != nil {
