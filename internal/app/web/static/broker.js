@@ -1,22 +1,16 @@
-// Draws one broker's row: what it is, what it believes, its log, and what its leader knows of it.
+// Draws one broker's row: what it is, what it believes, a place for its log, and what its leader knows of it.
 
-import { svg } from './dom.js';
+import { html, setText } from './dom.js';
 import { count, list, plural, span } from './format.js';
-import { drawLog } from './log.js';
-import { badges, measure, pressable, rect, text } from './shapes.js';
+import { badge, pressable, word } from './shapes.js';
 import { NONE, QUORUM } from './types.js';
 
-/** @import {Broker, Cluster, Partition, Replica} from './types.js' */
-/** @import {LogContext} from './log.js' */
+/** @import {Broker, Cluster, Follower, Partition, Replica} from './types.js' */
 
 /**
  * A lag timer, which the stage moves between frames.
- * @typedef {{leader: number, follower: number, limit: number, level: SVGRectElement, words: SVGTextElement}} Timer
+ * @typedef {{leader: number, follower: number, limit: number, gauge: HTMLElement, words: HTMLElement}} Timer
  */
-
-/** The width of the column on the right of a row. */
-export const SIDE = 150;
-const GAUGE = SIDE - 10;
 
 /**
  * @param {Broker} broker
@@ -33,8 +27,6 @@ function labels({ id, status, active, disk }, cluster, partition) {
     all.push(partition.leader === id ? ['LEADER', 'dark'] : status === 'running' && active && partition.leader !== NONE && ['follower', ''],
       inSync ? ['✓ in ISR', 'green'] : ['not in ISR', 'amber'], partition.elr?.includes(id) && ['ELR', 'green'],
       partition.adding?.includes(id) && ['adding', ''], partition.removing?.includes(id) && ['removing', '']);
-  } else if (partition) {
-    all.push(['not a replica', '']);
   }
   return all.filter(label => !!label);
 }
@@ -54,67 +46,76 @@ function belief(partition, { broker, believes }) {
 }
 
 /**
- * Draws the column on the right, from x and y: a leader's purgatory, or what the leader knows of a follower.
+ * Returns how many records a leader counts a follower behind: by its last fetch, and not by what it has since been sent.
+ * @param {Replica} leader
+ * @param {Follower} known
+ */
+export const behind = (leader, known) => leader.leo - Math.max(known.leo, leader.start);
+
+/**
+ * @param {number} share
+ * @param {string} style
+ */
+function gauge(share, style = '') {
+  const bar = html('span', { class: `gauge ${style}` });
+  bar.style.setProperty('--level', `${100 * share}%`);
+  return bar;
+}
+
+/**
+ * Returns what stands beside a log: a leader's purgatory, or what the leader knows of a follower.
  * @param {Partition} partition
  * @param {Replica} replica
- * @param {number} x
- * @param {number} y
  * @param {Timer[]} timers
  */
-function side(partition, replica, x, y, timers) {
+function side(partition, replica, timers) {
   if (replica.believes?.leader === replica.broker) {
-    const waiting = replica.waiting ?? 0;
-    return [text(x, y + 10, 'small soft', 'purgatory'),
-      ...(waiting ? badges(x, y + 16, [[`${plural(waiting, 'produce')} waiting`, 'amber']]).shapes : [text(x, y + 28, 'small soft', 'no produce waits')])];
+    return [word('purgatory', 'soft'), replica.waiting ? badge(`${plural(replica.waiting, 'produce')} waiting`, 'amber') : word('no produce waits', 'soft')];
   }
   const leader = partition.replicas.find(r => r.broker === partition.leader);
   const known = leader?.followers?.find(f => f.broker === replica.broker);
   if (!leader || !known) return [];
-  const behind = leader.leo - known.leo;
-  const knowledge = known.leo < 0 ? 'has not fetched yet'
-    : leader.maxMessages ? `${count(behind)} behind, limit ${count(leader.maxMessages)}` : `leader knows: LEO ${count(known.leo)}`;
-  const first = text(x, y + 10, known.leo >= 0 && behind > (leader.maxMessages ?? Infinity) ? 'small bad' : 'small', knowledge);
-  first.dataset.room = String(GAUGE + 4);
+  const lag = behind(leader, known);
+  const first = known.leo < 0 ? word('has not fetched yet')
+    : leader.maxMessages ? word(`${count(lag)} behind, limit ${count(leader.maxMessages)}`, lag > leader.maxMessages ? 'bad' : '')
+      : word(`leader knows: LEO ${count(known.leo)}`);
   if (partition.adding?.includes(replica.broker)) {
     const share = Math.min(Math.max(replica.leo - leader.start, 0) / (leader.leo - leader.start || 1), 1);
-    return [first, text(x, y + 26, 'small bold', `copied ${Math.floor(100 * share)}%`),
-      rect(x, y + 31, GAUGE, 8, 'gauge'), rect(x, y + 31, GAUGE * share, 8, 'level copy')];
+    return [first, html('b', {}, `copied ${Math.floor(100 * share)}%`), gauge(share, 'copy')];
   }
-  if (known.since < 0) return [first, known.leo >= 0 && text(x, y + 26, 'small soft', behind ? 'never caught up' : 'caught up: no lag')];
-  const timer = { leader: leader.broker, follower: replica.broker, limit: leader.maxLag ?? 1, level: rect(x, y + 31, 0, 8), words: text(x, y + 26, 'small') };
+  if (known.since < 0) return [first, known.leo >= 0 && word(lag ? 'never caught up' : 'caught up: no lag', 'soft')];
+  const timer = { leader: leader.broker, follower: replica.broker, limit: leader.maxLag ?? 1, gauge: gauge(0), words: word('') };
+  setTimer(timer, 0);
   timers.push(timer);
-  return [first, timer.words, rect(x, y + 31, GAUGE, 8, 'gauge'), timer.level];
+  return [first, timer.words, timer.gauge];
 }
 
 /**
  * @param {Timer} timer
  * @param {number} lag
  */
-export function setTimer({ limit, level, words }, lag) {
-  level.setAttribute('width', String(GAUGE * Math.min(lag / limit, 1)));
-  level.setAttribute('class', lag > limit ? 'level over' : 'level');
-  words.setAttribute('class', lag > limit ? 'small bad' : 'small');
-  words.textContent = `lag ${lag < 1e8 ? '0 s' : span(lag)}, ${lag > limit ? 'over' : 'limit'} ${span(limit)}`;
+export function setTimer({ limit, gauge, words }, lag) {
+  gauge.style.setProperty('--level', `${100 * Math.min(lag / limit, 1)}%`);
+  gauge.classList.toggle('over', lag > limit);
+  words.className = lag > limit ? 'bad' : '';
+  setText(words, `lag ${lag < 1e8 ? '0 s' : span(lag)}, ${lag > limit ? 'over' : 'limit'} ${span(limit)}`);
 }
 
 /**
- * Draws a row with its top at y = 0.
+ * Draws a broker. One that ever holds the partition has a row, with an empty .log for the stage to fill.
  * @param {Broker} broker
  * @param {Cluster} cluster
- * @param {{x: number, width: number, height: number, log?: LogContext, timers: Timer[], menu?: (shape: Element) => void}} place
+ * @param {Partition | undefined} partition
+ * @param {{holds: boolean, timers: Timer[], menu?: (shape: Element) => void}} context
  */
-export function drawBroker(broker, cluster, { x, width, height, log, timers, menu }) {
-  const partition = log?.partition, replica = partition?.replicas.find(r => r.broker === broker.id);
-  const name = `Broker ${broker.id}${menu ? ' ▾' : ''}`, all = labels(broker, cluster, partition);
-  const doubt = partition && replica && belief(partition, replica);
-  if (doubt) all.push([doubt, 'amber']);
-  const left = x + 16 + measure(name, 16), line = badges(0, 4, all), squeeze = Math.min(1, (x + width - left) / line.end);
-  const title = svg('g', {}, text(x + 8, 18, 'name', name));
+export function drawBroker(broker, cluster, partition, { holds, timers, menu }) {
+  const replica = partition?.replicas.find(r => r.broker === broker.id), doubt = partition && replica && belief(partition, replica);
+  const title = word(`Broker ${broker.id}${menu ? ' ▾' : ''}`, 'name');
   if (menu) pressable(title, `broker-${broker.id}`, `Broker ${broker.id}: break or mend it`, () => menu(title));
-  const top = 25 + Math.max(height - 25 - 25 - (log?.height ?? 0), 0) / 2;
-  return svg('g', { 'data-broker': broker.id },
-    rect(x, 0, width, height, `box ${partition?.leader === broker.id ? 'leads' : ''} ${broker.status}`),
-    title, svg('g', { transform: `translate(${left} 0) scale(${squeeze} 1)` }, ...line.shapes),
-    log && replica && svg('g', { transform: `translate(0 ${top})` },
-      drawLog(replica, log), ...side(log.partition, replica, x + width - SIDE, -2, timers)));
+  const logged = holds && !partition?.outline;
+  return html('div', { class: `box ${logged ? 'holder' : ''} ${partition?.leader === broker.id ? 'leads' : ''} ${broker.status}`, 'data-broker': broker.id },
+    html('p', { class: 'line' }, title, broker.rack && word(`rack ${broker.rack}`, 'soft small'),
+      ...labels(broker, cluster, partition).map(([words, style]) => badge(words, style)),
+      holds && partition && !partition.assignment.includes(broker.id) && badge('not a replica'), doubt && badge(doubt, 'amber')),
+    logged && html('div', { class: 'log' }), logged && html('div', { class: 'side' }, ...(partition && replica ? side(partition, replica, timers) : [])));
 }

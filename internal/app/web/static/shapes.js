@@ -1,6 +1,6 @@
-// The small shapes of the stage.
+// The small parts of the stage. Words are HTML, which wraps, and only logs and wires are SVG.
 
-import { svg } from './dom.js';
+import { html, svg } from './dom.js';
 
 /** @import {Child} from './dom.js' */
 
@@ -8,12 +8,13 @@ const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement('c
 const family = getComputedStyle(document.documentElement).fontFamily;
 
 /**
- * Returns the width of bold text, in the stage's units.
+ * Returns the width of text, in a log's units.
  * @param {string} words
  * @param {number} size
+ * @param {boolean} bold
  */
-export function measure(words, size) {
-  ruler.font = `bold ${size}px ${family}`;
+export function measure(words, size, bold = true) {
+  ruler.font = `${bold ? 'bold ' : ''}${size}px ${family}`;
   return ruler.measureText(words).width;
 }
 
@@ -32,26 +33,23 @@ export const text = (x, y, style, ...words) => svg('text', { x, y, class: style 
  * @param {number} height
  * @param {string} [style]
  */
-export const rect = (x, y, width, height, style) => svg('rect', { x, y, width: Math.max(width, 0), height, rx: 3, class: style });
+export const rect = (x, y, width, height, style) => svg('rect', { x, y, width: Math.max(width, 0), height, rx: 4, class: style });
 
 /**
- * Lays out a line of badges, each its words and its style, from x on.
- * @param {number} x
- * @param {number} y
- * @param {string[][]} all
+ * @param {string} words
+ * @param {string} [style]
  */
-export function badges(x, y, all) {
-  const shapes = all.map(([words, style]) => {
-    const width = measure(words, 12) + 10, left = x;
-    x += width + 5;
-    return svg('g', { class: `badge ${style}` }, rect(left, y, width, 17), text(left + width / 2, y + 13, '', words));
-  });
-  return { shapes, end: x };
-}
+export const word = (words, style) => html('span', { class: style }, words);
+
+/**
+ * @param {string} words
+ * @param {string} style
+ */
+export const badge = (words, style = '') => word(words, `badge ${style}`);
 
 /**
  * Makes a shape a button. The key lets it keep the keyboard's focus when the stage is drawn again.
- * @template {SVGElement} E
+ * @template {SVGElement | HTMLElement} E
  * @param {E} shape
  * @param {string} key
  * @param {string} label
@@ -62,25 +60,32 @@ export function pressable(shape, key, label, pressed) {
   shape.setAttribute('tabindex', '0');
   shape.setAttribute('aria-label', label);
   shape.dataset.key = key;
-  shape.append(svg('title', {}, label));
-  shape.addEventListener('click', pressed);
-  shape.addEventListener('keydown', event => {
+  if (shape instanceof HTMLElement) shape.title = label;
+  else shape.append(svg('title', {}, label));
+  shape.onclick = pressed;
+  shape.onkeydown = event => {
     if (event.key === 'Enter') {
       event.preventDefault();
       pressed();
     }
-  });
+  };
   return shape;
 }
 
 /**
- * Squeezes text that is wider than its room.
- * @param {SVGTextElement} shape It must be in the page.
+ * Moves labels along a line, as little as it takes for none to overlap or leave [0, room].
+ * @param {{at: number, size: number}[]} labels Where each would like to begin, in order.
  * @param {number} room
+ * @returns {number[]} Where each begins.
  */
-export function squeeze(shape, room) {
-  if (shape.getComputedTextLength() > room) {
-    shape.setAttribute('textLength', String(room));
-    shape.setAttribute('lengthAdjust', 'spacingAndGlyphs');
-  }
+export function spread(labels, room) {
+  let edge = 0;
+  const starts = labels.map(({ at, size }) => {
+    const start = Math.max(at, edge);
+    edge = start + size;
+    return start;
+  });
+  edge = room;
+  for (let n = labels.length - 1; n >= 0; n--) edge = starts[n] = Math.min(starts[n], edge - labels[n].size);
+  return starts;
 }

@@ -1,11 +1,12 @@
 // Draws the network, in the gutter on the left: the links in use, those that are broken, and the messages on them.
 
-import { svg } from './dom.js';
-import { badges, measure, rect, text } from './shapes.js';
+import { html, svg } from './dom.js';
+import { badge, spread, word } from './shapes.js';
 import { CLIENTS, NONE, QUORUM } from './types.js';
 
 /** @import {Cluster, Message, Partition} from './types.js' */
 /** @typedef {{x: number, y: number}} Point */
+/** @typedef {Point & {element: HTMLElement}} Label */
 /** Where each node that is drawn meets the network. @typedef {Map<number, Point>} Ports */
 
 /**
@@ -16,7 +17,7 @@ import { CLIENTS, NONE, QUORUM } from './types.js';
  */
 function curve(ports, from, to) {
   const a = ports.get(from), b = ports.get(to);
-  if (!a || !b) return undefined;
+  if (!a || !b || a.y === b.y) return undefined;
   const bend = from >= 0 && to >= 0 ? { x: a.x - Math.min(45 + Math.abs(a.y - b.y) * 0.55, 1.5 * a.x), y: (a.y + b.y) / 2 }
     : { x: Math.min(a.x, b.x), y: from >= 0 ? a.y : b.y };
   return [a, bend, b];
@@ -54,18 +55,21 @@ export function drawWires(ports, cluster, partition) {
     for (const peer of fault.peers ?? ports.keys()) add(fault.node, peer, fault);
   }
 
-  const wires = [], signs = [], crowded = [...links.values()].filter(link => link.fault).length > 2;
+  /** @type {Label[]} */
+  const signs = [];
+  const wires = [], crowded = [...links.values()].filter(link => link.fault).length > 2;
   for (const { ends, fault } of links.values()) {
     const points = curve(ports, ends[0], ends[1]);
     if (!points) continue;
-    const [a, bend, b] = points, middle = along(points, ends[0] < 0 ? 0.4 : 0.5);
+    const [a, bend, b] = points;
     wires.push(svg('path', { class: fault ? 'wire faulty' : 'wire', d: `M${a.x} ${a.y}Q${bend.x} ${bend.y} ${b.x} ${b.y}` }));
     if (fault) {
-      const words = crowded ? fault.cut ? '✕' : '~' : `${fault.cut ? 'cut' : 'poor'}${ends[0] < 0 ? '' : ` ${ends.join('–')}`}`;
-      signs.push(svg('g', {}, svg('title', {}, fault.text), ...badges(middle.x - measure(words, 12) / 2 - 5, middle.y - 8, [[words, fault.cut ? 'red' : 'amber']]).shapes));
+      const element = badge(crowded ? fault.cut ? '✕' : '~' : `${fault.cut ? 'cut' : 'poor'}${ends[0] < 0 ? '' : ` ${ends.join('–')}`}`, fault.cut ? 'red' : 'amber');
+      element.title = fault.text;
+      signs.push({ element, ...along(points, ends[0] < 0 ? 0.4 : 0.5) });
     }
   }
-  return [...wires, ...signs, ...[...ports.values()].map(({ x, y }) => svg('circle', { class: 'port', cx: x, cy: y, r: 4 }))];
+  return { shapes: [...wires, ...[...ports.values()].map(({ x, y }) => svg('circle', { class: 'port', cx: x, cy: y, r: 3.5 }))], signs };
 }
 
 /**
@@ -90,9 +94,29 @@ export function drawMessage(ports, message, time, latency) {
   if (!points) return [];
   const held = time - message.sent > 2 * latency && message.arrives - time > latency;
   const words = held ? `${message.text}: held` : `${points[0].y < points[2].y ? '↓' : '↑'} ${message.text}`;
-  const { x, y } = along(points, progress(message, time, latency)), width = measure(words, 13) + 14;
-  // A label keeps to the gutter, where it hides no log.
-  const edge = Math.max(...[...ports.values()].map(port => port.x));
-  const left = Math.max(Math.min(x - width / 2, edge + 6 - width), 0);
-  return [svg('g', { class: `message ${held ? 'held' : message.kind}` }, rect(left, y - 11, width, 22), text(left + width / 2, y + 4.5, '', words))];
+  return [{ element: word(words, `message ${held ? 'held' : message.kind}`), ...along(points, progress(message, time, latency)) }];
+}
+
+/**
+ * Puts labels as near to their points as they can be without covering each other. They keep to the gutter,
+ * where they hide no log. When it is full, the last become dots on their wires.
+ * @param {HTMLElement} gutter
+ * @param {Label[]} labels
+ */
+export function placeLabels(gutter, labels) {
+  gutter.replaceChildren(...labels.map(label => label.element));
+  if (!labels.length) return;
+  const { clientWidth, clientHeight } = gutter;
+  let taken = 0;
+  const sized = labels.map(label => ({ ...label, width: label.element.offsetWidth, size: label.element.offsetHeight + 2 }))
+    .map(label => ({ ...label, at: label.y - label.size / 2, fits: (taken += label.size) <= clientHeight }));
+  const fitting = sized.filter(label => label.fits).sort((a, b) => a.y - b.y), tops = spread(fitting, clientHeight);
+  fitting.forEach(({ element, x, width }, n) => {
+    element.style.translate = `${Math.max(Math.min(x - width / 2, clientWidth - width), 0)}px ${tops[n]}px`;
+  });
+  for (const { element, x, y } of sized.filter(label => !label.fits)) {
+    const dot = html('span', { class: 'dot' });
+    dot.style.translate = `${x}px ${y}px`;
+    element.replaceWith(dot);
+  }
 }
