@@ -28,8 +28,18 @@ export class Atlas {
   /** @param {Film} film */
   constructor(film) {
     this.changes = film.frames.flatMap((frame, index) => (frame.map ?? []).map(change => ({ ...change, index })));
-    /** Whether the map ever has more to show than the picture of one partition. */
-    this.worthwhile = new Set(this.changes.flatMap(change => (change.partitions ?? []).map(row => row[0]))).size > 1 || this.changes.some(change => change.groups);
+    /** Each partition that there ever is, with the records that it has last lost. @type {Map<string, number>} */
+    this.names = new Map();
+    /** The frames by which more records are lost. @type {Set<number>} */
+    this.losses = new Set();
+    for (const { partitions = [], index, time } of this.changes) {
+      for (const [name, , , , , lost = 0] of partitions) {
+        if (lost > (this.names.get(name) ?? 0)) this.losses.add(Math.min(time > film.frames[index].time ? index + 1 : index, film.frames.length - 1));
+        this.names.set(name, lost);
+      }
+    }
+    /** Whether the map has more to show than the picture of one partition. */
+    this.worthwhile = this.names.size > 1;
   }
 
   /**

@@ -1,10 +1,12 @@
 // Plots a partition's lag, ISR size and ack latency against the cluster's clock.
 
+import { behind } from './broker.js';
 import { html, setText, svg } from './dom.js';
 import { lastIndex } from './film.js';
 import { count, span } from './format.js';
 
 /** @import {Film} from './film.js' */
+/** @import {Partition} from './types.js' */
 /** @typedef {{index: number, time: number, value: number}} Point */
 
 const WIDTH = 1000, HEIGHT = 100;
@@ -48,6 +50,17 @@ function plot(film, title, read, spell, dots) {
 }
 
 /**
+ * Returns how far behind the leader counts its slowest follower, as the rows say it.
+ * @param {Partition | null | undefined} partition
+ */
+function lag(partition) {
+  const leader = partition?.replicas.find(r => r.broker === partition.leader);
+  if (!partition || !leader) return partition?.lag;
+  // Of a follower that has not fetched, only its log can say.
+  return Math.max(partition.lag, ...(leader.followers ?? []).filter(known => known.leo >= 0).map(known => behind(leader, known)));
+}
+
+/**
  * @param {Film} film
  * @param {string} name The partition.
  */
@@ -55,7 +68,7 @@ export function plots(film, name) {
   /** @param {number} index */
   const partition = index => film.states[index].partitions[name];
   return [
-    plot(film, 'Records behind', index => partition(index)?.lag, count, false),
+    plot(film, 'Records behind', index => lag(partition(index)), count, false),
     plot(film, 'ISR size', index => partition(index)?.isr.length, count, false),
     plot(film, 'Ack time', index => film.frames[index].acks?.[name], span, true),
   ];

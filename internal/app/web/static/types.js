@@ -41,7 +41,8 @@
 /**
  * @typedef {View & {assignment: number[], elr?: number[], adding?: number[], removing?: number[], minISR: number,
  *   replicas: Replica[], lag: number, findings?: Finding[], acked: number, failed: number, lost: number,
- *   duplicated: number, diverged: number, lostRecords?: Run[], compacted?: boolean, txns?: Txn[], consumers?: Consumer[]}} Partition
+ *   duplicated: number, diverged: number, lostRecords?: Run[], compacted?: boolean, txns?: Txn[], consumers?: Consumer[],
+ *   outline?: boolean}} Partition An outline is made by the page from the map, and has no logs or counts.
  */
 
 /**
