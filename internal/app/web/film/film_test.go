@@ -63,6 +63,7 @@ func TestRecordingChangesNoRun(t *testing.T) {
 			assert.Equal(t, plain.Digest, r.Digest)
 			assert.Empty(t, r.Problems)
 			assert.Less(t, r.size(t), 2*roomBytes)
+			requireMapAgrees(t, r)
 
 			Pace(r)
 			for i, frame := range r.Frames[1:] {

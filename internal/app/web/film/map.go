@@ -48,6 +48,18 @@ func mapRow(p clustermap.Partition) MapRow {
 	return row
 }
 
+func (row MapRow) name() string {
+	name, _ := row[0].(string)
+	return name
+}
+
+func (row MapRow) lost() (lost int64) {
+	if len(row) > 5 {
+		lost, _ = row[5].(int64)
+	}
+	return lost
+}
+
 // atlas is the map as the film has it so far.
 type atlas struct {
 	brokers    map[kafka.BrokerID]clustermap.Broker
@@ -91,6 +103,9 @@ func (r *recorder) chartFrame(opens bool) {
 	a := &r.atlas
 	if opens || a.partitions == nil {
 		r.chartAll()
+	}
+	for _, f := range r.followed {
+		a.watch(f.id)
 	}
 	busy := a.busy
 	a.busy, a.seen = nil, nil
@@ -207,4 +222,25 @@ func (r *recorder) mapChange() *MapChange {
 	a.last.Time, a.frame = now, frame
 	r.Frames[frame].Map = append(r.Frames[frame].Map, a.last)
 	return a.last
+}
+
+// UnseenLoss returns the partition that ends with the most records lost, unless one that is followed has lost any.
+func (r *Recording) UnseenLoss() (worst string) {
+	lost := map[string]int64{}
+	for _, frame := range r.Frames {
+		for _, change := range frame.Map {
+			for _, row := range change.Partitions {
+				lost[row.name()] = row.lost()
+			}
+		}
+	}
+	if slices.ContainsFunc(r.Partitions, func(name string) bool { return lost[name] > 0 }) {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(lost)) {
+		if lost[name] > lost[worst] {
+			worst = name
+		}
+	}
+	return worst
 }
