@@ -170,7 +170,7 @@ test('an edited scenario reports its mistakes, stays text, and is summarised whe
 
   await edit(page, 'cluster brokers=60\ntopic t partitions=1000 replication.factor=3\nproduce t-700 count=1000000 batch=1000\ncrash 9\nwait 20s');
   await page.locator('#scrub').press('End');
-  assert.match(await drawn(page, '.stage'), /HW 1,000,000.*60 brokers \(3 drawn\) 1 down 1,000 partitions \d+ under-replicated/);
+  assert.match(await drawn(page, '.pane'), /60 brokers, 1,000 partitions 1 broker out △ \d+ under-replicated.*HW 1,000,000.*57 other brokers/);
   assert.ok(await page.locator('.stage *').count() < 300);
   await served(page, () => page.locator('[data-key^="run-"]').first().click());
   await page.waitForSelector('#details :text("appends it at offset")');

@@ -77,7 +77,7 @@ function side(partition, replica, timers) {
   if (!leader || !known) return [];
   const lag = behind(leader, known);
   const first = known.leo < 0 ? word('has not fetched yet')
-    : leader.maxMessages ? word(`${count(lag)} behind, limit ${count(leader.maxMessages)}`, lag > leader.maxMessages ? 'bad' : '')
+    : leader.maxMessages ? word(`${count(lag)} behind, ${lag > leader.maxMessages ? 'over' : 'limit'} ${count(leader.maxMessages)}`, lag > leader.maxMessages ? 'bad' : '')
       : word(`leader knows: LEO ${count(known.leo)}`);
   if (partition.adding?.includes(replica.broker)) {
     const share = Math.min(Math.max(replica.leo - leader.start, 0) / (leader.leo - leader.start || 1), 1);

@@ -205,7 +205,8 @@ function marks(replica, { scale, height }) {
     const words = `${name.toUpperCase()} ${count(offset)}`, size = measure(words, 12.5) + 11, x = scale.x(offset);
     return { name, words, x, size, at: name === 'leo' ? x : x - size + 2 };
   };
-  const leo = flag('leo', replica.leo), flags = [...(replica.lso === undefined ? [] : [flag('lso', replica.lso)]), flag('hw', replica.hw), leo];
+  const leo = flag('leo', replica.leo), flags = [...(replica.lso === undefined ? [] : [flag('lso', replica.lso)]), flag('hw', replica.hw), leo]
+    .sort((a, b) => a.x - b.x); // a broker that is down may have lost its log and kept its HW
   const spare = scale.width - flags.reduce((sum, { size }) => sum + size, 0);
   const cut = removed > 0 && [`✕ ${count(removed)} cut off`, `✕ ${count(removed)}`].find(words => measure(words, 12.5) + 6 <= spare);
   if (cut) leo.size += measure(cut, 12.5) + 6;

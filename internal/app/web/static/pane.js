@@ -1,16 +1,16 @@
-// One run on the screen: its version and clock, the stage, what has just happened, and the plots.
+// One run on the screen: its version and clock, the stage or the map, what has just happened, and the plots.
 
 import { html, setText } from './dom.js';
 import { clock, count } from './format.js';
 import { plots } from './plots.js';
 import { Stage } from './stage.js';
 
-/** @import {Film} from './film.js' */
+/** @import {Overview} from './overview.js' */
 /** @import {Clicks} from './stage.js' */
 
 /**
- * What a pane's controls lead to. A replay can follow no other partition.
- * @typedef {Clicks & {focus: (partition: string) => void, other?: () => void}} PaneControls
+ * What a pane's controls lead to.
+ * @typedef {Clicks & {focus: (partition: string) => void}} PaneControls
  */
 
 /** @param {number} rate How many times faster than life. */
@@ -29,23 +29,16 @@ function latest(notes) {
 }
 
 /**
- * @param {Film} film
+ * Offers the partitions that the film follows. The map has all the others.
+ * @param {string[]} partitions
  * @param {string} name
  * @param {PaneControls} controls
  */
-function partitionControl(film, name, { focus, other }) {
-  const { partitions } = film.recording;
-  const more = other && film.states.some(state => state.cluster.partitionCount > partitions.length);
+function partitionControl(partitions, name, { focus }) {
   if (partitions.length < 2) return html('span', { class: 'partition' }, name.slice(0, 40));
-  const select = html('select', { class: 'partition', 'aria-label': 'Partition' },
-    ...partitions.map(p => html('option', { value: p }, p)), more && html('option', { value: '' }, 'another…'));
+  const select = html('select', { class: 'partition', 'aria-label': 'Partition' }, ...[...new Set([...partitions, name])].map(p => html('option', { value: p }, p)));
   select.value = name;
-  select.onchange = () => {
-    const chosen = select.value;
-    select.value = name;
-    if (chosen) focus(chosen);
-    else other?.();
-  };
+  select.onchange = () => focus(select.value);
   return select;
 }
 
@@ -56,18 +49,23 @@ export class Pane {
   #index = -1;
 
   /**
-   * @param {Film} film
+   * @param {Overview} overview
    * @param {{version: HTMLElement, settings: HTMLElement | false}} head
    * @param {string} name The partition.
+   * @param {boolean} mapped Whether the map takes the place of the stage.
    * @param {PaneControls} controls
    */
-  constructor(film, head, name, controls) {
+  constructor(overview, head, name, mapped, controls) {
+    const { film } = overview, { kafka, partitions } = film.recording;
     this.film = film;
+    this.overview = overview;
+    this.mapped = mapped;
     this.stage = new Stage(film, name, controls);
-    this.plots = plots(film, name);
-    this.element = html('section', { class: 'pane card', 'aria-label': `Kafka ${film.recording.kafka}` },
-      html('div', { class: 'row' }, head.version, partitionControl(film, name, controls), this.#pace, this.#clock),
-      head.settings, this.stage.element, this.#now, html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
+    this.plots = mapped || !partitions.includes(name) ? [] : plots(film, name);
+    this.element = html('section', { class: 'pane card', 'aria-label': `Kafka ${kafka}` },
+      html('div', { class: 'row' }, head.version, !mapped && partitionControl(partitions, name, controls), head.settings, html('span', { class: 'when' }, this.#pace, this.#clock)),
+      overview.line, mapped ? overview.map.element : this.stage.element, this.#now,
+      this.plots.length > 0 && html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
   }
 
   /**
@@ -76,7 +74,7 @@ export class Pane {
    */
   #concerns(note) {
     const words = note.split(/[ ,:;]/);
-    return words.includes(this.stage.name) || !this.film.recording.partitions.some(name => words.includes(name));
+    return this.mapped || words.includes(this.stage.name) || !words.some(word => this.overview.atlas.names.has(word));
   }
 
   /**
@@ -85,7 +83,9 @@ export class Pane {
    */
   draw(position, speed) {
     const { index, time, rate } = this.film.at(position);
-    this.stage.draw(index, time);
+    const { stage, overview, mapped } = this;
+    overview.draw(index, time, stage.name, mapped);
+    if (!mapped) stage.draw(overview.stateOf(stage.name, index, time), index, time);
     for (const plot of this.plots) plot.move(index, time);
     setText(this.#clock, clock(time));
     if (rate || !speed) setText(this.#pace, pace(rate * speed));

@@ -3,6 +3,7 @@
 import { button, byId, part, setText, svg } from './dom.js';
 import { Film, lastIndex } from './film.js';
 import { clock } from './format.js';
+import { Overview } from './overview.js';
 import { Pane } from './pane.js';
 import { Panel } from './panel.js';
 import { Player } from './player.js';
@@ -46,6 +47,8 @@ export function beginning(show) {
   return Math.max(...show.runs.map(run => run.frames.find(frame => frame.partitions)?.position ?? 0));
 }
 
+const phone = matchMedia('(max-width: 800px)');
+
 /** The page follows the system's theme until this is asked for. */
 function switchTheme() {
   const { dataset } = document.documentElement;
@@ -68,6 +71,10 @@ export class Viewer {
   panel = new Panel(position => this.player.seek(position), () => this.#draw());
   /** @type {Pane[]} */
   #panes = [];
+  /** @type {Overview[]} */
+  #overviews = [];
+  /** Whether the panes show the map of the whole cluster. */
+  mapped = false;
   /** Where the steps land. @type {number[]} */
   #stops = [];
   #scrub = byId('scrub', HTMLInputElement);
@@ -93,9 +100,11 @@ export class Viewer {
    * @param {(show: Show) => number} start Where to begin.
    */
   load(show, start) {
-    const split = show.runs.length > 1, wasSplit = this.films.length > 1;
+    const split = show.runs.length > 1, wasSplit = this.films.length > 1, first = !this.show;
     this.show = show;
     this.films = show.runs.map(run => new Film(run));
+    this.#overviews = this.films.map((film, side) => new Overview(film, () => this.#turn(side, !this.mapped), name => this.#open(side, name)));
+    this.mapped &&= this.#overviews.some(overview => overview.atlas.worthwhile);
     const frames = this.films.flatMap(film => film.frames);
     this.#stops = [0, ...frames.filter(frame => frame.weight > SAMPLE && !frame.bare).map(frame => frame.position),
       ...show.captions.map(caption => caption.position), this.end].sort((a, b) => a - b);
@@ -110,7 +119,8 @@ export class Viewer {
     document.body.classList.toggle('split', split);
     const { partitions } = show.runs[0];
     this.focus(partitions.includes(this.partition) ? this.partition : partitions[0] ?? '');
-    if (split !== wasSplit) this.panel.reveal(!split);
+    // On a phone the panel is a sheet over the picture, and opens only when it is asked for.
+    if (split !== wasSplit || first) this.panel.reveal(!split && !phone.matches);
     this.player.seek(start(show));
   }
 
@@ -124,8 +134,8 @@ export class Viewer {
     if (!show) return;
     const focused = controls().findIndex(control => control === document.activeElement);
     this.partition = partition;
-    this.#panes = this.films.map((film, side) => new Pane(film, sideControls(show, side, host), partition, {
-      other: host?.follow, menu: host?.menu,
+    this.#panes = this.films.map((film, side) => new Pane(this.#overviews[side], sideControls(show, side, host), partition, this.mapped, {
+      menu: host?.menu,
       focus: name => this.focus(name),
       finding: finding => this.panel.explain(finding),
       record: async id => {
@@ -138,6 +148,28 @@ export class Viewer {
     this.#draw();
   }
 
+  /**
+   * Turns to the map or back, and leaves the keyboard on the button that undoes it.
+   * @param {number} side
+   * @param {boolean} mapped
+   * @param {string} partition
+   */
+  #turn(side, mapped, partition = this.partition) {
+    this.mapped = mapped;
+    this.focus(partition);
+    this.#overviews[side].focus();
+  }
+
+  /**
+   * Opens a partition of the map. Its outline is drawn at once, and its logs when the run has been followed there.
+   * @param {number} side
+   * @param {string} name
+   */
+  #open(side, name) {
+    this.#turn(side, false, name);
+    if (!this.films.every(film => film.recording.partitions.includes(name))) this.host?.follow(name);
+  }
+
   /** @param {Show} show */
   #drawTicks(show) {
     /** @type {Map<number, SVGElement>} */
@@ -145,11 +177,12 @@ export class Viewer {
     /** @type {(position: number, sign: string, style?: string) => void} */
     const tick = (position, sign, style) => {
       const share = (position - this.player.start) / (this.end - this.player.start || 1);
-      if (share >= 0) ticks.set(Math.round(share * 90), svg('text', { x: `${100 * share}%`, y: '90%', class: style }, sign));
+      if (share >= 0) ticks.set(Math.round(share * Math.min(innerWidth / 20, 90)), svg('text', { x: `${100 * share}%`, y: '90%', class: style }, sign));
     };
     const frames = this.films.flatMap(film => film.frames);
     for (const frame of frames) if (frame.weight === NOTABLE) tick(frame.position, '·');
     for (const frame of frames) if (frame.weight === DAMAGE) tick(frame.position, '✕', 'damage');
+    for (const { film, atlas } of this.#overviews) for (const index of atlas.losses) tick(film.frames[index].position, '✕', 'damage');
     if (show.captions.length > 1) show.captions.forEach((caption, n) => tick(caption.position, String(n + 1)));
     byId('ticks', SVGSVGElement).replaceChildren(...ticks.values());
   }
