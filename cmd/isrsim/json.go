@@ -101,18 +101,18 @@ func runJSON(result *runResult, err error) any {
 			run.Violations = append(run.Violations, violationJSON(v))
 		}
 	}
-	for i, advice := range result.advice {
+	for i, advice := range result.counsel.Losses {
 		run.Losses[i].Replays = replaysJSON(&advice)
 	}
-	for i, advice := range result.incidentAdvice {
+	for i, advice := range result.counsel.Incidents {
 		run.Incidents[i].Replays = replaysJSON(&advice)
 	}
-	for i, advice := range result.anomalyAdvice {
+	for i, advice := range result.counsel.Anomalies {
 		run.Anomalies[i].Replays = replaysJSON(&advice)
 	}
 	if len(result.divergences) > 0 {
 		stories := each(result.divergences, func(d narrate.Divergence) string { return strings.ReplaceAll(d.String(), "\n  ", " ") })
-		run.Divergence = &jsonDivergence{stories, replaysJSON(result.divergenceAdvice)}
+		run.Divergence = &jsonDivergence{stories, replaysJSON(result.counsel.Divergence)}
 	}
 	for _, topic := range result.topics {
 		run.Partitions = append(run.Partitions, each(topic.Partitions, partitionJSON)...)

@@ -69,14 +69,10 @@ type runResult struct {
 	report   isrsim.Report
 	topics   []isrsim.TopicState
 	replicas string
-	paged    bool            // the file of --html was written
-	advice   []script.Advice // for each loss, or nil
+	paged    bool // the file of --html was written
+	counsel  script.Counsel
 
-	incidentAdvice []script.Advice // for each incident, or nil
-	anomalyAdvice  []script.Advice // likewise
-
-	divergences      []narrate.Divergence
-	divergenceAdvice *script.Advice
+	divergences []narrate.Divergence
 }
 
 func (f *runFlags) run(cmd *cobra.Command, screen *console.Screen, name string) (*runResult, error) {
@@ -130,19 +126,7 @@ func resultOf(c *isrsim.Cluster, forJSON bool) *runResult {
 }
 
 func (r *runResult) replay(ctx context.Context, s *script.Scenario, options script.Options) (err error) {
-	if r.incidentAdvice, err = s.IncidentRemedies(ctx, options, r.report); err != nil {
-		return err
-	}
-	if r.anomalyAdvice, err = s.AnomalyRemedies(ctx, options, r.report); err != nil {
-		return err
-	}
-	if r.advice, err = s.Remedies(ctx, options, r.report); err != nil || len(r.divergences) == 0 {
-		return err
-	}
-	advice, err := s.DivergenceRemedies(ctx, options, r.report)
-	if err == nil {
-		r.divergenceAdvice = &advice
-	}
+	r.counsel, err = s.Counsel(ctx, options, r.report, r.divergences)
 	return err
 }
 
@@ -150,11 +134,7 @@ func (r *runResult) text(screen *console.Screen, quiet bool) string {
 	if quiet {
 		return narrate.Totals(r.report)
 	}
-	closing := narrate.Closing{Report: r.report, Divergences: r.divergences, LossAdvice: each(r.advice, script.Advice.String)}
-	closing.IncidentAdvice, closing.AnomalyAdvice = each(r.incidentAdvice, script.Advice.String), each(r.anomalyAdvice, script.Advice.String)
-	if r.divergenceAdvice != nil {
-		closing.DivergenceAdvice = r.divergenceAdvice.String()
-	}
+	closing := r.counsel.Closing(r.report, r.divergences)
 	if r.replicas == "" {
 		return "\n" + closing.Text(screen)
 	}

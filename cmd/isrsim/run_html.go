@@ -39,7 +39,11 @@ func (f *runFlags) checkHTML(scenarioName string) error {
 func (f *runFlags) writeHTML(cmd *cobra.Command, s *script.Scenario, options script.Options) error {
 	options.Output = nil
 	stop := screenOf(cmd).Progress(func() string { return "recording the run for the page" })
-	page, err := web.Replay(cmd.Context(), s, options)
+	replay := web.Replay
+	if f.noReplay {
+		replay = web.ReplayAlone
+	}
+	page, err := replay(cmd.Context(), s, options)
 	stop()
 	if err != nil {
 		return fmt.Errorf("--html: %w", err)

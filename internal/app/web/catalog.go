@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
+	"github.com/isrsim/isrsim/internal/app/challenge"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -25,9 +26,10 @@ topic orders replicas=1,2,3 min.insync.replicas=2
 
 // Catalog is what the page offers.
 type Catalog struct {
-	Lessons   []Entry `json:"lessons"`
-	Scenarios []Entry `json:"scenarios"`
-	Sandbox   Entry   `json:"sandbox"`
+	Lessons    []Entry `json:"lessons"`
+	Challenges []Entry `json:"challenges"`
+	Scenarios  []Entry `json:"scenarios"`
+	Sandbox    Entry   `json:"sandbox"`
 	// Start is what to open first in place of the tour.
 	Start    *Entry   `json:"start,omitempty"`
 	Versions []string `json:"versions"`
@@ -48,6 +50,9 @@ func newCatalog(start *Entry) Catalog {
 	c := Catalog{
 		Lessons: lessons(), Start: start, Help: script.Help(""),
 		Sandbox: Entry{Name: "sandbox", Title: "Sandbox", Text: sandbox, Variants: []string{""}},
+	}
+	for _, task := range challenge.All() {
+		c.Challenges = append(c.Challenges, Entry{Name: task.Name, Title: task.Title, Text: task.Text, Variants: []string{""}})
 	}
 	for _, builtIn := range scenarios.All() {
 		c.Scenarios = append(c.Scenarios, Entry{Name: builtIn.Name, Title: builtIn.Summary, Text: builtIn.Text, Variants: []string{""}})

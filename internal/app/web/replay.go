@@ -23,6 +23,15 @@ var styleLink = regexp.MustCompile(`<link rel="stylesheet" href="([^"]+)">\s*`)
 // Replay runs a scenario, and returns one HTML file that plays it with no server and no network.
 // A check that fails is shown in the replay, and is no error.
 func Replay(ctx context.Context, s *script.Scenario, options script.Options) ([]byte, error) {
+	return replay(ctx, s, options, true)
+}
+
+// ReplayAlone is [Replay] without the search for what would have prevented the damage.
+func ReplayAlone(ctx context.Context, s *script.Scenario, options script.Options) ([]byte, error) {
+	return replay(ctx, s, options, false)
+}
+
+func replay(ctx context.Context, s *script.Scenario, options script.Options, advised bool) ([]byte, error) {
 	// A scenario that a program built has no line numbers, and the page goes by them.
 	numbered := &script.Scenario{Name: s.Name}
 	var text strings.Builder
@@ -36,6 +45,14 @@ func Replay(ctx context.Context, s *script.Scenario, options script.Options) ([]
 		return nil, err
 	}
 	show.Title = cmp.Or(show.Title, s.Name)
+	if advised && show.Runs[0].Damaged {
+		if show.Advice, err = advise(ctx, numbered, options, 0); err == nil {
+			err = show.Advice.recordBeside(ctx, numbered, options, show)
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+	}
 	return inline(show)
 }
 

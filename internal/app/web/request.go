@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 
+	"github.com/isrsim/isrsim/internal/app/challenge"
 	"github.com/isrsim/isrsim/internal/app/web/film"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
@@ -56,7 +57,7 @@ func (r request) run(ctx context.Context) (show *Show, err error) {
 	if show, err = record(ctx, d.scenario, r.Text, takes...); err != nil {
 		return nil, err
 	}
-	show.Variants, show.ActedAt = d.sides, actedAt
+	show.Variants, show.ActedAt, show.Challenge = d.sides, actedAt, challenge.Of(d.scenario)
 	show.Sides, show.Loads = describe(show, takes), loads(takes[0].scenario, show.Runs[0].Kafka)
 	for _, side := range d.sides {
 		show.Warnings = append(show.Warnings, overridden(d.scenario, side)...)

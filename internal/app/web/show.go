@@ -8,10 +8,9 @@ package web
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/isrsim/isrsim/internal/app/challenge"
 	"github.com/isrsim/isrsim/internal/app/web/film"
-	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
@@ -30,18 +29,22 @@ type Show struct {
 	// Sides has the head of each run, and Loads the first run's load lines. A replay has neither.
 	Sides []Side `json:"sides,omitempty"`
 	Loads []Load `json:"loads,omitempty"`
-}
-
-// Caption is a block of comments, shown from the moment that the run reaches it.
-type Caption struct {
-	Position int    `json:"position"`
-	Text     string `json:"text"`
+	// Advice is only in a replay, since a page with an engine asks for it when it is wanted.
+	Advice *Advice `json:"advice,omitempty"`
+	// Challenge is the one that the text is an answer to, if any.
+	Challenge *challenge.Challenge `json:"challenge,omitempty"`
 }
 
 // record runs a scenario once for each take. The error is the scenario's mistakes.
 func record(ctx context.Context, s *script.Scenario, text string, takes ...take) (*Show, error) {
 	show := &Show{Text: text, Variants: make([]string, len(takes)), Warnings: []film.Problem{}}
-	for _, take := range takes {
+	for side, take := range takes {
+		if len(takes) > 1 {
+			var err error
+			if take.scenario, err = withSideChecks(take.scenario, side); err != nil {
+				return nil, err
+			}
+		}
 		warnings, err := take.scenario.Check(take.options.Scenario)
 		if err != nil {
 			return nil, err
@@ -58,34 +61,6 @@ func record(ctx context.Context, s *script.Scenario, text string, takes ...take)
 		show.Runs = append(show.Runs, run)
 	}
 	show.Openings = film.Pace(show.Runs...)
-	show.Title, show.Captions = captions(s, show.Openings)
+	caption(show, s)
 	return show, nil
-}
-
-// directives are comments that are for programs.
-var directives = []string{"versions:", "compare:", "from:"}
-
-// captions makes a caption of each block of comments. A first line that is a comment is the title.
-func captions(s *script.Scenario, openings []film.Opening) (title string, all []Caption) {
-	all = []Caption{}
-	for i, line := range s.Lines {
-		text := strings.TrimSpace(strings.TrimLeft(phrase.Printable(line.Comment), "#"))
-		switch {
-		case line.Command != nil || text == "":
-			continue
-		case slices.ContainsFunc(directives, func(d string) bool { return strings.HasPrefix(text, d) }):
-			continue
-		case i == 0:
-			title = text
-			continue
-		}
-		at, _ := slices.BinarySearchFunc(openings, line.Number, func(o film.Opening, n int) int { return o.Line - n })
-		position := openings[min(at, len(openings)-1)].Position
-		if n := len(all); n > 0 && all[n-1].Position == position {
-			all[n-1].Text += " " + text
-		} else {
-			all = append(all, Caption{position, text})
-		}
-	}
-	return title, all
 }

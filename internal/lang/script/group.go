@@ -1,10 +1,12 @@
 package script
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
 
@@ -86,6 +88,7 @@ func groupKeys() []key {
 		e.Inspect(func() { counts = e.Checker().Group(subject.Group) })
 		return counts, nil
 	})
+	states := oneWord(oneOf("Empty", "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling", "Stable", "Dead"))
 	return []key{
 		now("committed", number, func(g engine.Group) (sum Value) {
 			for _, o := range g.Offsets {
@@ -96,12 +99,28 @@ func groupKeys() []key {
 		}),
 		now("coordinator", oneBroker, func(g engine.Group) Value { return count(g.Coordinator) }),
 		now("members", number, func(g engine.Group) Value { return count(len(g.Members)) }),
+		now("state", states, func(g engine.Group) Value { return word(g.State) }),
+		now("assigned", textList, assignments),
 		counted("rebalances", number, func(g outcome.Group) Value { return count(g.Rebalances) }),
 		counted("resets", number, func(g outcome.Group) Value { return count(g.Resets) }),
 		counted("expired", number, func(g outcome.Group) Value { return count(g.Expired) }),
 		counted("lost-commits", number, func(g outcome.Group) Value { return count(g.LostCommits) }),
 		counted("failed-commits", number, func(g outcome.Group) Value { return count(g.FailedCommits) }),
 	}
+}
+
+// assignments spells who has which partition, as in ann:jobs-0, in the order of the partitions.
+func assignments(g engine.Group) (v Value) {
+	owners := map[kafka.TopicPartition]string{}
+	for _, m := range g.Members {
+		for _, tp := range m.Partitions {
+			owners[tp] = cmp.Or(m.Client.ID, m.MemberID)
+		}
+	}
+	for _, tp := range slices.SortedFunc(maps.Keys(owners), kafka.TopicPartition.Compare) {
+		v.Texts = append(v.Texts, owners[tp]+":"+tp.String())
+	}
+	return v
 }
 
 // namesFor returns the groups or the members that an option could name.

@@ -27,8 +27,14 @@ type Recording struct {
 	Records map[string]map[kafka.RecordID]*Life `json:"records"`
 	// Report is how the run ended, as isrsim run tells it.
 	Report string `json:"report"`
+	// Damaged means that the report has a story for which replays could find a remedy.
+	Damaged bool `json:"damaged,omitempty"`
 	// Problems are the checks that failed, and whatever ended the run early.
 	Problems []Problem `json:"problems"`
+	// Checks has, by line, how each expect failed, or "" if it held.
+	Checks map[int]string `json:"-"`
+	// Stopped is the line at which the run ended early, or 0.
+	Stopped int `json:"-"`
 }
 
 // Problem is something wrong at a line of the scenario, or at none if Line is 0.

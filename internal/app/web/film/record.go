@@ -48,6 +48,7 @@ type recorder struct {
 	world
 	atlas     atlas
 	faults    faults
+	commented map[int]bool
 	stopped   map[memberName]bool
 	wanted    []kafka.TopicPartition // those that the scenario names
 	followed  []*followed
@@ -62,7 +63,7 @@ func Record(ctx context.Context, s *script.Scenario, options Options) (*Recordin
 	r := &recorder{
 		Recording: Recording{Partitions: []string{}, Messages: []Message{}, Problems: []Problem{}},
 		options:   options, stop: stop, narrator: narrate.New(nil, false),
-		wanted: named(s, options.Focus), lastLabel: map[[2]kafka.BrokerID]string{}, stopped: map[memberName]bool{},
+		wanted: named(s, options.Focus), lastLabel: map[[2]kafka.BrokerID]string{}, stopped: map[memberName]bool{}, commented: commented(s),
 	}
 	run := options.Scenario
 	run.Live, run.Paced = false, false
@@ -74,6 +75,10 @@ func Record(ctx context.Context, s *script.Scenario, options Options) (*Recordin
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	r.finish(len(s.Lines) + 1)
+	_, checked := r.Checks[r.line] // a run goes on after an expect that fails
+	if errs, _ := errors.AsType[script.Errors](err); ctx.Err() != nil || !checked && len(errs) > 0 && errs[len(errs)-1].Line == r.line {
+		r.Stopped = max(r.line, 1)
+	}
 	if ctx.Err() != nil {
 		for _, problem := range Problems(err) {
 			if problem.Line != r.line {
@@ -103,11 +108,12 @@ func Problems(err error) (problems []Problem) {
 func (r *recorder) command(line script.Line) (done func(error)) {
 	if r.cluster != nil {
 		r.begin(line, r.cluster.Now())
-		if r.hasRoom() {
+		if r.hasRoom() || r.commented[line.Number] {
 			r.shoot(r.cluster.Now(), Sample, true)
 		}
 	}
 	return func(err error) {
+		r.check(line, err)
 		switch {
 		case r.cluster == nil && r.session.Cluster() != nil:
 			r.attach(line)
@@ -197,6 +203,7 @@ func (r *recorder) finish(line int) {
 	r.line = stopped
 	report := r.cluster.Report()
 	r.Digest, r.Report = report.Digest, clip(narrate.Report(r.cluster), maxOutput)
+	r.Damaged = len(report.Losses)+len(report.Incidents)+len(report.Anomalies) > 0 || report.Diverged > 0
 	r.Records = map[string]map[kafka.RecordID]*Life{}
 	for _, f := range r.followed {
 		r.Partitions = append(r.Partitions, f.name)
