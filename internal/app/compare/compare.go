@@ -1,5 +1,5 @@
-// Package compare runs one scenario on two versions of Kafka, finds where they part
-// ways, and finds by replays which rule or default makes the difference.
+// Package compare runs one scenario on two versions of Kafka, or with two values of a setting, and finds
+// where the runs part ways. Of two versions it finds by replays which rule or default makes the difference.
 package compare
 
 import (
@@ -15,7 +15,11 @@ import (
 
 // Options says what to compare.
 type Options struct {
+	// Kafka has two versions. With a Setting it has one twice, or none for the scenario's own.
 	Kafka [2]string
+	// Setting, if it is not empty, is compared at two Values.
+	Setting string
+	Values  [2]string
 	// Scenario gives both runs their Seed, Settings and ReadFile.
 	Scenario script.Options
 	// Painter, if set, paints the stories.
@@ -36,11 +40,16 @@ type Result struct {
 	// Tried counts the replays in search of causes, and Untried those left out because the scenario is long.
 	Tried   int `json:"tried"`
 	Untried int `json:"untried"`
+	// Of two values of a setting, Seeds counts the other seeds that were tried, and Held those on which the runs differ likewise.
+	Seeds int `json:"other_seeds,omitempty"`
+	Held  int `json:"held_on,omitempty"`
 }
 
 // Side is one version's run.
 type Side struct {
 	Kafka string `json:"kafka"`
+	// Setting is as in "acks=1", if a setting is compared.
+	Setting string `json:"setting,omitempty"`
 	// Story is the narration from the command at which the versions part.
 	Story   []string `json:"story"`
 	Outcome Outcome  `json:"outcome"`
@@ -65,7 +74,11 @@ func Run(ctx context.Context, s *script.Scenario, options Options) (*Result, err
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	pair, err := setUp(s, options)
+	scenarios, err := options.Scenarios(s)
+	if err != nil {
+		return nil, err
+	}
+	pair, err := setUp(scenarios, options)
 	if err != nil {
 		return nil, err
 	}
@@ -80,18 +93,29 @@ func Run(ctx context.Context, s *script.Scenario, options Options) (*Result, err
 	first := part(runs[0], runs[1])
 	for i, r := range runs {
 		result.Sides[i] = Side{Kafka: r.kafka, Outcome: r.outcome, Story: []string{}}
+		if options.Setting != "" {
+			result.Sides[i].Setting = options.Setting + "=" + options.Values[i]
+		}
 		if first != nil {
 			result.Sides[i].Story = r.storyFrom(first.step)
 		}
 	}
 	if first != nil {
-		line := s.Lines[first.step]
+		line := scenarios[0].Lines[first.step]
+		if at := slices.IndexFunc(s.Lines, func(l script.Line) bool { return l.Number == line.Number }); at >= 0 && line.Number > 0 {
+			line = s.Lines[at] // as it is written, and not with either value
+		}
 		line.Comment = ""
 		result.Parting = &Parting{Line: line.Number, Command: line.String(), What: first.what}
 	}
 	if first != nil || !result.SameOutcome {
 		search := newSearch(pair, runs, options.Progress)
-		if result.Causes, err = search.causes(ctx); err != nil {
+		if options.Setting != "" {
+			result.Seeds, result.Held = search.repeats(ctx)
+		} else {
+			result.Causes, err = search.causes(ctx)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		result.Tried, result.Untried = search.tried, search.untried

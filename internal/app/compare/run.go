@@ -27,9 +27,19 @@ type setup struct {
 	readFile func(string) ([]byte, error)
 }
 
-func setUp(s *script.Scenario, options Options) (pair [2]setup, err error) {
-	for i, name := range options.Kafka {
-		version, err := kafka.ParseVersion(name)
+// versionOf returns the version that a scenario names, or the default.
+func versionOf(s *script.Scenario) string {
+	for _, line := range s.Lines {
+		if c, ok := line.Command.(*script.Cluster); ok && c.Kafka != "" {
+			return c.Kafka
+		}
+	}
+	return kafka.DefaultVersion
+}
+
+func setUp(scenarios [2]*script.Scenario, options Options) (pair [2]setup, err error) {
+	for i, s := range scenarios {
+		version, err := kafka.ParseVersion(cmp.Or(options.Kafka[i], versionOf(s)))
 		if err != nil {
 			return pair, err
 		}
@@ -54,7 +64,7 @@ func setUp(s *script.Scenario, options Options) (pair [2]setup, err error) {
 		}
 		pair[i] = side
 	}
-	if v := pair[0].profile.Version(); v == pair[1].profile.Version() {
+	if v := pair[0].profile.Version(); v == pair[1].profile.Version() && options.Setting == "" {
 		return pair, fmt.Errorf("%s and %s are both Kafka %v: give two different versions", options.Kafka[0], options.Kafka[1], v)
 	}
 	return pair, nil

@@ -26,35 +26,46 @@ func (p *page) line(style narrate.Style, format string, args ...any) {
 // Text returns the comparison, painted for w. Long stories are cut short unless full is set.
 func (r *Result) Text(w io.Writer, full bool) string {
 	p := &page{to: w}
-	a, b := r.Sides[0].Kafka, r.Sides[1].Kafka
+	both := fmt.Sprintf("Kafka %s and %s", r.Sides[0].Kafka, r.Sides[1].Kafka)
+	if r.Sides[0].Setting != "" {
+		both = fmt.Sprintf("On Kafka %s, %s and %s", r.Sides[0].Kafka, r.Sides[0].Setting, r.Sides[1].Setting)
+	}
 	switch {
 	case r.Parting != nil:
-		p.line(narrate.Strong, "Kafka %s and %s part ways at line %d (seed %d): %s", a, b, r.Parting.Line, r.Seed, r.Parting.Command)
+		p.line(narrate.Strong, "%s part ways at line %d (seed %d): %s", both, r.Parting.Line, r.Seed, r.Parting.Command)
 		r.parting(p, full)
 	case r.SameOutcome:
-		p.line(narrate.Strong, "Kafka %s and %s do the same in substance (seed %d).", a, b, r.Seed)
+		p.line(narrate.Strong, "%s do the same in substance (seed %d).", both, r.Seed)
 		p.line(narrate.Plain, "They have the same leaders, ISR changes, lasting truncations and answers to producers, timing aside.")
 	default:
-		p.line(narrate.Strong, "Kafka %s and %s have the same leaders, ISR changes and lasting truncations, but end differently (seed %d).", a, b, r.Seed)
+		p.line(narrate.Strong, "%s have the same leaders, ISR changes and lasting truncations, but end differently (seed %d).", both, r.Seed)
 	}
 	r.outcomes(p)
-	if r.Parting != nil || !r.SameOutcome {
+	switch {
+	case r.Parting == nil && r.SameOutcome:
+	case r.Sides[0].Setting == "":
 		r.causes(p)
+	case r.Seeds == 0:
+		p.line(narrate.Plain, "\nThe scenario is too long to try on other seeds, so the difference may be timing.")
+	case r.Held < r.Seeds:
+		p.line(narrate.Plain, "\nThey differ like this on only %d of %d other seeds, so it may be timing.", r.Held, r.Seeds)
+	default:
+		p.line(narrate.Plain, "\nThey differ like this on %d of %d other seeds too.", r.Held, r.Seeds)
 	}
 	return p.String()
 }
 
 func (r *Result) parting(p *page, full bool) {
-	width := max(len(r.Sides[0].Kafka), len(r.Sides[1].Kafka))
+	width := max(len(r.Sides[0].name()), len(r.Sides[1].name()))
 	var when [2]string
 	for i, h := range r.Parting.What {
 		if h.TimeMS != nil {
 			when[i] = "at " + phrase.Time(time.Duration(*h.TimeMS)*time.Millisecond) + " "
 		}
-		p.line(narrate.Plain, "  %-*s  %s%s", width, r.Sides[i].Kafka, when[i], h.Text)
+		p.line(narrate.Plain, "  %-*s  %s%s", width, r.Sides[i].name(), when[i], h.Text)
 	}
 	for _, side := range r.Sides {
-		p.line(narrate.Strong, "\nFrom there, on %s:", side.Kafka)
+		p.line(narrate.Strong, "\nFrom there, %s %s:", map[bool]string{true: "on", false: "with"}[side.Setting == ""], side.name())
 		shown := side.Story
 		if !full {
 			shown = shown[:min(len(shown), storyShown)]
@@ -69,7 +80,7 @@ func (r *Result) parting(p *page, full bool) {
 }
 
 func (r *Result) outcomes(p *page) {
-	head := row{"In the end", [2]string{r.Sides[0].Kafka, r.Sides[1].Kafka}}
+	head := row{"In the end", [2]string{r.Sides[0].name(), r.Sides[1].name()}}
 	rows := outcomeRows(r.Sides[0].Outcome, r.Sides[1].Outcome)
 	widths := [3]int{len(head.name) - 2, len(head.cells[0]), len(head.cells[1])}
 	for _, row := range rows {

@@ -15,6 +15,8 @@ var routes = map[string]route{
 	"api/check":    posted(checkRequest.answer),
 	"api/complete": posted(completeRequest.answer),
 	"api/decode":   posted(decodeRequest.answer),
+	"api/advice":   posted(adviceRequest.answer),
+	"api/judge":    posted(judgeRequest.answer),
 }
 
 // A route answers a request in JSON. Its error is a request that the page would not send.

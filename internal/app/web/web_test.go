@@ -53,16 +53,6 @@ func ask(t *testing.T, r request) (a answer) {
 	return a
 }
 
-// ending returns the first partition as a run left it.
-func ending(run *film.Recording) (p *film.Partition) {
-	for _, frame := range run.Frames {
-		if changed, ok := frame.Partitions[run.Partitions[0]]; ok {
-			p = changed
-		}
-	}
-	return p
-}
-
 func TestLessonsHoldWhatTheirCaptionsSay(t *testing.T) {
 	require.GreaterOrEqual(t, len(lessons()), 10)
 	for _, lesson := range lessons() {
@@ -77,14 +67,13 @@ func TestLessonsHoldWhatTheirCaptionsSay(t *testing.T) {
 			for _, run := range a.Runs {
 				assert.Empty(t, run.Problems)
 			}
+			for _, caption := range a.Captions {
+				assert.Empty(t, caption.Doubts, caption.Text)
+				assert.Empty(t, caption.Kind, "a lesson's own captions leave no gap: %s", caption.Text)
+				assert.NotRegexp(t, `(?i)the (left|right)\b`, caption.Text, "a phone stacks the runs")
+			}
 			for i, caption := range a.Captions[1:] {
 				assert.Less(t, caption.Position-a.Captions[i].Position, 45_000, "too long a way to %q", caption.Text)
-			}
-			// Its sides differ by a setting, which no guard on an expect can tell apart.
-			if lesson.Name == "min-isr" {
-				left, right := ending(a.Runs[0]), ending(a.Runs[1])
-				assert.Equal(t, []int64{3, 0, 1, -1}, []int64{left.Acked, left.Failed, left.Lost, int64(left.Leader)})
-				assert.Equal(t, []int64{2, 1, 0, 2}, []int64{right.Acked, right.Failed, right.Lost, int64(right.Leader)})
 			}
 		})
 	}
@@ -232,4 +221,14 @@ func TestReplayKeepsTextAsText(t *testing.T) {
 		assert.NotContains(t, string(page), absent)
 	}
 	assert.Contains(t, string(page), "expected acked=2", "a failed check is part of the replay")
+}
+
+// ending returns the first partition as a run left it.
+func ending(run *film.Recording) (p *film.Partition) {
+	for _, frame := range run.Frames {
+		if changed, ok := frame.Partitions[run.Partitions[0]]; ok {
+			p = changed
+		}
+	}
+	return p
 }

@@ -1,20 +1,21 @@
 package film
 
-import "github.com/isrsim/isrsim/kafka"
+import "github.com/isrsim/isrsim/internal/ops/doctor"
 
 // The doctor examines the whole cluster, so above this many partitions it is asked only as a line opens.
 const smallCluster = 100
 
-// diagnose returns the doctor's findings about a partition that is moving.
-func (r *recorder) diagnose(frame *Frame, tp kafka.TopicPartition, p *Partition, before []Finding) (findings []Finding) {
-	if !p.moving() {
+// diagnose returns the doctor's findings about a partition that is moving, and then about a throttle that the move has left.
+func (r *recorder) diagnose(frame *Frame, followed *followed, p *Partition, before []Finding) (findings []Finding) {
+	switch {
+	case !p.moving() && !followed.moved:
 		return nil
-	}
-	if r.partitions > smallCluster && !frame.Opens {
+	case !p.moving() && !frame.Opens && !followed.shown.moving(), r.partitions > smallCluster && !frame.Opens:
 		return before
 	}
+	defer func() { followed.moved = p.moving() || len(findings) > 0 }()
 	for _, f := range r.cluster.Diagnose() {
-		if f.Partition == tp {
+		if p.moving() && f.Partition == followed.id || !p.moving() && f.Cause == doctor.LeftoverThrottle {
 			findings = append(findings, Finding{Cause: f.Cause, Evidence: clip(f.Evidence, maxNote), Fix: clip(f.Fix, 4*maxNote)})
 		}
 	}

@@ -143,7 +143,7 @@ type Partition struct {
 	Compacted bool `json:"compacted,omitempty"`
 	// Txns are its latest transactions.
 	Txns []Txn `json:"txns,omitempty"`
-	// Findings are the doctor's, while the partition is moving.
+	// Findings are the doctor's, while the partition is moving or its move has left a throttle.
 	Findings []Finding `json:"findings,omitempty"`
 
 	Acked      int64 `json:"acked"`

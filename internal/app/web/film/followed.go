@@ -19,6 +19,7 @@ type followed struct {
 	consumers []Consumer
 	slowest   time.Duration // of the acknowledgements since the last frame, or -1
 	compacted bool
+	moved     bool // it is moving, or may have left a throttle
 	markers   markers
 	transactions
 	lives

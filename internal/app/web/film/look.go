@@ -193,7 +193,7 @@ func (r *recorder) account(frame *Frame, f *followed, p *Partition) {
 	if p.Lost > before.Lost && (frame.Weight == Notable || frame.Weight == Step && before.Lost == 0) {
 		frame.Weight = Damage
 	}
-	p.Findings = r.diagnose(frame, f.id, p, before.Findings)
+	p.Findings = r.diagnose(frame, f, p, before.Findings)
 	p.LostRecords = before.LostRecords
 	if p.Lost == before.Lost && len(p.Consumers) == 0 {
 		return
