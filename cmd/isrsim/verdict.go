@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/app/report"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/internal/ops/verdict"
@@ -22,9 +24,10 @@ const scenarioMark = "# The scenario of a verdict: "
 // verdictFlags is what every subcommand that gives a verdict takes.
 type verdictFlags struct {
 	pasteFlags
-	allow                    []string
-	scenario                 string
-	json, all, strict, force bool
+	reportFlags
+	allow             []string
+	scenario          string
+	json, all, strict bool
 }
 
 // A question is put to what is known of a cluster.
@@ -32,13 +35,13 @@ type question func(context.Context, *snapshot.Snapshot) (*verdict.Verdict, error
 
 func (f *verdictFlags) add(cmd *cobra.Command) {
 	f.pasteFlags.add(cmd)
+	f.reportFlags.add(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.allow, "allow", nil, "accept what is unsafe in this `LIST` of TOPIC or TOPIC:CAUSE, which may have *")
 	flags.BoolVar(&f.strict, "strict", false, "exit with 1 if a yes rests on something that the input does not show")
 	flags.BoolVar(&f.all, "all", false, "print every row, however many")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
 	flags.StringVar(&f.scenario, "scenario", "", "write the scenario that shows the answer to this `FILE`")
-	flags.BoolVar(&f.force, "force", false, "replace a file that this command did not write")
 }
 
 func (f *verdictFlags) scenarioFile() outFile {
@@ -76,7 +79,10 @@ func (f *verdictFlags) decide(cmd *cobra.Command, args []string, ask question) (
 	if err := new(verdict.Verdict).Allow(f.allow); err != nil {
 		return nil, nil, fmt.Errorf("--allow: %w", err)
 	}
-	if err := f.scenarioFile().check(); err != nil {
+	if f.html != "" && filepath.Clean(f.html) == filepath.Clean(f.scenario) {
+		return nil, nil, errors.New("--html and --scenario name the same file")
+	}
+	if err := errors.Join(f.scenarioFile().check(), f.page().check()); err != nil {
 		return nil, nil, err
 	}
 	known, err := f.read(cmd, args)
@@ -90,7 +96,10 @@ func (f *verdictFlags) decide(cmd *cobra.Command, args []string, ask question) (
 		return nil, nil, err
 	}
 	_ = v.Allow(f.allow) // the patterns were checked above
-	return known, v, f.writeScenario(v)
+	if err = f.writeScenario(v); err != nil {
+		return nil, nil, err
+	}
+	return known, v, f.writePage(func() ([]byte, error) { return report.Verdict(known, v) })
 }
 
 func (f *verdictFlags) writeScenario(v *verdict.Verdict) error {

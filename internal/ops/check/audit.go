@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,10 @@ type audit struct {
 	drilled    drilled
 	solo       solo
 	reruns     int
+	// others fit the input as well as the chosen release, and doubts has the risks that only they have.
+	others snapshot.Releases
+	newest *kafka.Profile
+	doubts map[string]bool
 }
 
 // placement is the partitions of one topic that have one kind of layout. The layout is the first one's.
@@ -43,6 +48,8 @@ func Audit(ctx context.Context, s *snapshot.Snapshot) (*verdict.Verdict, error) 
 		v.Yes += " or rack"
 	}
 	a := &audit{cluster: c, verdict: v, placements: map[*topic][]placement{}, drilled: drilled{}, solo: solo{}}
+	all := snapshot.AllReleases()
+	a.others, a.newest, a.doubts = c.otherReleases(), all[len(all)-1], map[string]bool{}
 	for _, t := range c.topics {
 		a.place(t)
 	}
@@ -99,30 +106,47 @@ func (a *audit) where(t *topic, holds func(layout) (bool, error)) (found placeme
 	return found, nil
 }
 
-func (a *audit) add(row verdict.Row, d *drill, found placement) (err error) {
+func (a *audit) add(row verdict.Row, d *drill, release *kafka.Profile, found placement) (err error) {
 	comment := fmt.Sprintf("%s Here %s-0 has the replicas and settings of %v.", row.Text, found.topic.name, found.ids[0])
-	row.Scenario, err = d.scenario(a.profile, found.layout, comment)
+	row.Scenario, err = d.scenario(release, found.layout, comment)
 	a.verdict.Rows = append(a.verdict.Rows, row)
 	return err
 }
 
+// weaknessesOf returns, for each weakness in turn, where a topic has it on a release.
+func (a *audit) weaknessesOf(ctx context.Context, t *topic, release *kafka.Profile) ([]placement, error) {
+	all, hidden := make([]placement, len(weaknesses)), map[[2]string]bool{}
+	for i, w := range weaknesses {
+		var err error
+		all[i], err = a.where(t, func(l layout) (bool, error) {
+			if hidden[[2]string{w.cause, l.key()}] {
+				return false, nil
+			}
+			harms, err := a.drilled.harms(ctx, &w.drill, release, l)
+			for _, cause := range w.hides {
+				key := [2]string{cause, l.key()}
+				hidden[key] = hidden[key] || harms
+			}
+			return harms, err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
 func (a *audit) findWeaknesses(ctx context.Context) error {
 	for _, t := range a.topics {
-		hidden := map[[2]string]bool{}
-		for _, w := range weaknesses {
-			found, err := a.where(t, func(l layout) (bool, error) {
-				if hidden[[2]string{w.cause, l.key()}] {
-					return false, nil
-				}
-				harms, err := a.drilled.harms(ctx, &w.drill, a.profile, l)
-				for _, cause := range w.hides {
-					key := [2]string{cause, l.key()}
-					hidden[key] = hidden[key] || harms
-				}
-				return harms, err
-			})
-			if err == nil && found.ids != nil {
-				err = a.add(a.weaknessRow(w, found), &w.drill, found)
+		all, err := a.weaknessesOf(ctx, t, a.profile)
+		if err != nil {
+			return err
+		}
+		for i, w := range weaknesses {
+			if all[i].ids != nil {
+				err = a.add(a.weaknessRow(w, all[i]), &w.drill, a.profile, all[i])
+			} else if w.cause == uncleanElection {
+				err = a.findLatentUnclean(ctx, t, w)
 			}
 			if err != nil {
 				return err
@@ -132,10 +156,34 @@ func (a *audit) findWeaknesses(ctx context.Context) error {
 	return nil
 }
 
+// findLatentUnclean is for a topic that has no unclean election on the chosen release. The default was
+// once on, and KRaft long ignored the setting, so it may have one on another that fits, or after an upgrade.
+func (a *audit) findLatentUnclean(ctx context.Context, t *topic, w *weakness) error {
+	for _, release := range append(slices.Clip(a.others), a.newest) {
+		found, err := a.where(t, func(l layout) (bool, error) { return a.drilled.harms(ctx, &w.drill, release, l) })
+		if err != nil {
+			return err
+		}
+		if found.ids == nil {
+			continue
+		}
+		if t.unclean == "" {
+			a.doubts[fmt.Sprintf("unclean election by default (to %v)", release.Version())] = true
+			return nil
+		}
+		row, chosen := a.weaknessRow(w, found), snapshot.Releases{a.profile}
+		if row.Text += fmt.Sprintf(" That is so on %v. %v ignores the setting.", snapshot.Releases{release}, chosen); !slices.Contains(a.others, release) {
+			row.Level = verdict.Warning
+		}
+		return a.add(row, &w.drill, release, found)
+	}
+	return nil
+}
+
 func (a *audit) weaknessRow(w *weakness, found placement) verdict.Row {
 	t, rack := found.topic, ""
 	if found.together != nil {
-		rack = fmt.Sprintf("%s in rack %s", phrase.Brokers(found.together), a.rack(found.together[0]))
+		rack = fmt.Sprintf("%q (%s)", a.rack(found.together[0]), phrase.Brokers(found.together))
 	}
 	text, fix := w.tell(found.layout, rack)
 	if len(found.ids) < len(t.partitions) {
@@ -262,6 +310,9 @@ func (a *audit) soundText(t *topic) string {
 func (a *audit) qualifyAudit() {
 	v := a.verdict
 	a.missMinISR(v, (*topic).replicated)
+	if len(a.doubts) > 0 {
+		miss(v, "the release", fmt.Sprintf("Older releases fit the input too, and on them it has these risks: %s. Give --kafka.", strings.Join(slices.Sorted(maps.Keys(a.doubts)), ", ")))
+	}
 	var unconfigured []string
 	holders := map[kafka.BrokerID]bool{}
 	for _, t := range a.topics {

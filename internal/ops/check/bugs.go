@@ -73,12 +73,11 @@ var bugs = []*bug{{
 	text: "a lagging replica joins the ISR at a new leader's stale HW, and if it is elected it lacks records that acks=all acknowledged",
 	drill: drill{cause: "kafka-7128", least: 3, steps: `
 		produce {P} values=a
-		wait 2s
-		stop {A}
-		start {A}
-		wait until {P} isr={-}
 		wait 10s
+		stop {A}
 		stop {B}
+		start {A}
+		wait until {P} isr={-B}
 		wait 30s
 		produce {P} values=b
 		cut {A} from={-AB}
@@ -175,9 +174,33 @@ var bugs = []*bug{{
 		heal
 		wait 1m
 		start {A}
-		wait until {P} isr={-}
-		wait 2s
+		wait 1m
 		expect acked=5 lost=5`},
+}, {
+	cure: with(rule.OffsetsExpireWhenEmpty), concerns: func(t *topic) bool { return t.name == kafka.OffsetsTopic },
+	text: "the offsets of a running group expire if it commits nothing for offsets.retention.minutes, and it skips or repeats records at its next restart",
+	drill: drill{cause: "kafka-4682", least: 1, brokerSettings: kafka.Settings{"offsets.retention.minutes": "10", "offsets.topic.num.partitions": "1"}, steps: `
+		topic data replicas={-}
+		consume data member=a
+		wait 10s
+		produce data-0 count=10
+		wait 1s
+		expect consumer app committed=10
+		wait 25m
+		expect consumer app members=1 committed=none`},
+}, {
+	cure: with(rule.TransactionVerification), has: with(rule.Transactions), concerns: func(t *topic) bool { return t.name == kafka.TransactionsTopic },
+	text: "a write that arrives after its transaction's abort leaves it open for ever, which stalls read_committed consumers",
+	drill: drill{cause: "kip-890", least: 1, brokerSettings: kafka.Settings{"transaction.state.log.num.partitions": "1"}, steps: `
+		topic data replicas={-}
+		txn pay begin request.timeout.ms=5000 delivery.timeout.ms=5000
+		inject produce delay=20s
+		produce data-0 values=late txn=pay
+		txn pay abort
+		wait 30s
+		produce data-0 values=a,b
+		wait 10m
+		expect data-0 hw=4 visible=none`},
 }, {
 	has: with(rule.EligibleLeaderReplicas), concerns: func(t *topic) bool { return t.minISR > 1 },
 	text: "if every replica crashes and the last leader loses power too, it is elected with less than it had, although unclean election is off",
@@ -235,7 +258,6 @@ func (a *audit) openTo(ctx context.Context, b *bug, release *kafka.Profile) (ope
 }
 
 func (a *audit) findBugs(ctx context.Context) error {
-	var elsewhere []string
 	for _, b := range bugs {
 		afflicted := a.known.Releases.Where(b.afflicts)
 		if len(afflicted) == 0 || !b.afflicts(a.profile) && !b.grave {
@@ -247,15 +269,12 @@ func (a *audit) findBugs(ctx context.Context) error {
 		case err != nil:
 			return err
 		case open != nil && release != a.profile:
-			elsewhere = append(elsewhere, fmt.Sprintf("%s (to %v)", b.cause, release.Version()))
+			a.doubts[fmt.Sprintf("%s (to %v)", b.cause, release.Version())] = true
 		case open != nil:
 			if err = a.reportBug(b, open); err != nil {
 				return err
 			}
 		}
-	}
-	if elsewhere != nil {
-		miss(a.verdict, "the release", fmt.Sprintf("Older releases fit the input too, and on them these topics are open to %s. Give --kafka.", phrase.Few(elsewhere)))
 	}
 	return nil
 }
@@ -272,11 +291,11 @@ func (a *audit) reportBug(b *bug, open []placement) error {
 			names, row.Partitions = append(names, found.topic.name), append(row.Partitions, found.ids...)
 		}
 		row.Level, row.Text = verdict.Warning, row.Text+" Open to it: "+phrase.Few(names)+"."
-		return a.add(row, &b.drill, open[0])
+		return a.add(row, &b.drill, a.profile, open[0])
 	}
 	for _, found := range open {
 		row.Topic, row.Partitions = found.topic.name, slices.Clip(found.ids)
-		if err := a.add(row, &b.drill, found); err != nil {
+		if err := a.add(row, &b.drill, a.profile, found); err != nil {
 			return err
 		}
 	}

@@ -40,7 +40,7 @@ func (l layout) key() string {
 	for _, id := range l.together {
 		rack = append(rack, slices.Index(l.replicas, id))
 	}
-	return fmt.Sprint(len(l.replicas), l.topic.minISR, l.topic.unclean, l.topic.compacted, isInternal(l.topic.name), rack)
+	return fmt.Sprint(len(l.replicas), l.topic.minISR, l.topic.unclean, rack)
 }
 
 var placeholder = regexp.MustCompile(`\{[^}]*\}`)

@@ -28,7 +28,9 @@ func miss(v *verdict.Verdict, what, advice string) {
 func (c *cluster) qualify(v *verdict.Verdict, run sample) {
 	c.missPartitions(v)
 	release := "This ran on " + snapshot.Releases{c.profile}.String() + "."
-	if len(c.known.Releases) > 1 {
+	if c.known.Releases[0].Version() == c.profile.Version() && len(c.known.Releases) > 1 {
+		release += fmt.Sprintf(" If yours differs, give --metadata %s.", c.known.Releases[0].Metadata())
+	} else if len(c.known.Releases) > 1 {
 		release += fmt.Sprintf(" The input fits %v: name yours with --kafka and --metadata.", c.known.Releases)
 	}
 	v.Assumed = append(v.Assumed, release)

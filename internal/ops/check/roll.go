@@ -204,11 +204,10 @@ func (r *roll) report(v *verdict.Verdict) {
 	}
 	for _, t := range r.topics {
 		if !blocked[t.name] {
-			v.Rows = append(v.Rows, verdict.Row{Topic: t.name, Level: verdict.OK, Text: "No batch takes a leader from it for good, or makes it refuse acks=all."})
+			v.Rows = append(v.Rows, verdict.Row{Topic: t.name, Level: verdict.OK, Text: "No batch takes a partition offline, or makes one refuse acks=all."})
 		}
 	}
 	v.Fields = append(v.Fields, verdict.Field{Key: "batches", Value: r.batches}, verdict.Field{Key: "blockers", Value: blockers})
-	v.Struck = injuries(r.harmed).culprits()
 }
 
 func (r *roll) tabulate(ctx context.Context, v *verdict.Verdict) error {

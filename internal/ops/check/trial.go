@@ -87,7 +87,7 @@ func (c *cluster) try(ctx context.Context, s sample, ids brokerList, o outage) (
 	defer b.close()
 	b.section("Each partition that is concerned and takes writes gets a record with acks=all.")
 	for i, l := range b.look() {
-		if l.state == unharmed && o.touches(s.members[i]) && !isInternal(b.names[i].Topic) {
+		if l.state == unharmed && o.touches(s.members[i]) {
 			b.do(ctx, &script.Produce{Partition: b.names[i]})
 		}
 	}
@@ -194,14 +194,10 @@ func (b *bench) noteOutage(ctx context.Context, before, during []look) {
 		if harmed != unharmed {
 			b.note(script.Subject{Kind: script.OfPartition, Partition: name}, "leader", "isr")
 		}
-		if harmed == refusing && !shown && !isInternal(name.Topic) {
+		if harmed == refusing && !shown {
 			b.do(ctx, &script.Produce{Partition: name})
 			b.note(script.Subject{}, "error")
 			shown = true
 		}
 	}
-}
-
-func isInternal(topic string) bool {
-	return topic == kafka.OffsetsTopic || topic == kafka.TransactionsTopic
 }

@@ -17,6 +17,7 @@ type weakness struct {
 const (
 	equalsFactor    = "min-isr-equals-factor"
 	rackUnderMinISR = "rack-under-min-isr"
+	uncleanElection = "unclean-election"
 	spreadFix       = "Spread the replicas over three racks with a reassignment."
 )
 
@@ -81,7 +82,7 @@ var weaknesses = []*weakness{{
 		wait 1m
 		expect {P} leader=none`},
 	tell: func(_ layout, rack string) (string, string) {
-		return fmt.Sprintf("All the replicas are in one rack, and go offline with it, as those on %s.", rack), spreadFix
+		return fmt.Sprintf("A partition has all its replicas in one rack, such as %s, and goes offline with it.", rack), spreadFix
 	},
 }, {
 	drill: drill{cause: rackUnderMinISR, least: 2, steps: `
@@ -90,13 +91,13 @@ var weaknesses = []*weakness{{
 		produce {P}
 		expect error=NOT_ENOUGH_REPLICAS`},
 	tell: func(l layout, rack string) (string, string) {
-		return fmt.Sprintf("One rack has so many of the replicas that acks=all is refused without it, as without %s: %s.", rack, l.topic.minISRText()), spreadFix
+		return fmt.Sprintf("A partition has %d of its %d replicas in one rack, such as %s, and refuses acks=all without it.", len(l.together), len(l.replicas), rack), spreadFix
 	},
 }, {
-	drill: drill{cause: "unclean-election", least: 2, steps: `
+	drill: drill{cause: uncleanElection, least: 2, steps: `
 		produce {P} values=a
-		stop {B}
-		wait 10s
+		crash {B}
+		wait 1m
 		produce {P} values=b
 		produce {P} values=c acks=1
 		crash {-B}

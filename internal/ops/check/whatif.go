@@ -41,7 +41,7 @@ func WhatIf(ctx context.Context, s *snapshot.Snapshot, asked Outage) (*verdict.V
 		return nil, err
 	}
 	v := &verdict.Verdict{Scenario: scenario, Struck: o.struck()}
-	v.Yes, v.No = o.answers()
+	v.Yes, v.No, v.StruckAs = o.answers()
 	harmed, err := c.sortOut(ctx, o, fates)
 	if err != nil {
 		return nil, err
@@ -98,15 +98,15 @@ func (c *cluster) choose(list string) (ids brokerList, err error) {
 	return slices.Compact(brokers.Sorted(ids)), nil
 }
 
-func (o outage) answers() (yes, no string) {
+func (o outage) answers() (yes, no, struckAs string) {
 	switch stop, lose := phrase.Brokers(o.stop), phrase.Brokers(o.lose); {
 	case o.lose == nil:
-		return stop + " may stop", stop + " may not stop"
+		return stop + " may stop", stop + " may not stop", "to stop"
 	case o.stop == nil:
-		return "the cluster can stand the loss of " + lose, "the cluster cannot stand the loss of " + lose
+		return "the cluster can stand the loss of " + lose, "the cluster cannot stand the loss of " + lose, "to be lost"
 	default:
 		with := " stand the loss of " + lose + " with " + stop + " stopped"
-		return "the cluster can" + with, "the cluster cannot" + with
+		return "the cluster can" + with, "the cluster cannot" + with, "to stop or be lost"
 	}
 }
 

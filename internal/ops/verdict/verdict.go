@@ -78,8 +78,9 @@ type Verdict struct {
 	Fields  []Field
 	// Scenario rebuilds the cluster, does what was asked, and expects what the verdict says.
 	Scenario *script.Scenario
-	// Struck are the brokers that the question is about, for a drawing.
-	Struck []kafka.BrokerID
+	// Struck are the brokers that the question is about, and StruckAs what a drawing says of them, such as "to stop".
+	Struck   []kafka.BrokerID
+	StruckAs string
 	// Audited is set if the rows are separate risks, each with its scenario. The JSON then lists them.
 	Audited bool
 }
