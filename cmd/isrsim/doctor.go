@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isrsim/isrsim/internal/app/report"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
@@ -17,6 +18,7 @@ func init() { subcommands = append(subcommands, doctorCommand) }
 
 func doctorCommand() *cobra.Command {
 	var flags pasteFlags
+	var html reportFlags
 	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use:   "doctor FILE...",
@@ -39,6 +41,9 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 				diagnosis, err = withinMemory(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(known), nil })
 				stop()
 			}
+			if err == nil {
+				err = html.writePage(func() ([]byte, error) { return report.Diagnosis(known, diagnosis, all) })
+			}
 			if err != nil && asJSON {
 				return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
 			} else if err != nil {
@@ -56,6 +61,7 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 		},
 	}
 	flags.add(cmd)
+	html.add(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "tell of every partition, not just one of each kind")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object and nothing else")
 	return cmd

@@ -3,13 +3,13 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"html/template"
 	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/app/web"
+	"github.com/isrsim/isrsim/internal/app/web/clustermap"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
@@ -44,6 +44,9 @@ type page struct {
 	Scenario       string
 	Undrawn        int
 	Account        string
+
+	// unanchored has the partitions on the map that do not yet lead to a place on the page.
+	unanchored map[string]bool
 }
 
 type row struct {
@@ -65,11 +68,13 @@ func Verdict(s *snapshot.Snapshot, v *verdict.Verdict) ([]byte, error) {
 	} else if len(v.Missing) > 0 {
 		p.Tone = "unsure"
 	}
-	d := newDrawing(s)
+	if err := p.draw(clustermap.OfVerdict(s, v)); err != nil {
+		return nil, err
+	}
 	for _, r := range v.Sorted() {
 		shown := row{Row: r, Shown: text(r.Scenario)}
 		if r.Level == verdict.Unsafe || r.Level == verdict.Allowed {
-			shown.Anchors = d.note(string(r.Level)+": "+r.Cause, r.Partitions...)
+			shown.Anchors = p.anchor(r.Partitions)
 		}
 		if r.Level == verdict.OK {
 			p.Fine = append(p.Fine, shown)
@@ -77,10 +82,7 @@ func Verdict(s *snapshot.Snapshot, v *verdict.Verdict) ([]byte, error) {
 			p.Rows = append(p.Rows, shown)
 		}
 	}
-	for _, id := range v.Struck {
-		d.struck[id] = cmp.Or(v.StruckAs, "in question")
-	}
-	return p.write(d)
+	return p.write(s)
 }
 
 // Diagnosis returns the page of the doctor's findings.
@@ -91,7 +93,9 @@ func Diagnosis(s *snapshot.Snapshot, diagnosis doctor.Diagnosis, all bool) ([]by
 	} else if len(diagnosis.Gaps)+len(s.Warnings) > 0 {
 		p.Answer, p.Tone = "No findings, as far as the input shows", "unsure"
 	}
-	d := newDrawing(s)
+	if err := p.draw(clustermap.OfDiagnosis(s, diagnosis)); err != nil {
+		return nil, err
+	}
 	for left := diagnosis.Findings; len(left) > 0; {
 		n := slices.IndexFunc(left, func(f doctor.Finding) bool { return f.Cause != left[0].Cause })
 		if n < 0 {
@@ -99,17 +103,15 @@ func Diagnosis(s *snapshot.Snapshot, diagnosis doctor.Diagnosis, all bool) ([]by
 		}
 		var ids []kafka.TopicPartition
 		for _, f := range left[:n] {
-			if f.Partition.Topic != "" {
-				ids = append(ids, f.Partition)
-			}
+			ids = append(ids, f.Partition)
 		}
-		p.Findings = append(p.Findings, finding{left[0].Cause, doctor.Diagnosis{Findings: left[:n]}.Text(all), d.note(left[0].Cause, ids...)})
+		p.Findings = append(p.Findings, finding{left[0].Cause, doctor.Diagnosis{Findings: left[:n]}.Text(all), p.anchor(ids)})
 		left = left[n:]
 	}
 	for _, gap := range diagnosis.Gaps {
 		p.Findings = append(p.Findings, finding{Title: "Not checked", Text: gap.What + "\n" + gap.Commands})
 	}
-	return p.write(d)
+	return p.write(s)
 }
 
 func text(s *script.Scenario) string {
@@ -119,16 +121,31 @@ func text(s *script.Scenario) string {
 	return s.String()
 }
 
-func (p *page) write(d *drawing) ([]byte, error) {
+func (p *page) draw(m *clustermap.Map, undrawn int) (err error) {
+	p.Undrawn, p.unanchored = undrawn, map[string]bool{}
+	for _, drawn := range m.Partitions {
+		p.unanchored[drawn.Name] = true
+	}
+	p.Map, err = web.MapElement(m)
+	return err
+}
+
+// anchor returns the names of the partitions for which this is the first place that tells of them.
+func (p *page) anchor(ids []kafka.TopicPartition) (names []string) {
+	for _, name := range verdict.Names(ids) {
+		if p.unanchored[name] {
+			names, p.unanchored[name] = append(names, name), false
+		}
+	}
+	return names
+}
+
+func (p *page) write(s *snapshot.Snapshot) ([]byte, error) {
 	t, err := template.New("report").Parse(source)
 	if err != nil {
 		return nil, err
 	}
-	m, undrawn := d.finish()
-	if p.Map, err = web.MapElement(m); err != nil {
-		return nil, err
-	}
-	p.Mark, p.Head, p.Undrawn, p.Account = mark, web.MapHead(style), undrawn, d.known.Account()
+	p.Mark, p.Head, p.Account = mark, web.MapHead(style), s.Account()
 	var out bytes.Buffer
 	err = t.Execute(&out, p)
 	return out.Bytes(), err

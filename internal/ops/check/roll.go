@@ -92,7 +92,7 @@ func (r *roll) formBatches() {
 		}
 	}
 	stage := func(id kafka.BrokerID) int {
-		return slices.Index([]bool{slices.Contains(r.down, id), behind[id] && !r.isController(id), !r.isController(id), true}, true)
+		return slices.Index([]bool{slices.Contains(r.down, id), !r.isController(id), true}, true)
 	}
 	for _, id := range slices.SortedStableFunc(slices.Values(r.ids), func(a, b kafka.BrokerID) int {
 		return cmp.Or(stage(a)-stage(b), cmp.Compare(r.rack(a), r.rack(b)))
@@ -104,7 +104,16 @@ func (r *roll) formBatches() {
 		if at < 0 {
 			at, r.batches = len(r.batches), append(r.batches, nil)
 		}
-		r.batches[at], r.batchOf[id] = append(r.batches[at], id), at
+		r.batches[at] = append(r.batches[at], id)
+	}
+	inSync := func(batch brokerList) int {
+		return slices.Index([]bool{slices.ContainsFunc(batch, func(id kafka.BrokerID) bool { return behind[id] }), true}, true)
+	}
+	slices.SortStableFunc(r.batches, func(a, b brokerList) int { return cmp.Or(stage(a[0])-stage(b[0]), inSync(a)-inSync(b)) })
+	for n, batch := range r.batches {
+		for _, id := range batch {
+			r.batchOf[id] = n
+		}
 	}
 }
 

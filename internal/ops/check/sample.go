@@ -15,7 +15,7 @@ import (
 )
 
 // mostWhole is the largest cluster of which every partition is run, so that its scenario has them all by their own names.
-const mostWhole = 1000
+const mostWhole = 3000
 
 // sample is the partitions that are run in place of many.
 type sample struct {

@@ -41,7 +41,7 @@ func WhatIf(ctx context.Context, s *snapshot.Snapshot, asked Outage) (*verdict.V
 		return nil, err
 	}
 	v := &verdict.Verdict{Scenario: scenario, Struck: o.struck()}
-	v.Yes, v.No, v.StruckAs = o.answers()
+	v.Yes, v.No, v.StruckAs = o.answers(c.name(o.stop, asked.Stop), c.name(o.lose, asked.Lose))
 	harmed, err := c.sortOut(ctx, o, fates)
 	if err != nil {
 		return nil, err
@@ -98,8 +98,16 @@ func (c *cluster) choose(list string) (ids brokerList, err error) {
 	return slices.Compact(brokers.Sorted(ids)), nil
 }
 
-func (o outage) answers() (yes, no, struckAs string) {
-	switch stop, lose := phrase.Brokers(o.stop), phrase.Brokers(o.lose); {
+// name calls brokers by their rack, if that is how they were asked for.
+func (c *cluster) name(ids brokerList, asked string) string {
+	if ids != nil && strings.Contains(asked, "=") && slices.Equal(ids, c.inRack(c.ids, c.rack(ids[0]))) {
+		return fmt.Sprintf("rack %s (%s %s)", c.rack(ids[0]), phrase.Pick(len(ids), "broker", "brokers"), phrase.Few(ids))
+	}
+	return phrase.Brokers(ids)
+}
+
+func (o outage) answers(stop, lose string) (yes, no, struckAs string) {
+	switch {
 	case o.lose == nil:
 		return stop + " may stop", stop + " may not stop", "to stop"
 	case o.stop == nil:

@@ -62,15 +62,14 @@ func (v *Verdict) writeRows(out *strings.Builder, all bool) {
 		return
 	}
 	lead := func(topic, level string) string { return fmt.Sprintf("%-*s  %-7s  ", topicWidth, topic, level) }
-	indent, fixes := lead("", ""), map[string]bool{} // each fix is said once
+	indent := lead("", "")
 	out.WriteString("\n" + lead("TOPIC", "VERDICT") + "WHY\n")
 	for i, r := range shown {
 		if r.Cause != "" {
 			r.Text = "[" + r.Cause + "] " + r.Text
 		}
 		hang(out, lead(r.Topic, string(r.Level)), indent, r.Text)
-		if r.Fix != "" && (all || !fixes[r.Cause+r.Fix]) {
-			fixes[r.Cause+r.Fix] = true
+		if r.Fix != "" {
 			hang(out, indent, indent, "Fix: "+r.Fix)
 		}
 		if last := i+1 == len(shown) || shown[i+1].Level != r.Level; last && !all && counts[r.Level] > mostRows {

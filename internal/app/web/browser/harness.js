@@ -67,7 +67,7 @@ export async function launch() {
       page.on('request', request => request.url().startsWith(own) || /^(data|blob):/.test(request.url()) || errors.push(`asked for ${request.url()}`));
       try {
         await page.goto(url);
-        await page.waitForSelector('.stage .box');
+        await page.waitForSelector('.stage .box, body > main .map');
         await steps(page);
       } finally {
         await page.close();

@@ -1,4 +1,4 @@
-package report
+package clustermap
 
 import (
 	"cmp"
@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/isrsim/isrsim/internal/app/web/clustermap"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
+	"github.com/isrsim/isrsim/internal/ops/verdict"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -26,32 +27,50 @@ func newDrawing(s *snapshot.Snapshot) *drawing {
 	return &drawing{known: s, notes: map[kafka.TopicPartition][]string{}, struck: map[kafka.BrokerID]string{}}
 }
 
-// note marks some partitions, and returns the names of those that should lead to this place on the page.
-func (d *drawing) note(text string, ids ...kafka.TopicPartition) (anchors []string) {
-	for _, id := range ids {
-		if d.notes[id] == nil && len(d.notes) < mostDrawn {
-			anchors = append(anchors, id.String())
+// OfVerdict returns the map of the cluster that a verdict is about, and how many partitions it leaves out.
+func OfVerdict(s *snapshot.Snapshot, v *verdict.Verdict) (m *Map, undrawn int) {
+	d := newDrawing(s)
+	for _, r := range v.Sorted() {
+		if r.Level == verdict.Unsafe || r.Level == verdict.Allowed {
+			d.note(string(r.Level)+": "+r.Cause, r.Partitions...)
 		}
+	}
+	for _, id := range v.Struck {
+		d.struck[id] = cmp.Or(v.StruckAs, "in question")
+	}
+	return d.finish()
+}
+
+// OfDiagnosis is [OfVerdict] for the doctor's findings.
+func OfDiagnosis(s *snapshot.Snapshot, diagnosis doctor.Diagnosis) (m *Map, undrawn int) {
+	d := newDrawing(s)
+	for _, f := range diagnosis.Findings {
+		d.note(f.Cause, f.Partition)
+	}
+	return d.finish()
+}
+
+func (d *drawing) note(text string, ids ...kafka.TopicPartition) {
+	for _, id := range ids {
 		if !slices.Contains(d.notes[id], text) {
 			d.notes[id] = append(d.notes[id], text)
 		}
 	}
-	return anchors
 }
 
-// finish returns the map, and how many partitions it leaves out. Those that are well go first.
-func (d *drawing) finish() (m *clustermap.Map, undrawn int) {
-	m = &clustermap.Map{Brokers: []clustermap.Broker{}, Partitions: []clustermap.Partition{}}
+// finish leaves out the healthiest partitions, if there are too many.
+func (d *drawing) finish() (m *Map, undrawn int) {
+	m = &Map{Brokers: []Broker{}, Partitions: []Partition{}}
 	for _, id := range slices.Sorted(maps.Keys(d.known.Brokers)) {
 		up, _ := d.known.Up(id)
 		state := map[snapshot.Answer]string{snapshot.No: "down", snapshot.Unknown: "may be down"}[up]
-		m.Brokers = append(m.Brokers, clustermap.Broker{ID: id, Rack: d.known.Brokers[id].Rack, Trouble: cmp.Or(d.struck[id], state)})
+		m.Brokers = append(m.Brokers, Broker{ID: id, Rack: d.known.Brokers[id].Rack, Trouble: cmp.Or(d.struck[id], state)})
 	}
 	for _, p := range d.known.Partitions {
 		m.Partitions = append(m.Partitions, d.partition(p))
 	}
 	if undrawn = max(len(m.Partitions)-mostDrawn, 0); undrawn > 0 {
-		slices.SortStableFunc(m.Partitions, func(a, b clustermap.Partition) int {
+		slices.SortStableFunc(m.Partitions, func(a, b Partition) int {
 			return cmp.Or(cmp.Compare(b.Health, a.Health), cmp.Compare(len(b.Note), len(a.Note)))
 		})
 		m.Partitions = m.Partitions[:mostDrawn]
@@ -59,8 +78,8 @@ func (d *drawing) finish() (m *clustermap.Map, undrawn int) {
 	return m, undrawn
 }
 
-func (d *drawing) partition(p *snapshot.Partition) clustermap.Partition {
-	drawn := clustermap.Partition{
+func (d *drawing) partition(p *snapshot.Partition) Partition {
+	drawn := Partition{
 		Name: p.ID.String(), Leader: p.Leader, Replicas: append([]kafka.BrokerID{}, p.Replicas...), ISR: append([]kafka.BrokerID{}, p.ISR...),
 		Adding: p.Adding, Removing: p.Removing,
 	}
@@ -69,11 +88,11 @@ func (d *drawing) partition(p *snapshot.Partition) clustermap.Partition {
 	case !p.HasState:
 		drawn.Leader, notes = kafka.NoBroker, append(slices.Clip(notes), "its ISR is not shown")
 	case p.Leader == kafka.NoBroker:
-		drawn.Health = clustermap.Offline
+		drawn.Health = Offline
 	case len(p.ISR) < min(p.MinISR, len(p.Replicas)):
-		drawn.Health = clustermap.UnderMinISR
+		drawn.Health = UnderMinISR
 	case len(p.ISR) < len(p.Replicas)-len(p.Adding):
-		drawn.Health = clustermap.UnderReplicated
+		drawn.Health = UnderReplicated
 	}
 	drawn.Note = strings.Join(notes, "; ")
 	return drawn
