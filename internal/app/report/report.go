@@ -42,8 +42,10 @@ type page struct {
 	Tables         []verdict.Table
 	Notes, Assumed []string
 	Scenario       string
-	Undrawn        int
-	Account        string
+	// Struck says which brokers the map crosses out although they are up.
+	Struck  string
+	Undrawn int
+	Account string
 
 	// unanchored has the partitions on the map that do not yet lead to a place on the page.
 	unanchored map[string]bool
@@ -71,6 +73,9 @@ func Verdict(s *snapshot.Snapshot, v *verdict.Verdict) ([]byte, error) {
 	if err := p.draw(clustermap.OfVerdict(s, v)); err != nil {
 		return nil, err
 	}
+	if v.Struck != nil {
+		p.Struck = "The question is about " + phrase.Brokers(v.Struck) + ", which the map crosses out."
+	}
 	for _, r := range v.Sorted() {
 		shown := row{Row: r, Shown: text(r.Scenario)}
 		if r.Level == verdict.Unsafe || r.Level == verdict.Allowed {
@@ -87,15 +92,16 @@ func Verdict(s *snapshot.Snapshot, v *verdict.Verdict) ([]byte, error) {
 
 // Diagnosis returns the page of the doctor's findings.
 func Diagnosis(s *snapshot.Snapshot, diagnosis doctor.Diagnosis, all bool) ([]byte, error) {
-	p := page{Answer: "No findings", Tone: "yes", Headline: doctor.Summary(s)}
+	p := page{Answer: "No findings", Tone: "yes", Headline: "nothing is wrong.", Account: doctor.Summary(s)}
 	if n := len(diagnosis.Findings); n > 0 {
 		p.Answer, p.Tone = phrase.Count(n, "finding"), "no"
 	} else if len(diagnosis.Gaps)+len(s.Warnings) > 0 {
-		p.Answer, p.Tone = "No findings, as far as the input shows", "unsure"
+		p.Headline, p.Tone = "nothing is wrong, as far as the input shows.", "unsure"
 	}
 	if err := p.draw(clustermap.OfDiagnosis(s, diagnosis)); err != nil {
 		return nil, err
 	}
+	var causes []string
 	for left := diagnosis.Findings; len(left) > 0; {
 		n := slices.IndexFunc(left, func(f doctor.Finding) bool { return f.Cause != left[0].Cause })
 		if n < 0 {
@@ -106,7 +112,10 @@ func Diagnosis(s *snapshot.Snapshot, diagnosis doctor.Diagnosis, all bool) ([]by
 			ids = append(ids, f.Partition)
 		}
 		p.Findings = append(p.Findings, finding{left[0].Cause, doctor.Diagnosis{Findings: left[:n]}.Text(all), p.anchor(ids)})
-		left = left[n:]
+		causes, left = append(causes, left[0].Cause), left[n:]
+	}
+	if causes != nil {
+		p.Headline = strings.Join(causes, ", ") + "."
 	}
 	for _, gap := range diagnosis.Gaps {
 		p.Findings = append(p.Findings, finding{Title: "Not checked", Text: gap.What + "\n" + gap.Commands})
@@ -145,7 +154,7 @@ func (p *page) write(s *snapshot.Snapshot) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Mark, p.Head, p.Account = mark, web.MapHead(style), s.Account()
+	p.Mark, p.Head, p.Account = mark, web.MapHead(style), p.Account+s.Account()
 	var out bytes.Buffer
 	err = t.Execute(&out, p)
 	return out.Bytes(), err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
@@ -18,13 +17,13 @@ const mostDrawn = 20_000
 // drawing is the map of a cluster as its input shows it, with what the page says of each partition.
 type drawing struct {
 	known *snapshot.Snapshot
-	notes map[kafka.TopicPartition][]string
+	notes map[kafka.TopicPartition]string
 	// struck has a word for each broker that the question is about.
 	struck map[kafka.BrokerID]string
 }
 
 func newDrawing(s *snapshot.Snapshot) *drawing {
-	return &drawing{known: s, notes: map[kafka.TopicPartition][]string{}, struck: map[kafka.BrokerID]string{}}
+	return &drawing{known: s, notes: map[kafka.TopicPartition]string{}, struck: map[kafka.BrokerID]string{}}
 }
 
 // OfVerdict returns the map of the cluster that a verdict is about, and how many partitions it leaves out.
@@ -50,11 +49,10 @@ func OfDiagnosis(s *snapshot.Snapshot, diagnosis doctor.Diagnosis) (m *Map, undr
 	return d.finish()
 }
 
+// note keeps a partition's first, which is its gravest.
 func (d *drawing) note(text string, ids ...kafka.TopicPartition) {
 	for _, id := range ids {
-		if !slices.Contains(d.notes[id], text) {
-			d.notes[id] = append(d.notes[id], text)
-		}
+		d.notes[id] = cmp.Or(d.notes[id], text)
 	}
 }
 
@@ -81,12 +79,11 @@ func (d *drawing) finish() (m *Map, undrawn int) {
 func (d *drawing) partition(p *snapshot.Partition) Partition {
 	drawn := Partition{
 		Name: p.ID.String(), Leader: p.Leader, Replicas: append([]kafka.BrokerID{}, p.Replicas...), ISR: append([]kafka.BrokerID{}, p.ISR...),
-		Adding: p.Adding, Removing: p.Removing,
+		Adding: p.Adding, Removing: p.Removing, Note: d.notes[p.ID],
 	}
-	notes := d.notes[p.ID]
 	switch {
 	case !p.HasState:
-		drawn.Leader, notes = kafka.NoBroker, append(slices.Clip(notes), "its ISR is not shown")
+		drawn.Leader, drawn.Note = kafka.NoBroker, cmp.Or(drawn.Note, "its ISR is not shown")
 	case p.Leader == kafka.NoBroker:
 		drawn.Health = Offline
 	case len(p.ISR) < min(p.MinISR, len(p.Replicas)):
@@ -94,6 +91,5 @@ func (d *drawing) partition(p *snapshot.Partition) Partition {
 	case len(p.ISR) < len(p.Replicas)-len(p.Adding):
 		drawn.Health = UnderReplicated
 	}
-	drawn.Note = strings.Join(notes, "; ")
 	return drawn
 }
