@@ -17,8 +17,6 @@ const NO_TOPIC = { line: 0, text: 'There is no topic at this moment. Step forwar
 
 export class Actions {
   #command = byId('command', HTMLInputElement);
-  /** The last produce that a button gave. */
-  #produced = '';
 
   /** @param {Workshop} workshop */
   constructor(workshop) {
@@ -27,8 +25,7 @@ export class Actions {
     for (const produce of part('actions').querySelectorAll('button')) {
       const { acks } = produce.dataset;
       if (!acks) continue;
-      produce.onclick = () => this.give(() => this.#now().partition
-        && (this.#produced = `produce ${viewer.partition} values=${this.#nextValue()} acks=${acks} async`));
+      produce.onclick = () => this.give(() => this.#now().partition && `produce ${viewer.partition} values=${this.#nextValue()} acks=${acks} async`);
     }
     button('broker-menu').onclick = () => this.brokerMenu(button('broker-menu'));
     button('cluster-menu').onclick = () => {
@@ -104,25 +101,20 @@ export class Actions {
    */
   #hint(show, command, { leader, isr, replicas }) {
     const { viewer, workshop } = this, end = viewer.films[0].states.at(-1)?.partitions[viewer.partition];
-    const line = show.text.split('\n').indexOf(this.#produced) + 1, acks = / (acks=[01]) /.exec(this.#produced)?.[1];
-    const leo = (/** @type {number} */ id) => replicas.find(replica => replica.broker === id)?.leo;
-    if (command !== `crash ${leader}` || !acks || !line || line > show.actedAt || !end?.acked || end.lost || isr.length < 2) return false;
-    const why = isr.every(id => leo(id) === leo(leader)) ? 'the followers had copied the record within milliseconds' : 'the record was not yet acknowledged, or was already on its way to a follower';
-    notify(`This crash loses nothing: ${why}. With ${acks} a record is lost if the leader fails while the followers are behind.`, {
+    const lines = show.text.split('\n'), at = lines.slice(0, show.actedAt).findLastIndex(line => line.startsWith(`produce ${viewer.partition} `));
+    const acks = / (acks=[01]) async$/.exec(lines[at] ?? '')?.[1];
+    if (command !== `crash ${leader}` || !acks || !end || end.lost || isr.length < 2) return false;
+    const ends = new Set(replicas.filter(({ broker }) => isr.includes(broker)).map(({ leo }) => leo));
+    const why = ends.size === 1 ? 'the followers already have all that the leader had' : 'what the leader alone had was not yet acknowledged, or was already on its way';
+    notify(`This crash loses nothing: ${why}. With ${acks} a record is lost if the leader fails while its followers are behind.`, {
       label: 'Cut them off first',
-      act: () => workshop.rewrite(show.text.split('\n').toSpliced(line - 1, 1, `cut ${leader}`, this.#produced, 'wait 100ms').join('\n'))
-        .then(ran => ran && workshop.doc.show && this.#playFrom(workshop.doc.show, line)),
+      act: async () => {
+        if (!await workshop.rewrite(lines.toSpliced(at, 1, `cut ${leader}`, lines[at], 'wait 100ms').join('\n'))) return;
+        viewer.player.seek(positionOf(/** @type {Show} */ (viewer.show), { line: at + 1, share: 0 }));
+        viewer.player.play();
+      },
     });
     return true;
-  }
-
-  /**
-   * @param {Show} show
-   * @param {number} line
-   */
-  #playFrom(show, line) {
-    this.viewer.player.seek(positionOf(show, { line, share: 0 }));
-    this.viewer.player.play();
   }
 
   #now() {

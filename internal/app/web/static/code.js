@@ -3,6 +3,7 @@
 import { post } from './api.js';
 import {
   Decoration, EditorView, MatchDecorator, ViewPlugin, acceptCompletion, autocompletion, defaultKeymap, history, historyKeymap, keymap, lineNumbers, lintGutter, linter,
+  moveCompletionSelection,
 } from './vendor/codemirror.js';
 
 /** @import {CompletionContext} from '@codemirror/autocomplete' */
@@ -31,6 +32,12 @@ async function complete({ state: { doc }, pos, explicit }) {
   const words = 'words' in answer ? answer.words.filter(word => word !== typed) : [];
   return { from: pos - typed.length, options: words.map(label => ({ label })), filter: false };
 }
+
+/**
+ * No completion is selected at first, so that Enter ends the line. Tab then takes the first.
+ * @param {EditorView} view
+ */
+const accept = view => acceptCompletion(view) || moveCompletionSelection(true)(view) && acceptCompletion(view);
 
 /** Left to replace a selection itself, Chromium writes inline styles, which the page's policy refuses. */
 const replacing = EditorView.domEventHandlers({
@@ -74,7 +81,7 @@ export function createEditor(host, { typed, run }) {
     extensions: [
       lineNumbers(), history(), softComments, replacing, theme, EditorView.lineWrapping,
       linter(check, { delay: 400 }), lintGutter(), autocompletion({ override: [complete], icons: false, selectOnOpen: false }),
-      keymap.of([{ key: 'Mod-Enter', run: () => (run(), true) }, { key: 'Tab', run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
+      keymap.of([{ key: 'Mod-Enter', run: () => (run(), true) }, { key: 'Tab', run: accept }, ...defaultKeymap, ...historyKeymap]),
       EditorView.contentAttributes.of({ id: 'editor', 'aria-label': 'Scenario text' }),
       EditorView.updateListener.of(update => update.docChanged && typed(update.state.doc.toString())),
     ],

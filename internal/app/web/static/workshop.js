@@ -49,6 +49,8 @@ export class Workshop {
     };
     this.navigation.arrived = note;
     this.doc.addEventListener('change', () => {
+      // What a notice offers is an edit of the text that it was made for.
+      if (this.doc.draft) notify();
       this.#label();
       note();
     });
@@ -164,7 +166,7 @@ export class Workshop {
     if ('mistakes' in answer) {
       // The heads go back to what ran.
       if (before) viewer.focus(viewer.partition);
-      report(answer.mistakes);
+      report([...(change.edit ? [{ line: 0, text: 'That change was not made.' }] : []), ...answer.mistakes]);
       return false;
     }
     this.draw(answer, before && moment ? positionOf(answer, carried(moment, before.text, answer.text)) : beginning(answer));
