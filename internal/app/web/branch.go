@@ -152,7 +152,10 @@ func (a *Action) inTime(show *Show) bool {
 	first := show.ActedAt
 	for _, run := range show.Runs {
 		for _, problem := range run.Problems {
-			if problem.Line <= 0 || problem.Line >= first || is[*script.Expect](lines[problem.Line-1]) {
+			if problem.Line <= 0 || problem.Line >= first {
+				continue
+			}
+			if line := lines[problem.Line-1]; !is[script.Command](line) || is[*script.Expect](line) {
 				continue
 			}
 			first = problem.Line

@@ -41,7 +41,7 @@ async function give(page, command) {
 /** @param {Page} page */
 async function showScenario(page) {
   if (!await page.isVisible('#panel')) await page.click('#toggle-panel');
-  await page.click('#tab-scenario');
+  if (!await page.isVisible('#scenario')) await page.click('#tab-scenario');
 }
 
 /** @param {Page} page */
@@ -85,7 +85,7 @@ async function lostOnPage(page, side = 0) {
 }
 
 test('the head of a run edits the text, so a saved file gives the same result', () => rig.visit(`${rig.address}#scenario/last-replica-standing`, async page => {
-  for (const [version, lost] of /** @type {const} */ ([['4.4.0', 0], ['3.9.2', 3]])) {
+  for (const [version, lost] of /** @type {const} */ ([['4.4.0', 0], ['3.9.2', 5]])) {
     await served(page, () => page.selectOption('.version', version));
     const file = await save(page);
     assert.deepEqual([await lostOnPage(page), lostByCommand(file.text), file.name], [lost, lost, 'last-replica-standing.isr']);
@@ -98,7 +98,7 @@ test('the head of a run edits the text, so a saved file gives the same result', 
   // A file from a release that kept its version in a comment.
   const released = (await save(page)).text.replace(/# compare:.*\n/, '').replace(' kafka=3.9.2', '');
   await openFile(page, 'old.isr', Buffer.from(`\ufeff${released}# compare: 3.9.2\n`.replaceAll('\n', '\r\n'), 'utf16le'));
-  assert.deepEqual([await lostOnPage(page), lostByCommand((await save(page)).text)], [3, 3]);
+  assert.deepEqual([await lostOnPage(page), lostByCommand((await save(page)).text)], [5, 5]);
 
   await go(page, link('cluster metadata=kraft\ntopic t replicas=1,2 min.insync.replicas=2\nstop 2\nproduce t-0 values=a\n'));
   await served(page, () => page.selectOption('.version', '0.11.0.3'));

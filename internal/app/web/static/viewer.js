@@ -124,6 +124,14 @@ export class Viewer {
     this.player.seek(start(show));
   }
 
+  /** Shows nothing, as for a text that cannot run. */
+  clear() {
+    this.show = undefined;
+    this.#panes = [];
+    part('panes').replaceChildren();
+    part('lines').replaceChildren();
+  }
+
   get end() {
     return this.show?.openings.at(-1)?.position ?? 0;
   }

@@ -117,6 +117,7 @@ export class Workshop {
     notify();
     this.#route = entry ? route : 'file';
     this.#original = text === undefined && entry ? show?.text : undefined;
+    if (!show) viewer.clear();
     this.doc.open({ name: entry?.name ?? name, entry, show, acted, text: typed ?? show?.text ?? request.text });
     if ('mistakes' in answer) {
       report(answer.mistakes);
