@@ -31,9 +31,8 @@ type Advice struct {
 	Beside map[string]*Show `json:"beside,omitempty"`
 }
 
-// LossAdvice is the story of one loss, and its remedies.
+// LossAdvice is what would have prevented one loss.
 type LossAdvice struct {
-	Story string `json:"story"`
 	// Finding says what the replays came to.
 	Finding  string   `json:"finding"`
 	Remedies []Remedy `json:"remedies"`
@@ -85,8 +84,8 @@ func advise(ctx context.Context, s *script.Scenario, options script.Options, mos
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
 	advice := &Advice{Report: counsel.Closing(report, divergences).Text(nil), Losses: []LossAdvice{}}
-	for i, found := range counsel.Losses[:min(len(counsel.Losses), maxAdvisedLosses)] {
-		loss := LossAdvice{Story: report.Losses[i].String(), Remedies: []Remedy{}}
+	for _, found := range counsel.Losses[:min(len(counsel.Losses), maxAdvisedLosses)] {
+		loss := LossAdvice{Remedies: []Remedy{}}
 		// The lines that are not indented are the heading, and what was left untried.
 		lines := slices.DeleteFunc(strings.Split(found.String(), "\n"), func(line string) bool { return strings.HasPrefix(line, " ") })
 		slices.Reverse(lines)

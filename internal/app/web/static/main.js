@@ -1,6 +1,7 @@
 // Starts the page: as a replay if the file has one in it, and otherwise with its server.
 
 import { fetchCatalog } from './api.js';
+import { wireChallenge } from './challenge.js';
 import { button, byId } from './dom.js';
 import { save, wireEditor } from './editor.js';
 import { wireKeys } from './keys.js';
@@ -29,6 +30,7 @@ if (replay) {
     const workshop = new Workshop(viewer, await fetchCatalog());
     wireEditor(workshop);
     wireShare(workshop);
+    wireChallenge(workshop);
     await workshop.navigation.follow();
   } catch (error) {
     report([{ line: 0, text: `The page could not start. Is isrsim ui running? ${error}` }]);

@@ -1,36 +1,44 @@
-// The panel beside the stage: the events so far, the scenario, and the details of what was clicked.
+// The panel beside the stage: the events so far, the scenario, the details of what was clicked, and the ending.
 
 import { button, html, part } from './dom.js';
-import { clock, shorten } from './format.js';
+import { clock, shorten, sideName } from './format.js';
+import { ending, story } from './story.js';
 
+/** @import {Adviser} from './advice.js' */
 /** @import {Film} from './film.js' */
 /** @import {Finding, Life, Show} from './types.js' */
 
-const TABS = ['events', 'scenario', 'details'];
+const TABS = ['events', 'scenario', 'details', 'ending'];
 const MOST_EVENTS = 120, MOST_LINES = 5000, LONGEST_LINE = 400;
 
 /** @param {string} line */
-const isQuiet = line => /^\s*(\[.*?\]\s*)?(wait|expect)\b/i.test(line);
+const isQuiet = line => /^\s*(\[.*?\]\s*)?(wait\b|expect\b|#)/i.test(line);
 
 export class Panel {
   /** @type {string[]} */
   #lines = [];
-  /** @type {Film | undefined} */
-  #film;
-  #index = -1;
+  /** @type {Show | undefined} */
+  #show;
+  /** @type {Film[]} */
+  #films = [];
+  /** The frames that were drawn last, one of each run. */
+  #drawn = '';
   #tab = 'events';
-  /** @type {{time: number, item: HTMLElement}[]} */
-  #moments = [];
+  /** The run that the details are of. */
+  #side = 0;
 
   /**
    * @param {(position: number) => void} seek
    * @param {() => void} changed Called when the panel needs drawing.
+   * @param {Adviser} adviser
    */
-  constructor(seek, changed) {
+  constructor(seek, changed, adviser) {
     this.seek = seek;
     this.changed = changed;
+    this.adviser = adviser;
     for (const tab of TABS) button(`tab-${tab}`).onclick = () => this.select(tab);
     button('toggle-panel').onclick = () => this.reveal(part('panel').hidden);
+    button('close-panel').onclick = () => this.reveal(false);
     this.#showTab();
   }
 
@@ -38,7 +46,7 @@ export class Panel {
   reveal(shown) {
     part('panel').hidden = !shown;
     button('toggle-panel').setAttribute('aria-pressed', String(shown));
-    this.#index = -1;
+    this.#drawn = '';
     this.changed();
   }
 
@@ -58,86 +66,103 @@ export class Panel {
 
   /**
    * @param {Show} show
-   * @param {Film} film The run whose events are listed.
+   * @param {Film[]} films
    */
-  load(show, film) {
-    this.#film = film;
-    this.#index = -1;
+  load(show, films) {
+    this.#show = show;
+    this.#films = films;
+    this.#drawn = '';
     this.#lines = show.text.trimEnd().split(/\r\n|\r|\n/);
-    const problems = [...show.warnings, ...show.runs.flatMap(run => run.problems)];
+    const problems = [...show.warnings, ...show.runs.flatMap((run, side) =>
+      run.problems.map(({ line, text }) => ({ line, text: films.length > 1 ? `${sideName(show, side)}: ${text}` : text })))];
     part('lines').replaceChildren(...this.#lines.slice(0, MOST_LINES).map((line, n) => {
       const item = html('li', { value: n + 1, class: line.trim().startsWith('#') ? 'comment' : undefined }, shorten(line, LONGEST_LINE),
         ...problems.filter(problem => problem.line === n + 1).map(problem => html('strong', {}, problem.text)));
       item.onclick = () => this.seek(show.openings.find(opening => opening.line > n)?.position ?? Infinity);
       return item;
     }), ...(this.#lines.length > MOST_LINES ? [html('li', { class: 'comment' }, 'Save has the rest.')] : []));
-    this.#detail(html('p', {}, 'Click a record for its story.'),
-      ...show.runs.flatMap(run => [html('h3', {}, 'How the run ends'), html('p', {}, run.report)]));
-  }
-
-  /** @param {HTMLElement[]} parts */
-  #detail(...parts) {
-    this.#moments = [];
-    part('details').replaceChildren(...parts);
+    this.#side = 0;
+    part('details').replaceChildren(html('p', {}, 'Click a record for its story.'));
+    part('ending').replaceChildren();
   }
 
   /**
-   * Shows a record's story, and lists the events of its run from now on.
+   * Opens the details with something to read.
+   * @param {HTMLElement[]} parts
+   */
+  present(...parts) {
+    part('details').replaceChildren(...parts);
+    this.select('details');
+    part('details').scrollTop = 0;
+  }
+
+  /**
+   * Shows the story of a record of one run.
    * @param {Film} film
    * @param {Life | undefined} life
    */
   tell(film, life) {
-    const moments = (life?.moments ?? []).map(({ time, text }) => ({ time, item: html('li', {}, html('time', {}, clock(time)), html('span', {}, text)) }));
-    if (life) {
-      this.#detail(html('h2', {}, life.value ? `Record ${life.value}` : 'A record'), html('ol', {}, ...moments.map(moment => moment.item)),
-        html('h3', {}, 'At the end of the run'), html('p', {}, life.story || 'Retention has removed it.'));
-    } else {
-      this.#detail(html('p', {}, 'This file has the stories of the first records, and of the first that came to harm. isrsim ui tells that of any record.'));
-    }
-    this.#film = film;
-    this.#moments = moments;
-    this.select('details');
+    const side = this.#films.indexOf(film);
+    if (!this.#show || side < 0) return; // another run has been loaded since the click
+    this.#side = side;
+    this.present(...story(this.#show, side, life, this.adviser));
   }
 
   /** @param {Finding} finding */
   explain({ cause, evidence, fix }) {
-    this.#detail(html('h2', {}, `Doctor: ${cause}`), html('p', {}, evidence), html('h3', {}, 'On a real cluster'), html('pre', {}, fix));
-    this.select('details');
+    this.present(html('h2', {}, `Doctor: ${cause}`), html('p', {}, evidence), html('h3', {}, 'On a real cluster'), html('pre', {}, fix));
   }
 
   /** @param {number} position */
   draw(position) {
-    if (!this.#film || part('panel').hidden) return;
-    const { index, time } = this.#film.at(position);
-    for (const moment of this.#moments) moment.item.classList.toggle('future', moment.time > time);
-    if (index === this.#index) return;
-    this.#index = index;
-    if (this.#tab === 'events') this.#listEvents(this.#film, index);
-    if (this.#tab === 'scenario') this.#markLine(this.#film.frames[index].line);
+    const show = this.#show;
+    if (!show || part('panel').hidden) return;
+    const now = this.#films.map(film => film.at(position)), drawn = now.map(({ index }) => index).join();
+    for (const moment of part('details').querySelectorAll('[data-time]')) {
+      moment.classList.toggle('future', Number(moment.getAttribute('data-time')) > now[this.#side].time);
+    }
+    if (drawn === this.#drawn) return;
+    this.#drawn = drawn;
+    if (this.#tab === 'events') this.#listEvents(show, now.map(({ index }) => index));
+    if (this.#tab === 'scenario') this.#markLine(this.#films[0].frames[now[0].index].line);
+    if (this.#tab === 'ending' && !part('ending').hasChildNodes()) part('ending').append(...show.runs.map((_, side) => ending(show, side, this.adviser)));
   }
 
   /**
-   * @param {Film} film
+   * Lists the latest events of all runs, in the order of the screen.
+   * @param {Show} show
+   * @param {number[]} indexes The present frame of each.
+   */
+  #listEvents(show, indexes) {
+    const events = indexes.flatMap((index, side) => this.#eventsOf(show, side, index)).sort((a, b) => a.position - b.position);
+    part('events').replaceChildren(...events.slice(-MOST_EVENTS).map(event => event.item));
+    part('events').scrollTop = part('events').scrollHeight;
+  }
+
+  /**
+   * @param {Show} show
+   * @param {number} side
    * @param {number} index
    */
-  #listEvents(film, index) {
-    /** @type {HTMLElement[]} */
-    const items = [];
-    for (let at = index; at >= 0 && items.length < MOST_EVENTS; at--) {
-      const frame = film.frames[at], command = frame.opens && !frame.leftOut && at < index && this.#lines[frame.line - 1];
+  #eventsOf(show, side, index) {
+    const { frames } = this.#films[side], split = this.#films.length > 1;
+    const whose = () => split && html('abbr', { class: 'side', title: sideName(show, side) }, 'AB'[side]);
+    /** @type {{position: number, item: HTMLElement}[]} */
+    const events = [];
+    for (let at = index; at >= 0 && events.length < MOST_EVENTS; at--) {
+      const frame = frames[at], command = frame.opens && !frame.leftOut && at < index && this.#lines[frame.line - 1];
       /** @type {(words: string, style: string) => HTMLElement} */
-      const item = (words, style) => html('li', { class: style }, html('time', {}, clock(frame.time)), html('span', {}, words));
+      const item = (words, style) => html('li', { class: style }, html('time', {}, clock(frame.time)), html('span', {}, whose(), words));
       const own = [
         ...(frame.earlier ?? []).map(note => item(note, '')),
         ...(frame.notes ?? []).map(note => item(note, `weight-${frame.weight}`)),
-        ...(frame.output ? [html('li', {}, html('pre', {}, frame.output))] : []),
+        ...(frame.output ? [html('li', {}, html('pre', {}, whose(), split && '\n', frame.output))] : []),
         ...(command && !isQuiet(command) ? [item(`> ${shorten(command, 160)}`, 'command')] : []),
       ];
       for (const one of own) one.onclick = () => this.seek(frame.position);
-      items.unshift(...own);
+      events.unshift(...own.map(one => ({ position: frame.position, item: one })));
     }
-    part('events').replaceChildren(...items);
-    part('events').scrollTop = part('events').scrollHeight;
+    return events;
   }
 
   /** @param {number} line */

@@ -7,6 +7,11 @@
 /** @typedef {{cause: string, evidence: string, fix: string}} Finding */
 /** @typedef {{id: number, rack?: string, status: string, active: boolean, disk?: string}} Broker */
 /** @typedef {{node: number, peers?: number[], cut: boolean, text: string}} LinkFault */
+/** @typedef {{position: number, until: number, text: string, kind?: string, partition?: string, doubts?: {side: number, text: string}[]}} Caption */
+/** @typedef {{finding: string, remedies: {changes: string[], text: string}[]}} LossAdvice */
+/** @typedef {{report: string, losses: LossAdvice[], beside?: Record<string, Show>}} Advice */
+/** @typedef {{name: string, title: string, goal: string, rules: string}} Challenge */
+/** @typedef {{won: boolean, findings: {met: boolean, text: string, scenario?: string}[], sequel?: string}} Verdict */
 /** @typedef {{id: string, state: 'open' | 'committed' | 'aborted', records: Run[]}} Txn */
 /** @typedef {{name: string, running: boolean, partitions: string[], partitionCount: number}} Member */
 /** @typedef {{from: number, to: number, sent: number, arrives: number, text: string, kind: string, partition?: string}} Message */
@@ -62,12 +67,12 @@
 
 /**
  * @typedef {{kafka: string, zooKeeper: boolean, latency: number, digest: string, partitions: string[], frames: Frame[],
- *   messages: Message[], records: Record<string, Record<number, Life>>, report: string, problems: Problem[]}} Recording
+ *   messages: Message[], records: Record<string, Record<number, Life>>, report: string, damaged?: boolean, problems: Problem[]}} Recording
  */
 
 /**
  * @typedef {{title: string, text: string, variants: string[], runs: Recording[], openings: {line: number, position: number}[],
- *   captions: {position: number, text: string}[], warnings: Problem[], actedAt: number, sides?: Side[], loads?: Load[]}} Show
+ *   captions: Caption[], advice?: Advice, challenge?: Challenge, warnings: Problem[], actedAt: number, sides?: Side[], loads?: Load[]}} Show
  */
 
 /** The nodes that are not brokers. */

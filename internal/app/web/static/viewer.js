@@ -1,7 +1,9 @@
 // Plays a show: the panes, the captions and the transport. It needs no server, so a replay has all of it.
 
+import { Adviser } from './advice.js';
+import { Captions, written } from './caption.js';
 import { button, byId, part, setText, svg } from './dom.js';
-import { Film, lastIndex } from './film.js';
+import { Film } from './film.js';
 import { clock } from './format.js';
 import { Overview } from './overview.js';
 import { Pane } from './pane.js';
@@ -68,7 +70,8 @@ export class Viewer {
   /** Whether playing stops at each caption. */
   guided = false;
   player = new Player(() => this.#draw());
-  panel = new Panel(position => this.player.seek(position), () => this.#draw());
+  panel = new Panel(position => this.player.seek(position), () => this.#draw(), new Adviser(this));
+  captions = new Captions(partition => partition !== this.partition && this.focus(partition));
   /** @type {Pane[]} */
   #panes = [];
   /** @type {Overview[]} */
@@ -114,7 +117,7 @@ export class Viewer {
     this.#scrub.min = String(this.player.start);
     this.#scrub.max = String(this.end);
     this.#drawTicks(show);
-    this.panel.load(show, this.films[0]);
+    this.panel.load(show, this.films);
     report([...show.warnings, ...show.runs.flatMap(run => run.problems)]);
     document.body.classList.toggle('split', split);
     const { partitions } = show.runs[0];
@@ -191,7 +194,7 @@ export class Viewer {
     for (const frame of frames) if (frame.weight === NOTABLE) tick(frame.position, '·');
     for (const frame of frames) if (frame.weight === DAMAGE) tick(frame.position, '✕', 'damage');
     for (const { film, atlas } of this.#overviews) for (const index of atlas.losses) tick(film.frames[index].position, '✕', 'damage');
-    if (show.captions.length > 1) show.captions.forEach((caption, n) => tick(caption.position, String(n + 1)));
+    if (written(show).length > 1) written(show).forEach((caption, n) => tick(caption.position, String(n + 1)));
     byId('ticks', SVGSVGElement).replaceChildren(...ticks.values());
   }
 
@@ -246,11 +249,8 @@ export class Viewer {
     this.#scrub.value = String(position);
     this.#scrub.setAttribute('aria-valuetext', clock(this.films[0].at(position).time));
 
-    const at = lastIndex(show.captions, caption => caption.position <= position), over = this.#over, onward = this.host?.onward();
-    const words = show.captions[at]?.text ?? 'Press Play, or step with the arrow keys.';
-    setText(part('caption'), words);
-    part('caption').classList.toggle('long', words.length > 330);
-    setText(part('progress'), show.captions.length > 1 && at >= 0 ? `${at + 1} of ${show.captions.length}` : '');
+    this.captions.draw(show, position);
+    const over = this.#over, onward = this.host?.onward();
     setText(button('next'), playing ? 'Skip' : over && onward ? onward.label : 'Next');
     button('next').disabled = over && !onward;
     const atStart = position <= this.player.start, backward = atStart ? this.host?.backward() : undefined;
