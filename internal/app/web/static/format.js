@@ -1,5 +1,7 @@
 // Spells times and numbers. Times are nanoseconds.
 
+/** @import {Show} from './types.js' */
+
 /**
  * A time on the cluster's clock, fine enough to tell the hops of a produce apart.
  * @param {number} time
@@ -41,3 +43,10 @@ export function shorten(text, most) {
   const letters = [...text.slice(0, 2 * most + 2)];
   return letters.length > most ? `${letters.slice(0, Math.max(most - 1, 1)).join('')}…` : text;
 }
+
+/**
+ * Names one of two runs by its letter and by what sets it apart.
+ * @param {Show} show
+ * @param {number} side
+ */
+export const sideName = (show, side) => `${'AB'[side]} · ${show.sides?.[side].label ?? `Kafka ${show.runs[side].kafka}`}`;

@@ -40,7 +40,6 @@ export class Workshop {
       menu: embedded ? undefined : (id, shape) => this.actions.brokerMenu(shape, id),
       goOn: embedded ? undefined : () => this.act('wait 1m'),
       edit: edit => this.edit(() => edit),
-      beside: changes => this.edit(() => ({ sides: ['', `with ${changes.join(' ')}`] })),
       follow: name => this.#follow(name),
       story: (side, id) => this.#story(side, id),
       onward: () => this.#neighbour(1),
