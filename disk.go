@@ -22,6 +22,11 @@ func (c *Cluster) ResizeDir(id kafka.BrokerID, dir int, bytes int64) error {
 	return c.engine().ResizeDir(id, dir, bytes)
 }
 
+// PreferDir has a broker create the logs of some partitions in one directory. It must not have them yet, and they need not exist.
+func (c *Cluster) PreferDir(id kafka.BrokerID, dir int, partitions ...kafka.TopicPartition) error {
+	return c.engine().PreferDir(id, dir, partitions)
+}
+
 // FailDir destroys the logs in one directory for good. The broker goes on with its others, unless under
 // KRaft it has lost its metadata log, which is in directory 1 if metadata.log.dir is not set.
 func (c *Cluster) FailDir(id kafka.BrokerID, dir int) error { return c.engine().FailDir(id, dir) }

@@ -35,5 +35,5 @@ func (c *Cluster) Link(id kafka.BrokerID, link Link) error {
 	return c.Nodes(id).Link(link)
 }
 
-// Heal ends every cut, link fault and injection.
+// Heal ends every cut, link fault, stall and injection.
 func (c *Cluster) Heal() error { return c.engine().Heal() }

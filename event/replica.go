@@ -3,6 +3,7 @@ package event
 import (
 	"fmt"
 
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -29,6 +30,8 @@ type Appended struct {
 	At
 	Replica
 	Leader bool // appended for a producer, not copied from a leader
+	// Filled is set for data that was there before the run. It comes all at once, however much it is, and is on disk.
+	Filled bool
 	Offset int64
 	Count  int
 	Bytes  int
@@ -39,6 +42,9 @@ type Appended struct {
 func (e *Appended) String() string {
 	if e.Count == 0 {
 		return fmt.Sprintf("broker %v passes over what was compacted, to offset %d of %v", e.Broker, e.Offset, e.Partition)
+	}
+	if e.Filled {
+		return fmt.Sprintf("broker %v has %s of %v from before: %s", e.Broker, phrase.Size(int64(e.Bytes)), e.Partition, offsets(e.Offset, e.Offset+int64(e.Count)))
 	}
 	verb := "copies"
 	if e.Leader {
@@ -240,4 +246,26 @@ func (e *FetcherFailed) String() string {
 		return fmt.Sprintf("broker %v's fetch from broker %v times out", e.Broker, e.Source)
 	}
 	return fmt.Sprintf("broker %v cannot connect to broker %v to fetch", e.Broker, e.Source)
+}
+
+// Stalled is the user keeping a broker from fetching some partitions, or ending that.
+type Stalled struct {
+	At
+	Broker kafka.BrokerID
+	// Partitions is empty if all the broker's stalls have Ended.
+	Partitions []kafka.TopicPartition
+	Ended      bool
+}
+
+func (e *Stalled) String() string {
+	what := "every partition"
+	if n := len(e.Partitions); n == 1 {
+		what = e.Partitions[0].String()
+	} else if n > 1 {
+		what = fmt.Sprintf("%v and %s", e.Partitions[0], phrase.Count(n-1, "other partition"))
+	}
+	if e.Ended {
+		return fmt.Sprintf("broker %v is free to fetch %s again", e.Broker, what)
+	}
+	return fmt.Sprintf("broker %v is kept from fetching %s", e.Broker, what)
 }

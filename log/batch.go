@@ -40,6 +40,7 @@ const (
 	opaque        traits = 1 << iota // its payload is as a real client sent it
 	transactional                    // see [Batch.Transactional]
 	control                          // see [Batch.Marker]
+	filler                           // see [Batch.Filler]
 )
 
 func (b *Batch) is(t traits) bool { return b.traits&t != 0 }
@@ -190,14 +191,17 @@ func (b *Batch) timedAs(whole *Batch) *Batch {
 	return b.timed(whole.clock, whole.more().timing)
 }
 
-// slice returns records [from, to) as a batch that shares the payload. Only the
-// old message format is cut like this, and it has no producer stamp.
+// slice returns records [from, to) as a batch that shares the payload. Only filler
+// and the old message format are cut like this, and they have no producer stamp.
 func (b *Batch) slice(from, to int) *Batch {
 	if from == 0 && to == b.Count() {
 		return b
 	}
 	b = b.divisible()
 	first := b.first + kafka.RecordID(from)
+	if b.is(filler) {
+		return newFiller(first, int64(to-from), b.unit())
+	}
 	if b.payload == "" {
 		return NewSizedBatch(first, to-from, b.ValueSize()).WithKeys(b.DistinctKeys()).timedAs(b)
 	}
@@ -216,6 +220,8 @@ func (b *Batch) slice(from, to int) *Batch {
 // prefixSize returns the size of a batch of the first n records of a divisible batch.
 func (b *Batch) prefixSize(n int) int64 {
 	switch {
+	case b.is(filler):
+		return int64(n) * b.unit()
 	case b.Sized():
 		return batchHeaderSize + uniformSize(0, n, min(b.DistinctKeys(), 1)*numberedKeySize, b.ValueSize())
 	case b.more().decode != nil:

@@ -59,6 +59,9 @@ type cleaning struct {
 // clean appends what is left of an entry, last first.
 func (c *cleaning) clean(left []Entry, e Entry) []Entry {
 	b, profile := e.Batch, c.log.profile
+	if b.is(filler) {
+		return append(left, e)
+	}
 	produced := b.produced()
 	var kept []run
 	var tombstones bool

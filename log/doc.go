@@ -22,6 +22,8 @@
 // A transaction is a producer's transactional batches up to its next marker. [Log.LastStable]
 // is where the first undecided one begins, and [Log.Aborted] lists those that a reader must skip.
 //
+// [Log.Fill] adds data that was there before, of any size, as one entry for each segment.
+//
 // A log has no clock, goroutine or file. It is handed the time, and a
 // [kafka.Profile] says which release it behaves as.
 //

@@ -46,6 +46,8 @@ func (l *Log) Read(offset, end int64, maxBytes int, wholeFirst bool) Slice {
 	read := s.readBatches(from, end, limit, wholeFirst)
 	if !l.profile.Has(rule.RecordBatches) && s.splitsBatch(from, from+len(read.Entries), offset, end, int64(read.Bytes) > limit) {
 		read = s.readRecords(from, offset, end, limit, wholeFirst)
+	} else if s.splitsFiller(from, from+len(read.Entries)) {
+		read = s.readFiller(from, offset, end, limit, wholeFirst)
 	}
 	if len(read.Entries) == 0 && l.profile.Has(rule.FetchResponseLimit) {
 		read.Bytes = 0 // since KIP-74 a partial batch is not sent on its own

@@ -78,6 +78,9 @@ type segment struct {
 
 // append adds an entry. from is the chunk that a follower read it from, or nil.
 func (s *segment) append(e Entry, from *chunk, indexInterval int) {
+	if e.Batch.is(filler) && s.joinFiller(e) {
+		return
+	}
 	if t := e.Timestamp(); s.entries.len() == 0 || t > s.newest {
 		s.newest = t
 	}

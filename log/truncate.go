@@ -66,7 +66,7 @@ func (l *Log) cut(offset int64) {
 	}
 	l.size -= s.size
 	s.cut(slot)
-	if len(removed) > 0 && removed[0].Offset < offset && !l.profile.Has(rule.RecordBatches) {
+	if len(removed) > 0 && removed[0].Offset < offset && (!l.profile.Has(rule.RecordBatches) || removed[0].Batch.is(filler)) {
 		s.append(removed[0].clip(0, offset), nil, l.config.IndexIntervalBytes)
 	}
 	l.size += s.size

@@ -40,6 +40,8 @@ type Loss struct {
 type Ack struct {
 	Broker kafka.BrokerID
 	Acks   ack.Level
+	// Filled is set for data that was there before the run. Broker committed it, and no producer heard.
+	Filled bool `json:",omitempty"`
 	// ISR is the one that the metadata store had, or last had under that broker if it was deposed.
 	ISR []kafka.BrokerID
 	// From and To bound the times at which the producer heard.
@@ -52,8 +54,12 @@ func (l Loss) Certain() bool { return len(l.Survivors) == 0 }
 // String tells the story, a sentence to a line.
 func (l Loss) String() string {
 	them := phrase.Pick(l.Count, "it", "them")
+	kind := "acknowledged record"
+	if l.Ack.Filled {
+		kind = "record"
+	}
 	lines := []string{
-		fmt.Sprintf("%v lost %s: %v%s.", l.Partition, phrase.Count(l.Count, "acknowledged record"),
+		fmt.Sprintf("%v lost %s: %v%s.", l.Partition, phrase.Count(l.Count, kind),
 			l.Records, phrase.Values(l.Values, l.Count)),
 		l.Ack.sentence(them),
 	}
@@ -97,6 +103,9 @@ func (l Loss) ending(them string) (lines []string) {
 }
 
 func (a Ack) sentence(them string) string {
+	if a.Filled {
+		return fmt.Sprintf("Broker %v had %s from before the run, with ISR %s.", a.Broker, them, kafka.FormatBrokers(a.ISR))
+	}
 	when := "at " + phrase.Time(a.From)
 	if phrase.Time(a.From) != phrase.Time(a.To) {
 		when = fmt.Sprintf("between %s and %s", phrase.Time(a.From), phrase.Time(a.To))

@@ -56,6 +56,9 @@ type keys struct {
 func (k keys) Backward() iter.Seq[event.KeyRun] {
 	return func(yield func(event.KeyRun) bool) {
 		for i, e := range slices.Backward(k.entries) {
+			if e.Batch.Filler() {
+				continue // it shares no key with any other record
+			}
 			key := keysOf(e)
 			for _, offsets := range slices.Backward(runsOf(k.entries[i:i+1], k.from)) {
 				if !yield(event.KeyRun{Offsets: offsets, Cycle: e.Batch.DistinctKeys(), Key: key}) {

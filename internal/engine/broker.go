@@ -20,6 +20,8 @@ type Machine struct {
 	Rack    string
 	Disk    *broker.Disk
 	Process *broker.Broker // the latest, which may have ended
+
+	stalls broker.Stalls
 }
 
 // Failover forces a change of controller.
@@ -60,7 +62,7 @@ func (c *Cluster) AddBroker(ctx context.Context, id kafka.BrokerID, rack string)
 
 func (c *Cluster) addMachine(id kafka.BrokerID, rack string) {
 	disk := broker.DiskConfig{Dirs: c.setup.Dirs, Writeback: c.setup.Writeback, RecoveryRate: c.setup.RecoveryRate}
-	m := &Machine{ID: id, Rack: rack, Disk: broker.NewDisk(id, disk)}
+	m := &Machine{ID: id, Rack: rack, Disk: broker.NewDisk(id, disk), stalls: broker.Stalls{}}
 	at, _ := c.placeOf(id)
 	c.machines = slices.Insert(c.machines, at, m)
 	c.clients.AddBootstrap(id)
@@ -72,7 +74,7 @@ func (c *Cluster) startProcess(m *Machine) {
 	c.world.Start(m.ID, func(env node.Env) node.Process {
 		config := broker.Config{
 			Rack: m.Rack, Profile: c.setup.Profile, Settings: c.setup.Settings, Resolved: c.setup.Broker, Plane: c.plane, Process: c.newProcess(),
-			Injections: &c.injections,
+			Injections: &c.injections, Stalls: m.stalls,
 		}
 		m.Process = broker.Start(env, config, m.Disk)
 		return m.Process

@@ -50,6 +50,7 @@ type Cluster struct {
 	// policyGiven is set once a call has named a cleanup policy. Until then no produce looks one up.
 	policyGiven bool
 	usage       usage
+	fillIDs     fillIDs
 	events      uint64        // so far
 	decidedAt   time.Duration // of the last fault, or change to a partition, a broker or the controller
 	health      healthCache

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/limit"
@@ -58,6 +59,25 @@ func (c *Cluster) ResizeDir(id kafka.BrokerID, dir int, bytes int64) error {
 		c.world.Emit(&event.Fault{Kind: event.Disk, Broker: id, Dir: dir, Resized: true, Size: bytes, Text: text})
 		if m.Disk.Resize(dir, bytes); c.world.State(id) != driver.Down {
 			m.Process.DiskResized()
+		}
+		return nil
+	})
+}
+
+// PreferDir has a broker create the logs of some partitions in one directory.
+func (c *Cluster) PreferDir(id kafka.BrokerID, dir int, partitions []kafka.TopicPartition) error {
+	partitions = slices.Clone(partitions)
+	return c.onDir(id, dir, func(_ *Cluster, m *Machine, _ string) error {
+		if dir == broker.AllDirs {
+			return Invalid("a preferred log directory counts from 1")
+		}
+		for _, tp := range partitions {
+			if m.Disk.Log(tp) != nil {
+				return Invalid("broker %v has a log of %v already, and a move between its directories is not modelled", id, tp)
+			}
+		}
+		for _, tp := range partitions {
+			m.Disk.Prefer(tp, dir)
 		}
 		return nil
 	})

@@ -52,12 +52,15 @@ func (c *Cluster) Link(nodes Nodes, to []kafka.BrokerID, f network.Fault) error 
 	})
 }
 
-// Heal ends every cut, link fault and injection.
+// Heal ends every cut, link fault, stall and injection.
 func (c *Cluster) Heal() error {
 	return c.act(func(c *Cluster) error {
 		c.emitFault(event.Heal, kafka.NoBroker, "the network heals")
 		c.world.Heal()
 		c.injections.clear()
+		for _, m := range c.machines {
+			c.endStalls(m)
+		}
 		return nil
 	})
 }

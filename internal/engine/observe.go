@@ -17,12 +17,12 @@ func (c *Cluster) observe(e event.Event) {
 	switch e := e.(type) {
 	case *event.Appended:
 		c.watchLogs()
-		if e.Leader {
+		if e.Leader && !e.Filled {
 			taken += e.Bytes
 		}
 	case *event.HighWatermarkMoved, *event.Flushed, *event.LogStartMoved, *event.Sent, *event.Acked, *event.Retried, *event.Failed:
 	case *event.Read, *event.Processed, *event.OffsetCommitted, *event.CommitAppended, *event.CommitAnswered:
-	case *event.PartitionChanged, *event.MembershipChanged, *event.ControllerElected, *event.Fault:
+	case *event.PartitionChanged, *event.MembershipChanged, *event.ControllerElected, *event.Fault, *event.Stalled:
 		c.decidedAt = e.Stamp().Time
 		c.changes.Add(1)
 	case *event.TxnSent, *event.TxnAppended, *event.Derived:

@@ -48,6 +48,8 @@ func (r *Run) noteOutside(e event.Event) {
 		}
 	case *event.Fault:
 		command = asFault(e)
+	case *event.Stalled:
+		command = &script.Stall{Broker: e.Broker, Partitions: e.Partitions, OK: e.Ended}
 	case *event.Injected:
 		command = &script.Inject{Injection: e.Injection}
 	}

@@ -36,6 +36,12 @@ const (
 	RequestRate = 1_000_000
 )
 
+// What one fill may give a partition.
+const (
+	FillBytes   = 1 << 50
+	FillRecords = 1 << 40 // as many as the ids of one source
+)
+
 // Unpacked is the most records that one call returns. In a log they may be only a count.
 const Unpacked = 5_000_000
 
@@ -65,6 +71,7 @@ const (
 const (
 	PartitionBytes = 600
 	ReplicaBytes   = 800
+	SegmentBytes   = 300 // of filler
 )
 
 // CheckProduce refuses so many records, sent in batches of so many, if that takes too many requests.
@@ -104,6 +111,19 @@ func CheckSize(partitions, replicas int64) error {
 		return fmt.Errorf("the cluster would have %d partitions, and the limit is %d", partitions, Partitions)
 	case replicas > Replicas:
 		return fmt.Errorf("the cluster would have %d replicas, and the limit is %d", replicas, Replicas)
+	}
+	return nil
+}
+
+// CheckFill refuses so many bytes of filler in batches of so many.
+func CheckFill(bytes int64, batchBytes int) error {
+	switch {
+	case bytes < 1 || bytes > FillBytes:
+		return fmt.Errorf("a fill must be from 1 byte to the limit of 1024 TiB, not %d", bytes)
+	case batchBytes < 1 || batchBytes > BatchBytes:
+		return fmt.Errorf("a fill's batches must be from 1 byte to the limit of 1 GiB, not %d", batchBytes)
+	case bytes/int64(batchBytes) >= FillRecords:
+		return fmt.Errorf("that fill has more than the limit of %d batches: make them larger", int64(FillRecords))
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func styleOf(e event.Event) Style {
 	switch e := e.(type) {
 	case *event.Truncated, *event.LogDiscarded, *event.OffsetsRemoved:
 		return Harm
-	case *event.Fault, *event.Injected, *event.RequestStruck, *event.BrokerExited, *event.ISRRejected, *event.FetchFailed, *event.FetcherFailed:
+	case *event.Fault, *event.Stalled, *event.Injected, *event.RequestStruck, *event.BrokerExited, *event.ISRRejected, *event.FetchFailed, *event.FetcherFailed:
 		return Trouble
 	case *event.CommitAnswered, *event.CommitFailed, *event.PollTimedOut, *event.CoordinatorLost, *event.MemberLeft:
 		return Trouble

@@ -72,6 +72,9 @@ func (n *Narrator) traffic(e event.Event) bool {
 			n.extend(flowKey{kind: sending, partition: e.Partition}, e.Time, 0, int64(e.Count), false)
 		}
 	case *event.Appended:
+		if e.Filled {
+			return false
+		}
 		key := flowKey{kind: copying, partition: e.Partition, broker: e.Broker}
 		if e.Leader {
 			key.kind = appending

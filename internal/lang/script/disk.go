@@ -13,15 +13,16 @@ import (
 )
 
 func init() {
-	addVerb(func() Command { return &Disk{} }, "ID rate=SIZE|ok|size=SIZE|fail|wipe [dir=N]",
-		"Limits a disk to SIZE a second, lifts that limit, sets its capacity, destroys it, or gives a broker that is down a blank one.")
+	addVerb(func() Command { return &Disk{} }, "ID rate=SIZE|ok|size=SIZE|prefer=P,...|fail|wipe [dir=N]",
+		"Limits a disk to SIZE a second, lifts that limit, sets its capacity, reserves a directory for new logs, destroys it, or gives a broker that is down a blank one.")
 }
 
-// Disk does one thing to a broker's disk, so exactly one of Rate, OK, Size, Fail and Wipe is set.
+// Disk does one thing to a broker's disk, so exactly one of Rate, OK, Size, Prefer, Fail and Wipe is set.
 type Disk struct {
 	Broker         kafka.BrokerID
-	Rate           int64  // bytes a second
-	Size           *int64 // of which 0 is no limit
+	Rate           int64                  // bytes a second
+	Size           *int64                 // of which 0 is no limit
+	Prefer         []kafka.TopicPartition // whose logs are to be created in Dir
 	OK, Fail, Wipe bool
 	Dir            int // 0 is each of them
 }
@@ -59,6 +60,7 @@ func (c *Disk) form() form {
 		options: []part{
 			option("rate", value(&c.Rate, byteRate)),
 			option("size", optional(&c.Size, diskSize)),
+			option("prefer", list(&c.Prefer, partitionNames)),
 			option("dir", value(&c.Dir, whole(1, limit.Dirs))),
 		},
 		flags: []flag{{"ok", &c.OK}, {"fail", &c.Fail}, {"wipe", &c.Wipe}},
@@ -67,9 +69,11 @@ func (c *Disk) form() form {
 
 func (c *Disk) check(sc *scope) {
 	sc.needBrokers(c.Broker)
-	switch given := slices.DeleteFunc([]bool{c.Rate != 0, c.OK, c.Size != nil, c.Fail, c.Wipe}, func(set bool) bool { return !set }); {
+	switch given := slices.DeleteFunc([]bool{c.Rate != 0, c.OK, c.Size != nil, len(c.Prefer) > 0, c.Fail, c.Wipe}, func(set bool) bool { return !set }); {
 	case len(given) != 1:
-		sc.failf("disk needs exactly one of rate=SIZE, ok, size=SIZE, fail and wipe")
+		sc.failf("disk needs exactly one of rate=SIZE, ok, size=SIZE, fail and wipe, or prefer=P with dir=N")
+	case len(c.Prefer) > 0 && c.Dir == 0:
+		sc.failf("prefer needs the directory, as in dir=2")
 	case c.Dir != 0 && (c.Rate != 0 || c.OK):
 		sc.failf("a rate holds for all of a broker's log directories together: leave out dir")
 	case sc.brokers != nil:
@@ -81,6 +85,8 @@ func (c *Disk) run(_ context.Context, s *Session) error {
 	switch {
 	case c.Size != nil:
 		return s.cluster.ResizeDir(c.Broker, c.Dir, *c.Size)
+	case len(c.Prefer) > 0:
+		return s.cluster.PreferDir(c.Broker, c.Dir, c.Prefer...)
 	case c.Fail:
 		return s.cluster.FailDir(c.Broker, c.Dir)
 	case c.Wipe:

@@ -38,7 +38,7 @@ func init() {
 		"Cuts brokers from other brokers, quorum or clients, and not from each other: by default from all but the clients.")
 	addVerb(func() Command { return &Link{} }, nodesUsage+" [to=LIST] [loss=80%] [delay=D] [rate=SIZE] [oneway]",
 		"Makes brokers' links to other nodes lossy, late or narrow.")
-	addVerb(func() Command { return &Heal{} }, "", "Ends every cut, link fault and injection.")
+	addVerb(func() Command { return &Heal{} }, "", "Ends every cut, link fault, stall and injection.")
 }
 
 // Fault is done to processes. Its Kind is crash, start, stop, restart, pause, resume, poweroff or flush.
@@ -125,7 +125,7 @@ func (c *Link) run(_ context.Context, s *Session) error {
 	return s.find(c.Who()).Link(isrsim.Link{To: c.To, Loss: c.Loss, Delay: c.Delay, Rate: c.Rate, OneWay: c.OneWay})
 }
 
-// Heal ends every cut, link fault and injection.
+// Heal ends every cut, link fault, stall and injection.
 type Heal struct{}
 
 func (*Heal) form() form   { return form{verb: "heal"} }

@@ -27,6 +27,7 @@ type Config struct {
 	Process  coordinator.Process
 	// Injections may be nil.
 	Injections Injections
+	Stalls     Stalls
 
 	// plainFetches visits every partition on every fetch: the rule that tests hold quiet partitions and repeats to.
 	plainFetches bool

@@ -28,6 +28,8 @@ type Disk struct {
 	logs   partmap.Map[storedLog]
 	rate   int64
 	sized  bool // some directory has been given a size
+	// preferred has the directory in which each of some logs is to be created.
+	preferred map[kafka.TopicPartition]*dir
 }
 
 // dir is one log directory, on a file system of its own.
@@ -208,7 +210,15 @@ func (d *Disk) empty(number int, emit func(event.Event)) {
 	}
 }
 
-// create starts a log in the online directory that has the fewest. Kafka does not look at how full they are.
+// Prefer names the directory for a log that the disk does not have yet, as Kafka's AlterReplicaLogDirs does.
+func (d *Disk) Prefer(tp kafka.TopicPartition, number int) {
+	if d.preferred == nil {
+		d.preferred = map[kafka.TopicPartition]*dir{}
+	}
+	d.preferred[tp] = d.dirs[number-1]
+}
+
+// create starts a log in its preferred directory, or else in the online one that has the fewest. Kafka does not look at how full they are.
 func (d *Disk) create(tp kafka.TopicPartition, topicID int64, l *log.Log) *storedLog {
 	stored := &storedLog{log: *l, topicID: topicID}
 	for _, dir := range d.dirs {
@@ -216,6 +226,10 @@ func (d *Disk) create(tp kafka.TopicPartition, topicID int64, l *log.Log) *store
 			stored.dir = dir
 		}
 	}
+	if dir := d.preferred[tp]; dir != nil && !dir.offline {
+		stored.dir = dir
+	}
+	delete(d.preferred, tp)
 	stored.dir.logs++
 	d.logs.Set(tp, stored)
 	return stored

@@ -29,6 +29,9 @@ func (b *Broker) Fetchers(without ...string) (n int) {
 
 // attachFetcher gives a follower to the fetcher for its leader, and starts that fetcher if need be.
 func (b *Broker) attachFetcher(p *partition) {
+	if b.static.Stalls[p.Name()] {
+		return
+	}
 	source, number := p.State().Leader, fetcherNumber(p.Name(), b.config.NumReplicaFetchers)
 	f := b.fetcherFor[fetcherKey{source, number}]
 	if f == nil {

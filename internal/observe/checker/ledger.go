@@ -26,7 +26,8 @@ type ledger struct {
 	answers    outcome.Totals // Sent, Acked and Failed
 	awaited    pagedSet       // sent, with an answer to come
 	idempotent set
-	acked      pagedSet
+	filler     set      // they were there before, and no producer sent them
+	acked      pagedSet // with the filler that is committed
 	failed     set
 	committed  pagedSet // some leader's HW has passed them
 	read       set
@@ -54,6 +55,7 @@ type receipt struct {
 	ids      span
 	broker   kafka.BrokerID
 	acks     ack.Level
+	filled   bool
 	state    *kafka.PartitionState // the last with that broker as the leader
 	from, to time.Duration
 }
@@ -116,7 +118,7 @@ func (l *ledger) acknowledge(e *event.Acked) {
 	l.acked.add(ids)
 	l.answers.Acked += ids.size()
 	l.acks.add(moment{ids: ids, time: e.Time}, l.lost)
-	l.file(receipt{ids, e.Broker, e.Acks, l.under(e.Broker), e.Time, e.Time})
+	l.file(receipt{ids, e.Broker, e.Acks, false, l.under(e.Broker), e.Time, e.Time})
 	if l.leader == nil || !l.leader.held.contains(ids) {
 		l.review(e.Time, set{ids})
 	}
@@ -161,6 +163,9 @@ func (l *ledger) appended(m *mirror, e *event.Appended) {
 			l.destroy(m, e, runs, ids)
 		}
 	}
+	if e.Filled && e.Leader {
+		l.filler.add(r.ids())
+	}
 	if m.append(r); m.counts[duplicate]+m.counts[reordered] > 0 {
 		l.markDamaged()
 	}
@@ -195,7 +200,9 @@ func (l *ledger) commit(now time.Duration, m *mirror) {
 	m.enteredTo = max(m.enteredTo, offsets.to)
 	for r := range m.within(offsets) {
 		ids := r.ids()
-		l.committed.add(ids)
+		if l.committed.add(ids); len(l.filler) > 0 {
+			l.oweFiller(now, m, ids)
+		}
 		if m != l.leader {
 			l.review(now, set{ids})
 		}

@@ -94,7 +94,7 @@ func (l *ledger) loss(ids set, d disappearance) outcome.Loss {
 // ack describes records that were acknowledged alike.
 func (l *ledger) ack(ids set) outcome.Ack {
 	first := l.receiptsOf(ids[0])[0]
-	a := outcome.Ack{Broker: first.broker, Acks: first.acks, ISR: slices.Clone(first.isr()), From: first.from}
+	a := outcome.Ack{Broker: first.broker, Acks: first.acks, Filled: first.filled, ISR: slices.Clone(first.isr()), From: first.from}
 	if from, to, ok := l.acks.times(ids); ok {
 		a.From, a.To = from, to
 		return a
@@ -125,5 +125,5 @@ func (r receipt) isr() []kafka.BrokerID {
 }
 
 func (r receipt) alike(other receipt) bool {
-	return r.broker == other.broker && r.acks == other.acks && slices.Equal(r.isr(), other.isr())
+	return r.broker == other.broker && r.acks == other.acks && r.filled == other.filled && slices.Equal(r.isr(), other.isr())
 }

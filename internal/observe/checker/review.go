@@ -127,7 +127,7 @@ func (l *ledger) condemn(now time.Duration, ids set, why string) {
 		told       *set
 		spokenOfAs string
 	}{
-		{outcome.AckedRecordLost, l.acked.among(ids), &l.told.acked, "acknowledged to a producer"},
+		{outcome.AckedRecordLost, l.acked.among(ids).minus(l.filler), &l.told.acked, "acknowledged to a producer"},
 		{outcome.CommittedRecordLost, l.committed.among(ids), &l.told.committed, "committed by a leader"},
 		{outcome.ReadRecordLost, ids.and(l.read), &l.told.read, "already read by a consumer"},
 	} {

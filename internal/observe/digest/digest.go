@@ -37,7 +37,7 @@ func (d *Digest) Observe(e event.Event) {
 	var rest int64
 	switch e := e.(type) {
 	case *event.Appended:
-		topic, rest = e.Partition.Topic, place(1, e.At, e.Partition.Partition)+
+		topic, rest = e.Partition.Topic, place(1-2*int32(bit(e.Filled)), e.At, e.Partition.Partition)+
 			weigh(pack(int32(e.Broker), e.Epoch), e.Offset<<1|bit(e.Leader), pack(int32(e.Count), int32(e.Bytes)), int64(e.First))
 	case *event.HighWatermarkMoved:
 		topic, rest = e.Partition.Topic, place(2, e.At, e.Partition.Partition)+weigh(pack(int32(e.Broker), e.Epoch), bit(e.Leader), e.From, e.To)

@@ -67,7 +67,7 @@ func (m *Metrics) Observe(e event.Event) {
 	switch e := e.(type) {
 	case *event.Appended:
 		switch {
-		case m.implicit.Has(e.Partition.Topic):
+		case e.Filled, m.implicit.Has(e.Partition.Topic):
 		case e.Leader:
 			m.counts.MessagesIn += int64(e.Count)
 			m.counts.BytesIn += int64(e.Bytes)

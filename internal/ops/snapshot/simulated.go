@@ -135,7 +135,8 @@ func examinePartition(c *engine.Cluster, tp kafka.TopicPartition, state *kafka.P
 			p.Offline = append(p.Offline, id)
 		}
 		cut := id != state.Leader && state.Leader != kafka.NoBroker && !c.World().Reachable(id, state.Leader)
-		seen := Log{Fetching: Known(!cut), Cut: cut}
+		stalled := id != state.Leader && m.Stalled(tp)
+		seen := Log{Fetching: Known(!cut && !stalled), Cut: cut, Stalled: stalled}
 		if l := m.Disk.Log(tp); l != nil {
 			if seen.Bytes = l.Size(); leader != nil && !slices.Contains(state.ISR, id) {
 				seen.ToSend = toSend(leader, l.End(), m.Process.Config().ReplicaFetchMaxBytes)

@@ -181,6 +181,8 @@ type Log struct {
 	Fetching Answer
 	// Cut is set if the network is known to be why it does not.
 	Cut bool
+	// Stalled is set if a simulated broker is kept from fetching it, which stands for a reason that is not known.
+	Stalled bool
 }
 
 // Up says whether a broker is alive, and how that is known.

@@ -57,12 +57,15 @@ func writesSince(l *log.Log, since time.Duration) (w writes) {
 		if len(slice.Entries) == 0 {
 			break
 		}
-		if w.batches == 0 {
-			w.first = slice.Entries[0].Time
+		for _, e := range slice.Entries {
+			if offset = e.End(); e.Batch.Filler() {
+				continue // nobody is writing it
+			}
+			if w.batches == 0 {
+				w.first = e.Time
+			}
+			w.bytes, w.batches, w.records, w.last = w.bytes+int64(e.Batch.Size()), w.batches+1, w.records+int64(e.Batch.Count()), e.Time
 		}
-		last := slice.Entries[len(slice.Entries)-1]
-		w.bytes, w.batches, w.records = w.bytes+int64(slice.Bytes), w.batches+int64(len(slice.Entries)), w.records+last.End()-offset
-		w.last, offset = last.Time, last.End()
 	}
 	return w
 }

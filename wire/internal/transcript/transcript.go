@@ -156,8 +156,12 @@ func (t *Transcript) observe(e event.Event) {
 		}
 	case *event.TxnSent:
 		t.abandon(errors.New("a client has used a transaction, which a transcript cannot repeat"))
+	case *event.Stalled:
+		t.add(step{at: e.Time, command: &script.Stall{Broker: e.Broker, Partitions: e.Partitions, OK: e.Ended}})
 	case *event.Appended:
-		if e.Leader {
+		if e.Filled {
+			t.abandon(errors.New("a partition has been filled, which a transcript cannot repeat"))
+		} else if e.Leader {
 			t.appended(e)
 		}
 	case *event.Acked:
