@@ -1,133 +1,152 @@
 package importer
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/ack"
+	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 const (
-	megabyte = 1_000_000
-	// A batch of batchRecords fits under every release's max.message.bytes.
-	recordBytes, batchRecords = 10_000, 90
-	// Logs take no memory to speak of, but time to write. These bound the backlogs, and the logs that nothing waits for.
-	mostBacklog, mostAtRest = 200_000 * megabyte, 20_000 * megabyte
-	// standInRate holds back a replica for which the paste has no throttle.
-	standInRate = megabyte
-	// lasting is how long a backlog of unknown size keeps a replica out of sync.
+	// tokenBytes is what a partition of unknown size holds, so that it has something to lose.
+	tokenBytes = engine.FillBatchBytes
+	// nudgeBytes is enough to leave a follower behind, or to have a leader look at its HW again.
+	nudgeBytes = 100
+	// lasting is how long a throttled copy of unknown size goes on.
 	lasting = 15 * time.Minute
+	// A load's batch of batchRecords fits under every release's max.message.bytes.
+	recordBytes, batchRecords = 10_000, 90
+	mostWriteRate             = 10_000_000_000
 )
 
-// produce writes so many bytes. Where a follower is cut off, it cannot wait for all.
-func produce(id kafka.TopicPartition, bytes int64, leaderOnly bool) *script.Produce {
-	c := &script.Produce{Partition: id, Count: int((bytes + recordBytes - 1) / recordBytes), Size: recordBytes}
-	if c.Count > 1 {
-		c.Batch = min(c.Count, batchRecords)
+func (p *partition) size() (bytes int64, known bool) {
+	if p.pasted == nil {
+		return 0, true
 	}
-	if leaderOnly {
-		c.Acks = ack.Leader
+	if bytes, known = p.pasted.Bytes(); !known && p.leaderless() { // nobody who has it all can be asked
+		for _, l := range p.pasted.Logs {
+			bytes, known = max(bytes, l.Bytes), known || l.Bytes > 0
+		}
+	}
+	return bytes, known
+}
+
+func (p *partition) batchBytes() int64 { return cmp.Or(p.pasted.WriteUnit, engine.FillBatchBytes) }
+
+// weigh decides how much each partition holds, and which replicas copy at the pace of a throttle.
+func (b *builder) weigh() {
+	sharing := map[kafka.BrokerID]int64{}
+	for _, t := range b.topics {
+		b.findThrottled(t)
+		for _, p := range t.partitions {
+			for _, id := range p.paced {
+				sharing[id]++
+			}
+		}
+	}
+	for _, p := range b.partitions {
+		var known bool
+		if p.bytes, known = p.size(); !known {
+			p.bytes = tokenBytes
+			for _, id := range p.paced {
+				rate := cmp.Or(b.snapshot.Rate(id, snapshot.FollowerRate), b.snapshot.Rate(p.leader, snapshot.LeaderRate))
+				p.bytes = max(p.bytes, int64(min(float64(*rate)*lasting.Seconds()/float64(sharing[id]), limit.FillBytes)))
+			}
+		}
+		// A follower that lacks nothing is never out of sync.
+		if p.bytes == 0 && b.mustShrink(p) {
+			p.bytes = nudgeBytes
+		}
+	}
+	unsized := func(p *partition) bool { _, known := p.size(); return !known }
+	b.caveatFor("No size is shown for %s, so each holds one record of "+phrase.ExactSize(tokenBytes)+". Add kafka-log-dirs, or give --size for those that move.",
+		func(p *partition) bool { return unsized(p) && p.paced == nil })
+	b.caveatFor("No size is shown for %s, so each holds what its throttle would copy in 15 minutes. Add kafka-log-dirs, or give --size.",
+		func(p *partition) bool { return unsized(p) && p.paced != nil })
+	b.caveatFor("Nothing shows how far behind the replicas that have left the ISR of %s are, so each lacks only the last record.", func(p *partition) bool {
+		return p.bytes > 0 && slices.ContainsFunc(p.behind, func(id kafka.BrokerID) bool { _, shown := p.pasted.Logs[id]; return !shown })
+	})
+}
+
+// holds returns the bytes of one replica.
+func (p *partition) holds(id kafka.BrokerID) int64 {
+	if !slices.Contains(p.behind, id) && !slices.Contains(p.copying, id) {
+		return p.bytes
+	}
+	shown, known := p.pasted.Logs[id]
+	if !known && slices.Contains(p.behind, id) {
+		shown.Bytes = p.bytes
+	}
+	bytes := max(min(shown.Bytes, p.bytes-1), 0)
+	return bytes - bytes%p.batchBytes()
+}
+
+func (p *partition) fill() *script.Fill {
+	c := &script.Fill{Target: p.id.String(), Size: p.bytes, BatchSize: int(p.pasted.WriteUnit)}
+	for _, id := range p.stalled() {
+		if bytes := p.holds(id); bytes > 0 {
+			if c.Held == nil {
+				c.Held = map[kafka.BrokerID]int64{}
+			}
+			c.Held[id] = bytes
+		}
 	}
 	return c
 }
 
-// backlog returns how far behind a held replica is to be.
-func (b *builder) backlog(p *partition, id kafka.BrokerID) int64 {
-	// Even a shut throttle lets one fetch through in each window, for as long as the rebuilding takes.
-	least := int64(15+6*b.stages) * megabyte
-	return max(int64(float64(b.wantedBacklog(p, id))*b.scale), least)
+// fill gives the chosen partitions their data: in one line, where all of a topic's get the same.
+func (b *builder) fill(chosen func(*partition) bool) {
+	for _, t := range b.topics {
+		var fills []*script.Fill
+		for _, p := range t.partitions {
+			if p.bytes > 0 && chosen(p) {
+				fills = append(fills, p.fill())
+			}
+		}
+		if len(fills) == len(t.partitions) && !slices.ContainsFunc(fills, func(c *script.Fill) bool {
+			return c.Held != nil || c.Size != fills[0].Size || c.BatchSize != fills[0].BatchSize
+		}) {
+			fills[0].Target, fills = t.name, fills[:1]
+		}
+		for _, c := range fills {
+			b.add(c)
+		}
+	}
 }
 
-func (b *builder) wantedBacklog(p *partition, id kafka.BrokerID) int64 {
-	if size, known := p.pasted.Bytes(); known {
-		return max(size-p.pasted.Logs[id].Bytes, 0)
+// nudge gives the chosen partitions one more record, and returns how many they are.
+func (b *builder) nudge(chosen func(*partition) bool) (n int) {
+	for _, p := range b.partitions {
+		if chosen(p) {
+			b.add(&script.Fill{Target: p.id.String(), Size: nudgeBytes})
+			n++
+		}
 	}
-	rate := int64(standInRate)
-	if pasted := b.snapshot.Rate(id, snapshot.FollowerRate); pasted != nil {
-		rate = min(*pasted, mostBacklog)
-	}
-	return rate * int64(lasting/time.Second) / b.heldOn[id]
+	return n
 }
 
-// sizeBacklogs scales them down if together they would take too long to write.
-func (b *builder) sizeBacklogs() {
-	b.stages, b.heldOn = len(b.laggards())+len(b.crashes), map[kafka.BrokerID]int64{}
-	for _, p := range b.partitions {
-		for _, id := range p.held() {
-			b.heldOn[id]++
-		}
-	}
-	total := 0.0
-	for _, p := range b.partitions {
-		for _, id := range p.held() {
-			total += float64(b.wantedBacklog(p, id))
-		}
-	}
-	if b.scale = 1; total > mostBacklog {
-		b.scale = mostBacklog / total
-		b.caveat("Backlogs are cut to %.2g%% of their size, so that this runs quickly. Catching up really takes %.3g times as long.", 100*b.scale, 1/b.scale)
-	}
-	sized := func(p *partition) bool {
-		_, known := p.pasted.Bytes()
-		return known
-	}
-	b.caveatFor("No size is shown for %s, so each backlog is made up. Add kafka-log-dirs, or give --size.", func(p *partition) bool { return p.held() != nil && !sized(p) })
-	b.caveatFor("The log of %s holds what its slowest replica has left to copy, or at least enough to keep that replica behind.", func(p *partition) bool {
-		return p.held() != nil && sized(p)
-	})
-}
-
-// fill gives a moving partition its backlog, and the others their sizes if those are known and not too much.
-func (b *builder) fill() {
-	b.sizeBacklogs()
-	atRest := 0.0
-	for _, p := range b.partitions {
-		atRest += float64(p.sizeAtRest())
-	}
-	if atRest > mostAtRest {
-		b.caveat("Partitions that nothing waits for are left empty: together they hold more than %s.", phrase.Size(mostAtRest))
-	}
-	b.section("The data.")
-	for _, p := range b.partitions {
-		var bytes int64
-		if atRest <= mostAtRest {
-			bytes = p.sizeAtRest()
-		}
-		for _, id := range p.copying {
-			bytes = max(bytes, b.backlog(p, id))
-		}
-		if bytes > 0 {
-			b.add(produce(p.id, bytes, false))
-		}
-	}
-	b.hold()
-}
-
-func (p *partition) sizeAtRest() (bytes int64) {
-	if p.pasted != nil && p.held() == nil {
-		bytes, _ = p.pasted.Bytes()
-	}
-	return bytes
+func (p *partition) written() bool {
+	return p.pasted != nil && p.pasted.WriteRate != nil && *p.pasted.WriteRate > 0
 }
 
 // write starts the producers.
 func (b *builder) write() {
 	b.section("The writes.")
-	started := false
 	for _, p := range b.partitions {
-		if p.pasted == nil || p.pasted.WriteRate == nil || *p.pasted.WriteRate == 0 {
-			continue
+		if p.written() {
+			rate := min(*p.pasted.WriteRate, mostWriteRate)
+			size := max(min(rate/10, recordBytes), 1)
+			perSecond := float64(rate) / float64(size)
+			b.add(&script.Load{Target: p.id.String(), Rate: perSecond, Size: int(size), Batch: int(max(min(perSecond/10, batchRecords), 1))})
 		}
-		rate := min(*p.pasted.WriteRate, 10_000*megabyte)
-		size := max(min(rate/10, recordBytes), 1)
-		perSecond := float64(rate) / float64(size)
-		b.add(&script.Load{Target: p.id.String(), Rate: perSecond, Size: int(size), Batch: int(max(min(perSecond/10, batchRecords), 1))})
-		started = true
 	}
-	if started {
+	if slices.ContainsFunc(b.partitions, (*partition).written) {
 		b.wait(catchUpTime)
 	}
 }

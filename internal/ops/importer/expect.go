@@ -21,9 +21,12 @@ func (b *builder) run(ctx context.Context) (*Rebuilt, error) {
 	}
 	r := &Rebuilt{lines: slices.Clip(b.lines), mark: session.Mark()}
 	r.unused.Store(session)
+	if b.stillStalled {
+		r.CatchUp = []script.Command{&script.Heal{}}
+	}
 	var differing []string
 	for _, check := range b.stateChecks() {
-		if _, failure := sift(check, session); failure != nil {
+		if failure := check.Compare(actual(session, check)); failure != nil {
 			r.Differences = append(r.Differences, Difference{Partition: check.Subject.Partition, Text: failure.Error()})
 			differing = append(differing, check.Subject.String())
 		}
@@ -49,16 +52,23 @@ func (b *builder) expect(session *script.Session) {
 	}
 }
 
+func actual(session *script.Session, check script.Check) script.Source {
+	return func(key string) (script.Value, error) { return session.Actual(check.Subject, key) }
+}
+
 // sift returns the conditions that hold, and how the others fail.
 func sift(check script.Check, session *script.Session) (script.Check, error) {
-	actual := func(key string) (script.Value, error) { return session.Actual(check.Subject, key) }
+	failure := check.Compare(actual(session, check))
+	if failure == nil {
+		return check, nil
+	}
 	holding := script.Check{Subject: check.Subject}
 	for _, c := range check.Conditions {
-		if (script.Check{Subject: check.Subject, Conditions: []script.Condition{c}}).Holds(actual) {
+		if (script.Check{Subject: check.Subject, Conditions: []script.Condition{c}}).Holds(actual(session, check)) {
 			holding.Conditions = append(holding.Conditions, c)
 		}
 	}
-	return holding, check.Compare(actual)
+	return holding, failure
 }
 
 func (b *builder) stateChecks() (checks []script.Check) {
@@ -101,7 +111,7 @@ func (b *builder) partitionCheck(p *partition) script.Check {
 	want(pasted.HasState, "leader", script.Value{Number: int64(max(pasted.Leader, 0)), None: pasted.Leader == kafka.NoBroker})
 	want(pasted.Replicas != nil, "replicas", script.Value{Brokers: pasted.Replicas})
 	want(pasted.HasState, "isr", script.Value{Brokers: pasted.ISR})
-	want(len(pasted.ELR) > 0, "elr", script.Value{Brokers: pasted.ELR})
+	want(len(pasted.ELR)+len(pasted.LastKnownELR) > 0, "elr", script.Value{Brokers: pasted.ELR})
 	moving := len(pasted.Adding)+len(pasted.Removing) > 0
 	want(moving, "adding", script.Value{Brokers: pasted.Adding})
 	want(moving, "removing", script.Value{Brokers: pasted.Removing})

@@ -1,7 +1,7 @@
 // Package importer turns a snapshot of a real cluster into a scenario that rebuilds it.
 //
-// A simulated cluster cannot be put into a state, only led there. So the scenario creates the
-// topics whole, lets replicas fall behind, starts the moves, and crashes the brokers that are down.
+// A simulated cluster cannot be put into a state, only led there. So the scenario creates the topics whole,
+// stalls the replicas that are out of sync, starts the moves, fills the logs, and crashes the brokers that are down.
 package importer
 
 import (
@@ -25,22 +25,24 @@ type builder struct {
 	snapshot *snapshot.Snapshot
 	profile  *kafka.Profile
 	// static has the settings of the cluster's line, and config is what they resolve to.
-	static kafka.Settings
-	config *kafka.BrokerConfig
+	cluster *script.Cluster
+	static  kafka.Settings
+	config  *kafka.BrokerConfig
 
 	ids, down  []kafka.BrokerID
-	controller kafka.BrokerID
+	dirs       map[kafka.BrokerID][]*dir
+	dirCount   int
 	topics     []*topic
 	partitions []*partition
-	// crashes has the brokers that are down, in the groups and the order in which they must fail.
+	// crashes has the brokers that are down or have a directory offline, in the groups and the order in which they must fail.
 	crashes [][]kafka.BrokerID
 
-	// stages counts the long waits, heldOn the replicas that each broker must keep behind, and scale shrinks their backlogs.
-	stages int
-	heldOn map[kafka.BrokerID]int64
-	scale  float64
-	// mustHeal is set while brokers that are going to crash are cut off.
-	mustHeal bool
+	// left has the settings that are left out, and expiring those that would delete the data.
+	left, expiring map[string]bool
+	// elapsed is the sum of the waits so far.
+	elapsed time.Duration
+	// stillStalled is set if a stall outlasts the rebuilding.
+	stillStalled bool
 
 	lines []script.Line
 	// heading waits for its section's first command, so that an empty section leaves no trace.
@@ -74,11 +76,14 @@ func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error)
 	b.expect(session)
 	b.suggest()
 	rebuilt.lines = b.lines
+	if account := strings.TrimSpace(s.Account()); account != "" {
+		rebuilt.lines = append(rebuilt.lines, script.Line{}, script.Line{Comment: "# " + account})
+	}
 	return rebuilt.Scenario(), nil
 }
 
 func build(s *snapshot.Snapshot) (*builder, error) {
-	b := &builder{snapshot: s, profile: chooseRelease(s)}
+	b := &builder{snapshot: s, profile: chooseRelease(s), left: map[string]bool{}, expiring: map[string]bool{}}
 	var err error
 	if b.config, err = b.profile.BrokerConfig(); err != nil {
 		return nil, err
@@ -89,17 +94,21 @@ func build(s *snapshot.Snapshot) (*builder, error) {
 	if len(b.partitions) == 0 {
 		return nil, errors.New(`the files show no partition's replicas: add the output of "kafka-topics.sh --describe"`)
 	}
-	b.caveatFor("An offline log directory is not rebuilt, so its replicas of %s count as those of a broker that is behind. To rehearse one, use dirs= and \"disk ID fail dir=N\".",
-		func(p *partition) bool { return p.pasted != nil && len(p.pasted.Offline) > 0 })
 	b.createCluster()
+	b.weigh()
+	b.configureBrokers()
+	b.placeLogs()
 	b.createTopics()
-	b.fill()
 	b.fallBehind()
-	b.startMoves()
-	b.configure()
+	b.raiseMinISR()
+	b.formELRs()
 	b.crash()
+	b.sizeDirs()
 	b.write()
 	b.throttle()
+	b.release()
+	b.keepLeaders()
+	b.noteSettings()
 	return b, nil
 }
 
@@ -133,14 +142,17 @@ func (b *builder) add(commands ...script.Command) {
 	}
 }
 
-func (b *builder) wait(d time.Duration) { b.add(&script.Wait{Duration: d}) }
+func (b *builder) wait(d time.Duration) {
+	b.add(&script.Wait{Duration: d})
+	b.elapsed += d
+}
 
 func (b *builder) caveat(format string, args ...any) {
 	b.caveats = append(b.caveats, fmt.Sprintf(format, args...))
 }
 
-// caveatFor names the partitions of which something holds, if there are any.
-func (b *builder) caveatFor(format string, holds func(*partition) bool) {
+// caveatFor names the partitions of which something holds, and reports whether there are any.
+func (b *builder) caveatFor(format string, holds func(*partition) bool) bool {
 	var names []string
 	for _, p := range b.partitions {
 		if holds(p) {
@@ -150,6 +162,7 @@ func (b *builder) caveatFor(format string, holds func(*partition) bool) {
 	if names != nil {
 		b.caveat(format, doctor.Some(names))
 	}
+	return names != nil
 }
 
 // comment wraps text, after a bullet if there is one.

@@ -8,6 +8,7 @@ import (
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
@@ -18,6 +19,8 @@ type brokerList = []kafka.BrokerID
 type topic struct {
 	name       string
 	partitions []*partition
+	// throttles has its lists of throttled replicas.
+	throttles kafka.Settings
 }
 
 // partition is how one partition comes to its pasted state.
@@ -25,16 +28,38 @@ type partition struct {
 	id kafka.TopicPartition
 	// pasted is nil for one that only fills a gap in the numbers.
 	pasted *snapshot.Partition
-	// origin is its replicas before any move, and target those after.
-	origin, target brokerList
-	// leader leads it from the start. If the partition is offline, it is the last to fail.
-	leader kafka.BrokerID
-	// behind has the replicas of origin that are up and out of sync, and copying the new ones that are not yet in.
-	behind, copying brokerList
+	// origin is its replicas before any move, and target those after. A move that was changed while it ran had detour as its first target.
+	origin, detour, target brokerList
+	// founder leads it from the start, and leader once its move has begun. If the partition is offline, leader is the last to fail.
+	founder, leader kafka.BrokerID
+	// behind has the replicas of origin that are in neither the ISR nor the ELR, and copying the new ones. paced has those of either that a throttle slows.
+	behind, copying, paced brokerList
+	// joining has the new replicas that are in sync, if no other is left to keep the move from ending while it is rebuilt.
+	joining brokerList
+	// eligible is the ELR without the leader.
+	eligible brokerList
+	bytes    int64
 }
 
-// held returns the replicas that must be kept from catching up.
-func (p *partition) held() brokerList { return slices.Concat(p.behind, p.copying) }
+// stalled returns the replicas that must not fetch while the data comes.
+func (p *partition) stalled() brokerList { return slices.Concat(p.behind, p.copying, p.joining) }
+
+// replicas returns all that it has in the end, the preferred one first.
+func (p *partition) replicas() brokerList {
+	if p.target == nil {
+		return p.origin
+	}
+	return slices.Concat(p.target, brokers.Without(p.origin, p.target...), brokers.Without(brokers.Without(p.detour, p.origin...), p.target...))
+}
+
+func (p *partition) leaderless() bool {
+	return p.pasted != nil && p.pasted.HasState && p.pasted.Leader == kafka.NoBroker
+}
+
+// short reports whether it has too few replicas in sync to take acks=all.
+func (p *partition) short() bool {
+	return p.leaderless() || p.pasted != nil && p.pasted.HasState && len(p.pasted.ISR) < p.pasted.MinISR
+}
 
 func (b *builder) layOut() error {
 	moves := map[*snapshot.Partition]*snapshot.Move{}
@@ -42,6 +67,7 @@ func (b *builder) layOut() error {
 		moves[move.Partition] = move
 	}
 	b.findBrokers(moves)
+	b.findDirs()
 	var unplaced []string
 	for _, pasted := range b.snapshot.Partitions {
 		p := b.place(pasted, moves[pasted])
@@ -115,6 +141,11 @@ func (b *builder) findBrokers(moves map[*snapshot.Partition]*snapshot.Move) {
 
 func (b *builder) up(ids brokerList) brokerList { return brokers.Without(ids, b.down...) }
 
+// serving returns those of some replicas whose broker is up and whose directory is online.
+func (b *builder) serving(p *partition, ids brokerList) brokerList {
+	return brokers.Where(b.up(ids), func(id kafka.BrokerID) bool { return !b.inOfflineDir(p, id) })
+}
+
 // place returns nil if a partition's replicas are unknown.
 func (b *builder) place(pasted *snapshot.Partition, move *snapshot.Move) *partition {
 	p := &partition{id: pasted.ID, pasted: pasted, origin: pasted.Replicas}
@@ -127,6 +158,9 @@ func (b *builder) place(pasted *snapshot.Partition, move *snapshot.Move) *partit
 		} else if pasted.Original != nil {
 			p.origin, p.target = pasted.Original, move.Target
 		}
+		if p.target != nil && !b.onZooKeeper() && brokers.Within(pasted.Adding, pasted.Removing) != nil {
+			p.detour = slices.Concat(p.origin, pasted.Adding)
+		}
 	}
 	for _, other := range []brokerList{pasted.Planned, pasted.Wanted} {
 		if len(p.origin) == 0 {
@@ -136,14 +170,34 @@ func (b *builder) place(pasted *snapshot.Partition, move *snapshot.Move) *partit
 	if len(p.origin) == 0 {
 		return nil
 	}
-	p.copying = brokers.Without(brokers.Without(p.target, p.origin...), pasted.ISR...)
-	if pasted.HasState {
-		p.behind = b.up(brokers.Without(p.origin, pasted.ISR...))
-	}
-	candidates := slices.Concat(brokerList{pasted.Leader}, pasted.ISR, pasted.LastKnownELR, pasted.ELR, brokers.Without(p.origin, p.behind...), p.origin)
-	p.leader = candidates[slices.IndexFunc(candidates, func(id kafka.BrokerID) bool { return slices.Contains(p.origin, id) })]
-	p.behind = brokers.Without(p.behind, brokerList{p.leader}...)
+	b.cast(p)
 	return p
+}
+
+// cast gives each replica its part.
+func (b *builder) cast(p *partition) {
+	all, inSync := p.replicas(), b.up(p.origin)
+	var candidates brokerList
+	if pasted := p.pasted; pasted.HasState {
+		inSync = slices.Concat(pasted.ISR, pasted.ELR)
+		candidates = slices.Concat(brokerList{pasted.Leader}, pasted.ISR, pasted.LastKnownELR, pasted.ELR)
+	}
+	// If only new replicas are in sync, an old one that is down hands the lead over by its crash.
+	candidates = brokers.Within(slices.Concat(candidates, inSync, brokers.Within(p.origin, b.down), p.origin), all)
+	p.founder = brokers.Within(candidates, p.origin)[0]
+	added := brokers.Without(all, p.origin...)
+	if p.leader, p.copying = p.founder, brokers.Without(added, inSync...); p.copying == nil {
+		p.joining = added
+	}
+	// A new replica is elected as the preferred one, for which a tool that can change a running move puts it first for a while.
+	electable := candidates[0] == all[0] || b.profile.Has(rule.ReassignToolUsesAPI) && slices.Contains(p.target, candidates[0])
+	if electable && (p.copying != nil || slices.Contains(inSync, p.founder)) {
+		p.leader = candidates[0]
+	}
+	p.behind = brokers.Without(brokers.Without(p.origin, inSync...), p.leader)
+	if b.profile.Has(rule.EligibleLeaderReplicas) && p.pasted.HasState {
+		p.eligible = brokers.Without(brokers.Within(p.pasted.ELR, all), p.leader)
+	}
 }
 
 // fillGaps gives a topic all its partitions, since a paste may show only those in trouble.
@@ -164,32 +218,28 @@ func (b *builder) fillGaps(t *topic) error {
 	for n := range all {
 		if all[n] == nil {
 			origin := slices.Concat(up[n%len(up):], up[:n%len(up)], b.down)[:factor]
-			all[n] = &partition{id: kafka.TopicPartition{Topic: t.name, Partition: int32(n)}, origin: origin, leader: origin[0]}
+			all[n] = &partition{id: kafka.TopicPartition{Topic: t.name, Partition: int32(n)}, origin: origin, founder: origin[0], leader: origin[0]}
 		}
 	}
 	t.partitions = all
 	return nil
 }
 
-// orderCrashes makes a replica fail before those that outlasted it: the ELR after the others, and the leader last.
+// orderCrashes makes the last leader of an offline partition fail after the others that could lead it.
 func (b *builder) orderCrashes() {
 	before := map[[2]kafka.BrokerID]bool{}
 	for _, p := range b.partitions {
-		if p.pasted == nil || len(b.up(p.origin)) == len(p.origin) {
+		if !p.leaderless() {
 			continue
 		}
-		rank := func(id kafka.BrokerID) int {
-			return slices.IndexFunc([]bool{id == p.leader, slices.Contains(p.pasted.ELR, id), true}, func(holds bool) bool { return holds })
+		for _, id := range p.eligible {
+			before[[2]kafka.BrokerID{id, p.leader}] = true
 		}
-		for _, first := range p.origin {
-			for _, second := range p.origin {
-				if rank(first) > rank(second) {
-					before[[2]kafka.BrokerID{first, second}] = true
-				}
-			}
+		for _, id := range brokers.Without(p.pasted.ISR, p.origin...) {
+			before[[2]kafka.BrokerID{p.leader, id}] = id != p.leader
 		}
 	}
-	for left := b.down; len(left) > 0; {
+	for left := brokers.Sorted(b.down, brokers.Where(b.ids, b.degraded)); len(left) > 0; {
 		group := slices.DeleteFunc(slices.Clone(left), func(id kafka.BrokerID) bool {
 			return slices.ContainsFunc(left, func(other kafka.BrokerID) bool { return before[[2]kafka.BrokerID{other, id}] })
 		})

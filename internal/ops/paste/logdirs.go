@@ -66,6 +66,8 @@ func (r *reader) readLogDirs(dirs logDirs) error {
 				}
 				if !replica.IsFuture { // a copy between two directories of one broker
 					r.partition(id).measure(broker, *replica.Size)
+					in := &r.broker(broker).Dirs[len(r.broker(broker).Dirs)-1]
+					in.Partitions = append(in.Partitions, id)
 					served[id], r.disks.topics[id.Topic] = true, true
 				}
 			}

@@ -114,7 +114,7 @@ type Dir struct {
 	// Filled says whether that is because it ran out of room, and not because its disk has failed. HasRoom is set if it has been given more since.
 	Filled  Answer
 	HasRoom bool
-	// Size is its capacity, or 0 if that is unknown. Used and Partitions count only with it.
+	// Size is its capacity, or 0 if that is unknown. Used counts only with it.
 	Size, Used int64
 	Partitions []kafka.TopicPartition
 }
