@@ -20,9 +20,9 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Print a scenario that rebuilds a pasted cluster",
-		Long: `Print a scenario that rebuilds a pasted cluster: its leaders, ISRs, dead brokers, running
-moves, throttles and settings. It ends by expecting that state, and its comments say what was
-assumed or could not be rebuilt. Add to it to ask "what if broker 2 dies now?".
+		Long: `Print a scenario that rebuilds a pasted cluster: its leaders, ISRs, dead brokers, data, log
+directories, running moves, throttles and settings. It ends by expecting that state, and its comments
+say what was assumed or could not be rebuilt. Add to it to ask "what if broker 2 dies now?".
 
 ` + pasteHelp,
 		Example: `  isrsim import describe.txt --kafka 3.6 > prod.isr

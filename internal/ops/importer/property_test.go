@@ -108,8 +108,9 @@ func TestARandomClusterIsRebuiltWithItsSizesAndDirectories(t *testing.T) {
 		for i, p := range snapshot.Of((*engine.Cluster)(rebuilt.Cluster())).Partitions {
 			require.Equal(t, want.Partitions[i].Offline, p.Offline, story)
 			for id, l := range want.Partitions[i].Logs {
-				if p.Leader != kafka.NoBroker {
-					require.InDelta(t, l.Bytes, p.Logs[id].Bytes, 2*tokenBytes, "%v@%v\n%s", p.ID, id, story)
+				// What a replica of the ELR has beyond the HW is not rebuilt, nor what a deposed leader has beyond the new one.
+				if p.Leader != kafka.NoBroker && !slices.Contains(p.ELR, id) {
+					require.InDelta(t, min(l.Bytes, want.Partitions[i].Logs[p.Leader].Bytes), p.Logs[id].Bytes, 2*tokenBytes, "%v@%v\n%s", p.ID, id, story)
 				}
 			}
 		}
