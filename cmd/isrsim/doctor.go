@@ -19,12 +19,13 @@ func init() { subcommands = append(subcommands, doctorCommand) }
 func doctorCommand() *cobra.Command {
 	var flags pasteFlags
 	var html reportFlags
+	var watch watchFlags
 	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use:   "doctor FILE...",
 		Short: "Say why a reassignment is stuck or a partition unhealthy, from pasted output",
 		Long: `Say why a reassignment is stuck or a partition unhealthy, and print the Kafka command that
-fixes it. The doctor connects to nothing, and runs nothing.
+fixes it. The doctor changes nothing.
 
 ` + pasteHelp + `
 
@@ -34,7 +35,11 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
   isrsim doctor describe.txt plan.json --live-brokers 1,2,4
   isrsim doctor describe.txt --throttle 50MB --write-rate 8MB --size 400GB`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			known, err := flags.read(cmd, args)
+			var known *snapshot.Snapshot
+			err := watch.follow(cmd, &flags, all, asJSON)
+			if err == nil {
+				known, err = flags.read(cmd, args)
+			}
 			var diagnosis doctor.Diagnosis
 			if err == nil {
 				stop := screenOf(cmd).Progress(func() string { return "examining " + phrase.Count(len(known.Partitions), "partition") })
@@ -62,6 +67,7 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 	}
 	flags.add(cmd)
 	html.add(cmd)
+	watch.add(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "tell of every partition, not just one of each kind")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object and nothing else")
 	return cmd

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/isrsim/isrsim/internal/app/live"
 	"github.com/isrsim/isrsim/internal/base/limit"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/lang/textfile"
@@ -21,14 +23,19 @@ import (
 const pasteHelp = `Files are recognised by content, and one may hold several outputs among prompts and log lines:
   kafka-topics --describe          kafka-configs --describe     kafka-log-dirs --describe
   a plan in JSON                   the ZooKeeper shell          kafka-broker-api-versions
-  kafka-reassign-partitions --generate, --execute and --list
-"-" is standard input. Where two lines disagree, the later stands.`
+  kcat -L                          kafka-metadata-quorum        kafka-consumer-groups --describe
+  kafka-reassign-partitions        server.properties            brokers' logs of ISR changes
+"-" is standard input. Where two lines disagree, the later stands.
+
+--bootstrap-server reads the same from a running cluster, and changes nothing in it. Files add to that.`
 
 // pasteFlags gives doctor, import, check and plan the flags that say what the cluster is, and its snapshot.
-type pasteFlags struct{}
+type pasteFlags struct{ bootstrap, commandConfig string }
 
 func (f *pasteFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	flags.StringVar(&f.bootstrap, "bootstrap-server", "", "read the running cluster at `HOST:PORT`")
+	flags.StringVar(&f.commandConfig, "command-config", "", "Kafka's properties `FILE`, with the TLS and SASL settings for --bootstrap-server")
 	flags.String("kafka", "", "the brokers' `VERSION` (default: judged by how the tools print)")
 	flags.String("metadata", "", "the cluster's metadata `STORE`, zookeeper or kraft (default: judged likewise)")
 	flags.String("live-brokers", "", "the `LIST` of all brokers that are up, such as 1,2,4")
@@ -46,8 +53,12 @@ func (f *pasteFlags) options(cmd *cobra.Command) (paste.Options, error) {
 }
 
 func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*snapshot.Snapshot, error) {
-	if len(names) == 0 {
-		return nil, fmt.Errorf(`%s needs a file, or - for standard input: start with the output of "kafka-topics.sh --describe"`, cmd.Name())
+	connects := cmd.Flags().Changed("bootstrap-server")
+	if !connects && f.commandConfig != "" {
+		return nil, errors.New("--command-config is for --bootstrap-server")
+	}
+	if !connects && len(names) == 0 {
+		return nil, fmt.Errorf(`%s needs a file, or - for standard input, or --bootstrap-server: start with the output of "kafka-topics.sh --describe"`, cmd.Name())
 	}
 	options, err := f.options(cmd)
 	if err != nil {
@@ -57,10 +68,25 @@ func (f *pasteFlags) read(cmd *cobra.Command, names []string) (*snapshot.Snapsho
 	if err != nil {
 		return nil, err
 	}
+	if connects {
+		if options.Base, err = f.readLive(cmd); err != nil {
+			return nil, err
+		}
+	}
 	// Progress begins only now, or it would scribble on what is being pasted into the terminal.
 	options.Lines = new(atomic.Int64)
 	defer screenOf(cmd).Progress(func() string { return phrase.Count(options.Lines.Load(), "line") + " read" })()
 	return withinMemory(cmd.Context(), func() (*snapshot.Snapshot, error) { return paste.Read(files, options) })
+}
+
+func (f *pasteFlags) readLive(cmd *cobra.Command) (*snapshot.Snapshot, error) {
+	cluster, err := live.Open(f.bootstrap, f.commandConfig)
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	defer screenOf(cmd).Progress(func() string { return "reading the cluster" })()
+	return cluster.Read(cmd.Context())
 }
 
 func readPastes(names []string, stdin io.Reader) (files []paste.File, err error) {

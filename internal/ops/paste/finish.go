@@ -174,6 +174,6 @@ func (r *reader) applyFigures(options Options) {
 		concerned = s.Partitions
 	}
 	for _, p := range concerned {
-		p.Size, p.WriteRate = options.Size, options.WriteRate
+		p.Size, p.WriteRate = cmp.Or(options.Size, p.Size), cmp.Or(options.WriteRate, p.WriteRate)
 	}
 }
