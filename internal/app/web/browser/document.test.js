@@ -127,7 +127,7 @@ test('a draft is part of the document, and is never lost', () => rig.visit(`${ri
   assert.deepEqual(await save(page), { name: 'broken.isr', text: 'cluster\nexplode 1\n' });
   await idle(page);
 
-  await served(page, () => page.selectOption('#open', { label: 'Sandbox (yours, 1)' }));
+  await served(page, () => page.selectOption('#open', { label: 'Yours 1: Sandbox' }));
   assert.match(await typed(page), /crush 2$/);
   await page.press('#editor', 'ControlOrMeta+End');
   await page.keyboard.press('Shift+Home');
@@ -194,6 +194,11 @@ test('the address holds the scenario and the moment', () => rig.visit(`${rig.add
   const shared = await where(), address = new URL(await page.inputValue('#share-link'));
   const frame = /^<iframe src="[^#]*(#[^"]*)"/.exec(await page.inputValue('#share-frame'))?.[1].replaceAll('&amp;', '&') ?? '';
   await page.keyboard.press('Escape');
+
+  await go(page, link('cluster brokers=6\ntopic t partitions=24 replication.factor=3\n').replace('?', '?map=1&'));
+  await served(page, () => page.reload());
+  await page.waitForFunction(() => /map=1/.test(location.hash));
+  assert.equal(await page.locator('.stage').count(), 0);
 
   await go(page, address.hash.slice(0, -9));
   assert.match(await drawn(page, '#notice'), /link is damaged/);

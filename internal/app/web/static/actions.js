@@ -54,11 +54,15 @@ export class Actions {
         return false;
       }
       const action = { ...this.#place(), command: words }, show = await this.#act(text, { ...action, keep: true });
-      const later = text.split('\n').slice(action.line - (action.began ? 0 : 1)).filter(line => /^\s*(\[.*?\]\s*)?(?!wait\b)[a-z]/i.test(line)).length;
+      const later = text.split('\n').slice(action.line - (action.began ? 0 : 1)).some(line => /^\s*(\[.*?\]\s*)?(?!wait\b)[a-z]/i.test(line));
       const replace = () => workshop.inTurn(async () => doc.text === (show?.text ?? text) && this.#act(text, { ...action, keep: false }));
       if (show && partition && this.#hint(show, words, partition)) return true;
-      if (later && show) notify(`The scenario goes on after your line, with ${later} more ${later > 1 ? 'commands' : 'command'}.`, { label: 'Drop them', act: replace });
-      else if (later && show === undefined) notify('A later line does not fit after yours.', { label: 'Drop the later lines', act: replace });
+      if (later && show) {
+        const failing = show.runs.some(run => run.problems.some(({ line }) => line > show.actedAt));
+        notify(`The later lines still run after yours${failing ? ', and some of them fail' : ''}.`, { label: 'Drop them', act: replace });
+      } else if (later && show === undefined) {
+        notify('The later lines do not fit after yours.', { label: 'Drop them', act: replace });
+      }
       return !!show;
     });
   }

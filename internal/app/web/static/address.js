@@ -11,6 +11,7 @@
  * @property {string} [draft] What has been typed since.
  * @property {Moment} [at]
  * @property {string} [partition]
+ * @property {boolean} [map]
  * @property {boolean} [acted]
  * @property {boolean} [embed]
  */
@@ -58,12 +59,13 @@ async function unpack(base64) {
  * The text comes last, so that its checksum tells of any link that was cut short.
  * @param {Place} place
  */
-export async function toFragment({ route, name, text, draft, at, partition, acted, embed }) {
+export async function toFragment({ route, name, text, draft, at, partition, map, acted, embed }) {
   const fields = new URLSearchParams();
   if (embed) fields.set('embed', '1');
   if (name) fields.set('name', name);
   if (at) fields.set('at', String(Number((at.line + Math.min(at.share, 0.9999999)).toFixed(7))));
   if (partition) fields.set('partition', partition);
+  if (map) fields.set('map', '1');
   if (acted) fields.set('acted', '1');
   if (draft !== undefined) fields.set('draft', await pack(draft));
   if (text !== undefined) fields.set('text', await pack(text));
@@ -81,6 +83,6 @@ export async function fromFragment(fragment) {
   if (!(at >= 0 && at < Infinity) || (fields.has('acted') || route === 'file') && (text ?? draft) === undefined) throw new Error(DAMAGED);
   return {
     route, text, draft, name: fields.get('name') ?? undefined, partition: fields.get('partition') ?? undefined,
-    at: at ? { line: Math.floor(at), share: at % 1 } : undefined, acted: fields.has('acted'), embed: fields.has('embed'),
+    at: at ? { line: Math.floor(at), share: at % 1 } : undefined, map: fields.has('map'), acted: fields.has('acted'), embed: fields.has('embed'),
   };
 }

@@ -132,7 +132,7 @@ export class Navigation {
 
   #list() {
     const changed = [...this.#places].filter(([, place]) => isChanged(place)), own = this.#places.get(this.#id);
-    this.#changes.replaceChildren(...changed.map(([id, place], n) => html('option', { value: id }, `${this.#title(place)} (yours, ${n + 1})`)));
+    this.#changes.replaceChildren(...changed.map(([id, place], n) => html('option', { value: id }, `Yours ${n + 1}: ${this.#title(place)}`)));
     this.#changes.hidden = changed.length === 0;
     this.#chooser.value = isChanged(own) ? this.#id : own?.route ?? '';
   }

@@ -17,7 +17,7 @@ import { DAMAGE, NOTABLE, SAMPLE } from './types.js';
 /**
  * What only a served page can do. An embedded one lacks those that are optional.
  * @typedef {{versions?: string[], menu?: (id: number, shape: Element) => void, goOn?: () => void,
- *   edit: (edit: Edit) => void, follow: (partition?: string) => void,
+ *   edit: (edit: Edit) => void, follow: (partition: string) => void,
  *   story: (side: number, id: number) => Promise<Life | undefined>, onward: () => Way | undefined, backward: () => Way | undefined,
  *   moved: () => void}} Host
  * @typedef {{label: string, go: () => void}} Way To another lesson.

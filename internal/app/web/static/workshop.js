@@ -65,7 +65,7 @@ export class Workshop {
     const { doc, viewer } = this, { show } = doc, { position, start } = viewer.player;
     const moved = show && show === viewer.show && position !== Math.max(beginning(show), start);
     return {
-      route: this.#route, name: doc.entry ? undefined : doc.name, acted: doc.acted && show?.text !== this.#original,
+      route: this.#route, name: doc.entry ? undefined : doc.name, map: viewer.mapped, acted: doc.acted && show?.text !== this.#original,
       text: show?.text === this.#original ? undefined : show?.text, draft: doc.draft ? doc.text : undefined,
       at: moved ? momentAt(show, position) : undefined, partition: viewer.partition === show?.runs[0].partitions[0] ? undefined : viewer.partition,
     };
@@ -107,7 +107,7 @@ export class Workshop {
    * @param {Place} place
    * @param {Entry} [entry]
    */
-  async #open({ route, name = entryName(route), text, draft, at, partition = '', acted = false }, entry) {
+  async #open({ route, name = 'scenario', text, draft, at, partition = '', map = false, acted = false }, entry) {
     const { viewer } = this, sides = entry?.variants.some(Boolean) ? { sides: entry.variants } : undefined;
     const request = text === undefined && entry ? { text: entry.text, edit: sides } : { text: text ?? draft ?? '' };
     viewer.player.pause();
@@ -122,6 +122,7 @@ export class Workshop {
       report(answer.mistakes);
     } else {
       viewer.partition = partition;
+      viewer.mapped = map;
       this.draw(answer, at?.line === LAST_CAPTION.line ? answer.captions.at(-1)?.position ?? 0 : at ? positionOf(answer, at) : beginning(answer));
     }
     if (this.navigation.embedded) viewer.panel.reveal(false);
@@ -211,10 +212,9 @@ export class Workshop {
     return this.doc.show?.runs[0].kafka === versions[0] ? '2.8' : versions[0];
   }
 
-  /** @param {string} [name] A partition that the run has not followed. */
-  #follow(name = prompt('Which partition?', this.viewer.partition)?.trim()) {
+  /** @param {string} name A partition that the run has not followed. */
+  #follow(name) {
     const { viewer, doc } = this;
-    if (!name) return;
     this.inTurn(async () => {
       const { show } = doc, answer = show && await fetchShow({ text: show.text, focus: name });
       if (!answer || 'mistakes' in answer) return report(answer?.mistakes ?? []);
@@ -247,6 +247,3 @@ export class Workshop {
     return { label: step < 0 ? 'Previous lesson' : other ? 'Next lesson' : 'Sandbox', go: () => this.navigation.go(place) };
   }
 }
-
-/** @param {string} route */
-const entryName = route => route.slice(route.lastIndexOf('/') + 1);
