@@ -101,7 +101,10 @@ func advise(ctx context.Context, s *script.Scenario, options script.Options, mos
 // recordBeside adds the runs that a file, which has no engine, needs to show remedies beside the run of show.
 func (a *Advice) recordBeside(ctx context.Context, s *script.Scenario, options script.Options, show *Show) error {
 	a.Beside = map[string]*Show{}
-	frames := 0
+	frames, focus := 0, ""
+	if followed := show.Runs[0].Partitions; len(followed) > 0 {
+		focus = followed[0]
+	}
 	for _, loss := range a.Losses {
 		for _, remedy := range loss.Remedies {
 			changes := strings.Join(remedy.Changes, " ")
@@ -115,7 +118,7 @@ func (a *Advice) recordBeside(ctx context.Context, s *script.Scenario, options s
 				return err
 			}
 			lenient := script.Options{Seed: options.Seed, ReadFile: options.ReadFile, Lenient: true}
-			both, err := record(ctx, s, show.Text, take{s, film.Options{Scenario: options}}, take{changed, film.Options{Scenario: lenient}})
+			both, err := record(ctx, s, show.Text, take{s, film.Options{Scenario: options, Focus: focus}}, take{changed, film.Options{Scenario: lenient, Focus: focus}})
 			if err != nil {
 				return err
 			}

@@ -41,6 +41,10 @@ func replay(ctx context.Context, s *script.Scenario, options script.Options, adv
 		text.WriteString(strings.ReplaceAll(line.String(), "\n", " ") + "\n")
 	}
 	show, err := record(ctx, numbered, text.String(), take{numbered, film.Options{Scenario: options}})
+	if err == nil && show.Runs[0].UnseenLoss() != "" {
+		// A file cannot run again for another partition, so it must have the logs of the one that matters.
+		show, err = record(ctx, numbered, text.String(), take{numbered, film.Options{Scenario: options, Focus: show.Runs[0].UnseenLoss()}})
+	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}

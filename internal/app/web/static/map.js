@@ -202,7 +202,7 @@ export class ClusterMap {
     const first = html('th', { scope: 'col', class: 'name' }, 'Partition'), last = html('th', { scope: 'col', class: 'status' }, 'State');
     return html('thead', {},
       racks && html('tr', {}, html('td'), ...racks.map(({ rack, brokers }) =>
-        html('th', { scope: 'colgroup', colspan: brokers.length, class: 'rack' }, racks.length > 1 || rack ? rackName(rack) : 'brokers'))),
+        html('th', { scope: 'colgroup', colspan: brokers.length, class: 'rack' }, racks.length > 1 || rack ? rackName(rack) : 'brokers')), html('td', { class: 'status' })),
       html('tr', {}, first, ...columns.map(({ rack, brokers }) => html('th', { scope: 'col' },
         racks ? this.#brokerButton(brokers[0]) : columns.length > 1 ? rackName(rack) : 'Replicas')), last));
   }

@@ -3,11 +3,11 @@
 import { Atlas } from './atlas.js';
 import { html, setText } from './dom.js';
 import { clock, count, plural } from './format.js';
-import { ClusterMap, KINDS } from './map.js';
+import { KINDS } from './map.js';
 import { word } from './shapes.js';
 
 /** @import {Film, State} from './film.js' */
-/** @import {MapData} from './map.js' */
+/** @import {ClusterMap, MapData} from './map.js' */
 
 export class Overview {
   #button = html('button', { class: 'to-map' });
@@ -25,12 +25,12 @@ export class Overview {
   /**
    * @param {Film} film
    * @param {() => void} toggle Switches between the map and the picture.
-   * @param {(name: string) => void} open
+   * @param {ClusterMap} map It outlives a film, so that its filters do.
    */
-  constructor(film, toggle, open) {
+  constructor(film, toggle, map) {
     this.film = film;
     this.atlas = new Atlas(film);
-    this.map = new ClusterMap(open);
+    this.map = map;
     this.line.hidden = !this.atlas.worthwhile;
     this.#button.onclick = toggle;
   }

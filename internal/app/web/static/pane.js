@@ -64,8 +64,8 @@ export class Pane {
     this.plots = mapped || !partitions.includes(name) ? [] : plots(film, name);
     this.element = html('section', { class: 'pane card', 'aria-label': `Kafka ${kafka}` },
       html('div', { class: 'row' }, head.version, !mapped && partitionControl(partitions, name, controls), head.settings, html('span', { class: 'when' }, this.#pace, this.#clock)),
-      overview.line, mapped ? overview.map.element : this.stage.element, this.#now,
-      this.plots.length > 0 && html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element)));
+      overview.line, mapped ? overview.map.element : this.stage.element,
+      html('div', { class: 'foot' }, this.#now, this.plots.length > 0 && html('div', { class: 'plots' }, ...this.plots.map(plot => plot.element))));
   }
 
   /**

@@ -39,6 +39,7 @@ export class Stage {
   #drawn;
   /** It only ever shrinks, so that the picture does not pulse as lines come and go. */
   #size = 0;
+  #fitted = '';
 
   /**
    * @param {Film} film
@@ -62,10 +63,16 @@ export class Stage {
     }
   }
 
-  /** Makes the next draw lay everything out again. */
+  get #room() {
+    return `${this.element.offsetWidth}×${this.element.offsetHeight}`;
+  }
+
+  /** Reports whether its room has changed. If so, the next draw lays everything out again. */
   resized() {
+    if (this.#room === this.#fitted) return false;
     this.#drawn = undefined;
     this.#size = 0;
+    return true;
   }
 
   /**
@@ -90,6 +97,7 @@ export class Stage {
     const focused = element.contains(document.activeElement) && document.activeElement?.getAttribute('data-key');
     this.#layOut(state);
     this.#drawn = state;
+    this.#fitted = this.#room;
     for (const mark of calm.matches ? [] : marks()) {
       const moved = (before.get(mark.dataset.slide) ?? NaN) - Number(mark.dataset.x);
       if (moved) mark.animate({ transform: [`translateX(${moved}px)`, 'none'] }, { duration: 280, easing: 'ease-out' });

@@ -35,6 +35,16 @@ function consumer(c) {
 }
 
 /**
+ * Lists partitions, and names a topic once: jobs-0,1,2.
+ * @param {string[]} partitions
+ */
+function byTopic(partitions) {
+  /** @param {string | undefined} name */
+  const topic = name => name?.replace(/\d+$/, '');
+  return partitions.map((name, n) => topic(name) === topic(partitions[n - 1]) ? `,${name.slice(topic(name)?.length)}` : ` ${name}`).join('').trim();
+}
+
+/**
  * @param {Group} g
  * @param {string} drawn The partition, whose offset its consumer's line may have already.
  */
@@ -45,9 +55,9 @@ function group({ name, coordinator, state, generation, members = [], memberCount
     badge(state, state === 'Stable' ? 'green' : state === 'Empty' ? '' : 'amber'), generation > 0 && fact('generation', String(generation)),
     ...members.map(({ name, running, partitions, partitionCount }) => html('span', { class: `member ${running ? '' : 'out'}` },
       html('b', {}, `${shorten(name, 16)}${running ? '' : ' DOWN'}`),
-      `${partitions.join(' ') || 'nothing'}${partitionCount > partitions.length ? ` +${count(partitionCount - partitions.length)}` : ''}`)),
+      `${byTopic(partitions) || 'nothing'}${partitionCount > partitions.length ? ` +${count(partitionCount - partitions.length)}` : ''}`)),
     memberCount > members.length && word(`and ${plural(memberCount - members.length, 'member')}`, 'soft'),
-    ...others.slice(0, MOST_OFFSETS).map(([partition, offset]) => fact(`${partition} committed`, place(offset))), others.length > MOST_OFFSETS && word('…'));
+    ...(others.length > MOST_OFFSETS ? [] : others).map(([partition, offset]) => fact(`${partition} committed`, place(offset))));
 }
 
 /**

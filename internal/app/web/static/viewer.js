@@ -5,6 +5,7 @@ import { Captions, written } from './caption.js';
 import { button, byId, part, setText, svg } from './dom.js';
 import { Film } from './film.js';
 import { clock } from './format.js';
+import { ClusterMap } from './map.js';
 import { Overview } from './overview.js';
 import { Pane } from './pane.js';
 import { Panel } from './panel.js';
@@ -81,6 +82,9 @@ export class Viewer {
   /** Where the steps land. @type {number[]} */
   #stops = [];
   #scrub = byId('scrub', HTMLInputElement);
+  #sizes = new ResizeObserver(() => {
+    if (this.#panes.filter(pane => pane.stage.resized()).length) this.#draw();
+  });
 
   constructor() {
     button('play').onclick = () => this.toggle();
@@ -92,10 +96,6 @@ export class Viewer {
     const speed = byId('speed', HTMLSelectElement);
     speed.onchange = () => { this.player.speed = Number(speed.value); };
     this.#scrub.oninput = () => this.player.seek(this.#scrub.valueAsNumber);
-    new ResizeObserver(() => {
-      for (const pane of this.#panes) pane.stage.resized();
-      this.#draw();
-    }).observe(part('panes'));
   }
 
   /**
@@ -104,9 +104,11 @@ export class Viewer {
    */
   load(show, start) {
     const split = show.runs.length > 1, wasSplit = this.films.length > 1, first = !this.show;
+    if (show.title !== this.show?.title) this.#overviews = [];
     this.show = show;
     this.films = show.runs.map(run => new Film(run));
-    this.#overviews = this.films.map((film, side) => new Overview(film, () => this.#turn(side, !this.mapped), name => this.#open(side, name)));
+    this.#overviews = this.films.map((film, side) => new Overview(film, () => this.#turn(side, !this.mapped),
+      this.#overviews[side]?.map ?? new ClusterMap(name => this.#open(side, name))));
     this.mapped &&= this.#overviews.some(overview => overview.atlas.worthwhile);
     const frames = this.films.flatMap(film => film.frames);
     this.#stops = [0, ...frames.filter(frame => frame.weight > SAMPLE && !frame.bare).map(frame => frame.position),
@@ -141,7 +143,7 @@ export class Viewer {
 
   /** @param {string} partition */
   focus(partition) {
-    const { host, show } = this, controls = () => [...part('panes').querySelectorAll('select, textarea')];
+    const { host, show } = this, controls = () => [...part('panes').querySelectorAll('select, textarea, .to-map')];
     if (!show) return;
     const focused = controls().findIndex(control => control === document.activeElement);
     this.partition = partition;
@@ -155,6 +157,8 @@ export class Viewer {
       },
     }));
     part('panes').replaceChildren(...this.#panes.map(pane => pane.element));
+    this.#sizes.disconnect();
+    for (const pane of this.#panes) this.#sizes.observe(pane.stage.element);
     /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
     this.#draw();
   }
