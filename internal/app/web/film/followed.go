@@ -67,7 +67,7 @@ func (r *recorder) adopt(tp kafka.TopicPartition) {
 	}
 	f := &followed{id: tp, name: tp.String(), mirrors: map[kafka.BrokerID]*mirror{}, slowest: -1}
 	if f.records = map[kafka.RecordID]*Life{}; r.options.Story != nil && f.name == r.options.Focus {
-		f.keep(*r.options.Story)
+		f.keep(engineID(*r.options.Story))
 	}
 	r.followed = append(r.followed, f)
 	slices.SortFunc(r.followed, func(a, b *followed) int { return slices.Index(r.wanted, a.id) - slices.Index(r.wanted, b.id) })

@@ -209,6 +209,7 @@ func (r *recorder) finish(line int) {
 		r.Partitions = append(r.Partitions, f.name)
 		r.Records[f.name] = r.stories(f, report.Losses)
 	}
+	r.renumber()
 	r.markDepartures()
 }
 

@@ -50,7 +50,8 @@ export function beginning(show) {
   return Math.max(...show.runs.map(run => run.frames.find(frame => frame.partitions)?.position ?? 0));
 }
 
-const phone = matchMedia('(max-width: 800px)');
+/** On a phone the panel is a sheet over the picture, and opens only when it is asked for. */
+export const phone = matchMedia('(max-width: 800px)');
 
 /** The page follows the system's theme until this is asked for. */
 function switchTheme() {
@@ -103,8 +104,8 @@ export class Viewer {
    * @param {(show: Show) => number} start Where to begin.
    */
   load(show, start) {
-    const split = show.runs.length > 1, wasSplit = this.films.length > 1, first = !this.show;
-    if (show.title !== this.show?.title) this.#overviews = [];
+    const split = show.runs.length > 1, wasSplit = this.films.length > 1, another = show.title !== this.show?.title;
+    if (another) this.#overviews = [];
     this.show = show;
     this.films = show.runs.map(run => new Film(run));
     this.#overviews = this.films.map((film, side) => new Overview(film, () => this.#turn(side, !this.mapped),
@@ -124,8 +125,7 @@ export class Viewer {
     document.body.classList.toggle('split', split);
     const { partitions } = show.runs[0];
     this.focus(partitions.includes(this.partition) ? this.partition : partitions[0] ?? '');
-    // On a phone the panel is a sheet over the picture, and opens only when it is asked for.
-    if (split !== wasSplit || first) this.panel.reveal(!split && !phone.matches);
+    if (split !== wasSplit || (another && phone.matches)) this.panel.reveal(!split && !phone.matches);
     this.player.seek(start(show));
   }
 

@@ -7,7 +7,7 @@ import { button, part } from './dom.js';
 import { carried, momentAt, positionOf } from './moment.js';
 import { Navigation } from './navigation.js';
 import { notify } from './notice.js';
-import { beginning, entitle, report } from './viewer.js';
+import { beginning, entitle, phone, report } from './viewer.js';
 
 /** @import {Place} from './address.js' */
 /** @import {Catalog, Edit, Entry, Problem, Show, ShowRequest} from './types.js' */
@@ -127,7 +127,7 @@ export class Workshop {
     }
     if (this.navigation.embedded) viewer.panel.reveal(false);
     else if (this.doc.draft) viewer.panel.select('scenario');
-    else if (!viewer.guided && show?.runs.length === 1) viewer.panel.select(entry === this.catalog.sandbox ? 'scenario' : 'events');
+    else if (!viewer.guided && show?.runs.length === 1 && !phone.matches) viewer.panel.select(entry === this.catalog.sandbox ? 'scenario' : 'events');
   }
 
   /**
