@@ -4,7 +4,7 @@ import { Adviser } from './advice.js';
 import { Captions, written } from './caption.js';
 import { button, byId, part, setText, svg } from './dom.js';
 import { Film } from './film.js';
-import { clock } from './format.js';
+import { clock, sideName } from './format.js';
 import { ClusterMap } from './map.js';
 import { Overview } from './overview.js';
 import { Pane } from './pane.js';
@@ -121,7 +121,8 @@ export class Viewer {
     this.#scrub.max = String(this.end);
     this.#drawTicks(show);
     this.panel.load(show, this.films);
-    report([...show.warnings, ...show.runs.flatMap(run => run.problems)]);
+    report([...show.warnings, ...show.runs.flatMap((run, side) =>
+      run.problems.map(({ line, text }) => ({ line, text: split ? `${sideName(show, side)}: ${text}` : text })))]);
     document.body.classList.toggle('split', split);
     const { partitions } = show.runs[0];
     this.focus(partitions.includes(this.partition) ? this.partition : partitions[0] ?? '');
