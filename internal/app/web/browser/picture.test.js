@@ -99,6 +99,10 @@ test('no label overlaps, leaves its pane or is too small, in any lesson, on a la
     }
   }
   assert.deepEqual(all, []);
+
+  await page.locator('.log').first().evaluate(log => { log.style.letterSpacing = '99px'; log.style.scale = '0.9'; });
+  const seen = String(await page.evaluate(faults, false));
+  for (const fault of [/overlaps/, /leaves its pane/, / px/]) assert.match(seen, fault, 'the measure sees a spoilt log');
 }));
 
 test('the panel covers no pane, and on a phone a tapped story is in sight', () => rig.visit(`${rig.address}#lesson/leader-epochs`, async page => {
@@ -173,7 +177,7 @@ test('the map puts trouble first, shows moves and groups, and opens any partitio
   assert.ok(await page.locator('#ticks .damage').count() > 0, 'the loss has a mark on the track');
 
   await page.locator('.to-map').press('Enter');
-  assert.deepEqual((await rows(page)).slice(0, 4), ['orders-1', 'orders-2', 'quiet-1', 'orders-0']);
+  assert.deepEqual((await rows(page)).slice(0, 4), ['orders-1', 'orders-2', 'quiet-1', 'quiet-0']);
   assert.match(await drawn(page, '.map'), /Group billing coordinator \d.*rack a rack b rack c.*✕ 6 lost △ under-replicated.*→ \d\d% copied/);
   assert.deepEqual(await page.locator('.map tbody tr').first().getByRole('img').evaluateAll(all => all.map(one => one.ariaLabel)),
     ['broker 2, leader', 'broker 4, not in the ISR, down', 'broker 6, in the ISR']);
