@@ -52,6 +52,7 @@ async function assertTextStaysText(page) {
   await page.locator('[data-key="cell-1-0"]').click();
   await page.waitForSelector('#details h2');
   assert.equal(await page.textContent('#details h2'), 'Record <b>bold</b>');
+  await page.locator('#scrub').press('Home');
   assert.match(await drawn(page, '#caption'), /<\/script><script>alert\(2\)/);
   assert.equal(await page.locator('img, #details b, #guide script').count(), 0);
 }

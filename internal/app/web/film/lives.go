@@ -63,7 +63,7 @@ func (f *followed) witness(e event.Event) {
 			}
 		})
 	case *event.TxnAppended:
-		if e.Marker && len(f.ids) < maxRecords {
+		if e.Marker && (len(f.ids) < maxRecords || f.records[e.First] != nil) {
 			f.keep(e.First)
 			r := f.records[e.First]
 			r.Marker, r.Txn = map[bool]string{true: "commit", false: "abort"}[e.Commit], f.producers[e.ProducerID]
