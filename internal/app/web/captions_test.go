@@ -114,7 +114,7 @@ func TestStoriesNameWhatHappened(t *testing.T) {
 		return all
 	}
 	failover, skips := stories("failover"), stories("auto-commit")
-	assert.Regexp(t, `(?s)is cut from 2,3.*that it is written\nbroker 1 crashes\n.*leader.*broker 1 drops it`, failover["c"])
+	assert.Regexp(t, `(?s)^broker 1 is cut from 2,3\na producer sends.*that it is written\nbroker 1 crashes\n.*broker 2 is elected.*broker 1 drops it`, failover["c"])
 	assert.NotContains(t, failover["a"], "crashes")
 	assert.Contains(t, skips["d"], "It was skipped by mailer")
 	assert.NotContains(t, skips["c"], "skipped")

@@ -37,7 +37,7 @@ async function readLoss(page, printed) {
   const remedy = await page.textContent('#details .remedies span');
   assert.match(String(remedy), /^acks=all: /);
   assert.ok(printed.includes(String(remedy)), `isrsim run does not print ${remedy}`);
-  assert.match(await drawn(page, '#details'), /Record c +is lost .*broker 1 crashes .*leader 2.* became the leader without it/s);
+  assert.match(await drawn(page, '#details'), /Record c +is lost .*broker 1 crashes .*broker 2 is elected.* became the leader without it/s);
   return page.locator('#details .remedies button').first();
 }
 

@@ -259,4 +259,6 @@ type Moment struct {
 	Text string        `json:"text"`
 	// Harm marks a fault, an election or a truncation.
 	Harm bool `json:"harm,omitempty"`
+
+	order int // of its event, since a scenario's lines may take no time
 }

@@ -103,6 +103,7 @@ func (r *recorder) follow(e event.Event) {
 	}
 	if tp, ok := implicit.PartitionOf(e); ok {
 		if f := r.find(tp); f != nil {
+			f.order = r.work
 			f.witness(e)
 			f.observe(e)
 		}

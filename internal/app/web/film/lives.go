@@ -18,6 +18,7 @@ import (
 type lives struct {
 	records map[kafka.RecordID]*Life
 	ids     []kafka.RecordID // sorted
+	order   int              // of the event that is being witnessed
 }
 
 func (l *lives) keep(id kafka.RecordID) {
@@ -39,7 +40,11 @@ func (l *lives) keepSome(runs []Run, most int) {
 func (l *lives) each(first kafka.RecordID, count int64, f func(r *Life, n int64)) {
 	at, _ := slices.BinarySearch(l.ids, first)
 	for ; at < len(l.ids) && int64(l.ids[at]-first) < count; at++ {
-		f(l.records[l.ids[at]], int64(l.ids[at]-first))
+		r := l.records[l.ids[at]]
+		f(r, int64(l.ids[at]-first))
+		if n := len(r.Moments); n > 0 && r.Moments[n-1].order == 0 {
+			r.Moments[n-1].order = l.order
+		}
 	}
 }
 

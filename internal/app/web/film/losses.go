@@ -17,15 +17,16 @@ const maxFaults, faultsPerStory = 2000, 6
 type fault struct {
 	*event.Fault
 	until time.Duration
+	order int
 }
 
 // faults is the latest that a run has had.
 type faults []fault
 
-func (all *faults) observe(e event.Event) {
+func (all *faults) observe(e event.Event, order int) {
 	switch e := e.(type) {
 	case *event.BrokerExited:
-		all.add(event.Fault{At: e.At, Kind: event.Crash, Broker: e.Broker, Text: e.String()})
+		all.add(event.Fault{At: e.At, Kind: event.Crash, Broker: e.Broker, Text: e.String()}, order)
 	case *event.Fault:
 		for i, f := range *all {
 			if f.until == kafka.Never && mends(e, f.Fault) {
@@ -35,14 +36,14 @@ func (all *faults) observe(e event.Event) {
 		switch e.Kind {
 		case event.Start, event.Resume, event.Heal, event.Flush:
 		default:
-			all.add(*e)
+			all.add(*e, order)
 		}
 	}
 }
 
-func (all *faults) add(e event.Fault) {
+func (all *faults) add(e event.Fault, order int) {
 	e.Peers = slices.Clone(e.Peers)
-	*all = append((*all)[max(0, len(*all)-maxFaults+1):], fault{&e, kafka.Never})
+	*all = append((*all)[max(0, len(*all)-maxFaults+1):], fault{&e, kafka.Never, order})
 }
 
 func mends(e, broken *event.Fault) bool {
@@ -62,7 +63,7 @@ func (all faults) during(from, to time.Duration, brokers []kafka.BrokerID) (mome
 	among := func(id kafka.BrokerID) bool { return slices.Contains(brokers, id) }
 	for _, f := range all {
 		if f.Time <= to && f.until >= from && (among(f.Broker) || slices.ContainsFunc(f.Peers, among)) {
-			moments = append(moments, Moment{Time: f.Time, Text: clip(f.Text, maxNote), Harm: true})
+			moments = append(moments, Moment{Time: f.Time, Text: clip(f.Text, maxNote), Harm: true, order: f.order})
 		}
 	}
 	return moments[max(0, len(moments)-faultsPerStory):]
@@ -84,14 +85,8 @@ func (r *recorder) tellLoss(f *followed, life *Life, story outcome.Story, losses
 	brokers := slices.Clone(loss.Holders)
 	if e := story.Election; e != nil {
 		lost, brokers = max(lost, e.Time), append(brokers, e.New.Replicas...)
-		life.Moments = append(life.Moments, Moment{Time: e.Time, Text: clip(e.String(), maxNote), Harm: true})
+		life.Moments = append(life.Moments, Moment{Time: e.Time, Text: clip(e.String(), maxNote), Harm: true, order: r.work})
 	}
 	life.Moments = append(r.faults.during(acked, lost, brokers), life.Moments...)
-	// Lines of a scenario take no time, so a fault follows the answer of the same instant, and comes before what it destroys.
-	slices.SortStableFunc(life.Moments, func(a, b Moment) int {
-		if a.Time == b.Time && a.Harm != b.Harm {
-			return map[bool]int{true: 1, false: -1}[a.Harm]
-		}
-		return cmp.Compare(a.Time, b.Time)
-	})
+	slices.SortStableFunc(life.Moments, func(a, b Moment) int { return cmp.Or(cmp.Compare(a.Time, b.Time), a.order-b.order) })
 }

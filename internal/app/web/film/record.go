@@ -160,7 +160,7 @@ func (r *recorder) hear(e event.Event) {
 	}
 	r.spend()
 	r.observeCluster(e)
-	r.faults.observe(e)
+	r.faults.observe(e, r.work)
 	r.follow(e)
 	weight := r.weigh(e)
 	if weight >= Notable && r.stale && !r.joins(now) {
