@@ -49,18 +49,18 @@ func All() []Challenge {
 		},
 		{
 			Name: "keep-acks-all", verbs: attacks, judge: keepsAcksAll, tunable: true,
-			Goal:  "Have neither these faults nor any that the judge tries lose an acks=all record. The topic must still take writes while any one broker is down.",
+			Goal:  "Lose no acks=all record, to these faults or to the judge's, and still take writes with any one broker down.",
 			Rules: "Only the version and the settings of the cluster and the topic may change. " + fairPlay,
 		},
 		{
 			Name: "skip-a-record", verbs: append(slices.Clip(attacks), "consumer"), judge: skipsARecord,
-			Goal:  "Have group billing pass over a record without processing it, while Kafka loses none.",
+			Goal:  "Make group billing pass over a record without processing it, while Kafka loses none.",
 			Rules: "The cluster, the topic and the consumer stay as they are, and nobody else commits an offset. " + fairPlay,
 		},
 		{
 			Name: "survive-a-zone", verbs: []string{"produce", "reassign", "elect"}, judge: survivesAnyZone,
-			Goal:  "Have every partition take acks=all writes, whichever zone then goes down, with no more replicas than it has now.",
-			Rules: "The cluster and the topic's line stay as they are, and no setting changes.",
+			Goal:  "Place the replicas so that every partition takes acks=all writes, whichever zone goes down.",
+			Rules: "The cluster and the topic's line stay as they are, and no partition gets more replicas.",
 		},
 	}
 	for i := range all {

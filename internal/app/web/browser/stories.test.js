@@ -95,7 +95,7 @@ test('a skipped record says so, the ending stays in reach, and a caption that no
   await end(page);
   await page.locator('textarea.settings').first().fill('min.insync.replicas=2');
   await served(page, () => page.keyboard.press('Enter'));
-  assert.match(await drawn(page, '#guide.doubted #doubts'), /Not true of A .*lost=1.*actual lost=0/);
+  assert.match(await drawn(page, '#guide.untrue #doubts'), /Not true of A .*lost=1.*actual lost=0/);
 }));
 
 test('the picture has what the captions of the later lessons speak of', () => rig.visit(rig.address, async page => {

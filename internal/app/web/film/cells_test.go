@@ -52,3 +52,10 @@ func TestCommitsAndGroupsAreFilmed(t *testing.T) {
 		Members: []Member{{Name: "m", Partitions: []string{"t-0"}, PartitionCount: 1}}, Offsets: map[string]int64{"t-0": 3},
 	}}, c.Groups)
 }
+
+func TestALateRecordThatIsSkippedHasAStory(t *testing.T) {
+	r := record(t, "topic t replicas=1\nproduce t-0 count=500 batch=500\nconsume t commit=handoff processing=20ms\nwait 8s\nconsumer crash\nconsumer restart\nwait 1s", Options{})
+	lives, _ := cells(t, r)
+	require.NotNil(t, lives[410])
+	assert.Equal(t, []string{"app"}, lives[410].SkippedBy)
+}

@@ -97,6 +97,8 @@ func (f *followed) witness(e event.Event) {
 		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "a consumer reads it") })
 	case *event.Processed:
 		f.each(e.First, int64(e.Count), func(r *Life, _ int64) { r.note(e.Time, "consumer %.40s processes it", e.Consumer) })
+	case *event.ConsumerPositioned:
+		f.keepPassed(e)
 	case *event.Truncated:
 		f.removed(e.Time, e.Broker, e.To, e.From, e.Cause.Reason())
 	case *event.Compacted:
@@ -128,6 +130,17 @@ func (f *followed) sent(e *event.Sent) {
 		}
 		r.note(e.Time, "a producer sends it with acks=%v", e.Acks)
 	})
+}
+
+// keepPassed keeps the records that a consumer may be skipping, as it starts beyond what it has processed.
+func (f *followed) keepPassed(e *event.ConsumerPositioned) {
+	at := f.findConsumer(e.Consumer)
+	if at < 0 || f.shown == nil {
+		return
+	}
+	_, unprocessed := split(slices.Clone(f.mirror(f.shown.Leader).runs), f.consumers[at].Processed)
+	passed, _ := split(unprocessed, e.Offset)
+	f.keepSome(passed, 2*maxRecords)
 }
 
 // nameCommit says in words what the records of a commit hold.

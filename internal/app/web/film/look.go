@@ -51,9 +51,9 @@ func (r *recorder) look(frame *Frame) {
 	}
 }
 
-func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
+func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
-		*m = M{}
+		*m = map[K]V{}
 	}
 	(*m)[key] = value
 }

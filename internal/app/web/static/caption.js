@@ -38,7 +38,8 @@ export class Captions {
     setText(part('progress'), caption && !caption.kind && numbered.length > 1 ? `${numbered.indexOf(caption) + 1} of ${numbered.length}` : '');
     part('caption').dataset.kind = caption?.kind ?? '';
     // Beside a run that was changed on purpose, a caption is still true of the first.
-    part('guide').classList.toggle('doubted', doubts.some(({ side }) => side < 1 || !/\bwith\b/.test(show.variants[side])));
+    part('guide').classList.toggle('untrue', doubts.some(({ side }) => side >= 0 && !/\bwith\b/.test(show.variants[side])));
+    part('guide').classList.toggle('doubted', doubts.length > 0);
     part('doubts').hidden = doubts.length === 0;
     part('doubts').replaceChildren(...doubts.map(({ side, text }) => html('li', {},
       html('strong', {}, side < 0 ? 'Not shown here: ' : `Not true ${show.runs.length > 1 ? `of ${sideName(show, side)}` : 'of this run'}: `), `${text}.`)));

@@ -49,6 +49,9 @@ export function story(show, side, life, adviser) {
   ].filter(part => part instanceof HTMLElement);
 }
 
+/** @param {string} report Each story's headline is followed by lines that are indented. */
+const paragraphs = report => report.split('\n').filter(Boolean).map(line => html('p', { class: line.startsWith(' ') ? 'indented' : undefined }, line.trim()));
+
 /**
  * Returns how one run ends: its failed checks, and its report with the remedies.
  * @param {Show} show
@@ -56,10 +59,10 @@ export function story(show, side, life, adviser) {
  * @param {Adviser} adviser
  */
 export function ending(show, side, adviser) {
-  const { report, problems, damaged } = show.runs[side], told = html('p', { class: 'report' }, report);
+  const { report, problems, damaged } = show.runs[side], told = html('div', { class: 'report' }, ...paragraphs(report));
   /** @param {Advice} advice */
   const offer = advice => {
-    told.textContent = advice.report;
+    told.replaceChildren(...paragraphs(advice.report));
     const remedies = [...new Map(advice.losses.flatMap(loss => loss.remedies).map(remedy => [remedy.changes.join(' '), remedy])).values()];
     return remedies.length ? adviser.list(show, side, { finding: 'To see a remedy at work:', remedies }) : [];
   };

@@ -47,7 +47,7 @@ export function entitle(title) {
  * @param {Show} show
  */
 export function beginning(show) {
-  return Math.max(...show.runs.map(run => run.frames.find(frame => frame.partitions)?.position ?? 0));
+  return Math.max(...show.runs.map(run => run.frames.find(frame => frame.partitions?.[run.partitions[0]])?.position ?? 0));
 }
 
 /** On a phone the panel is a sheet over the picture, and opens only when it is asked for. */
