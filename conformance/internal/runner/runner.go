@@ -131,6 +131,9 @@ func (r *Runner) Close() {
 	}
 }
 
+// Servers returns the addresses of the cluster that the last plan left running.
+func (r *Runner) Servers() string { return r.cluster.servers() }
+
 // Run runs a plan. A check that fails and a command that is skipped are part of the recording, and no error.
 // It carries on only after an expect, or a show.
 func (r *Runner) Run(ctx context.Context, plan *Plan) (*recorded.Recording, error) {

@@ -207,6 +207,12 @@ func (r *reader) readLine(line, from string) error {
 	if known, err := r.readQuorum(bare); known {
 		return err
 	}
+	for joined := 0; strings.HasSuffix(bare, ` \`) && mentions(bare, "kafka", "--") && !strings.Contains(line, "{") && joined < 20 && r.rest != ""; joined++ {
+		if next, _, _ := strings.Cut(r.rest, "\n"); strings.ContainsAny(next, "{:") && !strings.Contains(next, "--") {
+			break // it is output
+		}
+		bare = strings.TrimSuffix(bare, `\`) + strings.Trim(r.next(), decoration)
+	}
 	command := r.readCommand(bare)
 	if r.readWrite(bare) {
 		return nil

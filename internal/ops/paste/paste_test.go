@@ -159,24 +159,27 @@ func TestSettingsInEveryFormat(t *testing.T) {
 }
 
 var mistakes = map[string]string{
-	"\nTopic: t Partition: 0 Leader: 1 Replicas: 1,2":                 `f:2: this looks like a partition, but it has no "Isr:"`,
-	"Topic: t Partition: x Leader: 1 Replicas: 1 Isr: 1":              `its Partition is "x"`,
-	"Topic: t Partition: 0 Leader: one Replicas: 1 Isr: 1":            `its Leader is "one"`,
-	"Topic: t Partition: 0 Leader: 1 Replicas: 1,2 Isr: 1,":           `its Isr is wrong`,
-	"Topic: t Partition: 0 Leader: 1 Replicas: 1,1 Isr: 1":            "broker 1 twice",
-	"Topic: t Partition: 0 Leader: 1 Replicas: Isr: ":                 "its Replicas is empty",
-	"Topic: t$(x) Partition: 0 Leader: 1 Replicas: 1 Isr: 1":          "its topic is wrong",
-	"Partition: 0 Leader: 1 Replicas: 1 Isr: 1":                       `it has no "Topic:"`,
-	"Topic: t Partition: 0 Leader: 1 Replicas: 1,2 Isr: 1,2\n,3\n":    "f:2: this looks like the end of a wrapped line",
-	"t-0: replicas: 1,2. adding":                                      "a line of --list",
-	"x\n{\"version\":1,\n\"partitions\":[":                            "f:2: the JSON that begins here never ends",
-	`{"version":1,"partitions":[{"topic":"t",}]}`:                     "is not valid",
-	`{"version":2,"partitions":[]}`:                                   "Not supported version",
-	`{"leader":1,"isr":[1]}`:                                          "nothing says whose",
-	"get /brokers/topics/t\n{\"partitions\":{\"0\":[\"a\"]}}":         "f:2: in the JSON",
-	"Configs for brokers '1' are leader.replication.throttled.rate=x": "must be a whole number",
-	"hello": "nothing in it is output of",
-	" \n":   "the file is empty",
+	"\nTopic: t Partition: 0 Leader: 1 Replicas: 1,2":                    `f:2: this looks like a partition, but it has no "Isr:"`,
+	"Topic: t Partition: x Leader: 1 Replicas: 1 Isr: 1":                 `its Partition is "x"`,
+	"Topic: t Partition: 0 Leader: one Replicas: 1 Isr: 1":               `its Leader is "one"`,
+	"Topic: t Partition: 0 Leader: 1 Replicas: 1,2 Isr: 1,":              `its Isr is wrong`,
+	"Topic: t Partition: 0 Leader: 1 Replicas: 1,1 Isr: 1":               "broker 1 twice",
+	"Topic: t Partition: 0 Leader: 1 Replicas: Isr: ":                    "its Replicas is empty",
+	"Topic: t$(x) Partition: 0 Leader: 1 Replicas: 1 Isr: 1":             "its topic is wrong",
+	"Partition: 0 Leader: 1 Replicas: 1 Isr: 1":                          `it has no "Topic:"`,
+	"Topic: t Partition: 0 Leader: 1 Replicas: 1,2 Isr: 1,2\n,3\n":       "f:2: this looks like the end of a wrapped line",
+	"t-0: replicas: 1,2. adding":                                         "a line of --list",
+	"x\n{\"version\":1,\n\"partitions\":[":                               "f:2: the JSON that begins here never ends",
+	`{"version":1,"partitions":[{"topic":"t",}]}`:                        "is not valid",
+	`{"version":2,"partitions":[]}`:                                      "Not supported version",
+	`{"leader":1,"isr":[1]}`:                                             "nothing says whose",
+	"get /brokers/topics/t\n{\"partitions\":{\"0\":[\"a\"]}}":            "f:2: in the JSON",
+	"Configs for brokers '1' are leader.replication.throttled.rate=x":    "must be a whole number",
+	"topic \"t\" with 1 partitions:\npartition 0, leader 1, replicas: 1": "f:2: this looks like a partition of kcat -L",
+	"partition 0, leader 1, replicas: 1, isrs: 1":                        "nothing says whose",
+	"CurrentVoters: [1,2":                                                "its CurrentVoters cannot be read",
+	"hello":                                                              "nothing in it is output of",
+	" \n":                                                                "the file is empty",
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {
@@ -207,6 +210,9 @@ func FuzzRead(f *testing.F) {
 			f.Add(fixture(f, entry.Name()))
 			all += fixture(f, entry.Name())
 		}
+	}
+	for name := range sessions {
+		f.Add(session(f, name))
 	}
 	f.Add(all)
 	for text := range mistakes {
