@@ -40,6 +40,10 @@ func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg
 			err = errResourceType
 		case asked.ResourceName == c.broker.String():
 			answer.Configs = c.brokerSettings()
+			// Every release is served by the newest protocol, so this is how --bootstrap-server learns which it is.
+			if p := c.s.Profile(); slices.Contains(asked.ConfigNames, "isrsim.release") {
+				answer.Configs = append(answer.Configs, setting{Name: "isrsim.release", Value: new(p.Version().String() + " " + string(p.Metadata())), ReadOnly: true})
+			}
 		case asked.ResourceName == "":
 			answer.Configs = withTheRest(nil, c.defaultLayer())
 		default:

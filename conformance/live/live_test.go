@@ -27,10 +27,10 @@ var version = flag.String("kafka", "4.4", "the release to start")
 const broken = `cluster brokers=2 racks=a,b offsets.topic.num.partitions=1 offsets.topic.replication.factor=1 replica.lag.time.max.ms=20000
 topic t replicas=1,2 min.insync.replicas=2
 topic m replicas=1
-produce m-0 count=10 size=1KB
+produce m-0 count=40 size=100KB batch=5
+reassign m-0 replicas=1,2 throttle=1KB
 stop 2
 wait until t-0 isr=1
-reassign m-0 replicas=1,2
 wait 1s
 `
 
@@ -57,7 +57,10 @@ func TestABrokenClusterIsReadAsItIs(t *testing.T) {
 	require.NoError(t, err)
 	t.Log(s.Account())
 
-	assert.Empty(t, s.Inputs[0].PassedOver)
+	if s.Brokers[1].Settings[snapshot.LeaderRate] != "null" { // which some releases keep secret
+		assert.Empty(t, s.Inputs[0].PassedOver)
+		assert.Equal(t, "1000", s.Brokers[1].Settings[snapshot.LeaderRate])
+	}
 	assert.Empty(t, s.Warnings)
 	assert.NotEmpty(t, s.Releases.Where(func(p *kafka.Profile) bool { return p.Version() == plan.Profile.Version() }), "%v", s.Releases)
 	assert.Equal(t, snapshot.Known(snapshot.OnZooKeeper(plan.Profile)), s.Releases.Ask(snapshot.OnZooKeeper))

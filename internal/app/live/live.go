@@ -74,6 +74,8 @@ type reading struct {
 	ctx     context.Context
 	at      time.Time
 	account snapshot.Input
+	// served is set if the cluster is a simulated one, of package wire.
+	served bool
 	// versions is what each broker that answers can be asked.
 	versions kadm.BrokersApiVersions
 }

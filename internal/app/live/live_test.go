@@ -87,12 +87,11 @@ func TestABrokenClusterIsReadAsItIsAndOnlyRead(t *testing.T) {
 topic t replicas=1,4 retention.ms=99999999
 topic m replicas=1,2
 topic __consumer_offsets replicas=1 cleanup.policy=compact
-produce m-0 count=10 size=1KB
-commit m-0 offset=14 group=app
-reassign m-0 replicas=1,2 throttle=5MB
+produce m-0 count=200 size=100KB
+commit m-0 offset=214 group=app
+reassign m-0 replicas=1,4 throttle=5KB
 stop 4
-wait 20s
-reassign m-0 replicas=1,4 additional`)
+wait 20s`)
 	var mu sync.Mutex
 	asked := map[string]bool{}
 	defer s.Intercept(func(r wire.Request) kmsg.Response {
@@ -114,8 +113,8 @@ reassign m-0 replicas=1,4 additional`)
 	assert.Equal(t, []any{2, 2, kafka.Settings{"retention.ms": "99999999"}}, []any{short.MinISR, known.DefaultMinISR, known.Topics["t"].Settings})
 	assert.Equal(t, []ids{{4}, {2}}, []ids{moving.Adding, moving.Removing})
 	assert.Greater(t, moving.Logs[2].Bytes, int64(10_000))
-	assert.Equal(t, "5000000", known.Brokers[2].Settings[snapshot.LeaderRate])
-	assert.Equal(t, []snapshot.Group{{Name: "app", State: "Empty", Positions: []snapshot.Position{{Partition: moving.ID, Committed: 14, End: 10}}}}, known.ConsumerGroups)
+	assert.Equal(t, "5000", known.Brokers[2].Settings[snapshot.LeaderRate])
+	assert.Equal(t, []snapshot.Group{{Name: "app", State: "Empty", Positions: []snapshot.Position{{Partition: moving.ID, Committed: 214, End: 200}}}}, known.ConsumerGroups)
 	assert.Subset(t, causes(known), []string{"under-min-isr t-0", "offset-past-end m-0", "target-down m-0"})
 
 	mu.Lock()
@@ -135,14 +134,8 @@ func TestReadingCreatesNoOffsetsTopic(t *testing.T) {
 	assert.Empty(t, causes(known))
 }
 
-func TestTheReleaseIsAmongThoseThatFit(t *testing.T) {
-	for _, version := range []string{"0.11", "1.1", "2.3", "2.8", "3.6", "3.9", "4.0", "4.4"} {
-		s := serve(t, wire.Options{}, "cluster brokers=1 kafka="+version+"\ntopic t replicas=1")
-		known := s.read("")
-		assert.NotEmpty(t, known.Releases.Where(func(p *kafka.Profile) bool { return p.Version() == s.Profile().Version() }), "%s: %v", version, known.Releases)
-		assert.Less(t, len(known.Releases), len(snapshot.AllReleases())/3, "%s: %v", version, known.Releases)
-		assert.Equal(t, version >= "2.4", known.AllMovesListed, version)
-	}
+func TestAServedClusterTellsItsRelease(t *testing.T) {
+	assert.Equal(t, "Kafka 2.8.2 on ZooKeeper", serve(t, wire.Options{}, "cluster brokers=1 kafka=2.8").read("").Releases.String())
 }
 
 const slowMove = `cluster brokers=3
@@ -174,7 +167,7 @@ func TestWatchTellsTheTimeThatAMoveThenTakes(t *testing.T) {
 	assert.False(t, look()[0].Measured)
 	s.do("wait 30s")
 	move, began := look()[0], s.Now()
-	assert.InEpsilon(t, 2e6, move.Rate, 0.1)
+	assert.InEpsilon(t, 2e6, move.Rate, 0.15) // the throttle is not a steady rate
 	assert.InEpsilon(t, 200e6, move.Total, 0.01)
 	assert.InEpsilon(t, 120e6, move.Copied, 0.2)
 	s.do("wait until t-0 adding=none within=5m")
@@ -182,7 +175,7 @@ func TestWatchTellsTheTimeThatAMoveThenTakes(t *testing.T) {
 	s.do("wait 1s")
 	assert.Empty(t, look())
 
-	s.do("stop 3\nwait 20s\nreassign t-0 replicas=1,3")
+	s.do("reassign t-0 replicas=1,3 throttle=1MB\nstop 3\nwait 20s")
 	assert.Equal(t, "broker 3 is down", look()[0].Blocked)
 }
 
@@ -198,7 +191,7 @@ func TestWhatAPermissionHidesIsSaid(t *testing.T) {
 		"the settings of 1 topic (open), for want of the permission DescribeConfigs on each",
 		"the brokers' settings, with their throttles, for want of the permission DescribeConfigs on the cluster",
 	})
-	assert.Contains(t, known.Account(), "there may be more than")
+	assert.Contains(t, known.Warnings[0], "there may be more than")
 
 	known = serve(t, wire.Options{ACLs: []wire.ACL{describes, {User: "ANONYMOUS", Allow: "describe", Cluster: true}}}, cluster).read("")
 	require.Len(t, known.Warnings, 1)

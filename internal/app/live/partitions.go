@@ -64,6 +64,7 @@ func (r *reading) takeMetadata(metadata kadm.Metadata) error {
 			known.Rack = *b.Rack
 		}
 	}
+	r.served = metadata.Cluster == servedClusterID
 	if metadata.Controller >= 0 {
 		r.Controller = new(kafka.BrokerID(metadata.Controller))
 	}

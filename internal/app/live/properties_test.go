@@ -2,12 +2,15 @@ package live_test
 
 import (
 	"bytes"
+	"crypto"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"github.com/stretchr/testify/assert"
@@ -120,5 +123,10 @@ func TestEveryKindOfStore(t *testing.T) {
 		trust + store("key", "PEM", "locked.pem", ""):               "ssl.key.password is wrong",
 		trust + store("key", "PEM", "ca.pem", ""):                   "has no private key",
 	})
-	serve(t, wire.Options{TLS: must(ca.Server("kafka.example.com"))}, cluster).check(map[string]string{trust: "x509", trust + anyHost: ""})
+
+	misnamed := &x509.Certificate{DNSNames: []string{"kafka.example.com"}, NotAfter: time.Now().Add(time.Hour)}
+	der := must(x509.CreateCertificate(rand.Reader, misnamed, misnamed, own.PrivateKey.(crypto.Signer).Public(), own.PrivateKey))
+	write(t, "ca.pem", block("CERTIFICATE", der))
+	server = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: own.PrivateKey}}}
+	serve(t, wire.Options{TLS: server}, cluster).check(map[string]string{trust: "x509", trust + anyHost: ""})
 }

@@ -1,12 +1,14 @@
 package live
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
@@ -46,9 +48,13 @@ func (r *reading) offers(key kmsg.Key, version int16) bool {
 
 // readRelease judges by the requests that the brokers take, since none says its release.
 func (r *reading) readRelease() {
+	if r.served {
+		r.readServedRelease()
+		return
+	}
 	all, fitting, kinds := snapshot.AllReleases(), map[*kafka.Profile]bool{}, map[string]bool{}
 	for _, b := range r.versions.Sorted() {
-		fit := releasesOf(all, b)
+		fit := releasesOf(all, kversion.FromApiVersionsResponse(b.Raw()))
 		if len(fit) == 0 {
 			fit = all
 		}
@@ -71,14 +77,38 @@ func (r *reading) readRelease() {
 	r.readFeatures()
 }
 
+const servedClusterID = "aXNyc2ltLWNsdXN0ZXItMQ"
+
+// readServedRelease asks a simulated cluster outright, since it speaks the newest protocol whatever it simulates.
+func (r *reading) readServedRelease() {
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	request.Resources = []kmsg.DescribeConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: fmt.Sprint(r.versions.Sorted()[0].NodeID), ConfigNames: []string{"isrsim.release"},
+	}}
+	answer, err := ask(r, func(ctx context.Context) (*kmsg.DescribeConfigsResponse, error) {
+		return request.RequestWith(ctx, r.client)
+	})
+	if err == nil && len(answer.Resources) == 1 && len(answer.Resources[0].Configs) == 1 {
+		version, mode, _ := strings.Cut(*cmp.Or(answer.Resources[0].Configs[0].Value, new("")), " ")
+		if p, err := kafka.NewProfile(version, kafka.MetadataMode(mode), nil); err == nil {
+			if r.Releases = (snapshot.Releases{p}); !snapshot.OnZooKeeper(p) {
+				r.Controller = nil
+			}
+			r.took("that it is a simulation of %v", r.Releases)
+			return
+		}
+	}
+	r.Releases, r.Controller = snapshot.AllReleases(), nil
+	r.pass("the release that this cluster simulates, which takes the permission DescribeConfigs on the cluster: give it with --kafka")
+}
+
 // releasesOf returns the releases that have all of a broker's requests, with the same Fetch and Metadata. Of those it prefers any that agree in all.
-func releasesOf(all snapshot.Releases, b kadm.BrokerApiVersions) snapshot.Releases {
-	_, _, zooKeeper := b.KeyVersions(kmsg.LeaderAndISR.Int16())
-	_, _, kRaft := b.KeyVersions(kmsg.DescribeQuorum.Int16())
+func releasesOf(all snapshot.Releases, takes *kversion.Versions) snapshot.Releases {
+	zooKeeper, kRaft := takes.HasKey(kmsg.LeaderAndISR.Int16()), takes.HasKey(kmsg.DescribeQuorum.Int16())
 	fits := func(same func(key kmsg.Key) bool) func(*kafka.Profile) bool {
 		return func(p *kafka.Profile) bool {
-			table, fit := requestsOf(p.Version()), zooKeeper == kRaft || zooKeeper == snapshot.OnZooKeeper(p)
-			b.EachKeySorted(func(key, _, most int16) {
+			table, fit := requests()[p.Version()], zooKeeper == kRaft || zooKeeper == snapshot.OnZooKeeper(p)
+			takes.EachMaxKeyVersion(func(key, most int16) {
 				const firstVendorKey = 1000
 				has, ok := table.LookupMaxKeyVersion(key)
 				fit = fit && (key >= firstVendorKey || ok && (most == has || most < has && !same(kmsg.Key(key))))
@@ -93,14 +123,15 @@ func releasesOf(all snapshot.Releases, b kadm.BrokerApiVersions) snapshot.Releas
 	return fitting
 }
 
-// requestsOf returns the requests of a release's line, such as 0.10.2 or 3.6.
-func requestsOf(v kafka.Version) *kversion.Versions {
-	parts := strings.Split(v.String(), ".")
-	if table := kversion.FromString("v" + strings.Join(parts[:len(parts)-1], ".")); table != nil {
-		return table
+// requests has those of each release, by its line, such as 0.10.2 or 3.6.
+var requests = sync.OnceValue(func() map[kafka.Version]*kversion.Versions {
+	tables := map[kafka.Version]*kversion.Versions{}
+	for _, v := range kafka.Releases() {
+		name := v.String()
+		tables[v] = cmp.Or(kversion.FromString("v"+name[:strings.LastIndex(name, ".")]), &kversion.Versions{})
 	}
-	return &kversion.Versions{}
-}
+	return tables
+})
 
 // readFeatures learns whether the ELR is on. A cluster that was upgraded has it off, whatever the release's default.
 func (r *reading) readFeatures() {

@@ -89,6 +89,9 @@ func (r *reading) readBrokerSettings() {
 			r.BrokerDefaults = kafka.Settings{}
 		}
 		for _, c := range configs {
+			if c.Key == "inter.broker.protocol.version" && c.Source == kmsg.ConfigSourceStaticBrokerConfig && first == nil && r.Releases.Ask(snapshot.OnZooKeeper) == snapshot.Yes {
+				r.warn("The brokers have inter.broker.protocol.version=%.20s. If that is older than their release, they replicate as the older one does: give it with --kafka.", c.MaybeValue())
+			}
 			for _, layer := range append(c.Synonyms, kadm.ConfigSynonym{Key: c.Key, Value: c.Value, Source: c.Source}) {
 				value, keep := r.valueOf(c, layer)
 				switch {
