@@ -102,12 +102,21 @@ func (c *Cluster) Read(ctx context.Context) (*snapshot.Snapshot, error) {
 	return r.Snapshot, ctx.Err()
 }
 
-// ask bounds one question.
-func ask[T any](r *reading, question func(context.Context) (T, error)) (T, error) {
+// ask bounds one question. The client gives up on an address that hangs up at once, as a proxy does for a dead broker, so the others get their turn here.
+func ask[T any](r *reading, question func(context.Context) (T, error)) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(r.ctx, r.patience)
 	defer cancel()
-	return question(ctx)
+	for range 1 + strings.Count(r.address.Bootstrap, ",") {
+		answer, err = question(ctx)
+		if _, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err); !hungUp {
+			break
+		}
+	}
+	return answer, err
 }
+
+// answering returns a broker that is known to answer.
+func (r *reading) answering() *kgo.Broker { return r.client.Broker(int(r.versions.Sorted()[0].NodeID)) }
 
 func (r *reading) took(format string, args ...any) {
 	r.account.Read = append(r.account.Read, fmt.Sprintf(format, args...))

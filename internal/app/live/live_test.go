@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"net"
 	"strings"
 	"sync"
 	"testing"
@@ -193,9 +194,30 @@ func TestWhatAPermissionHidesIsSaid(t *testing.T) {
 	})
 	assert.Contains(t, known.Warnings[0], "there may be more than")
 
-	known = serve(t, wire.Options{ACLs: []wire.ACL{describes, {User: "ANONYMOUS", Allow: "describe", Cluster: true}}}, cluster).read("")
-	require.Len(t, known.Warnings, 1)
+	known = serve(t, wire.Options{ACLs: []wire.ACL{describes, {User: "ANONYMOUS", Allow: "all", Cluster: true}}}, cluster).read("")
+	assert.Equal(t, []int{1, 0}, []int{known.DefaultMinISR, known.Partitions[0].MinISR}, "the topic may have its own")
+	require.Len(t, known.Warnings, 2)
 	assert.Regexp(t, "^Nothing is said of 1 topic .*: closed.$", known.Warnings[0])
+}
+
+func TestADeadAddressAmongTheSeedsDoesNoHarm(t *testing.T) {
+	s := serve(t, wire.Options{}, "topic t replicas=1,2,3 min.insync.replicas=2")
+	proxy, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer proxy.Close() //nolint:errcheck // the test is over
+	go func() {
+		for conn, err := proxy.Accept(); err == nil; conn, err = proxy.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	c, err := live.Open(proxy.Addr().String()+","+s.Addr(1), "")
+	require.NoError(t, err)
+	defer c.Close()
+	for range 5 {
+		known, err := c.Read(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, 2, known.Partitions[0].MinISR)
+	}
 }
 
 func TestAddressesAreCheckedWithoutBeingRepeated(t *testing.T) {

@@ -141,7 +141,7 @@ func (r *reading) readELR() {
 			request.Topics = append(request.Topics, kmsg.DescribeTopicPartitionsRequestTopic{Topic: name})
 		}
 		answer, err := ask(r, func(ctx context.Context) (*kmsg.DescribeTopicPartitionsResponse, error) {
-			return request.RequestWith(ctx, r.client)
+			return request.RequestWith(ctx, r.answering())
 		})
 		if err != nil {
 			r.miss("the eligible leader replicas", "Describe on the topics", err)

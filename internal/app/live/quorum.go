@@ -52,7 +52,7 @@ func (r *reading) readQuorum() {
 func (r *reading) describeQuorum(ctx context.Context) (*kmsg.DescribeQuorumResponseTopicPartition, error) {
 	request := kmsg.NewPtrDescribeQuorumRequest()
 	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{}}}}
-	answer, err := request.RequestWith(ctx, r.client)
+	answer, err := request.RequestWith(ctx, r.answering())
 	switch {
 	case err != nil:
 		return nil, err

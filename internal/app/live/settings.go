@@ -33,7 +33,7 @@ func (r *reading) readTopicSettings() {
 			request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name})
 		}
 		answer, err := ask(r, func(ctx context.Context) (*kmsg.DescribeConfigsResponse, error) {
-			return request.RequestWith(ctx, r.client)
+			return request.RequestWith(ctx, r.answering())
 		})
 		if err != nil {
 			r.miss(what+" topics from "+names[0]+" on", permission, err)
@@ -65,6 +65,9 @@ func (r *reading) readTopicSettings() {
 	for _, code := range slices.Sorted(maps.Keys(failed)) {
 		r.miss(fmt.Sprintf("%s %s (%s)", what, phrase.Count(len(failed[code]), "topic"), phrase.Few(failed[code])), permission,
 			cmp.Or(kerr.ErrorForCode(code), errors.New("they were not asked for")))
+	}
+	if unknown := len(r.Topics) - len(minISR); unknown > 0 {
+		r.warn("The min.insync.replicas of %s is not known, so what is said of writes with acks=all may be wrong.", phrase.Count(unknown, "topic"))
 	}
 	if len(minISR) > 0 {
 		r.took("%s %s", what, phrase.Count(len(minISR), "topic"))

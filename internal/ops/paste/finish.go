@@ -43,7 +43,9 @@ func (r *reader) finish(options Options) *snapshot.Snapshot {
 	r.findOffline()
 	for _, p := range s.Partitions {
 		read := r.partitions[p.ID]
-		p.MinISR = cmp.Or(p.MinISR, r.minISR(read, showsMoves))
+		if t := s.Topics[p.ID.Topic]; options.Base == nil || t != nil && t.Settings != nil { // a live topic may hide a value of its own
+			p.MinISR = cmp.Or(p.MinISR, r.minISR(read, showsMoves))
+		}
 		for _, id := range brokers.Within(read.shownOffline, p.Replicas) {
 			if s.Brokers[id].Up == snapshot.Yes && !slices.Contains(p.Offline, id) {
 				p.Offline = append(p.Offline, id)
