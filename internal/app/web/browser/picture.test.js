@@ -120,6 +120,8 @@ test('the panel covers no pane, and on a phone a tapped story is in sight', () =
   await page.click('[data-key="cell-1-0"]');
   const story = await page.locator('#details h2').first().boundingBox(), transport = await page.locator('#transport').boundingBox();
   assert.ok(story && transport && story.y > 0 && story.y + story.height < transport.y);
+  const cell = await page.locator('[data-key="cell-1-0"]').boundingBox(), sheet = await page.locator('#panel').boundingBox();
+  assert.ok(cell && sheet && cell.y > 0 && cell.y + cell.height < sheet.y, 'and so is its record');
 }));
 
 test('every colour of text stands out from its ground, in light and in dark', () => rig.visit(rig.address, async page => {
@@ -157,7 +159,7 @@ test('the picture shows lag as the leader counts it, and keys, holes, markers, m
 const CRASH = `cluster brokers=6 racks=a,a,b,b,c,c
 topic quiet replicas=1,2/2,3/3,1/1,3/2,1/3,2/1,2/2,3/3,1
 topic orders replicas=1,3,5/4,2,6/4,1,5
-consume quiet-0 group=billing
+consume quiet group=billing member=a
 produce quiet-1 count=2000 size=10KB batch=50
 reassign quiet-1 replicas=2,5 throttle=500KB
 cut 4 from=1,2,5,6

@@ -42,6 +42,9 @@ func Groups(c *engine.Cluster) (groups []Group) {
 	c.Inspect(func() {
 		for _, name := range slices.Sorted(slices.Values(c.Checker().GroupNames())) {
 			found := c.FindGroup(name)
+			if Unasked(c, found) {
+				continue
+			}
 			group := Group{Name: name, Coordinator: found.Coordinator}
 			if found.Loaded {
 				group.State, group.Members = string(found.State), len(found.Members)
@@ -50,6 +53,11 @@ func Groups(c *engine.Cluster) (groups []Group) {
 		}
 	})
 	return groups
+}
+
+// Unasked reports whether a group lacks a coordinator only because no client has yet looked for one. Call it inside Inspect.
+func Unasked(c *engine.Cluster, g engine.Group) bool {
+	return !g.Loaded && c.Store().Image().Partition(g.Log) == nil
 }
 
 func grades(h engine.Health) map[kafka.TopicPartition]Health {

@@ -51,7 +51,7 @@ type Partition struct {
 // Group is one consumer group.
 type Group struct {
 	Name string `json:"name"`
-	// Coordinator is [kafka.NoBroker] if it has none.
+	// Coordinator is [kafka.NoBroker] if it has none. If it has a State all the same, it is kept in ZooKeeper.
 	Coordinator kafka.BrokerID `json:"coordinator"`
 	// State is empty if no coordinator can say, and Members is then 0.
 	State   string `json:"state,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/isrsim/isrsim/internal/app/web/clustermap"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -47,7 +48,9 @@ type memberName struct{ group, member string }
 func (r *recorder) lookAtGroups() (groups []Group) {
 	names := r.engine.Checker().GroupNames()
 	for _, name := range names[:min(len(names), maxGroups)] {
-		groups = append(groups, r.describeGroup(r.engine.FindGroup(name)))
+		if found := r.engine.FindGroup(name); !clustermap.Unasked(r.engine, found) {
+			groups = append(groups, r.describeGroup(found))
+		}
 	}
 	return groups
 }

@@ -101,7 +101,7 @@ func TestTheMapFollowsSettingsMovesGroupsAndDeletions(t *testing.T) {
 		topic t replicas=1,2,3
 		topic moved replicas=1,2
 		produce moved-0 count=2000 size=10KB batch=50
-		consume t group=g
+		consume t group=g member=a
 		crash 3
 		wait 30s
 		config topic t min.insync.replicas=3
@@ -120,8 +120,16 @@ func TestTheMapFollowsSettingsMovesGroupsAndDeletions(t *testing.T) {
 	assert.InDelta(t, 40, *before.rows["moved-0"][8].(*int), 25, "percent of 20 MB, after 7 s at 1 MB/s")
 	cluster, _ := r.ending()
 	end := r.mapAt(time.Hour)
-	assert.Equal(t, cluster.Groups[0].Coordinator, end.groups["g"].Coordinator)
+	assert.Positive(t, cluster.Groups[0].Coordinator)
+	assert.Equal(t, clustermap.Group{Name: "g", Coordinator: cluster.Groups[0].Coordinator, State: "Stable", Members: 1}, end.groups["g"])
 	assert.Equal(t, "map[moved-0:[moved-0 0 1 [1 4] [1 4]]]", fmt.Sprint(end.rows))
+}
+
+func TestAGroupThatHasNotLookedForACoordinatorIsNotShownAsLackingOne(t *testing.T) {
+	r := record(t, "topic t replicas=1\nconsume t-0 group=g\nwait 1s", Options{})
+	cluster, _ := r.ending()
+	assert.Empty(t, cluster.Groups)
+	assert.Empty(t, r.mapAt(time.Hour).groups)
 }
 
 func TestTheMapOfALargeClusterStaysSmall(t *testing.T) {

@@ -106,15 +106,17 @@ function cell(replica, { offset, epoch, id }, x, gone, { partition, scale, heigh
     gone ? `cut off: ${replica.why}` : `${open ? 'not below' : 'below'} the HW`, txn && `its transaction is ${txn}`, lost && 'lost', differs && 'differs from the leader', done && 'processed'];
 
   const number = corner(offset, width - 3), tag = `e${epoch}`, tagFits = measure(number + tag, 11.5, false) + 10 < width;
-  const body = `${differs ? '≠' : ''}${tombstone ? '∅' : marker ? marker.toUpperCase() : value || (tagFits ? '' : tag)}${done ? '✓' : ''}`;
+  // A marker's name takes two lines where one is too short.
+  const name = marker?.toUpperCase() ?? '', head = measure(name, 11.5) < width ? '' : name.slice(0, -3);
+  const body = `${differs ? '≠' : ''}${tombstone ? '∅' : name.slice(head.length) || value || (tagFits ? '' : tag)}${done ? '✓' : ''}`;
   const large = !marker && height >= (tagged ? 46 : 32) && measure(body, 15) <= width - 3;
-  const note = key ?? (txn === 'open' ? 'open' : txn === 'aborted' ? 'aborted' : '');
+  const note = head || key || (txn === 'open' ? 'open' : txn !== 'aborted' ? '' : measure('aborted', 11.5, false) < width - 1 ? 'aborted' : 'abort');
   const shape = svg('g', { class: `cell ${colour(epoch)} ${gone ? 'gone' : ''} ${open ? 'open' : ''} ${lost ? 'lost' : ''} ${marker ? 'marker' : ''} txn-${txn || 'none'}` },
     rect(x + 1.5, 0, width, height),
     gone && svg('path', { d: `M${x + 1.5} 0l${width} ${height}m0 ${-height}l${-width} ${height}` }),
     lost ? text(middle, 12, 'tiny bad middle', measure('LOST', 11.5) < width ? 'LOST' : '!') : text(tagFits ? x + 5 : middle, 12, tagFits ? 'tiny' : 'tiny middle', number),
     !lost && tagFits && text(x + width - 2, 12, 'tiny end', tag),
-    note && text(middle, height / 2 + 3.5, 'tiny middle note', clip(note, width - 1, false)),
+    note && text(middle, height / 2 + 3.5, `tiny middle note ${head && 'bold'}`, clip(note, width - 1, !!head)),
     text(middle, height - 5, `${large ? 'value' : 'tiny bold'} middle body`, large ? body : clip(body, width - 1, true)));
   return pressable(shape, `${gone ? 'gone' : 'cell'}-${replica.broker}-${offset}`, facts.filter(Boolean).join(', '), () => pick(id));
 }

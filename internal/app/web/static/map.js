@@ -29,7 +29,7 @@ export const KINDS = [
 ];
 
 const ROLES = { leader: ['★', 'leader'], synced: ['●', 'in the ISR'], behind: ['○', 'not in the ISR'] };
-const PAGE = 60, FEW_GROUPS = 12;
+const PAGE = 60, FEW_GROUPS = 12, FEW_BROKERS = 8;
 
 /** @param {MapPartition} p */
 const rank = p => KINDS.findIndex(kind => kind.holds(p));
@@ -80,6 +80,7 @@ export class ClusterMap {
   #broker;
   #rows = PAGE;
   #allGroups = false;
+  #allBrokers = false;
   #width = 0;
   #current = '';
 
@@ -127,7 +128,7 @@ export class ClusterMap {
       this.#rows *= 3;
       this.draw();
     };
-    this.#body.replaceChildren(...[this.#groups(), !each && this.#tiles(racks),
+    this.#body.replaceChildren(...[this.#groups(), !each && this.#tiles(racks, narrow),
       html('table', {}, this.#head(columns, each && racks), html('tbody', {}, ...shown.slice(0, this.#rows).map(p => this.#row(p, columns, each, narrow)))),
       !shown.length && html('p', {}, 'No partition matches.'), rest > 0 && more].filter(part => !!part));
     const again = focused && this.element.querySelector(`[data-key="${CSS.escape(focused)}"]`);
@@ -168,10 +169,11 @@ export class ClusterMap {
   }
 
   /**
-   * Draws every broker, with how many of its partitions are in trouble.
+   * Draws the brokers, each with how many of its partitions are in trouble.
    * @param {Column[]} racks
+   * @param {boolean} narrow Whether to begin with only the first of each rack.
    */
-  #tiles(racks) {
+  #tiles(racks, narrow) {
     /** @type {Map<number, number>} */
     const troubled = new Map();
     for (const p of this.#data.partitions) {
@@ -180,16 +182,19 @@ export class ClusterMap {
     return html('div', { class: 'racks' }, ...racks.map(({ rack, brokers }) => html('section', {},
       html('h3', {}, `${racks.length > 1 || rack ? `${rackName(rack)}: ` : ''}${plural(brokers.length, 'broker')}`),
       html('div', {}, ...brokers.toSorted((a, b) => Number(!a.trouble) - Number(!b.trouble))
-        .map(b => this.#brokerButton(b, html('small', {}, troubled.has(b.id) ? `△${troubled.get(b.id)}` : '')))))));
+        .filter((b, n) => !narrow || this.#allBrokers || b.trouble || n < FEW_BROKERS)
+        .map(b => this.#brokerButton(b, html('small', {}, troubled.has(b.id) ? `△${troubled.get(b.id)}` : '')))))),
+    narrow && racks.some(rack => rack.brokers.length > FEW_BROKERS) &&
+      this.#toggle('brokers', '', this.#allBrokers, () => { this.#allBrokers = !this.#allBrokers; }, `All ${count(this.#data.brokers.length)} brokers`));
   }
 
   #groups() {
     const { groups = [], brokers } = this.#data;
-    const all = groups.map(group => ({ ...group, trouble: group.coordinator < 0 ? 'none' : brokers.find(b => b.id === group.coordinator)?.trouble }))
+    const all = groups.map(group => ({ ...group, trouble: group.coordinator < 0 && !group.state ? 'none' : brokers.find(b => b.id === group.coordinator)?.trouble }))
       .sort((a, b) => Number(!a.trouble) - Number(!b.trouble));
     return all.length > 0 && html('ul', { class: 'groups', 'aria-label': 'Groups' },
       ...all.slice(0, this.#allGroups ? undefined : FEW_GROUPS).map(({ name, coordinator, state, members, trouble }) => html('li', {}, html('b', {}, `Group ${name}`),
-        html('span', { class: trouble && 'state offline' }, coordinator < 0 ? '⊘ no coordinator' : `coordinator ${coordinator}${trouble ? `, ${trouble}` : ''}`),
+        html('span', { class: trouble && 'state offline' }, coordinator < 0 ? state ? 'in ZooKeeper' : '⊘ no coordinator' : `coordinator ${coordinator}${trouble ? `, ${trouble}` : ''}`),
         state && `${state}, ${plural(members, 'member')}`)),
       all.length > FEW_GROUPS && html('li', {}, this.#toggle('groups', '', this.#allGroups, () => { this.#allGroups = !this.#allGroups; }, `All ${count(all.length)} groups`)));
   }

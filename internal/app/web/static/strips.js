@@ -51,7 +51,7 @@ function byTopic(partitions) {
 function group({ name, coordinator, state, generation, members = [], memberCount, offsets = {} }, drawn) {
   const others = Object.entries(offsets).filter(([partition]) => partition !== drawn);
   return line(name === 'group' ? 'Group' : `Group ${shorten(name, 16)}`,
-    coordinator === NONE ? badge('no coordinator', 'red') : fact('coordinator', String(coordinator)),
+    coordinator === NONE ? state === 'unavailable' ? badge('no coordinator', 'red') : word('in ZooKeeper', 'soft') : fact('coordinator', String(coordinator)),
     badge(state, state === 'Stable' ? 'green' : state === 'Empty' ? '' : 'amber'), generation > 0 && fact('generation', String(generation)),
     ...members.map(({ name, running, partitions, partitionCount }) => html('span', { class: `member ${running ? '' : 'out'}` },
       html('b', {}, `${shorten(name, 16)}${running ? '' : ' DOWN'}`),

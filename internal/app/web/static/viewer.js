@@ -153,8 +153,9 @@ export class Viewer {
       focus: name => this.focus(name),
       finding: finding => this.panel.explain(finding),
       record: async id => {
-        const life = film.recording.records[partition]?.[id];
+        const life = film.recording.records[partition]?.[id], tapped = document.activeElement?.closest('.box');
         this.panel.tell(film, life?.moments ? life : await host?.story(side, id) ?? life);
+        if (phone.matches) tapped?.scrollIntoView(); // from under the sheet
       },
     }));
     part('panes').replaceChildren(...this.#panes.map(pane => pane.element));
