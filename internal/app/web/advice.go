@@ -102,8 +102,8 @@ func advise(ctx context.Context, s *script.Scenario, options script.Options, mos
 func (a *Advice) recordBeside(ctx context.Context, s *script.Scenario, options script.Options, show *Show) error {
 	a.Beside = map[string]*Show{}
 	frames, focus := 0, ""
-	if followed := show.Runs[0].Partitions; len(followed) > 0 {
-		focus = followed[0]
+	if len(show.Runs) > 0 && len(show.Runs[0].Partitions) > 0 {
+		focus = show.Runs[0].Partitions[0]
 	}
 	for _, loss := range a.Losses {
 		for _, remedy := range loss.Remedies {

@@ -46,7 +46,7 @@ type Member struct {
 type memberName struct{ group, member string }
 
 func (r *recorder) lookAtGroups() (groups []Group) {
-	names := r.engine.Checker().GroupNames()
+	names := slices.Sorted(slices.Values(r.engine.Checker().GroupNames()))
 	for _, name := range names[:min(len(names), maxGroups)] {
 		if found := r.engine.FindGroup(name); !clustermap.Unasked(r.engine, found) {
 			groups = append(groups, r.describeGroup(found))

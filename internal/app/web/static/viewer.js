@@ -161,8 +161,8 @@ export class Viewer {
     part('panes').replaceChildren(...this.#panes.map(pane => pane.element));
     this.#sizes.disconnect();
     for (const pane of this.#panes) this.#sizes.observe(pane.stage.element);
-    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
     this.#draw();
+    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
   }
 
   /**
