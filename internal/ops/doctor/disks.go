@@ -73,7 +73,7 @@ func (e *exam) checkRoom(id kafka.BrokerID, dir snapshot.Dir) {
 	var backlog int64
 	var copying []string
 	for _, tp := range dir.Partitions {
-		if p := e.Find(tp); p != nil && slices.Contains(e.copying[p], id) {
+		if p := e.Find(tp); p != nil && slices.Contains(e.traffic.Copying(p), id) {
 			bytes, _ := p.Bytes()
 			backlog, copying = backlog+max(bytes-p.Logs[id].Bytes, 0), append(copying, tp.String())
 		}

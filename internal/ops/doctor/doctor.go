@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/ops/forecast"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -82,12 +83,11 @@ type exam struct {
 	copy Copy
 
 	moves    map[*snapshot.Partition]*snapshot.Move
-	meters   map[meterID]*meter
-	lists    map[string]*kafka.TopicConfig
 	controls controls
-	// copying has the followers that are catching up.
-	copying   map[*snapshot.Partition][]kafka.BrokerID
-	forecasts map[*snapshot.Partition]forecast
+	traffic  *forecast.Traffic
+	// forecasts lacks some moves if untimed says why.
+	forecasts map[*snapshot.Partition]forecast.Estimate
+	untimed   error
 	fixes     map[string]string // one copy of each
 }
 
@@ -104,13 +104,11 @@ func examine(ctx context.Context, s *snapshot.Snapshot, fresh Copy) *exam {
 	e := &exam{
 		ctx: ctx, copy: fresh,
 		Snapshot: s, tools: newTools(s), controls: newControls(s.Releases),
-		moves: map[*snapshot.Partition]*snapshot.Move{}, meters: map[meterID]*meter{}, lists: map[string]*kafka.TopicConfig{},
-		copying: map[*snapshot.Partition][]kafka.BrokerID{}, forecasts: map[*snapshot.Partition]forecast{}, fixes: map[string]string{},
+		moves: map[*snapshot.Partition]*snapshot.Move{}, traffic: forecast.Survey(s), fixes: map[string]string{},
 	}
 	for _, move := range s.Moves() {
 		e.moves[move.Partition] = move
 	}
-	e.loadMeters()
 	e.forecastMoves()
 	for _, p := range s.Partitions {
 		e.checkPlan(p)

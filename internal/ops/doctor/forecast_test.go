@@ -1,7 +1,9 @@
 package doctor_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -14,12 +16,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-var moves = flag.Int("moves", 40, "how many random moves the time left is tried on")
+var (
+	moves     = flag.Int("moves", 40, "how many random moves the time left is tried on")
+	firstMove = flag.Int("first-move", 0, "the seed of the first of them")
+)
 
 // move is a random reassignment, and when the doctor is asked about it.
 type move struct {
@@ -160,9 +166,11 @@ func (m move) end(r rig, partitions []int32, limit time.Duration) time.Duration 
 	return 0
 }
 
-// forecastOf returns the finding that ends last, and every partition that is still moving.
-func forecastOf(c *isrsim.Cluster) (last isrsim.Finding, moving []int32) {
-	for _, f := range c.Diagnose() {
+// forecastOf returns the finding that ends last, and every partition that is still moving. No fix is tried.
+func forecastOf(t *testing.T, s *snapshot.Snapshot) (last doctor.Finding, moving []int32) {
+	d, err := doctor.Try(t.Context(), s, func(context.Context) (*engine.Cluster, error) { return nil, errors.ErrUnsupported })
+	require.NoError(t, err)
+	for _, f := range d.Findings {
 		if f.Cause == doctor.LargeBacklog || f.Cause == doctor.ThrottleTooLow {
 			moving = append(moving, f.Partition.Partition)
 			if last.Cause != doctor.ThrottleTooLow && f.TimeLeft >= last.TimeLeft {
@@ -173,45 +181,74 @@ func forecastOf(c *isrsim.Cluster) (last isrsim.Finding, moving []int32) {
 	return last, moving
 }
 
+// pasted returns what an operator could tell the doctor: the tools' output, and each partition's write rate.
+// It has no batch size, and nothing of the network.
+func (m move) pasted(r rig) *snapshot.Snapshot {
+	s := r.paste("", 0)
+	for n, bytes := range m.written {
+		s.Partitions[n].WriteRate = new(int64(bytes))
+	}
+	return s
+}
+
+// score counts how some forecasts turned out.
+type score struct{ figures, figuresNear, ranges, inRange, rangesNear, hopeless, ended int }
+
+// add takes an end of zero for a move that outlasted the limit. It returns false for a single figure that is wrong.
+func (s *score) add(f doctor.Finding, end, limit time.Duration) bool {
+	near := end > 0 && (f.TimeLeft-end).Abs() <= max(end*15/100, 3*time.Second)
+	switch {
+	case f.Cause == doctor.ThrottleTooLow:
+		s.hopeless, s.ended = s.hopeless+1, s.ended+count(end > 0)
+	case f.Soonest == 0:
+		s.figures, s.figuresNear = s.figures+1, s.figuresNear+count(near)
+		return near
+	default:
+		end = cmp.Or(end, limit)
+		s.ranges, s.rangesNear = s.ranges+1, s.rangesNear+count(near)
+		s.inRange += count(end >= f.Soonest && (end <= f.Latest || f.Latest == 0))
+	}
+	return true
+}
+
+// The forecast runs a new cluster, with other batches, seeds and sizes, so it knows no more of a move than its snapshot shows.
 // With -v and -moves, this prints the figures in docs/evidence/forecasts.md.
 func TestTheTimeLeftIsWithin15PercentOrToldAsARange(t *testing.T) {
-	var figures, ranges, inRange, near, hopeless, ended int
-	for seed := range *moves {
+	var simulated, pasted, pastedLarge score
+	for seed := *firstMove; seed < *firstMove+*moves; seed++ {
 		r, m := newRig(t), randomMove(seed)
 		m.start(r, seed)
-		f, moving := forecastOf(r.Cluster())
+		f, moving := forecastOf(t, snapshot.Of((*engine.Cluster)(r.Cluster())))
+		if moving == nil {
+			require.NoError(t, r.Close())
+			continue
+		}
+		var fromPaste doctor.Finding
+		if m.throttle > 0 && (m.bandwidth == 0 || m.bandwidth > 3*m.throttle) {
+			fromPaste, _ = forecastOf(t, m.pasted(r))
+		}
 		limit := 2*min(max(f.TimeLeft, f.Latest), time.Hour) + time.Minute
 		if f.Cause == doctor.ThrottleTooLow {
 			limit = 20 * time.Minute
+			assert.Greater(t, m.share, 0.3, "seed %d: %s", seed, f.Evidence)
 		}
-		var end time.Duration
-		if moving != nil {
-			end = m.end(r, moving, limit)
-		}
+		end := m.end(r, moving, limit)
 		require.NoError(t, r.Close())
 
-		within := end > 0 && (f.TimeLeft-end).Abs() <= max(end*15/100, 3*time.Second)
-		near += count(within)
+		assert.True(t, simulated.add(f, end, limit), "seed %d ended in %v: %s", seed, end, f.Evidence)
 		switch {
-		case moving == nil:
-		case f.Cause == doctor.ThrottleTooLow:
-			hopeless, ended = hopeless+1, ended+count(end > 0)
-			assert.Greater(t, m.share, 0.3, "seed %d: %s", seed, f.Evidence)
-		case f.Soonest == 0:
-			figures++
-			assert.True(t, within, "seed %d ended in %v: %s", seed, end, f.Evidence)
+		case fromPaste.Cause == "":
+		case m.records*m.recordSize <= 100_000:
+			pasted.add(fromPaste, end, limit)
 		default:
-			ranges++
-			if end == 0 {
-				end = limit
-			}
-			inRange += count(end >= f.Soonest && (end <= f.Latest || f.Latest == 0))
+			pastedLarge.add(fromPaste, end, limit)
 		}
 	}
-	t.Logf("%d single figures; %d ranges, of which %d hold the end; %d likeliest figures within 15%%; %d called hopeless, of which %d ended",
-		figures, ranges, inRange, near, hopeless, ended)
-	assert.Greater(t, figures, ranges, "a range is the exception")
-	assert.GreaterOrEqual(t, inRange, ranges*9/10)
+	t.Logf("simulated: %+v\npasted, with batches up to 100 KB: %+v\npasted, with larger ones: %+v", simulated, pasted, pastedLarge)
+	assert.Greater(t, simulated.figures, simulated.ranges, "a range is the exception")
+	assert.GreaterOrEqual(t, simulated.inRange, simulated.ranges*9/10)
+	assert.Positive(t, pasted.figures)
+	assert.GreaterOrEqual(t, pasted.figuresNear, pasted.figures*9/10)
 }
 
 func count(b bool) int {

@@ -76,7 +76,7 @@ func (e *exam) stalled(p *snapshot.Partition, id kafka.BrokerID) bool {
 	if p.Logs[id].Fetching != snapshot.No || up != snapshot.Yes && !e.running(id) || slices.Contains(p.Offline, id) {
 		return false
 	}
-	return p.Logs[id].Cut || e.tightest(p, id).verdict() != starved
+	return p.Logs[id].Cut || !e.traffic.Tightest(p, id).Starved()
 }
 
 func (e *exam) running(id kafka.BrokerID) bool { return e.Brokers[id] != nil && e.Brokers[id].Running }

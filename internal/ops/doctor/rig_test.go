@@ -78,9 +78,14 @@ func (r rig) obey(fix string) {
 
 // pasted diagnoses what Kafka's tools would print of the cluster over a minute.
 func (r rig) pasted(writeRate int64) doctor.Diagnosis {
-	c := r.Cluster()
-	text := r.logDirs()
+	earlier := r.logDirs()
 	r.do("wait 1m")
+	return doctor.Diagnose(r.paste(earlier, writeRate))
+}
+
+// paste reads some text, and then what Kafka's tools would print of the cluster now.
+func (r rig) paste(text string, writeRate int64) *snapshot.Snapshot {
+	c := r.Cluster()
 	text += r.logDirs() + describe.Topics(c.Profile(), nil, (*engine.Cluster)(c).Image())
 	for _, b := range c.Brokers() {
 		if b.Registered && !b.Fenced {
@@ -102,7 +107,7 @@ func (r rig) pasted(writeRate int64) doctor.Diagnosis {
 	}
 	snapshot, err := paste.Read([]paste.File{{Name: "paste", Text: text}}, paste.Options{Kafka: new(c.Profile().Version()), WriteRate: &writeRate})
 	require.NoError(r.t, err, text)
-	return doctor.Diagnose(snapshot)
+	return snapshot
 }
 
 func (r rig) logDirs() string {

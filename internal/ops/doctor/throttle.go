@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/forecast"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -23,12 +24,12 @@ func (e *exam) checkCopying(m *snapshot.Move, ids []kafka.BrokerID, blocked bool
 		return
 	}
 	last := slices.MaxFunc(ids, func(a, b kafka.BrokerID) int { return cmp.Compare(m.Logs[b].Bytes, m.Logs[a].Bytes) })
-	slowest := e.tightest(m.Partition, last)
-	backlog, sized := backlogOf(m.Partition, last)
+	slowest := e.traffic.Tightest(m.Partition, last)
+	backlog, sized := forecast.Backlog(m.Partition, last)
 	f := Finding{Cause: LargeBacklog, Partition: m.ID, Brokers: ids}
 	e.doubts(&f, m, slowest)
 	fetching := !slices.Contains(f.Candidates, CannotFetch)
-	if !fetching && slowest.verdict() != ample && (!sized || slowest == nil && m.Logs[last].Bytes == 0) {
+	if !fetching && !slowest.Ample() && (!sized || slowest == nil && m.Logs[last].Bytes == 0) {
 		f.Candidates = append(f.Candidates, LargeBacklog)
 		f.Evidence = fmt.Sprintf("%v, and waits for %s. Nothing here shows whether it is getting anywhere.", m, phrase.Brokers(ids))
 		e.undecided(f, f.Confirm)
@@ -41,34 +42,17 @@ func (e *exam) checkCopying(m *snapshot.Move, ids []kafka.BrokerID, blocked bool
 	}
 	f.Fix = script("Wait. This shows how far it has come:", e.describeLogDirs())
 	if slowest != nil {
-		f.Evidence += " " + slowest.explain()
-		if left, ok := e.forecasts[m.Partition]; ok {
-			left.tell(&f, slowest)
-			f.Evidence += discards(m.Partition, last)
-		}
-		if slowest.setting != "" {
-			f.Fix = script("Wait or, if the network and disks have room, double the throttle:", e.raise(m.Partition, ids, 2*min(slowest.rate, 1<<60))...)
+		f.Evidence += " " + slowest.String()
+		e.tellTime(&f, m.Partition, last)
+		if slowest.Setting != "" {
+			f.Fix = script("Wait or, if the network and disks have room, double the throttle:", e.raise(m.Partition, ids, 2*min(slowest.Rate, 1<<60))...)
 		}
 	}
 	e.report(f)
 }
 
-func (m *meter) explain() string {
-	text := fmt.Sprintf("Broker %v has %s=%d (%s/s)", m.broker, m.setting, m.rate, phrase.Size(m.rate))
-	if m.setting == "" {
-		text = fmt.Sprintf("No throttle holds it below the link of broker %v, %s/s", m.broker, phrase.Size(m.rate))
-	}
-	if m.load > 0 {
-		text += fmt.Sprintf(", and new writes take %s/s", phrase.Size(m.load))
-	}
-	if others := m.replicas - 1; others > 0 {
-		text += "; it is shared with " + phrase.Count(others, "other replica")
-	}
-	return text + "."
-}
-
 // doubts gives a finding the causes that the snapshot leaves open, and the commands that would close them.
-func (e *exam) doubts(f *Finding, m *snapshot.Move, slowest *meter) {
+func (e *exam) doubts(f *Finding, m *snapshot.Move, slowest *forecast.Meter) {
 	var steps []string
 	if !m.HasState {
 		f.Candidates = append(f.Candidates, NoLeader)
@@ -87,7 +71,7 @@ func (e *exam) doubts(f *Finding, m *snapshot.Move, slowest *meter) {
 	if ratesUnknown {
 		steps = append(steps, script("The throttle (or give --throttle):", e.describeConfigs("brokers")))
 	}
-	if ratesUnknown || slowest.verdict() == doubtful {
+	if ratesUnknown || slowest.Doubtful() {
 		f.Candidates = append(f.Candidates, ThrottleTooLow)
 		steps = append(steps, script("For the write rate, see how much the leader's log grows in a minute below, and give --write-rate."))
 	}
@@ -103,7 +87,7 @@ func (e *exam) doubts(f *Finding, m *snapshot.Move, slowest *meter) {
 
 // rateUnknown reports whether a follower may be held back by a throttle whose rate is not shown.
 func (e *exam) rateUnknown(p *snapshot.Partition, follower kafka.BrokerID) bool {
-	if t := e.Topics[p.ID.Topic]; e.throttles == snapshot.No || e.tightest(p, follower) != nil || t != nil && t.Settings != nil && !hasLists(t.Settings) {
+	if t := e.Topics[p.ID.Topic]; e.throttles == snapshot.No || e.traffic.Tightest(p, follower) != nil || t != nil && t.Settings != nil && !forecast.HasLists(t.Settings) {
 		return false
 	}
 	// A rate that is set and cannot be read is one that the tool hid.
@@ -123,29 +107,29 @@ func (e *exam) anyBrokerSettings() bool {
 func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 	var load int64
 	for _, id := range ids {
-		for _, meter := range e.metersOf(m.Partition, id) {
-			load = max(load, (meter.load+meter.discarded)*int64(count(meter.setting != "")))
+		for _, meter := range e.traffic.Meters(m.Partition, id) {
+			load = max(load, (meter.Load+meter.Discarded)*int64(count(meter.Setting != "")))
 		}
 	}
-	tightest := e.tightest(m.Partition, ids[0])
+	tightest := e.traffic.Tightest(m.Partition, ids[0])
 	verdict := "That leaves nothing to catch up with."
 	switch {
-	case tightest.rate <= framing:
+	case tightest.Rate <= forecast.Framing:
 		verdict = "Even empty fetches use up more than that."
-	case tightest.rate > tightest.load && tightest.discarded > tightest.load/10:
+	case tightest.Rate > tightest.Load && tightest.Discarded > tightest.Load/10:
 		verdict = fmt.Sprintf("Each fetch ends in part of a batch, which is discarded, so they count as %s/s. That leaves nothing to catch up with.",
-			phrase.Size(tightest.load+tightest.discarded))
-	case tightest.rate > tightest.load:
+			phrase.Size(tightest.Load+tightest.Discarded))
+	case tightest.Rate > tightest.Load:
 		verdict = "A throttle lets through about a tenth less than its rate, which leaves nothing to catch up with."
 	}
-	if tightest.steady > 0 {
+	if tightest.Steady > 0 {
 		verdict += " Writes count once for each follower, even one that is in sync."
 	}
 	const megabyte = 1_000_000
 	rate := (max(2*load, load+10*megabyte) + megabyte - 1) / megabyte * megabyte
 	f := Finding{
 		Cause: ThrottleTooLow, Partition: m.ID, Brokers: ids,
-		Evidence: fmt.Sprintf("%v. %s %s", m, tightest.explain(), verdict),
+		Evidence: fmt.Sprintf("%v. %s %s", m, tightest.String(), verdict),
 		Fix:      script(fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", phrase.Size(rate)), e.raise(m.Partition, ids, rate)...),
 	}
 	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
@@ -157,9 +141,9 @@ func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 // raise returns the commands that lift to a rate every throttle between a leader and some followers. It lowers none.
 func (e *exam) raise(p *snapshot.Partition, followers []kafka.BrokerID, rate int64) (commands []string) {
 	for _, id := range followers {
-		for _, m := range e.metersOf(p, id) {
-			command := e.alterConfigs("brokers", m.broker.String(), "--add-config", fmt.Sprintf("%s=%d", m.setting, rate))
-			if m.setting != "" && m.rate < rate && !slices.Contains(commands, command) {
+		for _, m := range e.traffic.Meters(p, id) {
+			command := e.alterConfigs("brokers", m.Broker.String(), "--add-config", fmt.Sprintf("%s=%d", m.Setting, rate))
+			if m.Setting != "" && m.Rate < rate && !slices.Contains(commands, command) {
 				commands = append(commands, command)
 			}
 		}

@@ -3,7 +3,6 @@ package doctor
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/kafka"
@@ -24,17 +23,4 @@ func Some(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
-}
-
-// span returns a duration no more exactly than an estimate deserves.
-func span(d time.Duration) string {
-	switch {
-	case d < 2*time.Minute:
-		return phrase.Count(int(d/time.Second), "second")
-	case d < 2*time.Hour:
-		return phrase.Count(int(d.Round(time.Minute)/time.Minute), "minute")
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.1f hours", d.Hours())
-	}
-	return fmt.Sprintf("%.0f days", d.Hours()/24)
 }
