@@ -10,6 +10,7 @@ import (
 	"github.com/isrsim/isrsim/internal/app/report"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/importer"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -25,7 +26,8 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor FILE...",
 		Short: "Say why a reassignment is stuck or a partition unhealthy, from pasted output",
 		Long: `Say why a reassignment is stuck or a partition unhealthy, and print the Kafka command that
-fixes it. The doctor changes nothing.
+fixes it. Each fix is first played on a simulated copy of the cluster. One that does harm is
+withheld or printed as a comment with its cost. The doctor never changes your cluster.
 
 ` + pasteHelp + `
 
@@ -43,7 +45,7 @@ Exit status: 0 no findings; 1 findings; 2 bad input.`,
 			var diagnosis doctor.Diagnosis
 			if err == nil {
 				stop := screenOf(cmd).Progress(func() string { return "examining " + phrase.Count(len(known.Partitions), "partition") })
-				diagnosis, err = withinMemory(cmd.Context(), func() (doctor.Diagnosis, error) { return doctor.Diagnose(known), nil })
+				diagnosis, err = withinMemory(cmd.Context(), func() (doctor.Diagnosis, error) { return importer.Diagnose(cmd.Context(), known) })
 				stop()
 			}
 			if err == nil {
@@ -99,6 +101,31 @@ type jsonFinding struct {
 	Latest     int64            `json:"latest_ms,omitempty"`
 	Candidates []string         `json:"candidates,omitempty"`
 	Confirm    string           `json:"confirm,omitempty"`
+
+	FixTrial        *jsonTrial `json:"fix_trial,omitempty"`
+	LastResortTrial *jsonTrial `json:"last_resort_trial,omitempty"`
+}
+
+type jsonTrial struct {
+	Verdict string `json:"verdict"`
+	Summary string `json:"summary"`
+	Took    int64  `json:"took_ms,omitempty"`
+	// Worse is cut short, since it is repeated for every partition that shares the fix.
+	Worse      []string `json:"worse,omitempty"`
+	WorseCount int      `json:"worse_count,omitempty"`
+	Scenario   string   `json:"scenario"`
+}
+
+func trialJSON(t doctor.Trial) *jsonTrial {
+	if t.Verdict == "" {
+		return nil
+	}
+	const most = 20
+	j := &jsonTrial{Verdict: t.Verdict, Summary: t.Summary, Took: t.Took.Milliseconds(), WorseCount: len(t.Worse), Scenario: t.Scenario}
+	for _, tp := range t.Worse[:min(len(t.Worse), most)] {
+		j.Worse = append(j.Worse, tp.String())
+	}
+	return j
 }
 
 type jsonGap struct {
@@ -125,6 +152,7 @@ func doctorJSON(s *snapshot.Snapshot, d doctor.Diagnosis) []jsonField {
 			return jsonFinding{
 				f.Cause, partition, ids(f.Brokers), f.Evidence, f.Fix, f.LastResort,
 				f.TimeLeft.Milliseconds(), f.Soonest.Milliseconds(), f.Latest.Milliseconds(), f.Candidates, f.Confirm,
+				trialJSON(f.FixTrial), trialJSON(f.LastResortTrial),
 			}
 		})},
 		{"not_checked", lazily(d.Gaps, func(g doctor.Gap) jsonGap { return jsonGap(g) })},

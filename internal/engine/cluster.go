@@ -34,6 +34,7 @@ type Cluster struct {
 	origin  atomic.Int64 // of a paced clock, in milliseconds since 1970
 	calls   produceCalls
 	changes atomic.Uint64
+	waiting atomic.Int32 // calls of WaitUntil that have not returned
 
 	injections injections
 

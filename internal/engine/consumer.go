@@ -42,6 +42,7 @@ const (
 type Consumer struct {
 	cluster *Cluster
 	number  int // in cluster.consumers, by which a fork knows it
+	asked   Consume
 	config  client.ConsumerConfig
 	client  *client.Consumer // the latest process
 }
@@ -50,7 +51,7 @@ type Consumer struct {
 func (c *Cluster) StartConsumer(consume Consume) (*Consumer, error) {
 	consume.Partitions, consume.Settings = slices.Clone(consume.Partitions), maps.Clone(consume.Settings)
 	return actFor(c, func(c *Cluster) (_ *Consumer, err error) {
-		consumer := &Consumer{cluster: c, number: len(c.consumers)}
+		consumer := &Consumer{cluster: c, number: len(c.consumers), asked: consume}
 		if consumer.config, err = c.consumerConfig(consume); err != nil {
 			return nil, err
 		}

@@ -140,6 +140,18 @@ func (c *Cluster) Settled() bool {
 // Informed reports whether news from the control plane can reach a broker.
 func (c *Cluster) Informed(m *Machine) bool { return c.informed(m) }
 
+// RunningConsumers returns what each running consumer of a group was started with, which is read-only.
+func (c *Cluster) RunningConsumers(group string) (all []Consume) {
+	for _, consumer := range c.groupConsumers[group] {
+		if consumer.client.Running() {
+			asked := consumer.asked
+			asked.Group = group
+			all = append(all, asked)
+		}
+	}
+	return all
+}
+
 // EachFollowerRead tells of each partition that a running consumer last got from a follower.
 func (c *Cluster) EachFollowerRead(f func(group string, tp kafka.TopicPartition, follower kafka.BrokerID)) {
 	for _, consumer := range c.consumers {

@@ -34,12 +34,17 @@ func (c *Cluster) WaitUntil(ctx context.Context, within time.Duration, holds fun
 		return err
 	}
 	within = cmp.Or(within, defaultWithin)
+	c.waiting.Add(1)
+	defer c.waiting.Add(-1)
 	err := c.driver.WaitUntil(ctx, holds, within)
 	if errors.Is(err, driver.ErrDeadline) {
 		return c.overdue("the condition does not hold", within, "")
 	}
 	return err
 }
+
+// MidWait reports whether the caller may be the condition of a wait, or a listener.
+func (c *Cluster) MidWait() bool { return c.waiting.Load() > 0 || c.driver.InListener() }
 
 // Listen calls f with every later event, until stop is called.
 func (c *Cluster) Listen(f func(event.Event)) (stop func()) {

@@ -95,7 +95,9 @@ func (t *Tools) Run(ctx context.Context, command script.Command) (answer release
 	case *script.ReassignVerify:
 		return t.revisit(ctx, "--verify", c)
 	case *script.ReassignCancel:
-		return t.revisit(ctx, "--cancel", (*script.ReassignVerify)(c))
+		if c.Partition.Topic == "" {
+			return t.revisit(ctx, "--cancel", &script.ReassignVerify{Plan: c.Plan, PreserveThrottles: c.PreserveThrottles})
+		}
 	case *script.ReassignList:
 		return t.reassign(ctx, "", "--list")
 	}

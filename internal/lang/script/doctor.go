@@ -1,9 +1,11 @@
 package script
 
 import (
+	"context"
 	"slices"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 )
 
@@ -15,7 +17,7 @@ func init() {
 	causes := slices.DeleteFunc(slices.Clone(doctor.Causes), func(cause string) bool { return cause == doctor.Undecided })
 	subjects = append(subjects, subjectRow{kind: OfDoctor, noun: "the doctor", named: true, keys: []key{
 		{"cause", among(oneOf(causes...)), func(s *Session, _ Subject) (v Value, _ error) {
-			for _, f := range s.cluster.Diagnose() {
+			for _, f := range doctor.Glance((*engine.Cluster)(s.cluster)).Findings {
 				v.Texts = append(v.Texts, f.Cause)
 			}
 			v.Texts = slices.Compact(v.Texts)
@@ -24,12 +26,7 @@ func init() {
 	}})
 }
 
-func showDoctor(c *isrsim.Cluster) string {
-	var d doctor.Diagnosis
-	for _, f := range c.Diagnose() {
-		d.Findings = append(d.Findings, doctor.Finding{
-			Cause: f.Cause, Partition: f.Partition, Brokers: f.Brokers, Evidence: f.Evidence, Fix: f.Fix, LastResort: f.LastResort, TimeLeft: f.TimeLeft,
-		})
-	}
-	return d.Text(false)
+func showDoctor(ctx context.Context, c *isrsim.Cluster) (string, error) {
+	diagnosis, err := doctor.Examine(ctx, (*engine.Cluster)(c))
+	return diagnosis.Text(false), err
 }

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/suggest"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/model/plan"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -152,10 +154,8 @@ type ReassignVerify struct {
 	PreserveThrottles bool
 }
 
-func (c *ReassignVerify) form() form { return c.formOf("reassign verify") }
-
-func (c *ReassignVerify) formOf(verb string) form {
-	return form{verb: verb, options: []part{option("plan", value(&c.Plan, anyText))}, flags: []flag{{"preserve-throttles", &c.PreserveThrottles}}}
+func (c *ReassignVerify) form() form {
+	return form{verb: "reassign verify", options: []part{option("plan", value(&c.Plan, anyText))}, flags: []flag{{"preserve-throttles", &c.PreserveThrottles}}}
 }
 
 func (c *ReassignVerify) check(sc *scope) {
@@ -184,14 +184,48 @@ func (c *ReassignVerify) with(ctx context.Context, s *Session, action func(conte
 	return s.toolOutcome(result, err, false)
 }
 
-// ReassignCancel cancels a plan, and clears the throttles. Its fields are those of [ReassignVerify].
-type ReassignCancel ReassignVerify
+// ReassignCancel cancels a plan, and clears the throttles.
+type ReassignCancel struct {
+	// Plan and PreserveThrottles are as in [ReassignVerify].
+	Plan              string
+	PreserveThrottles bool
+	// Partition, unless it is zero, stands for a plan of that partition's move alone.
+	Partition kafka.TopicPartition
+}
 
-func (c *ReassignCancel) form() form      { return (*ReassignVerify)(c).formOf("reassign cancel") }
-func (c *ReassignCancel) check(sc *scope) { (*ReassignVerify)(c).check(sc) }
+func (c *ReassignCancel) verify() *ReassignVerify {
+	return &ReassignVerify{c.Plan, c.PreserveThrottles}
+}
+
+func (c *ReassignCancel) form() form {
+	return form{
+		verb: "reassign cancel", flags: []flag{{"preserve-throttles", &c.PreserveThrottles}},
+		options: []part{option("plan", value(&c.Plan, anyText)), option("partition", value(&c.Partition, partitionName))},
+	}
+}
+
+func (c *ReassignCancel) check(sc *scope) {
+	switch {
+	case c.Partition.Topic == "":
+		c.verify().check(sc)
+	case c.Plan != "":
+		sc.failf("reassign cancel takes plan= or partition=, not both")
+	default:
+		sc.needPartition(c.Partition)
+	}
+}
 
 func (c *ReassignCancel) run(ctx context.Context, s *Session) error {
-	return (*ReassignVerify)(c).with(ctx, s, s.cluster.CancelReassignment)
+	if c.Partition.Topic == "" {
+		return c.verify().with(ctx, s, s.cluster.CancelReassignment)
+	}
+	state, err := (*engine.Cluster)(s.cluster).Partition(c.Partition)
+	if err != nil {
+		return s.adminOutcome(err)
+	}
+	moves := []kafka.Move{{Partition: c.Partition, Replicas: brokers.Without(state.Replicas, state.Removing...)}}
+	result, err := s.cluster.CancelReassignment(ctx, isrsim.Reassignment{Moves: moves, PreserveThrottles: c.PreserveThrottles})
+	return s.toolOutcome(result, err, false)
 }
 
 // ReassignList prints the partitions that are moving.

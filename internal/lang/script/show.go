@@ -20,20 +20,27 @@ func init() {
 }
 
 // views has what show prints of a whole cluster.
-var views = map[string]func(*isrsim.Cluster) string{
-	"topics":  narrate.Topics,
-	"brokers": narrate.Brokers,
-	"disks":   narrate.Disks,
-	"groups":  narrate.Groups,
-	"moves":   narrate.Moves,
-	"metrics": narrate.Metrics,
-	"describe": func(c *isrsim.Cluster) string {
+var views = map[string]view{
+	"topics":  table(narrate.Topics),
+	"brokers": table(narrate.Brokers),
+	"disks":   table(narrate.Disks),
+	"groups":  table(narrate.Groups),
+	"moves":   table(narrate.Moves),
+	"metrics": table(narrate.Metrics),
+	"describe": table(func(c *isrsim.Cluster) string {
 		return describe.Topics(c.Profile(), c.Settings(), (*engine.Cluster)(c).ShownImage())
-	},
+	}),
 	"doctor": showDoctor,
-	"report": narrate.Report,
+	"report": table(narrate.Report),
 
-	"transactions": narrate.Transactions,
+	"transactions": table(narrate.Transactions),
+}
+
+type view func(context.Context, *isrsim.Cluster) (string, error)
+
+// table is a view that takes no time, and cannot fail.
+func table(text func(*isrsim.Cluster) string) view {
+	return func(_ context.Context, c *isrsim.Cluster) (string, error) { return text(c), nil }
 }
 
 func viewNames() []string { return slices.Sorted(maps.Keys(views)) }
@@ -72,13 +79,17 @@ func (c *Show) check(sc *scope) {
 	}
 }
 
-func (c *Show) run(_ context.Context, s *Session) error {
+func (c *Show) run(ctx context.Context, s *Session) error {
 	if s.options.Output == nil {
 		return nil
 	}
 	switch place, _ := readPlace(c.What); {
 	case views[c.What] != nil:
-		s.print(views[c.What](s.cluster))
+		text, err := views[c.What](ctx, s.cluster)
+		if err != nil {
+			return err
+		}
+		s.print(text)
 	case place.Kind == OfReplica:
 		s.print(narrate.Replica(s.cluster, place.Partition, place.Broker))
 	default:

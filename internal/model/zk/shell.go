@@ -41,13 +41,14 @@ func (a *Admin) List(p string, done func(children []string, err error)) {
 	})
 }
 
-// Delete removes the plan, /controller or a broker's registration, with whatever effects that has in Kafka.
+// Delete removes the plan, /controller, a broker's registration or a topic's mark for deletion, with whatever effects that has in Kafka.
 func (a *Admin) Delete(p string, done func(error)) {
 	a.run(done, func(t *tool) {
 		t.look(p, server.Get, func(server.Result) {
 			inner, _ := a.inside(p)
-			if inner != PlanPath && inner != controllerPath && path.Dir(inner) != brokersPath {
-				t.refuse(p, fmt.Errorf("only %s, %s and %s/ID can be deleted by hand", a.Path(PlanPath), a.Path(controllerPath), a.Path(brokersPath)))
+			if inner != PlanPath && inner != controllerPath && path.Dir(inner) != brokersPath && path.Dir(inner) != deletionsPath {
+				t.refuse(p, fmt.Errorf("only %s, %s, %s/ID and %s/TOPIC can be deleted by hand",
+					a.Path(PlanPath), a.Path(controllerPath), a.Path(brokersPath), a.Path(deletionsPath)))
 				return
 			}
 			t.do(server.Delete(inner))

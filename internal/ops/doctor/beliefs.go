@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -20,8 +21,8 @@ func (e *exam) checkBeliefs() {
 			Evidence: fmt.Sprintf("The state of %v has version %d and ISR %s in ZooKeeper, but leader %v knows version %d and ISR %s. "+
 				"So ZooKeeper refuses each change of the ISR that it makes, and acks=all stalls as soon as a follower does.",
 				p.ID, p.PartitionEpoch, list(p.ISR), p.Leader, stale.Believed.PartitionEpoch, list(stale.Believed.ISR)),
-			Fix:        script("Elect a new controller, which sends every broker the state in ZooKeeper:", e.zk("delete", "/controller")),
-			LastResort: script(fmt.Sprintf("If the leader epoch has not risen, the leader ignores that. Then stop broker %v, and start it:", p.Leader), e.startBroker()),
+			fix:        advise(e.electController("Elect a new controller, which sends every broker the state in ZooKeeper:")),
+			lastResort: advise(looking("If the leader epoch has not risen, the leader ignores a new controller, and needs a restart.").then(bounce([]kafka.BrokerID{p.Leader}))),
 		})
 	}
 	for _, wrong := range e.Beliefs.Misdirecting {
@@ -30,24 +31,29 @@ func (e *exam) checkBeliefs() {
 	for _, r := range e.Beliefs.StaleReaders {
 		ids := []kafka.BrokerID{r.Follower}
 		e.report(Finding{
-			Cause: StaleReads, Partition: r.Partition, Brokers: ids, Fix: e.restore(e.Find(r.Partition), ids),
+			Cause: StaleReads, Partition: r.Partition, Brokers: ids, fix: advise(e.restore(e.Find(r.Partition), ids)),
 			Evidence: fmt.Sprintf("Group %s reads %v from follower %v, which is out of the ISR. It gets no error, and cannot see the last %s.",
 				r.Group, r.Partition, r.Follower, phrase.Count(r.Behind, "committed record")),
-			LastResort: script("Start the group's consumers again without client.rack. They then read from the leader, in whichever zone."),
+			lastResort: advise(single("drop client.rack", fmt.Sprintf("Start the consumers of group %s again without client.rack. They then read from the leader, in whichever zone.", r.Group),
+				readFromLeaders(r.Consumers))),
 		})
 	}
 }
 
 func (e *exam) storeDown() {
-	name, start := "The KRaft quorum", e.command("kafka-server-start", "-daemon config/controller.properties")
+	name := "The KRaft quorum"
 	if e.controls.zooKeeper == snapshot.Yes {
-		name, start = "ZooKeeper", e.command("zookeeper-server-start", "-daemon config/zookeeper.properties")
+		name = "ZooKeeper"
+	}
+	fix := single("start the metadata store", "Bring a majority of its servers back, and restart no broker until then. On each of their hosts:", start{kafka.Quorum})
+	if e.Beliefs.Store == driver.Paused.String() {
+		fix = single("thaw the metadata store", "End what has frozen a majority of its servers, and restart no broker until then.", resume{kafka.Quorum})
 	}
 	e.report(Finding{
 		Cause: StoreDown,
 		Evidence: fmt.Sprintf("%s is %s. Leaders go on taking writes, but no leader or ISR can change, and no broker that starts can serve. "+
 			"So a follower that fails stalls acks=all, while its partition still looks healthy.", name, e.Beliefs.Store),
-		Fix: script("Bring a majority of its servers back, and restart no broker until then. On each of their hosts:", start),
+		fix: advise(fix),
 	})
 }
 
@@ -56,10 +62,7 @@ func (e *exam) misdirects(wrong snapshot.Misdirection) {
 	f := Finding{Cause: StaleMetadata, Brokers: ids}
 	f.Evidence = fmt.Sprintf("Broker %v gives clients the wrong leader for %s. For %v it names %v, and the leader is %v.",
 		wrong.Broker, phrase.Few(wrong.Partitions), first.ID, wrong.Named, first.Leader)
-	f.Fix = script(fmt.Sprintf("Restore the network between broker %v and the controller. Its log says what fails:", wrong.Broker),
-		"grep -iE 'zookeeper|controller|heartbeat' logs/server.log | tail")
-	if e.controls.zooKeeper == snapshot.Yes {
-		f.Fix += "\n" + script("If the network is sound, elect a new controller:", e.zk("delete", "/controller"))
-	}
+	f.fix = advise(mendNetwork(fmt.Sprintf("Restore the network between broker %v and the controller. Its log says what fails:", wrong.Broker),
+		"grep -iE 'zookeeper|controller|heartbeat' logs/server.log | tail"))
 	e.report(f)
 }

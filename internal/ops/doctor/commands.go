@@ -1,38 +1,72 @@
 package doctor
 
 import (
-	"fmt"
 	"path"
-	"slices"
+	"regexp"
 	"strings"
 
-	"github.com/isrsim/isrsim/internal/base/brokers"
-	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
-	"github.com/isrsim/isrsim/internal/model/plan"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
-const planPath = "/admin/reassign_partitions"
+const planPath, deletionsPath = "/admin/reassign_partitions", "/admin/delete_topics"
+
+// The releases that brought each of these parts of Kafka's tools, by its source.
+const (
+	sinceTopicsTool       = "0.8.1" // with -daemon, and a command on the line of zookeeper-shell
+	sinceConfigsTool      = "0.9.0"
+	sinceBrokerConfigs    = "0.10.1"
+	sinceAPIVersionsTool  = "0.10.2"
+	sinceLogDirsTool      = "1.0"
+	sinceLogDirsConfig    = "2.1" // its --command-config
+	sinceTopicsByAPI      = "2.2"
+	sinceVersionFlag      = "2.3"
+	sinceElectionTool     = "2.4"
+	sinceConfigsByAPI     = "2.5"
+	sinceReassignByAPI    = "2.6"
+	sinceControllerConfig = "4.0" // config/controller.properties, which was in config/kraft
+)
 
 // tools spells Kafka's commands for one cluster. An address that is unknown is left to a shell variable.
 type tools struct {
-	address snapshot.Address
+	address  snapshot.Address
+	releases snapshot.Releases
 	// byAPI is set if the tools take --bootstrap-server, and not --zookeeper.
 	byAPI                  bool
 	throttles, electsByAPI snapshot.Answer
-	hasLogDirs             snapshot.Answer
+	onKRaft                bool
 }
 
 func newTools(s *snapshot.Snapshot) tools {
 	t := tools{
-		address: s.Address, throttles: s.Releases.Has(rule.ReplicationThrottles), hasLogDirs: s.Releases.Has(rule.ReassignToolLogDirs),
+		address: s.Address, releases: s.Releases, throttles: s.Releases.Has(rule.ReplicationThrottles),
 		electsByAPI: s.Releases.Ask(func(p *kafka.Profile) bool { return !snapshot.OnZooKeeper(p) || p.Has(rule.UncleanElectionRequest) }),
+		onKRaft:     s.Releases.Ask(snapshot.OnZooKeeper) == snapshot.No,
 	}
 	api := s.Releases.Has(rule.ReassignToolUsesAPI)
 	t.byAPI = api == snapshot.Yes || api == snapshot.Unknown && (s.Address.ZooKeeper == "" || s.Address.Bootstrap != "")
 	return t
+}
+
+// has says whether the cluster's tools are of a release or later.
+func (t tools) has(since string) snapshot.Answer {
+	first, _ := kafka.ParseBound(since)
+	switch n := len(t.releases); {
+	case n > 0 && t.releases[0].Version().Compare(first) >= 0:
+		return snapshot.Yes
+	case n > 0 && t.releases[n-1].Version().Compare(first) < 0:
+		return snapshot.No
+	}
+	return snapshot.Unknown
+}
+
+// needing says so above a command that only some of the possible releases have.
+func (t tools) needing(since, command string) string {
+	if t.has(since) == snapshot.Unknown {
+		return "# From Kafka " + since + ":\n" + command
+	}
+	return command
 }
 
 // Quote returns a word as a POSIX shell must be given it.
@@ -46,6 +80,24 @@ func Quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
+var expanded = regexp.MustCompile(`^(?:(~[\w.-]*/)|(\$\w+|\$\{\w+\})(?:/|$))`)
+
+// quoteFile is Quote for a file as the user typed it, so a home directory or a variable at its start still expands.
+func quoteFile(file string) string {
+	match := expanded.FindStringSubmatch(file)
+	if match == nil {
+		return Quote(file)
+	}
+	start, rest := match[1], file[len(match[1])+len(match[2]):]
+	if start == "" {
+		start = `"` + match[2] + `"`
+	}
+	if rest == "" {
+		return start
+	}
+	return start + Quote(rest)
+}
+
 // script returns a comment and the commands that it explains.
 func script(comment string, commands ...string) string {
 	return strings.Join(append([]string{"# " + comment}, commands...), "\n")
@@ -56,7 +108,7 @@ func (t tools) command(tool string, words ...string) string {
 	if !t.address.BareNames {
 		tool += ".sh"
 	}
-	return tool + " " + strings.Join(words, " ")
+	return strings.Join(append([]string{tool}, words...), " ")
 }
 
 func orVariable(value, name string) string {
@@ -66,170 +118,135 @@ func orVariable(value, name string) string {
 	return Quote(value)
 }
 
-func (t tools) bootstrap() string {
-	words := "--bootstrap-server " + orVariable(t.address.Bootstrap, "BOOTSTRAP")
-	if t.address.CommandConfig != "" {
-		words += " --command-config " + Quote(t.address.CommandConfig)
+func (t tools) server() string {
+	return "--bootstrap-server " + orVariable(t.address.Bootstrap, "BOOTSTRAP")
+}
+
+// credentials is empty, or begins with a space.
+func (t tools) credentials(flag string) string {
+	if t.address.CommandConfig == "" {
+		return ""
+	}
+	return " " + flag + " " + quoteFile(t.address.CommandConfig)
+}
+
+func (t tools) bootstrap() string { return t.server() + t.credentials("--command-config") }
+
+func (t tools) zooKeeper() string {
+	words := "--zookeeper " + orVariable(t.address.ZooKeeper, "ZOOKEEPER")
+	if t.address.Chroot != "" {
+		words += Quote(t.address.Chroot)
 	}
 	return words
 }
 
-func (t tools) connect() string {
-	switch {
-	case t.byAPI:
-		return t.bootstrap()
-	case t.address.Chroot == "":
-		return "--zookeeper " + orVariable(t.address.ZooKeeper, "ZOOKEEPER")
-	}
-	return "--zookeeper " + orVariable(t.address.ZooKeeper, "ZOOKEEPER") + Quote(t.address.Chroot)
-}
-
 func (t tools) path(p string) string { return path.Join("/", t.address.Chroot, p) }
 
-func (t tools) zk(verb, p string) string {
-	return t.command("zookeeper-shell", orVariable(t.address.ZooKeeper, "ZOOKEEPER"), verb, Quote(t.path(p)))
+// zk runs one command in ZooKeeper's shell. data is quoted already.
+func (t tools) zk(verb, p string, data ...string) string {
+	shell := t.command("zookeeper-shell", orVariable(t.address.ZooKeeper, "ZOOKEEPER"))
+	words := strings.Join(append([]string{verb, Quote(t.path(p))}, data...), " ")
+	if t.has(sinceTopicsTool) == snapshot.No {
+		return "echo " + words + " | " + shell
+	}
+	return shell + " " + words
 }
 
-func (t tools) describeTopics() string { return t.command("kafka-topics", t.connect(), "--describe") }
+func (t tools) describeTopics() string {
+	switch {
+	case t.byAPI:
+		return t.needing(sinceTopicsByAPI, t.command("kafka-topics", t.bootstrap(), "--describe"))
+	case t.has(sinceTopicsTool) == snapshot.No:
+		return t.command("kafka-list-topic", t.zooKeeper())
+	}
+	return t.needing(sinceTopicsTool, t.command("kafka-topics", t.zooKeeper(), "--describe"))
+}
+
+func (t tools) configs(entity string, words ...string) string {
+	connect, since := t.zooKeeper(), sinceConfigsTool
+	if t.byAPI {
+		connect, since = t.bootstrap(), sinceConfigsByAPI
+	} else if entity == "brokers" {
+		since = sinceBrokerConfigs
+	}
+	return t.needing(since, t.command("kafka-configs", append([]string{connect}, words...)...))
+}
 
 func (t tools) describeConfigs(entity string) string {
-	return t.command("kafka-configs", t.connect(), "--describe --entity-type", entity)
-}
-
-func (t tools) describeLogDirs() string {
-	if t.hasLogDirs == snapshot.No {
-		return `du -sb "$LOG_DIR"/*`
+	if t.has(sinceConfigsTool) == snapshot.No {
+		return t.describeTopics() // brokers had no dynamic settings
 	}
-	return t.command("kafka-log-dirs", t.bootstrap(), "--describe")
+	return t.configs(entity, "--describe --entity-type", entity)
 }
 
-// alterConfigs changes an entity or, without a name, the default of its type.
-func (t tools) alterConfigs(entity, name, action, settings string) string {
+// alterConfigs adds or deletes settings of an entity or, without a name, of the default of its type.
+func (t tools) alterConfigs(entity, name string, deletes bool, settings []string) string {
+	if t.has(sinceConfigsTool) == snapshot.No {
+		words := []string{t.zooKeeper(), "--alter --topic", Quote(name)}
+		for _, setting := range settings {
+			words = append(words, map[bool]string{true: "--delete-config", false: "--config"}[deletes], Quote(setting))
+		}
+		return t.command("kafka-topics", words...)
+	}
 	who := "--entity-default"
 	if name != "" {
 		who = "--entity-name " + Quote(name)
 	}
-	return t.command("kafka-configs", t.connect(), "--alter --entity-type", entity, who, action, Quote(settings))
+	action := map[bool]string{true: "--delete-config", false: "--add-config"}[deletes]
+	return t.configs(entity, "--alter --entity-type", entity, who, action, Quote(strings.Join(settings, ",")))
+}
+
+func (t tools) describeLogDirs() string {
+	since := sinceLogDirsTool
+	if t.address.CommandConfig != "" {
+		since = sinceLogDirsConfig
+	}
+	if t.has(since) == snapshot.No {
+		return `du -sb "$LOG_DIR"/*`
+	}
+	return t.needing(since, t.command("kafka-log-dirs", t.bootstrap(), "--describe"))
 }
 
 func (t tools) listBrokers() string {
 	if t.byAPI {
-		return t.command("kafka-broker-api-versions", t.bootstrap(), "| grep 'id:'")
+		return t.needing(sinceAPIVersionsTool, t.command("kafka-broker-api-versions", t.bootstrap(), "| grep 'id:'"))
 	}
 	return t.zk("ls", "/brokers/ids")
 }
 
+// reachLeader tests the link to a leader.
+func (t tools) reachLeader() string {
+	if t.has(sinceAPIVersionsTool) != snapshot.Yes {
+		return `nc -vz "${LEADER%:*}" "${LEADER##*:}"`
+	}
+	return t.command("kafka-broker-api-versions", `--bootstrap-server "$LEADER"`+t.credentials("--command-config"))
+}
+
+func (t tools) showVersion() string {
+	if t.has(sinceVersionFlag) != snapshot.Yes {
+		return "ls libs/kafka_*.jar"
+	}
+	return t.command("kafka-topics", "--version")
+}
+
+func (t tools) reassign(words ...string) string {
+	return t.needing(sinceReassignByAPI, t.command("kafka-reassign-partitions", append([]string{t.bootstrap()}, words...)...))
+}
+
 func (t tools) listMoves() string {
 	if t.byAPI {
-		return t.command("kafka-reassign-partitions", t.bootstrap(), "--list")
+		return t.reassign("--list")
 	}
 	return t.zk("get", planPath)
 }
 
-func (t tools) startBroker() string {
-	return t.command("kafka-server-start", "-daemon config/server.properties")
-}
-
-// submit returns the commands that write a plan of one move to a file, and give it to the tool.
-func (t tools) submit(id kafka.TopicPartition, replicas []kafka.BrokerID, file, action string) []string {
-	return []string{
-		"echo " + Quote(plan.Format([]kafka.Move{{Partition: id, Replicas: replicas}}, false)) + " > " + file,
-		t.command("kafka-reassign-partitions", t.bootstrap(), action, "--reassignment-json-file", file),
+// daemon starts a server in the background, with one of the files of settings that come with Kafka.
+func (t tools) daemon(tool, file string) string {
+	if t.onKRaft && t.has(sinceControllerConfig) == snapshot.No {
+		file = "kraft/" + file
 	}
-}
-
-// revive returns how to bring brokers back.
-func (e *exam) revive(ids []kafka.BrokerID, then string) string {
-	var steps []string
-	if degraded := filter(ids, func(id kafka.BrokerID) bool { return e.OfflineDirs(id) != nil }); degraded != nil {
-		steps, ids = append(steps, mendDisks(degraded, then)), brokers.Without(ids, degraded...)
+	if t.has(sinceTopicsTool) == snapshot.No {
+		return "nohup " + t.command(tool, "config/"+file, "&")
 	}
-	running := filter(ids, e.running)
-	if stopped := brokers.Without(ids, running...); stopped != nil {
-		where := "On its host:"
-		if len(stopped) > 1 {
-			where = "On each host:"
-		}
-		steps = append(steps, script(fmt.Sprintf("Start %s. %s %s", phrase.Brokers(stopped), then, where), e.startBroker()))
-	}
-	if running != nil {
-		steps = append(steps, script(fmt.Sprintf("Restore the network between %s and the metadata store. %s Its log says what fails:", phrase.Brokers(running), then),
-			"grep -iE 'zookeeper|heartbeat|regist' logs/server.log | tail"))
-	}
-	return strings.Join(steps, "\n")
-}
-
-func (e *exam) reconnect(ids []kafka.BrokerID, p *snapshot.Partition) string {
-	leader := "the leader"
-	if p.HasState {
-		leader = "broker " + p.Leader.String()
-	}
-	return script(fmt.Sprintf("Restore the network from %s to the inter-broker listener of %s: check firewalls, DNS and certificates.", phrase.Brokers(ids), leader),
-		"# If a fetcher thread has died instead, restart the follower. On its host, this shows which, and tests the link:",
-		"grep ReplicaFetcher logs/server.log | tail",
-		e.command("kafka-broker-api-versions", `--bootstrap-server "$LEADER"`))
-}
-
-// wakeController is for replicas that could lead and are up, and yet do not lead.
-func (e *exam) wakeController(ids []kafka.BrokerID) string {
-	steps := script(sentence(brokersAre(ids))+" up, so a disk may have failed. If this shows an error, mend the disk and restart the broker:", e.describeLogDirs())
-	if e.controls.zooKeeper != snapshot.No {
-		steps += "\n" + script("If not, and under ZooKeeper, elect a new controller:", e.zk("delete", "/controller"))
-	}
-	return steps
-}
-
-func (e *exam) electUnclean(p *snapshot.Partition, gone []kafka.BrokerID) string {
-	warning := fmt.Sprintf("Only if %s gone for good. This LOSES the records that no other replica has:", brokersAre(gone))
-	if e.electsByAPI == snapshot.Yes || e.electsByAPI == snapshot.Unknown && e.byAPI {
-		connect := strings.Replace(e.bootstrap(), " --command-config ", " --admin.config ", 1)
-		return script(warning, e.command("kafka-leader-election", connect, "--election-type unclean --topic", Quote(p.ID.Topic), "--partition", fmt.Sprint(p.ID.Partition)))
-	}
-	const setting = "unclean.leader.election.enable"
-	return script(warning, e.alterConfigs("topics", p.ID.Topic, "--add-config", setting+"=true"), e.zk("delete", "/controller"),
-		"# Once it has a leader:", e.alterConfigs("topics", p.ID.Topic, "--delete-config", setting))
-}
-
-// abandon returns how to end a move without some of its brokers.
-func (e *exam) abandon(m *snapshot.Move, gone []kafka.BrokerID) string {
-	if e.Unnoticed(m.Partition) {
-		return "" // the plan that is waiting to be read replaces this move
-	}
-	// Under KRaft a new target that adds nothing would go on waiting for the old one's replicas.
-	if e.byAPI && brokers.Within(gone, m.Adding) != nil {
-		why := fmt.Sprintf("If %s gone for good, cancel the move. That leaves %v on %s:", brokersAre(gone), m.ID, list(brokers.Without(m.Replicas, m.Adding...)))
-		return script(why, e.submit(m.ID, m.Target, "cancel.json", "--cancel --preserve-throttles")...)
-	}
-	target := brokers.Without(m.Target, gone...)
-	for _, id := range brokers.Without(m.ISR, m.Target...) {
-		if len(target) < len(m.Target) {
-			target = append(target, id)
-		}
-	}
-	if target == nil || !m.HasState {
-		return ""
-	}
-	why := fmt.Sprintf("If %s gone for good, send %v to %s instead", brokersAre(gone), m.ID, list(target))
-	if len(target) < len(m.Target) {
-		why += ", and add a replica later"
-	}
-	if e.byAPI {
-		return script(why+":", e.submit(m.ID, target, "redirect.json", "--execute --additional")...)
-	}
-	// The znode is replaced whole, so it must keep the other moves. Too many to print are left to an editor.
-	const most = 20
-	create := e.zk("create", planPath) + ` "$(cat edited.json)"`
-	if len(e.moves) <= most {
-		moves := []kafka.Move{{Partition: m.ID, Replicas: target}}
-		for p, other := range e.moves {
-			if other != m {
-				moves = append(moves, kafka.Move{Partition: p.ID, Replicas: other.Target})
-			}
-		}
-		slices.SortFunc(moves, func(a, b kafka.Move) int { return a.Partition.Compare(b.Partition) })
-		create = e.zk("create", planPath) + " " + Quote(plan.Format(moves, false))
-	} else {
-		why += ". Save the plan's znode as edited.json, and change it there"
-	}
-	return script(why+". This tool cannot cancel, so replace the plan and make a new controller read it:", e.zk("delete", planPath), create, e.zk("delete", "/controller"))
+	return t.command(tool, "-daemon", "config/"+file)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
@@ -27,45 +27,68 @@ func (e *exam) checkDisks() {
 
 func (e *exam) offlineDir(id kafka.BrokerID, dir snapshot.Dir) {
 	f := Finding{Cause: DiskFailed, Brokers: []kafka.BrokerID{id}, Evidence: fmt.Sprintf("The log directory %s of broker %v ", dir.Path, id)}
-	halt, start := e.restart(id)
-	const replace = "put a new disk at %s, and under KRaft format it with kafka-storage --ignore-formatted. The broker will copy its replicas again."
+	var before, during []step
+	replace := fmt.Sprintf("put a new disk at %s, and under KRaft format it with kafka-storage --ignore-formatted. The broker will copy its replicas again.", dir.Path)
+	name, blank := "replace the disk", mendDisk{id, dir.Number, replaceDisk}
 	switch {
 	case dir.Filled == snapshot.Yes && dir.HasRoom:
-		f.Cause, f.Fix = DiskFull, halt+start
+		f.Cause, name = DiskFull, "restart the broker"
 		f.Evidence += "was full. It has room now, but Kafka takes a directory back only when it starts."
 	case dir.Filled == snapshot.Yes:
-		f.Cause, f.Fix = DiskFull, makeRoom(id, dir)+"\n"+halt+start
+		f.Cause, name, before = DiskFull, "make room", []step{makeRoom(id, dir)}
 		f.Evidence += "is full. Its logs are whole, but the broker cannot use it, nor apply retention to it, until it is started with more room."
 	case dir.Filled == snapshot.No:
-		f.Fix = halt + script(sentence(fmt.Sprintf(replace, dir.Path))) + "\n" + start
+		during = []step{do(sentence(replace), blank)}
 		f.Evidence += "has failed."
 	default:
-		f.Fix = halt + script(fmt.Sprintf("If %s is full, grow its volume, and delete none of Kafka's files.", dir.Path)) + "\n" +
-			script("Only if its disk has failed, "+fmt.Sprintf(replace, dir.Path)) + "\n" + start
+		during = []step{look(fmt.Sprintf("If %s is full, grow its volume, and delete none of Kafka's files.", dir.Path)), do("Only if its disk has failed, "+replace, blank)}
 		f.Evidence += "is offline. Kafka reports a full disk in the same way as a failed one."
 		f.Candidates, f.Confirm = []string{DiskFull}, script(fmt.Sprintf("On the host of broker %v:", id), "df -h "+Quote(dir.Path))
+	}
+	if up, _ := e.Up(id); up == snapshot.Yes && !e.Simulated || e.running(id) {
+		before = append(before, stopBroker(id))
+	}
+	fix := remedy{name: name, steps: slices.Concat(before, during, []step{startBroker(id)})}
+	if e.Brokers[id].Frozen {
+		fix.steps = slices.Concat([]step{do(fmt.Sprintf("End what has frozen broker %v.", id), resume{id}, stop(id))}, fix.steps)
 	}
 	if offline := e.named(func(p *snapshot.Partition) bool { return slices.Contains(p.Offline, id) }); offline != "" {
 		f.Evidence += " The broker is up, but does not serve " + offline + "."
 	}
-	if f.Cause == DiskFailed {
-		e.warnOfLastCopies(&f, id)
+	if f.fix = advise(fix); f.Cause == DiskFailed {
+		f.fix = advise(e.sparingLastCopies(fix, id)...)
 	}
 	e.report(f)
 }
 
-// warnOfLastCopies is for the partitions that would elect the broker with an empty log, and so empty their other replicas too.
-func (e *exam) warnOfLastCopies(f *Finding, id kafka.BrokerID) {
+// sparingLastCopies is for the partitions that would elect the broker with an empty log, and so empty their other replicas too.
+// It returns the ways to replace the disk.
+func (e *exam) sparingLastCopies(replace remedy, id kafka.BrokerID) []remedy {
 	up, _ := e.Up(id)
-	last := e.named(func(p *snapshot.Partition) bool {
+	isLast := func(p *snapshot.Partition) bool {
 		lost := slices.Contains(p.Offline, id) || up != snapshot.Yes && p.Logs[id].Bytes == 0
 		return lost && p.HasState && len(p.Replicas) > 1 && slices.Equal(brokers.Sorted(p.ISR, p.ELR), []kafka.BrokerID{id})
-	})
-	if last != "" {
-		warning := fmt.Sprintf("CAREFUL: broker %v is the last in sync for %s. With a blank disk it would lead with an empty log, and the other replicas "+
-			"would drop their records too. Before you replace the disk, elect one of them uncleanly, as the finding no-leader shows.", id, last)
-		f.Fix = script(warning) + "\n" + f.Fix
 	}
+	last := filter(e.Partitions, isLast)
+	if last == nil {
+		return []remedy{replace}
+	}
+	warning := looking(fmt.Sprintf("CAREFUL: broker %v is the last in sync for %s. With a blank disk it would lead with an empty log, and the other replicas "+
+		"would drop their records too. Before you replace the disk, elect one of them uncleanly.", id, e.named(isLast)))
+	var down []kafka.BrokerID
+	var elections remedy
+	for _, p := range last {
+		if others := brokers.Without(p.Replicas, id); len(e.unserved(p, others)) == len(others) {
+			down = brokers.Sorted(down, others)
+		}
+		if election := e.electAnyone(p, fmt.Sprintf("Give %v another leader.", p.ID)); !elections.includes(election) {
+			elections.name, elections.steps = election.name, append(elections.steps, election.steps...)
+		}
+	}
+	if down != nil {
+		elections = e.revive(down, "It has the only other copy.").then(single("", "Let it register:", pause(time.Minute))).then(elections)
+	}
+	return []remedy{warning.then(elections).then(replace), warning.then(replace)}
 }
 
 // checkRoom compares a directory's room with what its replicas lack of their leaders' logs.
@@ -80,24 +103,18 @@ func (e *exam) checkRoom(id kafka.BrokerID, dir snapshot.Dir) {
 	}
 	if room := max(dir.Size-dir.Used, 0); backlog > room {
 		e.report(Finding{
-			Cause: DiskTooSmall, Brokers: []kafka.BrokerID{id}, Fix: makeRoom(id, dir),
+			Cause: DiskTooSmall, Brokers: []kafka.BrokerID{id}, fix: advise(remedy{name: "make room", steps: []step{makeRoom(id, dir)}}),
 			Evidence: fmt.Sprintf("Broker %v has yet to copy %s of %s, and its log directory %s has room for %s. Kafka does not check that: it will copy until the directory goes offline.",
 				id, phrase.Size(backlog), Some(copying), dir.Path, phrase.Size(room)),
 		})
 	}
 }
 
-func makeRoom(id kafka.BrokerID, dir snapshot.Dir) string {
-	return script(fmt.Sprintf("Make room for broker %v: grow the volume of %s, or take off it what is not Kafka's. Delete no segment by hand. This shows the room:", id, dir.Path),
-		"df -h "+Quote(dir.Path))
-}
-
-// restart returns the steps before and after work on a broker's disk.
-func (e *exam) restart(id kafka.BrokerID) (halt, start string) {
-	if up, _ := e.Up(id); up == snapshot.Yes || e.running(id) {
-		halt = script(fmt.Sprintf("Stop broker %v. On its host:", id), strings.TrimSpace(e.command("kafka-server-stop"))) + "\n"
+func makeRoom(id kafka.BrokerID, dir snapshot.Dir) step {
+	return step{
+		fmt.Sprintf("Make room for broker %v: grow the volume of %s, or take off it what is not Kafka's. Delete no segment by hand. This shows the room:", id, dir.Path),
+		[]action{mendDisk{id, dir.Number, growDisk}}, []string{"df -h " + Quote(dir.Path)},
 	}
-	return halt, script(fmt.Sprintf("Start broker %v. On its host:", id), e.startBroker())
 }
 
 // named lists some of the partitions of which something holds.
@@ -118,6 +135,6 @@ func (e *exam) unserved(p *snapshot.Partition, ids []kafka.BrokerID) []kafka.Bro
 }
 
 // mendDisks refers to the findings about some brokers' disks, which come first and would otherwise be repeated for every partition.
-func mendDisks(ids []kafka.BrokerID, then string) string {
-	return script(fmt.Sprintf("Mend the offline log directory of %s, as the finding %s or %s says. %s", phrase.Brokers(ids), DiskFull, DiskFailed, then))
+func mendDisks(ids []kafka.BrokerID, then string) remedy {
+	return looking(fmt.Sprintf("Mend the offline log directory of %s, as the finding %s or %s says. %s", phrase.Brokers(ids), DiskFull, DiskFailed, then))
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func (r rig) play(format string, args ...any) {
-	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSpace(fmt.Sprintf(format, args...)), "\n") {
 		r.do("%s", line)
 	}
 }

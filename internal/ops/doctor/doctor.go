@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -33,12 +34,14 @@ const (
 	StaleLeader      = "stale-leader"
 	StaleMetadata    = "stale-metadata"
 	StaleReads       = "stale-reads"
+	DeletionWaits    = "deletion-waits"
+	RetargetedMove   = "retargeted-move"
 )
 
 // Causes lists the causes, the most urgent first.
 var Causes = []string{
 	StoreDown, DiskFull, DiskFailed, NoLeader, UnderMinISR, GroupsStopped, StaleLeader, StaleMetadata, StaleReads,
-	TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed,
+	TargetDown, ReplicaDown, CannotFetch, PlanUnnoticed, RetargetedMove, DeletionWaits,
 	DiskTooSmall, ThrottleTooLow, Undecided, UnderReplicated, LargeBacklog, LeftoverThrottle,
 }
 
@@ -61,6 +64,21 @@ type Finding struct {
 	Confirm    string
 	// FixTrial and LastResortTrial say what happened when each was played on a copy of the cluster.
 	FixTrial, LastResortTrial Trial
+
+	// fix and lastResort become the texts. Advice that only looks may be given as text instead.
+	fix, lastResort *advice
+	// about is the partition that the fix is for, if the finding is about several.
+	about kafka.TopicPartition
+}
+
+func (f *Finding) subject() kafka.TopicPartition { return cmp.Or(f.Partition, f.about) }
+
+// title names a finding in a sentence.
+func (f *Finding) title() string {
+	if f.Partition.Topic == "" {
+		return f.Cause
+	}
+	return f.Cause + " on " + f.Partition.String()
 }
 
 // Gap is something that could not be checked, with the commands whose output would allow it.
@@ -88,15 +106,24 @@ type exam struct {
 	// forecasts lacks some moves if untimed says why.
 	forecasts map[*snapshot.Partition]forecast.Estimate
 	untimed   error
-	fixes     map[string]string // one copy of each
+
+	// advice has one copy of each. replans is by the brokers that are gone, and undoomed by topic.
+	advice   map[adviceKey]*advice
+	replans  map[string]*advice
+	undoomed map[string][]remedy
 }
 
-// Diagnose finds the causes. It does not run the engine, so no fix is tried.
-func Diagnose(s *snapshot.Snapshot) Diagnosis { return examine(context.Background(), s, nil).Diagnosis }
+// Diagnose finds the causes. It does not run the engine, so no fix is tried and all are comments.
+func Diagnose(s *snapshot.Snapshot) Diagnosis {
+	d, _ := Try(context.Background(), s, nil)
+	return d
+}
 
 // Try is [Diagnose] with every fix played on copies of the cluster. It fails only if ctx ends.
 func Try(ctx context.Context, s *snapshot.Snapshot, fresh Copy) (Diagnosis, error) {
-	return examine(ctx, s, fresh).Diagnosis, ctx.Err()
+	e := examine(ctx, s, fresh)
+	e.tryAdvice()
+	return e.Diagnosis, ctx.Err()
 }
 
 // examine applies every rule to a snapshot.
@@ -104,13 +131,18 @@ func examine(ctx context.Context, s *snapshot.Snapshot, fresh Copy) *exam {
 	e := &exam{
 		ctx: ctx, copy: fresh,
 		Snapshot: s, tools: newTools(s), controls: newControls(s.Releases),
-		moves: map[*snapshot.Partition]*snapshot.Move{}, traffic: forecast.Survey(s), fixes: map[string]string{},
+		moves: map[*snapshot.Partition]*snapshot.Move{}, traffic: forecast.Survey(s),
+		advice: map[adviceKey]*advice{}, replans: map[string]*advice{}, undoomed: map[string][]remedy{},
 	}
 	for _, move := range s.Moves() {
 		e.moves[move.Partition] = move
 	}
 	e.forecastMoves()
 	for _, p := range s.Partitions {
+		if e.deleting(p.ID.Topic) {
+			e.checkDeletion(p)
+			continue
+		}
 		e.checkPlan(p)
 		if e.leaderless(p) {
 			e.noLeader(p)
@@ -134,12 +166,7 @@ func examine(ctx context.Context, s *snapshot.Snapshot, fresh Copy) *exam {
 }
 
 func (e *exam) report(f Finding) {
-	// A dead broker can give a million partitions the same fix.
-	if same, ok := e.fixes[f.Fix]; ok {
-		f.Fix = same
-	} else {
-		e.fixes[f.Fix] = f.Fix
-	}
+	f.fix, f.lastResort = e.share(f.fix, f.Cause, false), e.share(f.lastResort, f.Cause, true)
 	e.Findings = append(e.Findings, f)
 }
 

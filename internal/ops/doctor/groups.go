@@ -29,12 +29,13 @@ func (e *exam) checkGroups() {
 func (e *exam) groupsStopped(cause, trouble, effect string) {
 	stopped := Finding{Cause: GroupsStopped}
 	var partitions, groups []string
+	var fix *advice
 	for _, f := range e.Findings {
 		if f.Cause != cause || f.Partition.Topic != kafka.OffsetsTopic || e.Groups != nil && len(e.Groups[f.Partition]) == 0 {
 			continue
 		}
 		if partitions == nil {
-			stopped.Partition, stopped.Fix = f.Partition, f.Fix
+			stopped.Partition, stopped.about, fix = f.Partition, f.Partition, f.fix
 		}
 		partitions, groups = append(partitions, f.Partition.String()), append(groups, e.Groups[f.Partition]...)
 		stopped.Brokers = brokers.Sorted(stopped.Brokers, f.Brokers)
@@ -49,10 +50,12 @@ func (e *exam) groupsStopped(cause, trouble, effect string) {
 	} else if topic != nil && topic.Partitions > len(partitions) {
 		who += fmt.Sprintf(", which is about %d in %d", len(partitions), topic.Partitions)
 	}
+	ways := slices.Clone(fix.ways)
 	if len(partitions) > 1 {
 		stopped.Partition = kafka.TopicPartition{}
-		stopped.Fix = "# This is for " + partitions[0] + ". The others may need other brokers.\n" + stopped.Fix
+		ways[0].steps = slices.Concat([]step{look("This is for " + partitions[0] + ". The others may need other brokers.")}, ways[0].steps)
 	}
+	stopped.fix = advise(ways...)
 	stopped.Evidence = fmt.Sprintf("%s %s %s. That stops %s, even if the topics that they read are well. %s",
 		Some(partitions), phrase.Pick(len(partitions), "has", "have"), trouble, who, effect)
 	e.report(stopped)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
@@ -23,6 +24,10 @@ func (e *exam) leaderless(p *snapshot.Partition) bool {
 
 func (e *exam) noLeader(p *snapshot.Partition) {
 	f := Finding{Cause: NoLeader, Partition: p.ID, Brokers: brokers.Sorted(p.ISR, p.ELR)}
+	if p.Replicas != nil {
+		f.Brokers = brokers.Within(f.Brokers, p.Replicas) // a cancelled move can leave an ISR of brokers that have no log
+	}
+	elects := "The controller then elects a leader that was in sync."
 	f.Evidence = fmt.Sprintf("%v has no leader, so it takes no reads or writes.", p.ID)
 	if p.Leader != kafka.NoBroker {
 		f.Evidence = fmt.Sprintf("%v is led by broker %v, but %s.", p.ID, p.Leader, e.whyDown([]kafka.BrokerID{p.Leader}))
@@ -33,8 +38,12 @@ func (e *exam) noLeader(p *snapshot.Partition) {
 	case len(f.Brokers) > 0:
 		f.Evidence += fmt.Sprintf(" Of its replicas, %s, only %s can lead without losing records.", list(p.Replicas), phrase.Brokers(f.Brokers))
 	case len(p.LastKnownELR) > 0:
-		f.Brokers = brokers.Sorted(p.LastKnownELR)
-		f.Evidence += fmt.Sprintf(" No replica is known to have every record; the last that did: %s.", phrase.Brokers(f.Brokers))
+		f.Brokers, elects = brokers.Sorted(p.LastKnownELR), "The controller then elects it as the last known leader, which is an unclean election."
+		f.Evidence += fmt.Sprintf(" Its ISR and ELR are empty, so no replica is known to have every record. Its last leader, %s, has left the ELR "+
+			"by restarting after an unclean shutdown, and may have lost what it had not flushed.", phrase.Brokers(f.Brokers))
+	case e.Simulated && e.onKRaft || e.Simulated && len(p.ISR) > 0 || e.Releases.Has(rule.EligibleLeaderReplicas) == snapshot.Yes && len(those(e.Snapshot, p.Replicas, snapshot.Yes)) == len(p.Replicas):
+		e.noCandidate(f, p)
+		return
 	default:
 		f.Brokers = brokers.Sorted(brokers.Without(p.Replicas, p.Adding...))
 		f.Evidence += " Its ISR is shown as empty, so any of its replicas may be the one with every record."
@@ -44,15 +53,38 @@ func (e *exam) noLeader(p *snapshot.Partition) {
 	}
 	absent := brokers.Without(f.Brokers, brokers.Without(those(e.Snapshot, f.Brokers, snapshot.Yes), p.Offline...)...)
 	if others := brokers.Without(p.Replicas, f.Brokers...); len(e.unserved(p, others)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
-		f.LastResort = e.electUnclean(p, f.Brokers)
+		f.lastResort = advise(e.electAnyone(p, "Only if "+brokersAre(f.Brokers)+" gone for good."))
 	}
 	if absent != nil {
-		f.Brokers = absent
-		f.Fix = e.revive(absent, "The controller then elects a leader that was in sync.")
+		f.Brokers, f.fix = absent, advise(e.revive(absent, elects))
 	} else {
-		f.Fix = e.wakeController(f.Brokers)
+		f.fix = advise(e.wakeController(f.Brokers))
 	}
 	e.report(f)
+}
+
+// noCandidate is a partition that the controller will never give a leader, since no replica that it has is known to be whole.
+func (e *exam) noCandidate(f Finding, p *snapshot.Partition) {
+	f.Brokers = brokers.Sorted(p.Replicas)
+	f.Evidence += " None of its replicas is in its ISR or ELR, so the controller elects none of them, even when all are up."
+	if e.Releases.Has(rule.EligibleLeaderReplicas) == snapshot.Yes {
+		f.Evidence += " A change of min.insync.replicas clears the ELR."
+	}
+	way := e.electAnyone(p, "Only an unclean election can give it a leader.")
+	if down := e.unserved(p, p.Replicas); down != nil {
+		way = e.revive(down, "It may have the most records.").then(single("", "Let it register:", pause(time.Minute))).then(way)
+	}
+	f.fix = advise(way)
+	e.report(f)
+}
+
+// wakeController is for replicas that could lead and are up, and yet do not lead.
+func (e *exam) wakeController(ids []kafka.BrokerID) remedy {
+	if e.Simulated {
+		return single("wait", sentence(brokersAre(ids))+" up. Wait for the controller to elect a leader.", wait{})
+	}
+	return looking(sentence(brokersAre(ids))+" up, so a disk may have failed. If this shows an error, mend the disk and restart the broker:", e.describeLogDirs()).
+		then(e.electController("If not, and under ZooKeeper, elect a new controller:"))
 }
 
 // checkISR looks at the replicas that are out of sync, but for those that a move's findings explain.
@@ -69,17 +101,17 @@ func (e *exam) checkISR(p *snapshot.Partition, explained []kafka.BrokerID) {
 			Cause: UnderMinISR, Partition: p.ID, Brokers: brokers.Sorted(out),
 			Evidence: fmt.Sprintf("%v has ISR %s, fewer than min.insync.replicas=%d, so writes with acks=all fail with NOT_ENOUGH_REPLICAS.", p.ID, list(p.ISR), least),
 		}
-		lower := e.alterConfigs("topics", p.ID.Topic, "--add-config", fmt.Sprintf("min.insync.replicas=%d", max(len(p.ISR), 1)))
 		if out == nil {
-			f.Fix = script("Too few replicas are assigned. Add some by a reassignment, or ask for fewer:", lower)
+			f.fix = advise(e.lowerMinISR(p, "Too few replicas are assigned. Add some by a reassignment, or ask for fewer:"))
 		} else {
-			f.Fix, f.LastResort = e.restore(p, f.Brokers), script("To take writes now, with fewer copies of each (put it back afterwards):", lower)
+			f.fix = advise(e.restore(p, f.Brokers))
+			f.lastResort = advise(e.lowerMinISR(p, fmt.Sprintf("To take writes now, with fewer copies of each (put it back to %d afterwards):", p.MinISR)))
 		}
 		e.report(f)
 	}
 	if out = brokers.Sorted(brokers.Without(out, explained...)); len(out) > 0 {
 		e.report(Finding{
-			Cause: UnderReplicated, Partition: p.ID, Brokers: out, Fix: e.restore(p, out),
+			Cause: UnderReplicated, Partition: p.ID, Brokers: out, fix: advise(e.restore(p, out)),
 			Evidence: fmt.Sprintf("%v has replicas %s but ISR %s: %s.", p.ID, list(p.Replicas), list(p.ISR), e.whyOut(p, out)),
 		})
 	}
@@ -133,27 +165,6 @@ func (e *exam) whyOut(p *snapshot.Partition, ids []kafka.BrokerID) string {
 		}
 		return why
 	})
-}
-
-// restore returns how to get replicas back into the ISR.
-func (e *exam) restore(p *snapshot.Partition, ids []kafka.BrokerID) string {
-	var steps []string
-	stalled := filter(ids, func(id kafka.BrokerID) bool { return e.stalled(p, id) })
-	ids = brokers.Without(ids, stalled...)
-	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
-		steps = append(steps, script("See whether "+brokersAre(unknown)+" up:", e.listBrokers()), script("If not, on its host:", e.startBroker()))
-	}
-	if down := e.unserved(p, ids); down != nil {
-		steps = append(steps, e.revive(down, "It rejoins the ISR once it has caught up."))
-	}
-	if stalled != nil {
-		steps = append(steps, e.reconnect(stalled, p))
-	}
-	if behind := those(e.Snapshot, brokers.Without(ids, p.Offline...), snapshot.Yes); behind != nil {
-		steps = append(steps, script(fmt.Sprintf("Run this twice. If the logs of %s grow, wait. If not, look for ReplicaFetcher errors in its server.log.", phrase.Brokers(behind)),
-			e.describeLogDirs()))
-	}
-	return strings.Join(steps, "\n")
 }
 
 // listGaps says what the snapshot was too thin to check.

@@ -17,26 +17,31 @@ func (e *exam) checkLeftovers() {
 		return
 	}
 	var f Finding
-	var holders, commands []string
-	remove := func(entity, name string, settings kafka.Settings, keys ...string) bool {
+	var holders []string
+	var removals []action
+	remove := func(of configure, settings kafka.Settings, keys ...string) bool {
 		// Kafka refuses to delete a setting that is not there.
 		set := filter(keys, func(key string) bool { return settings[key] != "" && settings[key] != fmt.Sprint(kafka.Unlimited) })
 		if set != nil {
-			commands = append(commands, e.alterConfigs(entity, name, "--delete-config", strings.Join(set, ",")))
+			of.changes = kafka.Settings{}
+			for _, key := range set {
+				of.changes[key] = ""
+			}
+			removals = append(removals, of)
 		}
 		return set != nil
 	}
 	f.Brokers = filter(slices.Sorted(maps.Keys(e.Brokers)), func(id kafka.BrokerID) bool {
-		return remove("brokers", id.String(), e.Brokers[id].Settings, snapshot.LeaderRate, snapshot.FollowerRate)
+		return remove(configure{broker: id}, e.Brokers[id].Settings, snapshot.LeaderRate, snapshot.FollowerRate)
 	})
 	if f.Brokers != nil {
 		holders = append(holders, phrase.Brokers(f.Brokers))
 	}
-	if remove("brokers", "", e.BrokerDefaults, snapshot.LeaderRate, snapshot.FollowerRate) {
+	if remove(configure{broker: kafka.AllBrokers}, e.BrokerDefaults, snapshot.LeaderRate, snapshot.FollowerRate) {
 		holders = append(holders, "the brokers' default")
 	}
 	topics := filter(slices.Sorted(maps.Keys(e.Topics)), func(name string) bool {
-		return remove("topics", name, e.Topics[name].Settings, snapshot.LeaderReplicas, snapshot.FollowerReplicas)
+		return remove(configure{topic: name}, e.Topics[name].Settings, snapshot.LeaderReplicas, snapshot.FollowerReplicas)
 	})
 	if topics != nil {
 		holders = append(holders, map[bool]string{true: "topic ", false: "topics "}[len(topics) == 1]+Some(topics))
@@ -46,7 +51,7 @@ func (e *exam) checkLeftovers() {
 	}
 
 	f.Evidence = "A throttle is set on " + strings.Join(holders, " and on ")
-	f.Fix = script("Run kafka-reassign-partitions --verify with the plan that set it, or remove it by hand:", commands...)
+	f.fix = advise(single("remove the throttle", "Run kafka-reassign-partitions --verify with the plan that set it, or remove it by hand:", removals...))
 	confirm := script("Whether anything is moving:", e.listMoves())
 	switch {
 	case e.AllMovesListed || e.PlanZNode == snapshot.No:
@@ -56,7 +61,8 @@ func (e *exam) checkLeftovers() {
 		f.Confirm = confirm
 	default:
 		f.Evidence += ". Nothing here shows whether a move still needs it."
-		f.Candidates, f.LastResort, f.Fix = []string{LeftoverThrottle}, script("Only if nothing is moving, remove it:", commands...), ""
+		f.Candidates, f.fix = []string{LeftoverThrottle}, nil
+		f.lastResort = advise(single("remove the throttle", "Only if nothing is moving, remove it:", removals...))
 		e.undecided(f, confirm)
 		return
 	}

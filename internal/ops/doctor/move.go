@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
@@ -49,6 +50,10 @@ func (e *exam) waitsFor(m *snapshot.Move) (ids []kafka.BrokerID, staysBlock snap
 // checkMove gives each replica that a move waits for its cause, and returns those replicas.
 func (e *exam) checkMove(m *snapshot.Move) []kafka.BrokerID {
 	waiting, staysBlock := e.waitsFor(m)
+	if both := brokers.Within(m.Adding, m.Removing); both != nil && e.controls.zooKeeper != snapshot.Yes {
+		e.retargeted(m, both)
+		return brokers.Sorted(waiting, both)
+	}
 	if waiting == nil {
 		e.nothingToWaitFor(m)
 		return nil
@@ -85,7 +90,7 @@ func (e *exam) targetDown(m *snapshot.Move, ids []kafka.BrokerID) {
 	f := Finding{
 		Cause: TargetDown, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v, and %s. A move waits for its new replicas, and never times out.", m, e.whyDown(ids)),
-		Fix:      e.revive(ids, "The move then goes on by itself."), LastResort: e.abandon(m, ids),
+		fix:      advise(e.revive(ids, "The move then goes on by itself.")), lastResort: e.abandon(m, ids),
 	}
 	if m.Guessed {
 		f.Evidence += " Nothing here shows whether that replica is new or stays; either blocks the move, and the fix is the same."
@@ -99,30 +104,46 @@ func (e *exam) replicaDown(m *snapshot.Move, ids []kafka.BrokerID, blocks snapsh
 	f := Finding{
 		Cause: ReplicaDown, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v, and %s. That replica is not moving, but the move ends only when all of %s are in the ISR.", m, e.whyDown(ids), list(m.Target)),
-		Fix:      e.revive(ids, "The move ends once it has caught up."), LastResort: e.abandon(m, ids),
+		fix:      advise(e.revive(ids, "The move ends once it has caught up.")), lastResort: e.abandon(m, ids),
 	}
 	if blocks == snapshot.Unknown {
 		f.Evidence += " That is so under ZooKeeper, but only in some releases of KRaft."
 		f.Candidates = []string{UnderReplicated}
-		f.Confirm = script("On a broker's host, to give to --kafka:", e.command("kafka-topics", "--version"))
+		f.Confirm = script("On a broker's host, to give to --kafka:", e.showVersion())
 	}
 	e.report(f)
 }
 
 func (e *exam) cannotFetch(m *snapshot.Move, ids []kafka.BrokerID) {
 	seen := "its log did not grow between two runs of kafka-log-dirs"
+	if e.Simulated {
+		seen = "gets nothing from the leader"
+	}
 	if m.Logs[ids[0]].Cut {
 		seen = fmt.Sprintf("the network does not carry its fetches to the leader, broker %v", m.Leader)
 	}
 	f := Finding{
 		Cause: CannotFetch, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v. %s running, but %s.", m, sentence(brokersAre(ids)), seen),
-		Fix:      e.reconnect(ids, m.Partition), LastResort: e.abandon(m, ids),
+		fix:      advise(e.reconnect(ids, m.Partition)), lastResort: e.abandon(m, ids),
 	}
 	if !m.Logs[ids[0]].Cut && e.rateUnknown(m.Partition, ids[0]) {
 		f.Candidates, f.Confirm = []string{ThrottleTooLow}, script("The throttle (or give --throttle):", e.describeConfigs("brokers"))
 	}
 	e.report(f)
+}
+
+// retargeted is a move that was given a new target which adds no broker. KRaft then keeps the old list of replicas to add.
+func (e *exam) retargeted(m *snapshot.Move, both []kafka.BrokerID) {
+	ways := []remedy{cancelMove(m, "Cancel")}
+	if !brokers.Same(m.Target, brokers.Without(m.Replicas, m.Adding...)) {
+		ways[0].steps = append(ways[0].steps, do("Then ask for the target anew:", redirect{m.ID, m.Target}))
+	}
+	e.report(Finding{
+		Cause: RetargetedMove, Partition: m.ID, Brokers: both, fix: advise(ways...),
+		Evidence: fmt.Sprintf("%v is both adding and removing %s. Its move was given a new target, %s, which adds no broker, and the controller kept the old list of "+
+			"replicas to add. So it waits for a replica that it is also removing, and the move never ends.", m.ID, phrase.Brokers(both), list(m.Target)),
+	})
 }
 
 // nothingToWaitFor is a move that should end in a moment. A simulated one is left to do so.
@@ -135,7 +156,7 @@ func (e *exam) nothingToWaitFor(m *snapshot.Move) {
 		f.Evidence = fmt.Sprintf("%v, and all of those are in the ISR: it is about to end, or the controller has missed that.", m)
 	}
 	if e.controls.zooKeeper != snapshot.No {
-		f.Candidates, f.LastResort = []string{PlanUnnoticed}, script("If it stays so, elect a new controller:", e.zk("delete", "/controller"))
+		f.Candidates, f.lastResort = []string{PlanUnnoticed}, advise(e.electController("If it stays so, elect a new controller:"))
 	}
 	e.undecided(f, script("Look again in a minute:", e.describeTopics()))
 }
@@ -154,7 +175,7 @@ func (e *exam) checkPlan(p *snapshot.Partition) {
 			Evidence: fmt.Sprintf("%s asks for %v on %s, but the controller has not acted on it: the replicas are %s. "+
 				"A controller misses a plan that is edited in place, or written after the last one was deleted by hand.",
 				e.path(planPath), p.ID, list(p.Planned), list(p.Replicas)),
-			Fix: script("Elect a new controller, which reads the plan as it starts. Leaders stay where they are.", e.zk("delete", "/controller")),
+			fix: advise(e.electController("Elect a new controller, which reads the plan as it starts. Leaders stay where they are.")),
 		})
 		return
 	}
@@ -165,7 +186,7 @@ func (e *exam) checkPlan(p *snapshot.Partition) {
 		e.report(Finding{
 			Cause: TargetDown, Partition: p.ID, Brokers: down,
 			Evidence: fmt.Sprintf("The plan puts %v on %s, but %s. The tool refuses such a plan, and one that is running waits.", p.ID, list(p.Wanted), e.whyDown(down)),
-			Fix:      e.revive(down, "Or take it out of the plan."),
+			fix:      advise(e.revive(down, "Or take it out of the plan.")),
 		})
 	} else if p.Replicas != nil && p.HasState && !p.Proposed && e.PlanZNode == snapshot.Unknown && e.controls.zooKeeper != snapshot.No && !e.byAPI {
 		e.undecided(Finding{

@@ -140,7 +140,7 @@ func writeScript(out *strings.Builder, heading, script string) {
 		wrap(out, "  ", heading)
 	}
 	for line := range strings.SplitSeq(script, "\n") {
-		if comment, ok := strings.CutPrefix(line, "# "); ok {
+		if comment, ok := strings.CutPrefix(line, "# "); ok && !strings.HasPrefix(line, disarmed) {
 			wrap(out, "    # ", comment)
 		} else {
 			out.WriteString("    " + line + "\n")

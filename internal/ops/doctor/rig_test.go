@@ -31,7 +31,9 @@ type rig struct {
 	*script.Session
 }
 
-func newRig(t require.TestingT) rig { return rig{t, script.NewSession(script.Options{})} }
+func newRig(t require.TestingT) rig {
+	return rig{t, script.NewSession(script.Options{Rewindable: true})}
+}
 
 func (r rig) do(format string, args ...any) {
 	require.NoError(r.t, r.Exec(context.Background(), fmt.Sprintf(format, args...)), "after\n%v", r.Scenario())
@@ -39,6 +41,12 @@ func (r rig) do(format string, args ...any) {
 
 func (r rig) findings(cause string) []isrsim.Finding {
 	return slices.DeleteFunc(r.Cluster().Diagnose(), func(f isrsim.Finding) bool { return f.Cause != cause })
+}
+
+func (r rig) examine() doctor.Diagnosis {
+	d, err := doctor.Examine(context.Background(), (*engine.Cluster)(r.Cluster()))
+	require.NoError(r.t, err)
+	return d
 }
 
 // commands maps each line of a fix that changes something to what it does here.
@@ -58,7 +66,8 @@ var commands = []struct {
 	{regexp.MustCompile(`^kafka-leader-election.sh .* unclean --topic (\S+) --partition (\d+)$`), "elect $1-$2 unclean"},
 	{regexp.MustCompile(`^zookeeper-shell.sh \S+ delete (\S+)$`), "zk delete $1"},
 	{regexp.MustCompile(`^zookeeper-shell.sh \S+ create (\S+) '(.*)'$`), "zk create $1 $2"},
-	{regexp.MustCompile(`^kafka-reassign-partitions.sh .* --cancel --preserve-throttles `), "reassign cancel preserve-throttles"},
+	{regexp.MustCompile(`^echo '.*"topic":"(\w+)","partition":(\d+),.*' > cancel.json$`), "reassign cancel partition=$1-$2 preserve-throttles"},
+	{regexp.MustCompile(`^sleep (\d+)$`), "wait ${1}s"},
 	{regexp.MustCompile(`^echo '.*"topic":"(\w+)","partition":(\d+),"replicas":\[(.*)\]\}\]\}' > redirect.json$`), "reassign $1-$2 replicas=$3 additional"},
 }
 

@@ -40,12 +40,14 @@ func (e *exam) checkCopying(m *snapshot.Move, ids []kafka.BrokerID, blocked bool
 	if sized {
 		f.Evidence = fmt.Sprintf("%v, and broker %v has %s left to copy.", m, last, phrase.Size(backlog))
 	}
-	f.Fix = script("Wait. This shows how far it has come:", e.describeLogDirs())
+	if f.fix = advise(looking("Wait. This shows how far it has come:", e.describeLogDirs())); e.Simulated {
+		f.fix = advise(e.waitFor(ids))
+	}
 	if slowest != nil {
 		f.Evidence += " " + slowest.String()
 		e.tellTime(&f, m.Partition, last)
 		if slowest.Setting != "" {
-			f.Fix = script("Wait or, if the network and disks have room, double the throttle:", e.raise(m.Partition, ids, 2*min(slowest.Rate, 1<<60))...)
+			f.fix = advise(single("double the throttle", "Wait or, if the network and disks have room, double the throttle:", e.raise(nil, m.Partition, ids, 2*min(slowest.Rate, 1<<60))...))
 		}
 	}
 	e.report(f)
@@ -130,7 +132,8 @@ func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 	f := Finding{
 		Cause: ThrottleTooLow, Partition: m.ID, Brokers: ids,
 		Evidence: fmt.Sprintf("%v. %s %s", m, tightest.String(), verdict),
-		Fix:      script(fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", phrase.Size(rate)), e.raise(m.Partition, ids, rate)...),
+		fix: advise(single("raise the throttle", fmt.Sprintf("Raise the throttle well above the writes, say to %s/s. It takes effect at once.", phrase.Size(rate)),
+			e.raise(nil, m.Partition, ids, rate)...)),
 	}
 	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
 		f.Candidates, f.Confirm = []string{TargetDown}, script("Which brokers are up (or give --live-brokers):", e.listBrokers())
@@ -138,15 +141,18 @@ func (e *exam) throttleTooLow(m *snapshot.Move, ids []kafka.BrokerID) {
 	e.report(f)
 }
 
-// raise returns the commands that lift to a rate every throttle between a leader and some followers. It lowers none.
-func (e *exam) raise(p *snapshot.Partition, followers []kafka.BrokerID, rate int64) (commands []string) {
+// raise adds the actions that lift to a rate every throttle between a leader and some followers. It lowers none.
+func (e *exam) raise(actions []action, p *snapshot.Partition, followers []kafka.BrokerID, rate int64) []action {
 	for _, id := range followers {
 		for _, m := range e.traffic.Meters(p, id) {
-			command := e.alterConfigs("brokers", m.Broker.String(), "--add-config", fmt.Sprintf("%s=%d", m.Setting, rate))
-			if m.Setting != "" && m.Rate < rate && !slices.Contains(commands, command) {
-				commands = append(commands, command)
+			known := func(a action) bool {
+				c, _ := a.(configure)
+				return c.broker == m.Broker && c.changes[m.Setting] != ""
+			}
+			if m.Setting != "" && m.Rate < rate && !slices.ContainsFunc(actions, known) {
+				actions = append(actions, configure{broker: m.Broker, changes: kafka.Settings{m.Setting: fmt.Sprint(rate)}})
 			}
 		}
 	}
-	return commands
+	return actions
 }

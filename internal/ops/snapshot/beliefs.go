@@ -39,6 +39,8 @@ type StaleReader struct {
 	Partition kafka.TopicPartition
 	Follower  kafka.BrokerID
 	Behind    int64
+	// Consumers are those of the group that run.
+	Consumers []engine.Consume
 }
 
 func examineBeliefs(c *engine.Cluster) (b Beliefs) {
@@ -109,7 +111,7 @@ func staleReaders(c *engine.Cluster) (stale []StaleReader) {
 		if state := c.Store().Image().Partition(tp); state != nil && !slices.Contains(state.ISR, follower) {
 			_, committed, _ := c.Offsets(tp, state.Leader)
 			if _, hw, _ := c.Offsets(tp, follower); hw < committed {
-				stale = append(stale, StaleReader{group, tp, follower, committed - hw})
+				stale = append(stale, StaleReader{group, tp, follower, committed - hw, c.RunningConsumers(group)})
 			}
 		}
 	})

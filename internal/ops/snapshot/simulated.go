@@ -24,7 +24,7 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 	s := &Snapshot{
 		Simulated: true, Releases: Releases{c.Setup().Profile}, Address: Address{Chroot: c.Setup().Chroot},
 		Brokers: map[kafka.BrokerID]*Broker{}, Topics: map[string]*Topic{},
-		BrokerDefaults: kafka.Settings{}, AllMovesListed: true, PlanZNode: No, PlanRead: Yes, Latency: c.Setup().Latency,
+		BrokerDefaults: kafka.Settings{}, AllLiveListed: true, AllMovesListed: true, PlanZNode: No, PlanRead: Yes, Latency: c.Setup().Latency,
 	}
 	s.Beliefs = examineBeliefs(c)
 	if c.Setup().Bandwidth > 0 {
@@ -34,6 +34,13 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 		s.Brokers[m.ID] = examineBroker(c, m.ID)
 		if s.Brokers[m.ID].Running {
 			s.Config = m.Process.Config()
+		}
+	}
+	for _, trouble := range c.World().Troubles() {
+		for _, id := range []kafka.BrokerID{trouble.From, trouble.To} {
+			if b := s.Brokers[id]; b != nil {
+				b.Troubled = true
+			}
 		}
 	}
 	for _, topic := range c.Store().Image().Topics() {
@@ -75,7 +82,7 @@ func examineCluster(c *engine.Cluster) *Snapshot {
 func examineBroker(c *engine.Cluster, id kafka.BrokerID) *Broker {
 	state := c.World().State(id)
 	stored, registered := c.Store().Image().Broker(id)
-	b := &Broker{Up: No, Running: state == driver.Running, Settings: maps.Clone(c.DynamicSettings(id))}
+	b := &Broker{Up: No, Running: state == driver.Running, Frozen: state == driver.Paused, Settings: maps.Clone(c.DynamicSettings(id))}
 	switch {
 	case state == driver.Down:
 		b.Why = "is down"
@@ -101,6 +108,9 @@ func examineDirs(disk *broker.Disk, down bool) (dirs []Dir) {
 		dir := Dir{
 			Path: protocol.LogDirPath(state.Number, len(states)), Offline: state.Offline, Filled: Known(!state.Failed), HasRoom: !state.Full,
 			Size: state.Size, Used: state.Used, Partitions: state.Partitions,
+		}
+		if len(states) > 1 {
+			dir.Number = state.Number
 		}
 		if down {
 			dir.Offline = state.Failed || state.Full

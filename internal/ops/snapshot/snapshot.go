@@ -99,7 +99,9 @@ type Broker struct {
 	Why string
 	// Running is set if it has a process that is at work, registered or not.
 	Running bool
-	Rack    string
+	// Frozen is set if its process is paused, and Troubled if the network has a fault on one of its links. Only a simulation shows them.
+	Frozen, Troubled bool
+	Rack             string
 	// Settings are its dynamic settings. They are nil if unknown.
 	Settings kafka.Settings
 	// Dirs are its log directories, as far as they are known.
@@ -109,6 +111,8 @@ type Broker struct {
 // Dir is what is known of one log directory.
 type Dir struct {
 	Path string
+	// Number is its place among a simulated broker's directories, from 1. It is 0 if there is only one, or that is unknown.
+	Number int
 	// Offline is set if the broker does not use it, or would not if it were started.
 	Offline bool
 	// Filled says whether that is because it ran out of room, and not because its disk has failed. HasRoom is set if it has been given more since.

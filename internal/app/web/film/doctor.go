@@ -1,6 +1,9 @@
 package film
 
-import "github.com/isrsim/isrsim/internal/ops/doctor"
+import (
+	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
+)
 
 // The doctor examines the whole cluster, so above this many partitions it is asked only as a line opens.
 const smallCluster = 100
@@ -14,7 +17,7 @@ func (r *recorder) diagnose(frame *Frame, followed *followed, p *Partition, befo
 		return before
 	}
 	defer func() { followed.moved = p.moving() || len(findings) > 0 }()
-	for _, f := range r.cluster.Diagnose() {
+	for _, f := range doctor.Glance((*engine.Cluster)(r.cluster)).Findings {
 		if p.moving() && f.Partition == followed.id || !p.moving() && f.Cause == doctor.LeftoverThrottle {
 			findings = append(findings, Finding{Cause: f.Cause, Evidence: clip(f.Evidence, maxNote), Fix: clip(f.Fix, 4*maxNote)})
 		}
