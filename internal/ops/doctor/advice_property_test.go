@@ -68,9 +68,9 @@ func TestPropertyAdviceDoesWhatItPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := breakCluster(t)
 		defer r.Close() //nolint:errcheck // it has nothing to save
-		digest := r.Cluster().Digest()
+		digest := r.Cluster().Report().Digest
 		d := r.examine()
-		require.Equal(t, digest, r.Cluster().Digest())
+		require.Equal(t, digest, r.Cluster().Report().Digest)
 		story := fmt.Sprintf("%v\n%s", r.Scenario(), d.Text(true))
 		for _, f := range d.Findings {
 			require.NotEqual(t, doctor.Undecided, f.Cause, story)
