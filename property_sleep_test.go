@@ -17,6 +17,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -221,7 +222,7 @@ func (s sleepCase) play(t *rapid.T, start func(context.Context, engine.Config) (
 		enough := len(seen) + step.Events
 		_ = r.WaitUntil(t.Context(), max(step.Wait, 1), func() bool { return step.Events > 0 && len(seen) >= enough }) // or it times out
 		if step.Look || step.Events > 0 {
-			note(r.Metrics(), r.Diagnose())
+			note(r.Metrics(), doctor.Glance((*engine.Cluster)(r.Cluster)).Findings)
 			for _, b := range r.Brokers() {
 				for n := range 2 {
 					replica, err := r.topic.Partition(n).Replica(b.ID)

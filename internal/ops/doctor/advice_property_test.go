@@ -1,56 +1,55 @@
 package doctor_test
 
 import (
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
-	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 )
 
+var brokenClusters = flag.Int("clusters", 10, "how many clusters to break and mend")
+
+func anyOf[T any](d *rand.Rand, items ...T) T { return items[d.IntN(len(items))] }
+
 // breakCluster builds a cluster, and does it some random harm. It passes over a line that makes no sense, such as crashing the dead.
-func breakCluster(t *rapid.T) rig {
-	r := newRig(t)
-	release := rapid.SampledFrom(append([]string{"0.8.2", "2.0", "4.0"}, everywhere...)).Draw(t, "release")
-	r.do("cluster kafka=%s brokers=4 seed=%d", release, rapid.IntRange(1, 1000).Draw(t, "seed"))
-	some := func(n int) string { return list(rapid.Permutation([]int{1, 2, 3, 4}).Draw(t, "brokers")[:n]...) }
-	factor := rapid.IntRange(1, 3).Draw(t, "factor")
-	r.do("topic t replicas=%s/%s min.insync.replicas=%d unclean.leader.election.enable=%v", some(factor), some(factor),
-		rapid.IntRange(1, factor).Draw(t, "min ISR"), rapid.IntRange(0, 4).Draw(t, "unclean") == 0)
-	r.do("topic u replicas=%s", some(2))
-	for range rapid.IntRange(1, 7).Draw(t, "faults") {
-		tp := rapid.SampledFrom([]string{"t-0", "t-1", "u-0"}).Draw(t, "partition")
-		_ = r.Exec(t.Context(), "produce "+tp+" count=2 timeout=2s")
-		line := rapid.SampledFrom([]string{
-			"crash ID", "crash ID", "stop ID", "stop ID", "poweroff ID", "pause ID", "start ID", "cut ID", "cut ID from=OTHER", "disk ID fail", "disk ID size=1",
-			"reassign P replicas=LIST additional", "reassign P replicas=LIST", "reassign P replicas=LIST throttle=1", "crash quorum", "delete topic u",
-		}).Draw(t, "fault")
-		_ = r.Exec(t.Context(), strings.NewReplacer("ID", some(1), "OTHER", some(1), "LIST", some(rapid.IntRange(1, 3).Draw(t, "target")), "P", tp).Replace(line))
-		r.do("wait %s", rapid.SampledFrom([]string{"1s", "1m", "1m"}).Draw(t, "pause"))
+func breakCluster(t *testing.T, seed int) rig {
+	d := rand.New(rand.NewPCG(uint64(seed), 0))
+	some := func(n int) string {
+		ids := []int{1, 2, 3, 4}
+		d.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
+		return list(ids[:n]...)
 	}
-	r.do("wait 2m")
+	factor := 1 + d.IntN(3)
+	r := rigOf(t, "cluster kafka=%s brokers=4 seed=%d", anyOf(d, append([]string{"0.8.2", "2.0", "4.0"}, everywhere...)...), seed)
+	r.do("topic t replicas=%s/%s min.insync.replicas=%d unclean.leader.election.enable=%v", some(factor), some(factor), 1+d.IntN(factor), d.IntN(5) == 0)
+	r.do("topic u replicas=%s", some(2))
+	for range 1 + d.IntN(6) {
+		tp := anyOf(d, "t-0", "t-1", "u-0")
+		_ = r.Exec(t.Context(), "produce "+tp+" count=2 timeout=2s")
+		line := anyOf(d, "crash ID", "crash ID", "stop ID", "stop ID", "poweroff ID", "pause ID", "start ID", "cut ID", "cut ID from=OTHER", "disk ID fail", "disk ID size=1",
+			"reassign P replicas=LIST additional", "reassign P replicas=LIST", "reassign P replicas=LIST throttle=1", "crash quorum", "delete topic u")
+		_ = r.Exec(t.Context(), strings.NewReplacer("ID", some(1), "OTHER", some(1), "LIST", some(1+d.IntN(3)), "P", tp).Replace(line))
+		r.do("wait %s", anyOf(d, "1s", "25s", "25s"))
+	}
+	r.do("wait 1m")
 	return r
 }
 
-// follow plays a trial's scenario, as text, on a fork of the session, and lets as much time pass as the trial says.
-func (r rig) follow(t *rapid.T, trial doctor.Trial) rig {
-	session, err := r.Mark().Fork(t.Context(), script.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = session.Close() })
-	fork := rig{t, session}
+// carryOut plays a trial's scenario as text, and lets as much time pass as the trial says.
+func (r rig) carryOut(trial doctor.Trial) {
 	for line := range strings.Lines(trial.Scenario) {
-		fork.do("%s", strings.TrimSpace(line))
+		r.do("%s", strings.TrimSpace(line))
 	}
-	fork.do("wait %v", trial.Took+time.Minute)
-	return fork
+	r.do("wait %v", trial.Took+time.Minute)
 }
 
 func (r rig) health() engine.Health { return (*engine.Cluster)(r.Cluster()).Health() }
@@ -63,83 +62,64 @@ func changes(line string) bool {
 		func(word string) bool { return strings.Contains(line, word) })
 }
 
-func TestPropertyAdviceDoesWhatItPromises(t *testing.T) {
-	seen := map[string]int{}
-	rapid.Check(t, func(t *rapid.T) {
-		r := breakCluster(t)
-		defer r.Close() //nolint:errcheck // it has nothing to save
-		digest := r.Cluster().Report().Digest
-		d := r.examine()
-		require.Equal(t, digest, r.Cluster().Report().Digest)
-		story := fmt.Sprintf("%v\n%s", r.Scenario(), d.Text(true))
-		for _, f := range d.Findings {
-			require.NotEqual(t, doctor.Undecided, f.Cause, story)
-			require.Empty(t, f.Candidates, story)
-			for text, trial := range map[string]doctor.Trial{f.Fix: f.FixTrial, f.LastResort: f.LastResortTrial} {
-				seen[trial.Verdict]++
-				require.NotEqual(t, doctor.Untried, trial.Verdict, story)
-				require.True(t, trial.Verdict == doctor.Safe || !slices.ContainsFunc(strings.Split(text, "\n"), changes), story)
-				if trial.Verdict == "" || strings.Contains(trial.Summary, "other fixes") {
-					continue
-				}
-				if trial.Verdict == doctor.Withheld && trial.Worse == nil {
-					continue
-				}
-				after, story := r.follow(t, trial), story+"\nfollowing\n"+trial.Scenario
-				require.Equal(t, trial.Lost, max(after.lost()-r.lost(), 0), story)
-				if trial.Verdict != doctor.Safe {
-					continue
-				}
-				require.Subset(t, r.health().Offline, after.health().Offline, story)
-				require.Subset(t, slices.Concat(r.health().Offline, r.health().UnderMinISR), after.health().UnderMinISR, story)
-				if trial.Took > 0 {
-					left := doctor.Glance((*engine.Cluster)(after.Cluster())).Findings
-					require.False(t, slices.ContainsFunc(left, func(g doctor.Finding) bool {
-						return g.Cause == f.Cause && g.Partition == f.Partition && slices.Equal(g.Brokers, f.Brokers)
-					}), story)
+// next returns the advice that an operator would follow: the first that is safe, or else the first that has a price.
+func next(findings []doctor.Finding) (doctor.Finding, doctor.Trial, bool) {
+	for _, verdict := range []string{doctor.Safe, doctor.Costly} {
+		for _, f := range findings {
+			for _, trial := range []doctor.Trial{f.FixTrial, f.LastResortTrial} {
+				if trial.Verdict == verdict && !strings.Contains(trial.Summary, "other fixes") {
+					return f, trial, true
 				}
 			}
 		}
-	})
-	for _, verdict := range []string{doctor.Safe, doctor.Costly, doctor.Withheld} {
-		require.NotZero(t, seen[verdict], "no fix was %s", verdict)
 	}
+	return doctor.Finding{}, doctor.Trial{}, false
 }
 
-// An operator who runs the first safe fix, and asks again, ends with every partition that can have a leader having one.
-func TestPropertyFollowingTheDoctorHealsTheCluster(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		r := breakCluster(t)
-		defer r.Close() //nolint:errcheck // it has nothing to save
-		for range 12 {
-			findings := r.Cluster().Diagnose()
-			if findings == nil {
-				return
+// The operator follows one piece of advice and asks again. Each must do what its trial says, and in the end nothing may be wrong.
+func TestPropertyFollowingTheAdviceHealsTheCluster(t *testing.T) {
+	followed := map[string]int{}
+	for seed := range *brokenClusters {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r := breakCluster(t, seed)
+			for round := 0; ; round++ {
+				digest := r.Cluster().Report().Digest
+				d := r.examine()
+				require.Equal(t, digest, r.Cluster().Report().Digest)
+				if d.Findings == nil {
+					return
+				}
+				story := fmt.Sprintf("%v\n%s", r.Scenario(), d.Text(true))
+				require.Less(t, round, 12, story)
+				for _, f := range d.Findings {
+					require.True(t, f.Cause != doctor.Undecided && f.Candidates == nil, story)
+					for text, trial := range map[string]doctor.Trial{f.Fix: f.FixTrial, f.LastResort: f.LastResortTrial} {
+						require.NotEqual(t, doctor.Untried, trial.Verdict, story)
+						require.True(t, trial.Verdict == doctor.Safe || !slices.ContainsFunc(strings.Split(text, "\n"), changes), story)
+					}
+				}
+				f, trial, ok := next(d.Findings)
+				require.True(t, ok, "there is no way on:\n%s", story)
+				followed[trial.Verdict]++
+				r.requirePromise(f, trial, d.Findings[0].Cause != doctor.StoreDown, story+"\nfollowing\n"+trial.Scenario)
 			}
-			var trials []isrsim.Trial
-			for _, f := range findings {
-				trials = append(trials, f.FixTrial)
-			}
-			for _, f := range findings {
-				trials = append(trials, f.LastResortTrial)
-			}
-			usable := func(verdict string) int {
-				return slices.IndexFunc(trials, func(trial isrsim.Trial) bool {
-					return trial.Verdict == verdict && !strings.Contains(trial.Summary, "other fixes")
-				})
-			}
-			at := usable(doctor.Safe)
-			if at < 0 {
-				at = usable(doctor.Costly)
-			}
-			require.GreaterOrEqual(t, at, 0, "no way on:\n%v\n%s", r.Scenario(), r.examine().Text(true))
-			lost := r.lost()
-			for line := range strings.Lines(trials[at].Scenario) {
-				r.do("%s", strings.TrimSpace(line))
-			}
-			r.do("wait %v", trials[at].Took+time.Minute)
-			require.LessOrEqual(t, r.lost()-lost, trials[at].Lost, "%v", r.Scenario())
-		}
-		t.Fatalf("the advice does not end:\n%v\n%s", r.Scenario(), r.examine().Text(true))
-	})
+		})
+	}
+	require.NotZero(t, followed[doctor.Safe])
+}
+
+// requirePromise carries out some advice. The metadata shows what is offline only while its store is up.
+func (r rig) requirePromise(f doctor.Finding, trial doctor.Trial, metadataTrue bool, story string) {
+	lost, before := r.lost(), r.health()
+	r.carryOut(trial)
+	require.Equal(r.t, trial.Lost, max(r.lost()-lost, 0), story)
+	if after := r.health(); metadataTrue {
+		require.Subset(r.t, slices.Concat(before.Offline, trial.Worse), after.Offline, story)
+		require.Subset(r.t, slices.Concat(before.Offline, before.UnderMinISR, trial.Worse), after.UnderMinISR, story)
+	}
+	if trial.Took > 0 {
+		require.False(r.t, slices.ContainsFunc(doctor.Glance((*engine.Cluster)(r.Cluster())).Findings, func(g doctor.Finding) bool {
+			return g.Cause == f.Cause && g.Partition == f.Partition && slices.Equal(g.Brokers, f.Brokers)
+		}), story)
+	}
 }

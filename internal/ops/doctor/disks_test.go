@@ -20,7 +20,7 @@ func (r rig) play(format string, args ...any) {
 // obeyAboutDisks follows the one finding with a cause, after which none may be left.
 func (r rig) obeyAboutDisks(cause string) {
 	findings := r.findings(cause)
-	require.Len(r.t, findings, 1, "%v", r.Cluster().Diagnose())
+	require.Len(r.t, findings, 1)
 	r.obey(findings[0].Fix)
 	r.do("wait 2m")
 	assert.Empty(r.t, r.Cluster().Diagnose())
@@ -52,9 +52,9 @@ func TestAMoveIsToldOfOnlyIfItWillNotFit(t *testing.T) {
 	for size, fits := range map[string]bool{"19MB": false, "21MB": true} {
 		r := newRig(t)
 		r.play("cluster\ntopic t replicas=1\nproduce t-0 count=200 size=100KB\ndisk 2 size=%s\nreassign t-0 replicas=2 throttle=1MB\nwait 2s", size)
-		assert.Equal(t, fits, len(r.findings(doctor.DiskTooSmall)) == 0)
+		assert.Equal(t, fits, len(r.causes(doctor.DiskTooSmall)) == 0)
 		r.do("wait 2m")
-		assert.Equal(t, fits, len(r.findings(doctor.DiskFull)) == 0)
+		assert.Equal(t, fits, len(r.causes(doctor.DiskFull)) == 0)
 		require.NoError(t, r.Close())
 	}
 }

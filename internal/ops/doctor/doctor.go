@@ -69,6 +69,8 @@ type Finding struct {
 	fix, lastResort *advice
 	// about is the partition that the fix is for, if the finding is about several.
 	about kafka.TopicPartition
+	// notBegun is set if it is about a plan that has not been submitted.
+	notBegun bool
 }
 
 func (f *Finding) subject() kafka.TopicPartition { return cmp.Or(f.Partition, f.about) }

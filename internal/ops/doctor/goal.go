@@ -16,20 +16,22 @@ import (
 type goal struct {
 	says    string
 	reached func(view, *Finding) bool
+	// yields is set if another cause may stand in its way, so that a fix has done its part once its own cause is gone.
+	yields bool
 }
 
 var (
-	inSync    = goal{"in sync", view.inSync}
-	moveEnded = goal{"the move is over", view.moveEnded}
-	writable  = goal{"acks=all works", func(v view, f *Finding) bool { return v.writable(f.subject()) }}
+	inSync    = goal{"in sync", view.inSync, true}
+	moveEnded = goal{"the move is over", view.moveEnded, true}
+	writable  = goal{says: "acks=all works", reached: func(v view, f *Finding) bool { return v.writable(f.subject()) }}
 
 	goals = map[string]goal{
-		NoLeader:    {"a leader is elected", func(v view, f *Finding) bool { return v.led(f.Partition) }},
+		NoLeader:    {says: "a leader is elected", reached: func(v view, f *Finding) bool { return v.led(f.Partition) }},
 		UnderMinISR: writable, GroupsStopped: writable,
 		UnderReplicated: inSync, StaleReads: inSync, DiskFull: inSync, DiskFailed: inSync, DiskTooSmall: inSync,
 		TargetDown: moveEnded, ReplicaDown: moveEnded, CannotFetch: moveEnded, PlanUnnoticed: moveEnded,
 		RetargetedMove: moveEnded, ThrottleTooLow: moveEnded, LargeBacklog: moveEnded,
-		DeletionWaits:    {"the topic is deleted", func(v view, f *Finding) bool { return v.image.Topic(f.Partition.Topic) == nil }},
+		DeletionWaits:    {says: "the topic is deleted", reached: func(v view, f *Finding) bool { return v.image.Topic(f.Partition.Topic) == nil }},
 		StoreDown:        {says: "the metadata store is at work"},
 		StaleLeader:      {says: "the leader knows its partition's state"},
 		StaleMetadata:    {says: "the broker names the right leaders"},
@@ -38,6 +40,9 @@ var (
 )
 
 func goalOf(f *Finding) goal {
+	if f.notBegun {
+		return goal{says: "the broker is up", reached: func(v view, f *Finding) bool { return len(brokers.Keep(f.Brokers, v.serves)) == len(f.Brokers) }}
+	}
 	if f.Cause == Undecided && f.Candidates != nil {
 		return goals[f.Candidates[0]] // its last resort is the fix of that cause
 	}
@@ -85,7 +90,7 @@ func (v view) writable(tp kafka.TopicPartition) bool {
 	if v.c.Setup().Profile.Has(rule.MinISRCapped) {
 		least = min(least, len(state.Replicas))
 	}
-	return len(state.ISR) >= least
+	return len(brokers.Keep(state.ISR, v.serves)) >= least
 }
 
 // inSync reports whether a finding's brokers are in the ISR of its partition or, if it has none, of all theirs.

@@ -184,7 +184,7 @@ func (e *exam) checkPlan(p *snapshot.Partition) {
 	}
 	if down := those(e.Snapshot, p.Wanted, snapshot.No); down != nil {
 		e.report(Finding{
-			Cause: TargetDown, Partition: p.ID, Brokers: down,
+			Cause: TargetDown, Partition: p.ID, Brokers: down, notBegun: true,
 			Evidence: fmt.Sprintf("The plan puts %v on %s, but %s. The tool refuses such a plan, and one that is running waits.", p.ID, list(p.Wanted), e.whyDown(down)),
 			fix:      advise(e.revive(down, "Or take it out of the plan.")),
 		})

@@ -17,7 +17,7 @@ import (
 
 const (
 	// A trial ends when its fixes have done their jobs, when nothing has come nearer for patience, or after so many steps of the engine.
-	patience, stepBudget = 10 * time.Minute, 400_000
+	patience, stepBudget = 3 * time.Minute, 400_000
 	// aftermath is the least that a trial goes on after the last action. Sessions and lag checks run out in that time.
 	aftermath = time.Minute
 )
@@ -100,7 +100,7 @@ func (t *trials) play(others []remedy, attempts []*attempt) {
 		}
 		return
 	}
-	defer r.c.Close()
+	defer t.discard(r.c)
 	began, _ := r.clock()
 	var watches []*watch
 	for _, at := range attempts {
@@ -142,7 +142,7 @@ func (t *trials) play(others []remedy, attempts []*attempt) {
 // watch returns nil, and says so in the result, if the copy is too unlike the cluster to tell anything about some advice.
 func (r *run) watch(a *advice, within scope, result *result) *watch {
 	w := &watch{result, goalOf(a.findings[0]), filter(a.findings, func(f *Finding) bool { return !r.unlike[f.subject()] })}
-	result.says = w.goal.says
+	result.says, result.blind = w.goal.says, w.goal.yields && !a.isResort && !r.Simulated && slices.ContainsFunc(a.findings, r.copyingUnknown)
 	for tp := range r.unlike {
 		if within.holds(tp) {
 			result.unlike = append(result.unlike, tp)
@@ -154,6 +154,16 @@ func (r *run) watch(a *advice, within scope, result *result) *watch {
 		return nil
 	}
 	return w
+}
+
+// copyingUnknown reports whether a finding's replicas will need more time than a rebuilt copy shows, since a backlog or a rate is not known.
+func (r *run) copyingUnknown(f *Finding) bool {
+	p := r.Find(f.Partition)
+	return p == nil || slices.ContainsFunc(brokers.Without(awaited(f, &p.PartitionState), p.ISR...), func(id kafka.BrokerID) bool {
+		_, sized := p.Bytes()
+		_, shown := p.Logs[id]
+		return !sized || !shown && !slices.Contains(p.Adding, id) || r.traffic.Tightest(p, id) == nil
+	})
 }
 
 // await lets time pass until the goals are reached or out of reach, and then for the aftermath.
@@ -177,8 +187,11 @@ func (r *run) await(watches []*watch) error {
 				return !w.cured
 			})
 		})
-		if timed == nil || now-nearerAt >= patience || steps-first > stepBudget && now-began >= aftermath {
+		if timed == nil {
 			return r.c.Wait(r.ctx, aftermath)
+		}
+		if now-nearerAt >= patience || steps-first > stepBudget && now-began >= aftermath {
+			return nil
 		}
 		if err := r.c.Wait(r.ctx, max(time.Second, (now-began)/32)); err != nil {
 			return err
@@ -207,7 +220,7 @@ func (r *run) explain(watches []*watch) error {
 				return g.Cause == f.Cause && (f.Brokers == nil || brokers.Within(g.Brokers, f.Brokers) != nil)
 			}
 			switch {
-			case w.goal.reached != nil && r.catchingUp(after, f):
+			case w.goal.yields && r.catchingUp(after, f):
 				if left == nil {
 					estimate, err := forecast.Of(r.ctx, s)
 					if err != nil {
@@ -216,10 +229,14 @@ func (r *run) explain(watches []*watch) error {
 					left = &estimate
 				}
 				w.copying = left
-			case slices.ContainsFunc(now, same):
+			case w.goal.yields && r.heldByStandIn(after, f):
+				w.untried = "nothing here shows why " + f.Partition.String() + " is still out of sync, or how much it lacks"
+			case slices.ContainsFunc(now, same) || w.goal.reached != nil && (!w.goal.yields || s.Beliefs.Store != ""):
 				w.cured, w.remains = false, f
 			case w.goal.reached != nil && f.Partition.Topic != "" && now != nil:
 				w.next = now[0]
+			case w.goal.reached != nil:
+				w.says = "this finding goes"
 			}
 			if !w.cured {
 				break
@@ -243,6 +260,15 @@ func (r *run) catchingUp(after *exam, f *Finding) bool {
 	return gaining
 }
 
+// heldByStandIn reports whether a rebuilt copy keeps a replica back only because the real one is behind, for a reason that is not known.
+func (r *run) heldByStandIn(after *exam, f *Finding) bool {
+	p := after.Find(f.Partition)
+	return !r.Simulated && p != nil && slices.ContainsFunc(brokers.Without(awaited(f, &p.PartitionState), p.ISR...), func(id kafka.BrokerID) bool {
+		was, _ := r.Up(id)
+		return was != snapshot.No && after.stalled(p, id)
+	})
+}
+
 // gained reports whether a follower has copied more than its leader has taken.
 func (r *run) gained(tp kafka.TopicPartition, id kafka.BrokerID) (yes bool) {
 	r.c.Inspect(func() { yes = viewOf(r.c).lag(tp, id) < r.before[tp].lags[id] })
@@ -262,14 +288,14 @@ func (r *run) harms(others []remedy, elapsed time.Duration) ([]harm, error) {
 	var after standings
 	r.c.Inspect(func() { after = standingsOf(r.c) })
 	harms := compare(r.before, after, r.doubtful)
-	if harms == nil || r.atRest() {
+	if harms == nil || !r.Simulated { // a rebuilt cluster has had time to settle
 		return harms, nil
 	}
 	control, err := r.begin(others)
 	if err != nil {
 		return nil, err
 	}
-	defer control.c.Close()
+	defer r.discard(control.c)
 	if err := control.c.Wait(r.ctx, elapsed); err != nil {
 		return nil, err
 	}
@@ -281,6 +307,3 @@ func (r *run) harms(others []remedy, elapsed time.Duration) ([]harm, error) {
 		return found
 	}), nil
 }
-
-// atRest reports whether a copy that is left alone loses nothing, as a rebuilt one has had time to settle.
-func (r *run) atRest() bool { return !r.Simulated }

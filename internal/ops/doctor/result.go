@@ -23,6 +23,8 @@ type result struct {
 	cured bool
 	says  string
 	took  time.Duration
+	// blind is set if that leaves out copying, of which too little is known.
+	blind bool
 	// watched is how long the trial waited for that, and remains is a finding that was still there.
 	watched time.Duration
 	remains *Finding
@@ -83,9 +85,12 @@ func (r result) summary(exact bool) string {
 	case r.refusal != nil:
 		return text + "Kafka refuses it: " + strings.TrimSuffix(r.refusal.Error(), ".") + "."
 	case !r.cured:
-		return text + fmt.Sprintf("it does not help. After %s %s is still there.", phrase.Span(r.watched+aftermath), r.remains.title())
+		return text + fmt.Sprintf("it does not help. After %s %s is still there.", phrase.Span(r.watched), r.remains.title())
 	default:
 		text += r.outcome() + ", nothing lost."
+	}
+	if r.blind && r.took > 0 {
+		text += " Add the time to copy what is missing, which nothing here shows."
 	}
 	if r.interrupted != nil && r.harms == nil {
 		text += fmt.Sprintf(" Meanwhile %s had no leader for a while.", phrase.Few(r.interrupted))
@@ -101,9 +106,9 @@ func (r result) outcome() string {
 	case r.next != nil:
 		return "this finding gives way to " + r.next.title()
 	case r.copying != nil && r.copying.Likely > 0:
-		return fmt.Sprintf("catching up after %s, with %v to go", phrase.Span(r.watched+aftermath), *r.copying)
+		return fmt.Sprintf("catching up after %s, with %v to go", phrase.Span(r.watched), *r.copying)
 	case r.copying != nil:
-		return fmt.Sprintf("still catching up after %s", phrase.Span(r.watched+aftermath))
+		return fmt.Sprintf("still catching up after %s", phrase.Span(r.watched))
 	case r.took == 0:
 		return r.says
 	}

@@ -32,7 +32,7 @@ type rig struct {
 }
 
 func newRig(t require.TestingT) rig {
-	return rig{t, script.NewSession(script.Options{Rewindable: true})}
+	return rig{t, script.NewSession(script.Options{})}
 }
 
 func (r rig) do(format string, args ...any) {
@@ -41,6 +41,11 @@ func (r rig) do(format string, args ...any) {
 
 func (r rig) findings(cause string) []isrsim.Finding {
 	return slices.DeleteFunc(r.Cluster().Diagnose(), func(f isrsim.Finding) bool { return f.Cause != cause })
+}
+
+// causes is findings without the trials.
+func (r rig) causes(cause string) []doctor.Finding {
+	return slices.DeleteFunc(doctor.Glance((*engine.Cluster)(r.Cluster())).Findings, func(f doctor.Finding) bool { return f.Cause != cause })
 }
 
 func (r rig) examine() doctor.Diagnosis {

@@ -90,11 +90,11 @@ func stallAndCure(t *rapid.T, cause, release string) {
 	assert.True(t, slices.ContainsFunc(fromPaste, func(f doctor.Finding) bool { return f.Cause == cause }), "%+v", fromPaste)
 
 	found := r.findings(cause)
-	require.Len(t, found, 1, "%+v", r.Cluster().Diagnose())
+	require.Len(t, found, 1)
 	if cause != doctor.PlanUnnoticed {
 		assert.Equal(t, []kafka.BrokerID{kafka.BrokerID(culprit)}, found[0].Brokers)
 		for _, other := range stalls {
-			assert.True(t, other.cause == cause || len(r.findings(other.cause)) == 0, "also %s", other.cause)
+			assert.True(t, other.cause == cause || len(r.causes(other.cause)) == 0, "also %s", other.cause)
 		}
 	}
 	r.obey(found[0].Fix)
@@ -109,7 +109,7 @@ func stallAndCure(t *rapid.T, cause, release string) {
 
 	r.do("wait 30s")
 	left := r.findings(doctor.LeftoverThrottle)
-	require.Len(t, left, 1, "%+v", r.Cluster().Diagnose())
+	require.Len(t, left, 1)
 	r.obey(left[0].Fix)
 	assert.Empty(t, r.Cluster().Diagnose())
 }
@@ -128,8 +128,8 @@ func TestAReplicaThatStaysBlocksAMoveOnlyOnSomeReleases(t *testing.T) {
 		r.do("reassign t-0 replicas=%s throttle=1MB", c.target)
 		r.do("crash 2")
 		r.do("wait 30s")
-		assert.Equal(t, c.blocks, len(r.findings(doctor.ReplicaDown)) == 1, c)
-		assert.Equal(t, !c.blocks, len(r.findings(doctor.UnderReplicated)) == 1, c)
+		assert.Equal(t, c.blocks, len(r.causes(doctor.ReplicaDown)) == 1, c)
+		assert.Equal(t, !c.blocks, len(r.causes(doctor.UnderReplicated)) == 1, c)
 		r.do("wait 5m")
 		r.do("expect t-0 adding=%s", map[bool]string{true: "4", false: "none"}[c.blocks])
 	}
@@ -147,7 +147,7 @@ func TestTheLastResortsWork(t *testing.T) {
 		r.obey(r.findings(doctor.TargetDown)[0].LastResort)
 		r.do("wait until t-0 isr=1,2 adding=none removing=none")
 		r.do("wait 5s")
-		require.Empty(t, r.findings(doctor.TargetDown), release)
+		require.Empty(t, r.causes(doctor.TargetDown), release)
 
 		r.do("start 3")
 		r.do("wait 1m")
@@ -167,7 +167,7 @@ func TestTheLastResortsWork(t *testing.T) {
 		r.do("wait 1m")
 		r.do("start 2")
 		r.do("wait 1m")
-		r.obey(r.findings(doctor.NoLeader)[0].LastResort)
+		r.obey(strings.ReplaceAll(r.findings(doctor.NoLeader)[0].LastResort, "#   ", "")) // it is a comment if it loses records
 		r.do("wait until t-0 leader=2")
 	}
 }

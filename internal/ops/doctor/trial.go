@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -46,7 +47,11 @@ const (
 	stepsPerPartition = 100
 	// mostLocal is how many fixes of single partitions or topics are tried.
 	mostLocal = 1000
+	// After totalBudget steps and fewestCopies, no more copies are made.
+	totalBudget, fewestCopies = 3 * copyBudget, 4
 )
+
+var errTooMany = errors.New("there are too many fixes to try them all on a cluster of this size")
 
 // attempt is a remedy, and all the advice that has it among its ways.
 type attempt struct {
@@ -63,6 +68,9 @@ type trials struct {
 	spare *engine.Cluster
 	// alone is how many copies one round may use for fixes of the whole cluster.
 	alone int
+	// copies counts those made, and spent their steps.
+	copies int
+	spent  int64
 	// unlike has the partitions that copies do not have as the snapshot does.
 	unlike map[kafka.TopicPartition]bool
 }
@@ -133,7 +141,11 @@ func (e *exam) runTrials(all []*advice) (why string) {
 
 // peek returns the spare copy, on which the caller plays nothing.
 func (t *trials) peek() (_ *engine.Cluster, err error) {
+	if t.spare == nil && t.spent > totalBudget && t.copies >= fewestCopies {
+		return nil, errTooMany
+	}
 	if t.spare == nil {
+		t.copies++
 		t.spare, err = t.copy(t.ctx)
 	}
 	return t.spare, err
@@ -144,6 +156,12 @@ func (t *trials) take() (*engine.Cluster, error) {
 	c, err := t.peek()
 	t.spare = nil
 	return c, err
+}
+
+// discard closes a copy, and counts what it has cost.
+func (t *trials) discard(c *engine.Cluster) {
+	c.Inspect(func() { t.spent += c.World().Delivered() + stepsPerPartition*int64(len(t.Partitions)) })
+	c.Close()
 }
 
 // attemptsOf returns the nth ways of some advice, each once.
@@ -166,7 +184,7 @@ func (at *attempt) fail(r result) { at.results = slices.Repeat([]result{r}, len(
 func (t *trials) playRound(attempts []*attempt) {
 	var local, general []*attempt
 	for _, at := range attempts {
-		at.fail(result{untried: "there are too many fixes to try them all; choose a topic with --topic"})
+		at.fail(result{untried: errTooMany.Error()})
 		c, err := t.peek()
 		switch {
 		case err != nil:
