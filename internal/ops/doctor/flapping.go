@@ -134,7 +134,7 @@ func (e *exam) flapping(culprit kafka.BrokerID, all []*absence) {
 	f.Evidence = fmt.Sprintf("%s left the ISR of %s %s, and came back", sentence(phrase.Brokers(followers)),
 		phrase.Few(slices.SortedFunc(maps.Keys(partitions), kafka.TopicPartition.Compare)), times)
 	if longest >= time.Second {
-		f.Evidence += " after " + atMost + span(longest)
+		f.Evidence += " after " + atMost + phrase.Span(longest)
 	}
 	switch {
 	case behind == 0:

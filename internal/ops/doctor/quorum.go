@@ -22,7 +22,7 @@ func (e *exam) checkQuorum() {
 		if m.Unseen {
 			facts = append(facts, fmt.Sprintf("Controller %v has not fetched from the quorum's leader since its election.", m.ID))
 		} else if m.Silent() {
-			facts = append(facts, fmt.Sprintf("Controller %v last fetched the metadata log %s ago, and is %s behind.", m.ID, span(m.Silence), phrase.Count(m.Lag, "record")))
+			facts = append(facts, fmt.Sprintf("Controller %v last fetched the metadata log %s ago, and is %s behind.", m.ID, phrase.Span(m.Silence), phrase.Count(m.Lag, "record")))
 		}
 	}
 	spare := len(q.Voters) - len(facts) - (len(q.Voters)/2 + 1)
