@@ -1,6 +1,7 @@
 package film
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -213,7 +214,7 @@ func (r *recorder) mapChange() *MapChange {
 	switch {
 	case a.last != nil && a.last.Time == now && a.frame == frame:
 		return a.last
-	case a.last != nil && a.rows > mapRows && now-a.began <= a.began/3:
+	case a.last != nil && a.rows > cmp.Or(r.options.mapRows, mapRows) && now-a.began <= a.began/3:
 		r.Frames[a.frame].Map = r.Frames[a.frame].Map[:len(r.Frames[a.frame].Map)-1]
 		a.last.Gathered = true
 	default:

@@ -132,6 +132,24 @@ func TestAGroupThatHasNotLookedForACoordinatorIsNotShownAsLackingOne(t *testing.
 	assert.Empty(t, r.mapAt(time.Hour).groups)
 }
 
+func TestABusyRunGathersChangesAndEndsWithTheSameMap(t *testing.T) {
+	text := "topic t partitions=30 replication.factor=3\n" + strings.Repeat("stop 1\nwait 1s\nstart 1\nwait 1s\n", 20) + "stop 2\nwait 1s"
+	exact, gathered := record(t, text, Options{}), record(t, text, Options{mapRows: 100})
+	changes := func(r *Recording) (all []*MapChange) {
+		for _, frame := range r.Frames {
+			all = append(all, frame.Map...)
+		}
+		return all
+	}
+	assert.Less(t, len(changes(gathered)), len(changes(exact))/2)
+	for _, change := range changes(gathered) {
+		if change.Gathered {
+			assert.Equal(t, exact.mapAt(change.Time), gathered.mapAt(change.Time), "at %v", change.Time)
+		}
+	}
+	assert.Equal(t, exact.mapAt(time.Hour), gathered.mapAt(time.Hour))
+}
+
 func TestTheMapOfALargeClusterStaysSmall(t *testing.T) {
 	r := record(t, "cluster brokers=20\ntopic t partitions=2000 replication.factor=3\ncrash 9\nwait 20s", Options{})
 	end := r.mapAt(time.Hour)

@@ -28,6 +28,8 @@ type Options struct {
 	Story *kafka.RecordID
 	// MaxWork ends the run after that many messages and events. Zero is no limit.
 	MaxWork int
+
+	mapRows int // in place of the constant, for tests
 }
 
 // recorder listens to one run.
