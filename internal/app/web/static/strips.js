@@ -107,5 +107,5 @@ export function drawController(cluster, p, explain) {
     findings.length > 0 && line('Doctor',
       ...findings.map((finding, n) => pressable(word(finding.cause, 'warn link'), `doctor${n || ''}`, `The doctor's finding: ${finding.cause}`, () => explain(finding))),
       word(shorten(findings[0].evidence, 105), 'small soft')),
-    p?.outline && html('p', { class: 'line small soft' }, 'This file has the logs of only a few partitions. Open the scenario in isrsim ui to see those of any.'));
+    p?.outline && html('p', { class: 'line small soft unrecorded' }, 'This file has the logs of only a few partitions. Open the scenario in isrsim ui to see those of any.'));
 }
