@@ -136,10 +136,10 @@ func (c *config) sasl() (sasl.Mechanism, error) {
 	return auth.AsSha512Mechanism(), nil
 }
 
-const jaasOptionText = `\s+([\w.]+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.$-]+)`
+const jaasOptionText = `[\s\p{Zs}]+([\w.]+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.$-]+)`
 
 var (
-	jaasEntry  = regexp.MustCompile(`^[\w.$]+\s+(?i:required|requisite|sufficient|optional)((?:` + jaasOptionText + `)*)\s*;?$`)
+	jaasEntry  = regexp.MustCompile(`^[\w.$]+[\s\p{Zs}]+(?i:required|requisite|sufficient|optional)((?:` + jaasOptionText + `)*)\s*;?$`)
 	jaasOption = regexp.MustCompile(jaasOptionText)
 	jaasEscape = regexp.MustCompile(`\\(.)`)
 )

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,9 +45,6 @@ type watched struct {
 // Watch returns a watch that has not looked yet.
 func (c *Cluster) Watch() *Watch { return &Watch{cluster: c, Now: time.Now} }
 
-// ErrBlind is the error of a watch on a cluster that does not tell its moves or its sizes.
-var ErrBlind = errors.New("--watch needs the moves and the sizes")
-
 // Look returns the moves that are running, in order.
 func (w *Watch) Look(ctx context.Context) (moves []Progress, err error) {
 	r, err := w.cluster.look(ctx)
@@ -56,7 +52,7 @@ func (w *Watch) Look(ctx context.Context) (moves []Progress, err error) {
 		return nil, err
 	}
 	if !r.AllMovesListed || len(r.Moves()) > 0 && !slices.ContainsFunc(r.Partitions, func(p *snapshot.Partition) bool { return p.Logs != nil }) {
-		return nil, fmt.Errorf("%w, and could not read %s", ErrBlind, strings.Join(r.account.PassedOver, "; "))
+		return nil, fmt.Errorf("--watch needs the moves and the sizes, and could not read %s", strings.Join(r.account.PassedOver, "; "))
 	}
 	now := watched{w.Now(), map[kafka.TopicPartition]map[kafka.BrokerID]snapshot.Log{}}
 	for len(w.looks) > 1 && now.at.Sub(w.looks[0].at) > time.Minute {

@@ -90,7 +90,7 @@ func (r *reader) passOver(line string) {
 	case line == "", chatter.MatchString(line), kcatCommand.MatchString(line):
 	case failure.MatchString(line):
 		r.pass("line", "with an error, after which output may be missing")
-	case stateWord.MatchString(line) && strings.ContainsAny(line, "0123456789"):
+	case (r.columns != nil || stateWord.MatchString(line)) && strings.ContainsAny(line, "0123456789"):
 		r.pass("line", "that may be cluster state, in a form that is not known")
 	default:
 		r.pass("line", "of other text")

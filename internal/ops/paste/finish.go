@@ -87,7 +87,7 @@ func (r *reader) findBrokers() {
 			infer([]kafka.BrokerID{p.Leader}, snapshot.Yes, func() string { return "leads " + p.ID.String() })
 			infer(p.ISR, snapshot.Yes, func() string { return "is in the ISR of " + p.ID.String() })
 		}
-		for _, ids := range [][]kafka.BrokerID{p.Replicas, p.Planned, p.Wanted, p.Adding} {
+		for _, ids := range [][]kafka.BrokerID{p.Replicas, p.Planned, p.Wanted, p.Adding, p.Observers} {
 			infer(ids, snapshot.Unknown, nil)
 		}
 	}

@@ -77,7 +77,8 @@ type place struct {
 	columns    []string
 	namesGroup bool
 	// quorumClock is the time of the leader's row of kafka-metadata-quorum.
-	quorumClock *int64
+	quorumClock   *int64
+	inQuorumTable bool
 }
 
 // partition is a partition, with where its facts came from.
@@ -100,11 +101,15 @@ func Read(files []File, options Options) (*snapshot.Snapshot, error) {
 	if options.Base != nil {
 		r.beginWith(options.Base)
 	}
+	reached := r.snapshot.Address
 	for _, file := range files {
 		r.read(file)
 	}
 	if r.mistakes != nil {
 		return nil, errors.Join(r.mistakes...)
+	}
+	if options.Base != nil {
+		r.snapshot.Address.Bootstrap, r.snapshot.Address.CommandConfig = reached.Bootstrap, reached.CommandConfig
 	}
 	s := r.finish(options)
 	if len(s.Brokers) > limit.Brokers {

@@ -177,6 +177,7 @@ var mistakes = map[string]string{
 	"Configs for brokers '1' are leader.replication.throttled.rate=x":    "must be a whole number",
 	"topic \"t\" with 1 partitions:\npartition 0, leader 1, replicas: 1": "f:2: this looks like a partition of kcat -L",
 	"partition 0, leader 1, replicas: 1, isrs: 1":                        "nothing says whose",
+	"1 9 0 5 ms ago 5 ms ago Leader\n2 9 0 5 ms ago 5 ms":                "f:2: this looks like a row of kafka-metadata-quorum",
 	"CurrentVoters: [1,2":                                                "its CurrentVoters cannot be read",
 	"hello":                                                              "nothing in it is output of",
 	" \n":                                                                "the file is empty",

@@ -2,6 +2,7 @@ package paste
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,9 +18,10 @@ import (
 const fromQuorum = "from kafka-metadata-quorum"
 
 var (
-	statusLine = regexp.MustCompile(`^(ClusterId|LeaderId|LeaderEpoch|HighWatermark|MaxFollowerLag|MaxFollowerLagTimeMs|CurrentVoters|CurrentObservers): +(\S.*)$`)
+	statusLine     = regexp.MustCompile(`^(ClusterId|LeaderId|LeaderEpoch|HighWatermark|MaxFollowerLag|MaxFollowerLagTimeMs|CurrentVoters|CurrentObservers): +(\S.*)$`)
+	quorumRowStart = regexp.MustCompile(`^\d+ +\S+ +\S+`)
 	// quorumRow is a node's id, directory (from 3.9), log end, lag, last fetch, last time caught up, and role.
-	quorumRow = regexp.MustCompile(`^(\d+) +(?:[\w-]{22} +)?-?\d+ +(-?\d{1,18}) +(-1|\d{1,13})( ms ago)? +(?:-1|\d+)(?: ms ago)? +(Leader|Follower|Observer)$`)
+	quorumRow = regexp.MustCompile(`^(\d+) +(?:[\w-]{22} +)?-?\d+ +(-?\d{1,18}) +(-1|\d{13}|\d{1,13} ms ago) +(?:-1|\d+)(?: ms ago)? +(Leader|Follower|Observer)$`)
 )
 
 func (r *reader) quorum() *snapshot.Quorum {
@@ -32,11 +34,19 @@ func (r *reader) quorum() *snapshot.Quorum {
 // readQuorum reads kafka-metadata-quorum describe, with --status or --replication.
 func (r *reader) readQuorum(line string) (known bool, err error) {
 	if m := quorumRow.FindStringSubmatch(line); m != nil {
+		r.inQuorumTable = true
 		return true, r.readQuorumRow(m)
+	}
+	// A voter that is left out would change the majority.
+	if r.inQuorumTable && quorumRowStart.MatchString(line) {
+		return true, errors.New("this looks like a row of kafka-metadata-quorum, but is not as the tool prints it: is the line cut short?")
+	}
+	if r.inQuorumTable = strings.HasPrefix(line, "NodeId ") && strings.Contains(line, "LastFetchTimestamp"); r.inQuorumTable {
+		return true, nil
 	}
 	m := statusLine.FindStringSubmatch(line)
 	if m == nil {
-		return strings.HasPrefix(line, "NodeId ") && strings.Contains(line, "LastFetchTimestamp"), nil
+		return false, nil
 	}
 	number, err := strconv.ParseInt(m[2], 10, 40)
 	switch m[1] {
@@ -98,13 +108,14 @@ func (r *reader) readQuorumRow(m []string) error {
 		return err
 	}
 	lag, _ := strconv.ParseInt(m[2], 10, 64) // the pattern bounds both
-	fetched, _ := strconv.ParseInt(m[3], 10, 64)
+	number, relative := strings.CutSuffix(m[3], " ms ago")
+	fetched, _ := strconv.ParseInt(number, 10, 64)
 	q, unseen := r.quorum(), fetched < 0
-	if m[4] != "" {
+	if relative {
 		fetched = -fetched
 	}
 	members, role := &q.Voters, "voter"
-	switch m[5] {
+	switch m[4] {
 	case "Leader":
 		*q, r.quorumClock = snapshot.Quorum{Leader: id}, &fetched
 	case "Observer":
@@ -120,7 +131,12 @@ func (r *reader) readQuorumRow(m []string) error {
 	if !unseen {
 		member.Silence = time.Duration(min(max(*r.quorumClock-fetched, 0), 1e12)) * time.Millisecond
 	}
-	*members = append(slices.DeleteFunc(*members, func(m snapshot.QuorumMember) bool { return m.ID == id && m.Silence >= member.Silence }), member)
+	// A node whose disk was replaced has a row for each, and the fresher one counts.
+	if at := slices.IndexFunc(*members, func(m snapshot.QuorumMember) bool { return m.ID == id }); at < 0 {
+		*members = append(*members, member)
+	} else if (*members)[at].Silent() {
+		(*members)[at] = member
+	}
 	r.took(1, role, fromQuorum)
 	return nil
 }
