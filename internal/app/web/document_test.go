@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/isrsim/isrsim/internal/app/web/film"
 	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
@@ -129,4 +131,28 @@ func TestTheEditorsRequests(t *testing.T) {
 	file, err := decodeRequest{[]byte("\xff\xfeh\x00\r\x00\n\x00")}.answer(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, "h\n", file.Text)
+}
+
+// A line that only looks can go in at any moment, and the run ends as it did.
+func TestLookingChangesNothing(t *testing.T) {
+	looks := 0
+	for _, lesson := range lessons()[:3] {
+		whole := open(t, request{Text: lesson.Text})
+		frames := whole.Runs[0].Frames
+		for i, frame := range frames[:len(frames)-1] {
+			next := slices.IndexFunc(frames, func(f film.Frame) bool { return f.Line > frame.Line })
+			if !frame.Opens || next < 0 || frames[next].Time-frame.Time < 2 || i == 0 {
+				continue
+			}
+			took := frames[next].Time - frame.Time
+			a := open(t, request{Text: whole.Text, Action: &Action{
+				Line: frame.Line, Began: true, Elapsed: took / 2, Left: took - took/2, Keep: true, Command: "show topics",
+			}})
+			require.Empty(t, a.Mistakes)
+			assert.Equal(t, whole.Runs[0].Digest, a.Runs[0].Digest, "%s line %d", lesson.Name, frame.Line)
+			assert.Len(t, a.Runs[0].Problems, len(whole.Runs[0].Problems), "%s line %d", lesson.Name, frame.Line)
+			looks++
+		}
+	}
+	assert.Greater(t, looks, 10)
 }
