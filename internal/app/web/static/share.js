@@ -24,6 +24,7 @@ export function wireShare(workshop) {
     part('share-status').textContent = link.value.length > LONG_LINK ? `The link has ${link.value.length.toLocaleString('en')} characters, and some programs will cut it. A saved file is safer.` : '';
     part('share-local').hidden = hasWorker;
     byId('share-dialog', HTMLDialogElement).showModal();
+    button('copy-share-link').focus();
   };
   for (const field of [link, frame]) {
     button(`copy-${field.id}`).onclick = async () => {
