@@ -217,7 +217,7 @@ func TestReplayKeepsTextAsText(t *testing.T) {
 	page, err := Replay(t.Context(), s, script.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, 3, bytes.Count(page, []byte("</script>")))
-	for _, absent := range []string{"<b>", "<!--", `<link rel="stylesheet"`, mainLink} {
+	for _, absent := range []string{"<b>", "<!--", "codemirror", `<link rel="stylesheet"`, mainLink} {
 		assert.NotContains(t, string(page), absent)
 	}
 	assert.Contains(t, string(page), "expected acked=2", "a failed check is part of the replay")
