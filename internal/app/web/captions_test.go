@@ -133,7 +133,7 @@ func TestARemedyIsShownAsItWasReplayed(t *testing.T) {
 
 		advice, err := adviceRequest{Text: entry.Text, Variant: version}.answer(t.Context())
 		require.NoError(t, err)
-		require.NoError(t, advice.recordBeside(t.Context(), s, options, &Show{Text: entry.Text}))
+		require.NoError(t, advice.recordBeside(t.Context(), s, options, new(ask(t, request{Text: entry.Text, Variants: []string{version}}).Show)))
 		require.NotEmpty(t, printed[0].Remedies, name)
 		for i, remedy := range printed[0].Remedies {
 			assert.Equal(t, Remedy{remedy.Changes, remedy.String()}, advice.Losses[0].Remedies[i])

@@ -103,7 +103,7 @@ test('the picture has what the captions of the later lessons speak of', () => ri
   const pictures = {
     'stuck-move': { 4: /leftover-throttle/ },
     offsets: { 3: /committed\s+4.* pay\s+2 .* pay\s+4 /s, 5: /coordinator\s+2.*committed\s+2/s, 6: /repeated\s+2/ },
-    rebalance: { 2: /PreparingRebalance/, 4: /bob.*DOWN.*jobs-1/s, 5: /ann\s+jobs-0\s+jobs-1/ },
+    rebalance: { 2: /PreparingRebalance/, 4: /bob.*DOWN.*jobs-1/s, 5: /ann\s+jobs-0,1/ },
     compaction: { 3: /bob\s+∅/, 5: /^(?!.*bob)/s },
     transactions: { 2: /open.*LSO 1/s, 5: /COMMIT.*aborted.*ABORT.*LSO 7/s },
     zones: { 4: /rack a.*DOWN.*rack a.*DOWN.*rack b.*LEADER/s },

@@ -69,7 +69,7 @@ export class Adviser {
     const { host } = this.viewer, variant = show.variants[side], home = this.#home ?? show, both = home.advice?.beside?.[changes];
     if (!host) return both && (() => this.#swap(both, home));
     // A side that has changes of its own cannot be the first, so the remedy joins them.
-    return () => host.edit({ sides: /\bwith\b/.test(variant) ? ['', `${variant} ${changes}`] : [variant, `${variant} with ${changes}`] });
+    return () => host.edit({ sides: /\bwith\b/.test(variant) ? ['', `${variant} ${changes}`] : [variant, `${variant} with ${changes}`.trim()] });
   }
 
   /**
