@@ -16,6 +16,7 @@ const (
 	maxVariants  = 2
 	maxBrokers   = 200
 	maxReplicas  = 60_000
+	maxPasted    = 10_000    // partitions
 	maxWork      = 3_000_000 // messages and events of one run
 	maxRunTime   = 20 * time.Second
 	maxRunning   = 2 // requests at once

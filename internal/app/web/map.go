@@ -1,3 +1,5 @@
+//go:build !isrsim_worker
+
 package web
 
 import (

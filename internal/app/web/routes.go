@@ -9,8 +9,8 @@ import (
 )
 
 // routes are what the page posts, to a server or to the worker of a static site.
-// They know nothing of HTTP, which would add a third to the site's download.
 var routes = map[string]route{
+	"api/ask":      posted(askRequest.answer),
 	"api/show":     posted(request.answer),
 	"api/check":    posted(checkRequest.answer),
 	"api/complete": posted(completeRequest.answer),

@@ -1,4 +1,4 @@
-//go:build !js
+//go:build !isrsim_worker
 
 package web
 

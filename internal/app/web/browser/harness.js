@@ -58,7 +58,7 @@ export async function launch() {
      */
     async visit(url, steps) {
       const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, reducedMotion: 'reduce' });
-      const own = url.startsWith('file:') ? url : address;
+      const own = url.startsWith('file:') ? url : new URL(url).origin;
       /** @type {string[]} */
       const errors = [];
       page.setDefaultTimeout(patience);

@@ -5,6 +5,7 @@ import { wireChallenge } from './challenge.js';
 import { button, byId } from './dom.js';
 import { save, wireEditor } from './editor.js';
 import { wireKeys } from './keys.js';
+import { wireOperator } from './operator.js';
 import { wireShare } from './share.js';
 import { Viewer, beginning, entitle, report } from './viewer.js';
 import { Workshop } from './workshop.js';
@@ -31,9 +32,9 @@ if (replay) {
     wireEditor(workshop);
     wireShare(workshop);
     wireChallenge(workshop);
+    wireOperator((name, text) => workshop.openText(name, text));
     await workshop.navigation.follow();
   } catch (error) {
-    report([{ line: 0, text: `The page could not start. Is isrsim ui running? ${error}` }]);
-    throw error;
+    report([{ line: 0, text: `The page could not start. ${error instanceof Error ? error.message : error}` }]);
   }
 }

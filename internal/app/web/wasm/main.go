@@ -1,6 +1,9 @@
 //go:build js && wasm
 
 // Command wasm is the engine of the static site. It answers the page's routes in a worker.
+//
+// Build it with the tag isrsim_worker. That leaves out what package web has for serving and writing
+// pages, whose imports would add megabytes to the download.
 package main
 
 import (
