@@ -70,8 +70,8 @@ func (s *served) try(config string) (*snapshot.Snapshot, error) {
 	return paste.Read(nil, paste.Options{Base: base})
 }
 
-func (s *served) read(config string) *snapshot.Snapshot {
-	known, err := s.try(config)
+func (s *served) read() *snapshot.Snapshot {
+	known, err := s.try("")
 	require.NoError(s.t, err)
 	return known
 }
@@ -104,7 +104,7 @@ wait 20s`)
 		}
 		return nil
 	})()
-	known := s.read("")
+	known := s.read()
 
 	assert.Empty(t, known.Warnings)
 	assert.Equal(t, []string{"the quorum of controllers, which these brokers do not describe"}, known.Inputs[0].PassedOver)
@@ -128,15 +128,15 @@ wait 20s`)
 
 func TestReadingCreatesNoOffsetsTopic(t *testing.T) {
 	s := serve(t, wire.Options{}, "topic t replicas=1,2,3")
-	s.read("")
+	s.read()
 	s.do("wait 5s")
-	known := s.read("")
+	known := s.read()
 	assert.Len(t, known.Topics, 1)
 	assert.Empty(t, causes(known))
 }
 
 func TestAServedClusterTellsItsRelease(t *testing.T) {
-	assert.Equal(t, "Kafka 2.8.2 on ZooKeeper", serve(t, wire.Options{}, "cluster brokers=1 kafka=2.8").read("").Releases.String())
+	assert.Equal(t, "Kafka 2.8.2 on ZooKeeper", serve(t, wire.Options{}, "cluster brokers=1 kafka=2.8").read().Releases.String())
 }
 
 const slowMove = `cluster brokers=3
@@ -147,11 +147,11 @@ wait 30s`
 
 func TestTwoLooksShowWhetherAReplicaFetches(t *testing.T) {
 	s := serve(t, wire.Options{}, slowMove)
-	known := s.read("")
+	known := s.read()
 	assert.Equal(t, snapshot.Yes, known.Partitions[0].Logs[2].Fetching)
 	assert.Equal(t, []string{"large-backlog t-0"}, causes(known))
 	s.do("cut 2 from=1\nwait 1s")
-	assert.Equal(t, []string{"cannot-fetch t-0"}, causes(s.read("")))
+	assert.Equal(t, []string{"cannot-fetch t-0"}, causes(s.read()))
 }
 
 func TestWatchTellsTheTimeThatAMoveThenTakes(t *testing.T) {
@@ -183,7 +183,7 @@ func TestWatchTellsTheTimeThatAMoveThenTakes(t *testing.T) {
 func TestWhatAPermissionHidesIsSaid(t *testing.T) {
 	const cluster = "topic open replicas=1\ntopic closed replicas=1"
 	describes := wire.ACL{User: "ANONYMOUS", Allow: "describe", Topic: "open"}
-	known := serve(t, wire.Options{ACLs: []wire.ACL{describes}}, cluster).read("")
+	known := serve(t, wire.Options{ACLs: []wire.ACL{describes}}, cluster).read()
 	assert.Len(t, known.Partitions, 1)
 	assert.False(t, known.AllMovesListed)
 	assert.Subset(t, known.Inputs[0].PassedOver, []string{
@@ -194,7 +194,7 @@ func TestWhatAPermissionHidesIsSaid(t *testing.T) {
 	})
 	assert.Contains(t, known.Warnings[0], "there may be more than")
 
-	known = serve(t, wire.Options{ACLs: []wire.ACL{describes, {User: "ANONYMOUS", Allow: "all", Cluster: true}}}, cluster).read("")
+	known = serve(t, wire.Options{ACLs: []wire.ACL{describes, {User: "ANONYMOUS", Allow: "all", Cluster: true}}}, cluster).read()
 	assert.Equal(t, []int{1, 0}, []int{known.DefaultMinISR, known.Partitions[0].MinISR}, "the topic may have its own")
 	require.Len(t, known.Warnings, 2)
 	assert.Regexp(t, "^Nothing is said of 1 topic .*: closed.$", known.Warnings[0])

@@ -108,10 +108,11 @@ func releasesOf(all snapshot.Releases, takes *kversion.Versions) snapshot.Releas
 	fits := func(same func(key kmsg.Key) bool) func(*kafka.Profile) bool {
 		return func(p *kafka.Profile) bool {
 			table, fit := requests()[p.Version()], zooKeeper == kRaft || zooKeeper == snapshot.OnZooKeeper(p)
+			partial := kRaft && !table.HasKey(kmsg.DescribeQuorum.Int16()) // before 4.0 the tables have only ZooKeeper's requests
 			takes.EachMaxKeyVersion(func(key, most int16) {
 				const firstVendorKey = 1000
 				has, ok := table.LookupMaxKeyVersion(key)
-				fit = fit && (key >= firstVendorKey || ok && (most == has || most < has && !same(kmsg.Key(key))))
+				fit = fit && (key >= firstVendorKey || !ok && partial || ok && (most == has || most < has && !same(kmsg.Key(key))))
 			})
 			return fit
 		}
