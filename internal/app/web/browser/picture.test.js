@@ -85,6 +85,18 @@ async function resize(page, size) {
 /** @type {(page: Page, name: string) => Promise<void>} */
 const lesson = (page, name) => served(page, () => page.evaluate(hash => { location.hash = hash; }, `lesson/${name}`));
 
+/**
+ * @param {Page} page
+ * @param {string} text
+ */
+async function run(page, text) {
+  await page.click('#tab-scenario');
+  await page.click('#edit');
+  await page.press('#editor', 'ControlOrMeta+a');
+  await page.keyboard.insertText(text);
+  await served(page, () => page.click('#run'));
+}
+
 /** @param {Page} page */
 const rows = async page => (await page.locator('.map tbody th button').allTextContents());
 
@@ -105,12 +117,14 @@ test('no label overlaps, leaves its pane or is too small, in any lesson, on a la
   for (const fault of [/overlaps/, /leaves its pane/, / px/]) assert.match(seen, fault, 'the measure sees a spoilt log');
 }));
 
-test('the panel covers no pane, and on a phone a tapped story is in sight', () => rig.visit(`${rig.address}#lesson/leader-epochs`, async page => {
+test('side by side the panel covers no pane and a failed check says whose it is, and on a phone a tapped story is in sight', () => rig.visit(`${rig.address}#lesson/leader-epochs`, async page => {
   await page.keyboard.press('End');
   await page.locator('[data-key="cell-1-0"]').last().click();
   const panel = await page.locator('#panel').boundingBox(), pane = await page.locator('.pane').last().boundingBox();
   assert.ok(panel && pane && pane.x + pane.width <= panel.x);
   assert.deepEqual(await page.evaluate(faults, false), []);
+  await run(page, '# compare: 2.8 | 3.9\ntopic t replicas=1\n[>=3.0] expect acked=1');
+  assert.match(await drawn(page, '#problem'), /^Line 3: B · Kafka 3\.9/);
 
   await resize(page, PHONE);
   await served(page, () => page.evaluate(() => { location.hash = 'sandbox'; }));
@@ -170,10 +184,7 @@ crash 4
 wait 15s`;
 
 test('the map puts trouble first, shows moves and groups, and opens any partition', () => rig.visit(`${rig.address}#sandbox`, async page => {
-  await page.click('#edit');
-  await page.press('#editor', 'ControlOrMeta+a');
-  await page.keyboard.insertText(CRASH);
-  await served(page, () => page.click('#run'));
+  await run(page, CRASH);
   await page.locator('#scrub').press('End');
   assert.match(await drawn(page, '.whole'), /✕ 12 records lost △ 2 under-replicated → 1 moving/);
   assert.ok(await page.locator('#ticks .damage').count() > 0, 'the loss has a mark on the track');
