@@ -27,6 +27,7 @@ func (r *reader) readCommand(line string) (known bool) {
 		r.disks.someTopics = r.disks.someTopics || m[1] == "kafka-log-dirs" && strings.Contains(line, "--topic-list")
 	}
 	if flag := filter.FindString(line); flag != "" {
+		r.snapshot.Incomplete = true
 		r.warn("%s:%d has %s, so the partitions that are well are not shown.", r.name, r.line, flag)
 	}
 	for _, m := range toolOption.FindAllStringSubmatch(line, -1) {

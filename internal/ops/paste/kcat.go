@@ -95,6 +95,7 @@ func (r *reader) kcatNames(topic string, partitions int, problem string) error {
 		return err
 	}
 	if r.kcat.topic = topic; problem != "" {
+		r.snapshot.Incomplete = true
 		r.warn("kcat could not describe topic %s: %.80s.", topic, problem)
 	} else {
 		r.topic(topic).Partitions = partitions
@@ -112,6 +113,7 @@ func (r *reader) kcatShows(number string, state kafka.PartitionState, problem st
 		return err
 	}
 	if state.Replicas == nil || strings.Contains(problem, "Replica not available") {
+		r.snapshot.Incomplete = true
 		r.warn("Brokers of that release leave replicas that are down out of what they tell kcat, so its lists are short. kafka-topics --describe shows them all.")
 		if state.Replicas == nil || p.Replicas != nil && brokers.Subset(state.Replicas, p.Replicas) {
 			state.Replicas = p.Replicas

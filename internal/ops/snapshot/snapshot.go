@@ -37,6 +37,8 @@ type Snapshot struct {
 	// Inputs says where all this came from, and Warnings what makes it less than the whole cluster. [Snapshot.Account] prints both.
 	Inputs   []Input
 	Warnings []string
+	// Incomplete is set if a warning says that partitions or replicas are left out, and nothing else shows which.
+	Incomplete bool
 
 	Brokers map[kafka.BrokerID]*Broker
 	// AllLiveListed is set if a broker that is not known to be up is down.
