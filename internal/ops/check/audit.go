@@ -9,6 +9,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/internal/ops/verdict"
@@ -313,10 +314,11 @@ func (a *audit) qualifyAudit() {
 	if len(a.doubts) > 0 {
 		miss(v, "the release", fmt.Sprintf("Older releases fit the input too, and on them it has these risks: %s. Give --kafka.", strings.Join(slices.Sorted(maps.Keys(a.doubts)), ", ")))
 	}
+	inherited := a.known.ServerSettings != nil || a.known.Releases.Has(rule.DescribeAsksBrokers) == snapshot.Yes
 	var unconfigured []string
 	holders := map[kafka.BrokerID]bool{}
 	for _, t := range a.topics {
-		if known := a.known.Topics[t.name]; (known == nil || known.Settings == nil) && t.replicated() {
+		if known := a.known.Topics[t.name]; (known == nil || known.Settings == nil || t.unclean == "" && !inherited) && t.replicated() {
 			unconfigured = append(unconfigured, t.name)
 		}
 		for _, p := range t.partitions {
@@ -326,7 +328,7 @@ func (a *audit) qualifyAudit() {
 		}
 	}
 	if unconfigured != nil {
-		miss(v, uncleanSetting+" of "+phrase.Few(unconfigured), "It is taken to be the brokers' default. Add the whole output of kafka-topics --describe.")
+		miss(v, uncleanSetting+" of "+phrase.Few(unconfigured), "It is taken to be the release's default. "+howToShowSettings)
 	}
 	if rackless := brokers.Where(a.inRack(a.ids, ""), func(id kafka.BrokerID) bool { return holders[id] }); a.racks() == nil {
 		miss(v, "racks", "No rack's failure was tried. If the brokers have racks: "+strings.ToLower(howToShowRacks[:1])+howToShowRacks[1:]+".")

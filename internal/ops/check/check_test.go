@@ -145,6 +145,7 @@ func TestAYesIsNeverBareIfTheInputLacksSomething(t *testing.T) {
 	}{
 		"min.insync.replicas of t":    {"Topic:t\tPartitionCount:1\tReplicationFactor:3\tConfigs:\n\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1,2,3\tIsr: 1,2,3\n", "2.0", "1"},
 		"at least 49 partitions of t": {partial, "3.9", "1"},
+		"the rest of the cluster":     {"$ kafka-topics.sh --describe --under-replicated-partitions\n" + described("t", two, "1,2,3"), "3.9", "1"},
 		"the rack of broker 3":        {racked("ab") + described("t", two, "1,2,3"), "3.9", "rack=a"},
 	} {
 		s := read(t, c.text, "kafka="+c.release, "live-brokers=1,2,3")
@@ -239,7 +240,7 @@ func TestAuditSaysWhatItCouldNotTry(t *testing.T) {
 	v, err := Audit(t.Context(), read(t, "Topic:t\tPartitionCount:1\tReplicationFactor:3\tConfigs:"+two+"\n\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1,2,3\tIsr: 1,2,3\n"))
 	require.NoError(t, err)
 	assert.True(t, v.Safe())
-	assert.Equal(t, []string{"the release", "racks"}, missing(v))
+	assert.Equal(t, []string{"the release", "unclean.leader.election.enable of t", "racks"}, missing(v))
 	assert.Contains(t, v.Missing[0].Advice, "kip-101")
 
 	unclean := racked("abc") + described("t", two+",unclean.leader.election.enable=true", "1,2,3")
@@ -268,6 +269,35 @@ func TestRollBlockers(t *testing.T) {
 		{"behind", "under-min-isr", brokerList{1, 2}, []string{"behind-0"}, false},
 		{"single", "offline", brokerList{2}, []string{"single-0"}, true},
 	}, field(v, "blockers"))
+}
+
+func TestWhatIsOfflineAlreadyIsInTheFirstLine(t *testing.T) {
+	s := read(t, described("sound", two, "1,2,3")+strings.Replace(described("t", "min.insync.replicas=1", "4"), "Leader: 4", "Leader: none", 1), "kafka=3.9")
+	v, err := WhatIf(t.Context(), s, Outage{Stop: "1"})
+	require.NoError(t, err)
+	assert.Equal(t, "YES: broker 1 may stop, though t is in trouble already.", v.Headline())
+	assert.Equal(t, []string{"t-0"}, field(v, "already_offline"))
+	v, err = Roll(t.Context(), s)
+	require.NoError(t, err)
+	assert.Contains(t, causes(v, verdict.Unsafe), "t:already-offline")
+}
+
+func TestTimeToCatchUp(t *testing.T) {
+	// Five minutes at 10 MB/s leave 3 GB, which 40 MB/s gain on at 30 MB/s.
+	v, err := Roll(t.Context(), read(t, described("t", two, "1,2,3"), "kafka=3.9", "write-rate=10MB", "throttle=40MB"))
+	require.NoError(t, err)
+	for _, millis := range field(v, "catch_up_ms").([]int64) {
+		assert.InEpsilon(t, 100_000, millis, 0.15)
+	}
+	v, err = Roll(t.Context(), read(t, described("t", two, "1,2,3"), "kafka=3.9", "write-rate=50MB", "throttle=40MB"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"never-catches-up"}, causes(v, verdict.Unsafe))
+
+	s := read(t, described("t", two, "1,2,3/1,2"), "kafka=3.9", "throttle=10MB", "live-brokers=1,2,3")
+	s.Partitions[0].Logs = map[kafka.BrokerID]snapshot.Log{1: {Bytes: 9e9}, 2: {Bytes: 9e9}, 3: {Bytes: 3e9}}
+	v, err = WhatIf(t.Context(), s, Outage{Stop: "1"})
+	require.NoError(t, err)
+	assert.Contains(t, v.Notes[0], "about 10 minutes")
 }
 
 // BenchmarkVerdicts asks each question of a cluster in three racks with one broker down.

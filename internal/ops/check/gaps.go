@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	howToShowRacks  = "Add the output of kafka-broker-api-versions, or use --bootstrap-server"
-	howToShowMinISR = "Add the brokers' server.properties, or use --bootstrap-server."
+	howToShowRacks    = "Add the output of kafka-broker-api-versions, or use --bootstrap-server"
+	howToShowSettings = "Add the brokers' server.properties, or use --bootstrap-server."
 )
 
 func miss(v *verdict.Verdict, what, advice string) {
@@ -47,6 +47,9 @@ func (c *cluster) qualify(v *verdict.Verdict, run sample) {
 	if c.byName[kafka.OffsetsTopic] == nil {
 		v.Assumed = append(v.Assumed, "The input has every topic, although "+kafka.OffsetsTopic+" is not among them.")
 	}
+	if slices.ContainsFunc(c.partitions, func(p *partition) bool { return p.Observers != nil }) {
+		v.Assumed = append(v.Assumed, "No observer is promoted into an ISR.")
+	}
 	if len(run.members) < len(run.of) {
 		v.Assumed = append(v.Assumed, fmt.Sprintf("The %d partitions are of %s, by their settings and the states of their replicas. One of each kind was run.",
 			len(run.of), phrase.Count(len(run.members), "kind")))
@@ -65,7 +68,7 @@ func (c *cluster) missPartitions(v *verdict.Verdict) {
 			stateless = append(stateless, p.ID)
 		}
 	}
-	var partial []string
+	var partial, uncounted []string
 	absent := 0
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		shown := 0
@@ -74,11 +77,18 @@ func (c *cluster) missPartitions(v *verdict.Verdict) {
 		}
 		if shown < max(counts[name], 1) {
 			partial, absent = append(partial, name), absent+max(counts[name], 1)-shown
+		} else if t := c.known.Topics[name]; t == nil || t.Partitions == 0 {
+			uncounted = append(uncounted, name)
 		}
 	}
 	const describe = "Add the whole output of kafka-topics --describe."
 	if partial != nil {
 		miss(v, fmt.Sprintf("at least %s of %s", phrase.Count(absent, "partition"), phrase.Few(partial)), "The answer leaves them out. "+describe)
+	}
+	if c.known.Incomplete {
+		miss(v, "the rest of the cluster", "A warning says what the input leaves out. "+describe)
+	} else if uncounted != nil {
+		miss(v, "how many partitions there are in "+phrase.Few(uncounted), "Those that are shown are taken to be all. "+describe)
 	}
 	if stateless != nil {
 		miss(v, "the ISR of "+phrase.Few(stateless), "Each is taken to be as healthy as its brokers allow. "+describe)
@@ -94,7 +104,7 @@ func (c *cluster) missMinISR(v *verdict.Verdict, matters func(*topic) bool) {
 		}
 	}
 	if names != nil {
-		miss(v, "min.insync.replicas of "+phrase.Few(names), "It is taken to be 1, Kafka's default, but the brokers may set it higher. "+howToShowMinISR)
+		miss(v, "min.insync.replicas of "+phrase.Few(names), "It is taken to be 1, Kafka's default, but the brokers may set it higher. "+howToShowSettings)
 	}
 }
 

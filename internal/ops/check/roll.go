@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -27,14 +24,8 @@ type roll struct {
 	// rejoin has, for each batch, the time from its start until every partition was in sync again.
 	rejoin []time.Duration
 	harmed []injury
-}
-
-type blocker struct {
-	Topic      string     `json:"topic"`
-	Cause      string     `json:"cause"`
-	Brokers    brokerList `json:"brokers"`
-	Partitions []string   `json:"partitions"`
-	ByDesign   bool       `json:"by_design"`
+	// ailing has, by topic, the partitions that are offline or refuse acks=all before anything is stopped.
+	ailing map[string]map[harm][]kafka.TopicPartition
 }
 
 // Roll plans a rolling restart, and says what blocks it.
@@ -43,7 +34,7 @@ func Roll(ctx context.Context, s *snapshot.Snapshot) (*verdict.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &roll{cluster: c, batchOf: map[kafka.BrokerID]int{}}
+	r := &roll{cluster: c, batchOf: map[kafka.BrokerID]int{}, ailing: map[string]map[harm][]kafka.TopicPartition{}}
 	r.formBatches()
 	v := &verdict.Verdict{
 		Yes: fmt.Sprintf("the cluster may be rolled, in %d %s", len(r.batches), phrase.Pick(len(r.batches), "batch", "batches")),
@@ -56,11 +47,13 @@ func Roll(ctx context.Context, s *snapshot.Snapshot) (*verdict.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.report(v)
-	if err = c.tellCatchUp(ctx, v, r.harmed); err != nil {
+	times, err := r.timeToCatchUp(ctx, v)
+	if err != nil {
 		return nil, err
 	}
-	if err = r.tabulate(ctx, v); err != nil {
+	r.report(v, times)
+	r.tabulate(v, times)
+	if err = c.tellCatchUp(ctx, v, r.harmed); err != nil {
 		return nil, err
 	}
 	c.missMinISR(v, (*topic).replicated)
@@ -174,6 +167,16 @@ func (r *roll) findPassing(ctx context.Context, v *verdict.Verdict) error {
 		if r.settled(p) {
 			continue
 		}
+		asIs, err := tried.try(ctx, r.cluster, p, outage{})
+		if err != nil {
+			return err
+		}
+		if state, name := asIs.before.state, p.ID.Topic; state != unharmed {
+			if r.ailing[name] == nil {
+				r.ailing[name] = map[harm][]kafka.TopicPartition{}
+			}
+			r.ailing[name][state] = append(r.ailing[name][state], p.ID)
+		}
 		for _, id := range brokers.Without(p.Replicas, r.down...) {
 			o := outage{stop: brokerList{id}}
 			in, unsure, err := tried.passing(ctx, r.cluster, p, o)
@@ -196,63 +199,5 @@ func (r *roll) findPassing(ctx context.Context, v *verdict.Verdict) error {
 		}
 	}
 	missState(v, slices.Compact(doubtful))
-	return nil
-}
-
-func (r *roll) report(v *verdict.Verdict) {
-	blockers, blocked := []blocker{}, map[string]bool{}
-	for _, g := range group(r.harmed) {
-		row, culprits := r.injuryRow(g), g.culprits()
-		row.Text = fmt.Sprintf("When %s %s, %s", phrase.Pick(len(culprits), "broker", "one of brokers"), kafka.FormatBrokers(culprits)+" stops", row.Text)
-		v.Rows, blocked[row.Topic] = append(v.Rows, row), true
-		blockers = append(blockers, blocker{row.Topic, row.Cause, culprits, verdict.Names(row.Partitions), g[0].inSync != unharmed})
-	}
-	if at := slices.IndexFunc(r.batches, r.losesQuorum); at >= 0 {
-		r.checkQuorum(v, r.batches[at])
-		blockers = append(blockers, blocker{"", "quorum", r.batches[at], []string{}, r.down == nil})
-	}
-	for _, t := range r.topics {
-		if !blocked[t.name] {
-			v.Rows = append(v.Rows, verdict.Row{Topic: t.name, Level: verdict.OK, Text: "No batch takes a partition offline, or makes one refuse acks=all."})
-		}
-	}
-	v.Fields = append(v.Fields, verdict.Field{Key: "batches", Value: r.batches}, verdict.Field{Key: "blockers", Value: blockers})
-}
-
-func (r *roll) tabulate(ctx context.Context, v *verdict.Verdict) error {
-	table := verdict.Table{
-		Title: "Restart one batch at a time, and go on only when no partition is under-replicated:",
-		Head:  []string{"BATCH", "BROKERS", "RACK", "IN SYNC AFTER", "NOTE"},
-	}
-	blocking := map[int]map[string]bool{}
-	for _, in := range r.harmed {
-		n := r.batchOf[in.on[0]]
-		if blocking[n] == nil {
-			blocking[n] = map[string]bool{}
-		}
-		blocking[n][in.ID.Topic] = true
-	}
-	times, err := r.timeToCatchUp(ctx, v)
-	if err != nil {
-		return err
-	}
-	var millis []int64
-	for n, batch := range r.batches {
-		var notes []string
-		if slices.Contains(r.down, batch[0]) {
-			notes = append(notes, "down now: start it")
-		}
-		if r.isController(batch[0]) {
-			notes = append(notes, "the controller")
-		}
-		if blocking[n] != nil {
-			notes = append(notes, "harms "+phrase.Few(slices.Sorted(maps.Keys(blocking[n]))))
-		}
-		millis = append(millis, times[n].Milliseconds())
-		table.Rows = append(table.Rows, []string{
-			strconv.Itoa(n + 1), kafka.FormatBrokers(batch), cmp.Or(r.rack(batch[0]), "-"), phrase.Duration(max(times[n].Round(time.Second), time.Second)), strings.Join(notes, "; "),
-		})
-	}
-	v.Tables, v.Fields = append(v.Tables, table), append(v.Fields, verdict.Field{Key: "catch_up_ms", Value: millis})
 	return nil
 }

@@ -48,6 +48,9 @@ func WhatIf(ctx context.Context, s *snapshot.Snapshot, asked Outage) (*verdict.V
 	}
 	v.Rows = c.outageRows(o, fates, harmed)
 	v.Fields = c.outageFields(fates, harmed)
+	if ailing := v.Topics(verdict.Warning); ailing != nil {
+		v.Yes += fmt.Sprintf(", though %s %s in trouble already", phrase.Few(ailing), phrase.Pick(len(ailing), "is", "are"))
+	}
 	c.checkQuorum(v, o.struck())
 	if err = c.tellCatchUp(ctx, v, harmed); err != nil {
 		return nil, err
