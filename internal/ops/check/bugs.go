@@ -221,10 +221,10 @@ func (b *bug) afflicts(p *kafka.Profile) bool {
 	return (b.has == nil || b.has(p)) && (b.cure == nil || !b.cure(p))
 }
 
-// curedIn returns the first release after p that has the cure, or nil.
+// curedIn returns the first release from p on that has the cure as it is installed, or nil.
 func (b *bug) curedIn(p *kafka.Profile) *kafka.Profile {
 	for _, later := range snapshot.AllReleases() {
-		if b.cure != nil && later.Version().Compare(p.Version()) > 0 && b.cure(later) {
+		if b.cure != nil && later.Version().Compare(p.Version()) >= 0 && b.cure(later) {
 			return later
 		}
 	}
@@ -282,7 +282,9 @@ func (a *audit) findBugs(ctx context.Context) error {
 // reportBug gives a grave bug a row for each topic, and any other one warning.
 func (a *audit) reportBug(b *bug, open []placement) error {
 	row := verdict.Row{Level: verdict.Unsafe, Cause: b.cause, Text: fmt.Sprintf("On Kafka %v, %s.", a.profile.Version(), b.text), Fix: "No release mends it. Keep the replicas on separate power."}
-	if cured := b.curedIn(a.profile); cured != nil {
+	if cured := b.curedIn(a.profile); cured != nil && cured.Version() == a.profile.Version() {
+		row.Fix = "Set the feature " + elrSetting + " to 1, with kafka-features."
+	} else if cured != nil {
 		row.Fix = fmt.Sprintf("Upgrade to Kafka %v or later.", cured.Version())
 	}
 	if !b.grave {

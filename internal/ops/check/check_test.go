@@ -236,6 +236,16 @@ func TestAuditNamesOnlyTheBugsThatATopicIsOpenTo(t *testing.T) {
 	}
 }
 
+func TestAuditKnowsThatAnUpgradeLeavesTheELROff(t *testing.T) {
+	s := read(t, racked("abc")+described("t", two, "1,2,3"), "kafka=4.4")
+	s.ServerSettings = kafka.Settings{elrSetting: "0"}
+	v, err := Audit(t.Context(), s)
+	require.NoError(t, err)
+	require.Equal(t, []string{"kip-966"}, causes(v, verdict.Warning))
+	assert.Contains(t, v.Rows[0].Fix, "kafka-features")
+	replay(t, v.Rows[0].Scenario)
+}
+
 func TestAuditSaysWhatItCouldNotTry(t *testing.T) {
 	v, err := Audit(t.Context(), read(t, "Topic:t\tPartitionCount:1\tReplicationFactor:3\tConfigs:"+two+"\n\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1,2,3\tIsr: 1,2,3\n"))
 	require.NoError(t, err)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
@@ -78,7 +80,11 @@ func (d *drill) fits(l layout) bool {
 
 // scenario writes the drill for one layout on one release, under a comment.
 func (d *drill) scenario(profile *kafka.Profile, l layout, comment string) (*script.Scenario, error) {
-	start := &script.Cluster{Kafka: profile.Version().String(), Metadata: profile.Metadata(), IDs: brokers.Sorted(l.replicas), Settings: d.brokerSettings}
+	start := &script.Cluster{Kafka: profile.Version().String(), Metadata: profile.Metadata(), IDs: brokers.Sorted(l.replicas), Settings: kafka.Settings{}}
+	maps.Copy(start.Settings, d.brokerSettings)
+	if stock(profile).Has(rule.EligibleLeaderReplicas) && !profile.Has(rule.EligibleLeaderReplicas) {
+		start.Settings[elrSetting] = "0"
+	}
 	if snapshot.OnZooKeeper(profile) { // the controller stays out of harm's way
 		spare := kafka.BrokerID(1)
 		for slices.Contains(l.replicas, spare) {
@@ -87,9 +93,7 @@ func (d *drill) scenario(profile *kafka.Profile, l layout, comment string) (*scr
 		start.IDs, start.Controller = brokers.Sorted(l.replicas, brokerList{spare}), &spare
 	}
 	settings := l.topic.settings()
-	for name, value := range d.topicSettings {
-		settings[name] = value
-	}
+	maps.Copy(settings, d.topicSettings)
 	s := &script.Scenario{Name: d.cause}
 	for _, line := range phrase.Wrap("# ", comment, 100) {
 		s.Lines = append(s.Lines, script.Line{Comment: line})
@@ -105,6 +109,12 @@ func (d *drill) scenario(profile *kafka.Profile, l layout, comment string) (*scr
 		}
 	}
 	return s, nil
+}
+
+// stock returns a release as it is installed, with no feature switched off.
+func stock(p *kafka.Profile) *kafka.Profile {
+	fresh, _ := kafka.NewProfile(p.Version().String(), p.Metadata(), nil) // p shows that it exists
+	return fresh
 }
 
 // drilled remembers which drills did harm, so that each kind of layout is run once.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
@@ -101,10 +100,6 @@ func (c *cluster) reduce(members []*partition, ids brokerList) *snapshot.Snapsho
 		q := &partition{
 			ID:             kafka.TopicPartition{Topic: t.name, Partition: int32(s.Topics[t.name].Partitions)},
 			PartitionState: p.PartitionState, HasState: p.HasState, MoveShown: true, Offline: p.Offline, MinISR: max(t.minISR, 1),
-		}
-		// One that takes no write now needs records to lose. Without a size, a live replica is kept behind for as long as a trial takes.
-		if awaited := c.awaited(p); awaited != nil && brokers.Subset(awaited, c.down) && len(p.Adding) == 0 {
-			q.Size = new(int64(10_000))
 		}
 		s.Topics[t.name].Partitions++
 		s.Partitions = append(s.Partitions, q)
