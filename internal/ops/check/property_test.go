@@ -83,6 +83,10 @@ func drawOriginal(ctx context.Context, t *rapid.T) *original {
 		o.write()
 		o.do("wait 1m")
 	}
+	if rapid.IntRange(0, 3).Draw(t, "move") == 3 { // it stays open if it needs the broker that is cut off
+		o.do("reassign t0-0 replicas=%s", kafka.FormatBrokers(some(t, "target", 2, 3)))
+		o.do("wait 1m")
+	}
 	o.down = some(t, "down", 0, 1)
 	for _, id := range o.down {
 		o.do("crash %v", id)
