@@ -231,7 +231,7 @@ func (a *audit) findUnsettled(ctx context.Context) error {
 			}
 			var worst injury
 			for _, o := range a.failures(p) {
-				in, _, err := a.solo.passing(ctx, a.cluster, p, o)
+				in, err := a.solo.passing(ctx, a.cluster, p, o)
 				if err != nil {
 					return err
 				} else if in.now > worst.now {

@@ -159,10 +159,11 @@ func (r *roll) play(ctx context.Context, v *verdict.Verdict) (sample, error) {
 	return run, b.failure(ctx)
 }
 
-// findPassing tries each broker's stop on the partitions that are short of replicas now.
+// findPassing looks at the partitions that are short of replicas now, and tries each broker's stop on them.
 func (r *roll) findPassing(ctx context.Context, v *verdict.Verdict) error {
 	var doubtful []kafka.TopicPartition
-	tried, shown := solo{}, len(r.harmed) > 0
+	var first injury
+	tried, designed := solo{}, len(r.harmed)
 	for _, p := range r.partitions {
 		if r.settled(p) {
 			continue
@@ -171,33 +172,32 @@ func (r *roll) findPassing(ctx context.Context, v *verdict.Verdict) error {
 		if err != nil {
 			return err
 		}
+		if asIs.doubtful {
+			doubtful = append(doubtful, p.ID)
+		}
 		if state, name := asIs.before.state, p.ID.Topic; state != unharmed {
 			if r.ailing[name] == nil {
 				r.ailing[name] = map[harm][]kafka.TopicPartition{}
 			}
-			r.ailing[name][state] = append(r.ailing[name][state], p.ID)
+			r.ailing[name][state], first.partition = append(r.ailing[name][state], p.ID), cmp.Or(first.partition, p)
 		}
 		for _, id := range brokers.Without(p.Replicas, r.down...) {
-			o := outage{stop: brokerList{id}}
-			in, unsure, err := tried.passing(ctx, r.cluster, p, o)
-			if err != nil {
+			if in, err := tried.passing(ctx, r.cluster, p, outage{stop: brokerList{id}}); err != nil {
 				return err
-			}
-			if unsure {
-				doubtful = append(doubtful, p.ID)
-			}
-			if in.partition == nil {
-				continue
-			}
-			if r.harmed = append(r.harmed, in); !shown { // the roll as designed shows nothing, so the scenario is this stop
-				result, err := solo{}.try(ctx, r.cluster, p, o)
-				if err != nil {
-					return err
-				}
-				v.Scenario, shown = result.scenario, true
+			} else if in.partition != nil {
+				r.harmed = append(r.harmed, in)
 			}
 		}
 	}
-	missState(v, slices.Compact(doubtful))
-	return nil
+	missState(v, doubtful)
+	if len(r.harmed) > 0 {
+		first = r.harmed[0]
+	}
+	if designed > 0 || first.partition == nil {
+		return nil
+	}
+	// The roll as designed harms nothing, so it is the first blocker that shows the answer.
+	result, err := solo{}.try(ctx, r.cluster, first.partition, outage{stop: first.on})
+	v.Scenario = result.scenario
+	return err
 }

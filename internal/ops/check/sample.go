@@ -70,10 +70,10 @@ func (c *cluster) rebuild(ctx context.Context, s sample, ids brokerList) (*bench
 	b.scenario.Lines = append(b.scenario.Lines, script.Line{})
 	for i, p := range reduced.Partitions {
 		b.names = append(b.names, p.ID)
-		if real := s.members[i].ID; counts[i] > 1 {
-			b.comment("%v stands for %v, and %d more of its kind.", p.ID, real, counts[i]-1)
-		} else if real != p.ID {
-			b.comment("%v stands for %v.", p.ID, real)
+		if original := s.members[i].ID; counts[i] > 1 {
+			b.comment("%v stands for %v, and %d more of its kind.", p.ID, original, counts[i]-1)
+		} else if original != p.ID {
+			b.comment("%v stands for %v.", p.ID, original)
 		}
 	}
 	b.session, err = rebuilt.Copy(ctx)

@@ -30,16 +30,16 @@ func (s solo) try(ctx context.Context, c *cluster, p *partition, o outage) (solo
 	return result, err
 }
 
-// passing returns what an outage does to a partition only because it is not as it was designed, and whether it does anything.
-func (s solo) passing(ctx context.Context, c *cluster, p *partition, o outage) (in injury, doubtful bool, err error) {
+// passing returns what an outage does to a partition only because it is not as it was designed. If nothing, the injury has no partition.
+func (s solo) passing(ctx context.Context, c *cluster, p *partition, o outage) (in injury, err error) {
 	now, err := s.try(ctx, c, p, o)
 	if err != nil || now.worst() == unharmed {
-		return injury{}, now.doubtful, err
+		return injury{}, err
 	}
 	whole, healed := c.recovered([]*partition{p})
 	inSync, err := s.try(ctx, whole, healed[0], o)
 	if now.worst() > inSync.worst() {
 		in = injury{p, now.worst(), inSync.worst(), o.struck()}
 	}
-	return in, now.doubtful, err
+	return in, err
 }
