@@ -18,10 +18,13 @@ import (
 // downtime is how long a broker is taken to be away when it restarts.
 const downtime = 5 * time.Minute
 
+// tenGigabits is the bytes a second at which a broker copies, if nothing says.
+const tenGigabits int64 = 1_250_000_000
+
 // timed returns the snapshot with a rate for the replicas that no throttle binds, and says what that is.
 func (c *cluster) timed() (s snapshot.Snapshot, rate string) {
 	s = *c.known
-	s.Bandwidth = cmp.Or(s.Bandwidth, s.Throttle, new(int64(assumedBandwidth)))
+	s.Bandwidth = cmp.Or(s.Bandwidth, s.Throttle, new(tenGigabits))
 	rate = fmt.Sprintf("each broker copies at up to %s/s", phrase.Size(*s.Bandwidth))
 	if c.known.Bandwidth == nil && c.known.Throttle == nil {
 		rate += ", which --throttle changes"
