@@ -21,15 +21,18 @@ const downtime = 5 * time.Minute
 // tenGigabits is the bytes a second at which a broker copies, if nothing says.
 const tenGigabits int64 = 1_250_000_000
 
-// timed returns the snapshot with a rate for the replicas that no throttle binds, and says what that is.
+// timed returns the snapshot with a rate for every replica that is behind, and says what that is.
 func (c *cluster) timed() (s snapshot.Snapshot, rate string) {
 	s = *c.known
-	s.Bandwidth = cmp.Or(s.Bandwidth, s.Throttle, new(tenGigabits))
-	rate = fmt.Sprintf("each broker copies at up to %s/s", phrase.Size(*s.Bandwidth))
-	if c.known.Bandwidth == nil && c.known.Throttle == nil {
-		rate += ", which --throttle changes"
+	s.Bandwidth = cmp.Or(s.Bandwidth, new(tenGigabits))
+	if s.Throttle == nil {
+		return s, fmt.Sprintf("each broker's link carries %s/s (--throttle gives a rate of copying)", phrase.Size(*s.Bandwidth))
 	}
-	return s, rate
+	s.Topics = map[string]*snapshot.Topic{}
+	for _, t := range c.topics {
+		s.Topics[t.name] = &snapshot.Topic{Settings: kafka.Settings{snapshot.FollowerReplicas: "*"}}
+	}
+	return s, fmt.Sprintf("each broker copies at %s/s", phrase.Size(*s.Throttle))
 }
 
 // tellCatchUp says how long to wait, if waiting for a live broker would help.

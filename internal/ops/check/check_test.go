@@ -293,8 +293,8 @@ func TestWhatIsOfflineAlreadyIsInTheFirstLine(t *testing.T) {
 }
 
 func TestTimeToCatchUp(t *testing.T) {
-	// Five minutes at 10 MB/s leave 3 GB, which 40 MB/s gain on at 30 MB/s.
-	v, err := Roll(t.Context(), read(t, described("t", two, "1,2,3"), "kafka=3.9", "write-rate=10MB", "throttle=40MB"))
+	// Five minutes at 1 MB/s leave 300 MB, which 4 MB/s gain on at 3 MB/s.
+	v, err := Roll(t.Context(), read(t, described("t", two, "1,2,3"), "kafka=3.9", "write-rate=1MB", "throttle=4MB"))
 	require.NoError(t, err)
 	for _, millis := range field(v, "catch_up_ms").([]int64) {
 		assert.InEpsilon(t, 100_000, millis, 0.15)
@@ -303,11 +303,11 @@ func TestTimeToCatchUp(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"never-catches-up"}, causes(v, verdict.Unsafe))
 
-	s := read(t, described("t", two, "1,2,3/1,2"), "kafka=3.9", "throttle=10MB", "live-brokers=1,2,3")
-	s.Partitions[0].Logs = map[kafka.BrokerID]snapshot.Log{1: {Bytes: 9e9}, 2: {Bytes: 9e9}, 3: {Bytes: 3e9}}
+	s := read(t, described("t", two, "1,2,3/1,2"), "kafka=3.9", "throttle=1MB", "live-brokers=1,2,3")
+	s.Partitions[0].Logs = map[kafka.BrokerID]snapshot.Log{1: {Bytes: 9e8}, 2: {Bytes: 9e8}, 3: {Bytes: 3e8}}
 	v, err = WhatIf(t.Context(), s, Outage{Stop: "1"})
 	require.NoError(t, err)
-	assert.Contains(t, v.Notes[0], "about 10 minutes")
+	assert.Regexp(t, "at least 1[01] minutes", v.Notes[0], "600 MB at 1 MB/s, beside writes that are not shown")
 }
 
 // BenchmarkVerdicts asks each question of a cluster in three racks with one broker down.
