@@ -120,15 +120,13 @@ func (b *builder) fill(chosen func(*partition) bool) {
 	}
 }
 
-// nudge gives the chosen partitions one more record, and returns how many they are.
-func (b *builder) nudge(chosen func(*partition) bool) (n int) {
+// nudge gives the chosen partitions one more record.
+func (b *builder) nudge(chosen func(*partition) bool) {
 	for _, p := range b.partitions {
 		if chosen(p) {
 			b.add(&script.Fill{Target: p.id.String(), Size: nudgeBytes})
-			n++
 		}
 	}
-	return n
 }
 
 func (p *partition) written() bool {

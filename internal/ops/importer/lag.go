@@ -42,18 +42,29 @@ func (b *builder) mustShrink(p *partition) bool {
 	return p.behind != nil && (b.up(p.behind) != nil || p.target != nil || p.short() || len(p.pasted.ELR) > 0)
 }
 
-// shrink waits until the leaders of the chosen partitions have dropped the followers that lag.
-func (b *builder) shrink(chosen func(*partition) bool) {
-	n := 0
+// leaveBehind writes, and waits until the leaders of the chosen partitions have dropped their stalled followers.
+// The lag time passes first, since it costs nothing to simulate while no follower lacks anything.
+func (b *builder) leaveBehind(chosen func(*partition) bool, write func()) {
+	led, most := map[kafka.BrokerID]int{}, 0
 	for _, p := range b.partitions {
 		if chosen(p) {
-			n++
+			led[p.leader]++
+			most = max(most, led[p.leader])
 		}
 	}
-	if n == 0 {
+	lag := b.config.ReplicaLagTimeMax
+	switch {
+	case most == 0:
+		write()
 		return
+	case b.profile.Has(rule.HalfLagShrinkInterval):
+		b.wait(lag)
+		write()
+		b.wait(lag/2 + time.Second + b.timeFor(most))
+	default:
+		write()
+		b.wait(2*lag + time.Second + b.timeFor(most))
 	}
-	b.wait(b.config.ReplicaLagTimeMax*3/2 + time.Second + b.timeFor(n))
 	if b.onZooKeeper() && b.profile.Has(rule.AlterISR) && !b.profile.Has(rule.HWOnISRConfirmed) {
 		b.nudge(chosen) // or the HW would stay behind, and the follower be back at once
 	}
@@ -67,13 +78,12 @@ func (b *builder) fallBehind() {
 	// A move that adds no replica would end at once, unless the one that it waits for has left the ISR before.
 	early := func(p *partition) bool { return p.target != nil && p.copying == nil && p.joining == nil }
 	b.section("The data of the moves that wait for one of those.")
-	b.fill(early)
-	b.shrink(func(p *partition) bool { return early(p) && b.mustShrink(p) })
+	b.leaveBehind(func(p *partition) bool { return early(p) && b.mustShrink(p) }, func() { b.fill(early) })
 	b.startMoves()
 
 	b.section("The data.")
-	b.fill(func(p *partition) bool { return !early(p) })
-	b.shrink(func(p *partition) bool { return !early(p) && b.mustShrink(p) })
+	late := func(p *partition) bool { return !early(p) }
+	b.leaveBehind(func(p *partition) bool { return late(p) && b.mustShrink(p) }, func() { b.fill(late) })
 	b.section("These new replicas are in sync, though their moves go on.")
 	if n := b.stall(true, func(p *partition) brokerList { return p.joining }); n > 0 {
 		b.settle(n)
@@ -87,8 +97,7 @@ func (b *builder) formELRs() {
 	b.section("The eligible leader replicas leave last, and lack only what was never committed.")
 	b.stall(false, func(p *partition) brokerList { return p.eligible })
 	hasELR := func(p *partition) bool { return p.eligible != nil }
-	b.nudge(hasELR)
-	b.shrink(hasELR)
+	b.leaveBehind(hasELR, func() { b.nudge(hasELR) })
 }
 
 func (b *builder) crash() {

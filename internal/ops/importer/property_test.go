@@ -37,8 +37,8 @@ func broken(t *rapid.T, withDirs bool) *script.Session {
 	do := func(format string, args ...any) {
 		require.NoError(t, original.Exec(context.Background(), fmt.Sprintf(format, args...)))
 	}
-	release, dirs := rapid.SampledFrom([]string{"4.4", "4.2", "3.9", "3.5", "2.8", "2.7", "2.3", "1.1", "0.10.0"}).Draw(t, "release"), 1
-	if withDirs && release != "3.5" && release != "0.10.0" {
+	release, dirs := rapid.SampledFrom([]string{"4.4", "4.2", "3.9", "3.5", "2.8", "2.7", "2.3", "1.1", "0.10.0", "0.8.2"}).Draw(t, "release"), 1
+	if withDirs && release != "3.5" && release[0] != '0' {
 		dirs = 2
 	}
 	do("cluster kafka=%s brokers=6 dirs=%d", release, dirs)

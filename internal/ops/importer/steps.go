@@ -19,7 +19,7 @@ const (
 	// catchUpTime is long enough for a replica with little to copy to join the ISR, and for the controller to hear of it.
 	catchUpTime = 15 * time.Second
 	// changeTime is more than ZooKeeper takes for one partition, where they go one after another.
-	changeTime = 50 * time.Millisecond
+	changeTime = 10 * time.Millisecond
 )
 
 func (b *builder) onZooKeeper() bool { return snapshot.OnZooKeeper(b.profile) }
