@@ -65,11 +65,11 @@ func (b *builder) weigh() {
 		}
 	}
 	unsized := func(p *partition) bool { _, known := p.size(); return !known }
-	b.caveatFor("No size is shown for %s, so each holds one record of "+phrase.ExactSize(tokenBytes)+". Add kafka-log-dirs, or give --size for those that move.",
+	b.caveatFor("A partition of unknown size holds one record of "+phrase.ExactSize(tokenBytes)+": %s. Add kafka-log-dirs, or give --size for those that move.",
 		func(p *partition) bool { return unsized(p) && p.paced == nil })
-	b.caveatFor("No size is shown for %s, so each holds what its throttle would copy in 15 minutes. Add kafka-log-dirs, or give --size.",
+	b.caveatFor("A throttled partition of unknown size holds enough to copy for 15 minutes: %s. Add kafka-log-dirs, or give --size.",
 		func(p *partition) bool { return unsized(p) && p.paced != nil })
-	b.caveatFor("Nothing shows how far behind the replicas that have left the ISR of %s are, so each lacks only the last record.", func(p *partition) bool {
+	b.caveatFor("A replica of unknown size that has left the ISR lacks only the last record: in %s.", func(p *partition) bool {
 		return p.bytes > 0 && slices.ContainsFunc(p.behind, func(id kafka.BrokerID) bool { _, shown := p.pasted.Logs[id]; return !shown })
 	})
 }

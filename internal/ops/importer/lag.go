@@ -42,31 +42,35 @@ func (b *builder) mustShrink(p *partition) bool {
 	return p.behind != nil && (b.up(p.behind) != nil || p.target != nil || p.short() || len(p.pasted.ELR) > 0)
 }
 
-// leaveBehind writes, and waits until the leaders of the chosen partitions have dropped their stalled followers.
+// leaveBehind writes, and waits until the leaders of the partitions that must shrink have dropped their stalled followers.
 // The lag time passes first, since it costs nothing to simulate while no follower lacks anything.
-func (b *builder) leaveBehind(chosen func(*partition) bool, write func()) {
+func (b *builder) leaveBehind(chosen, mustShrink func(*partition) bool, write func(func(*partition) bool)) {
 	led, most := map[kafka.BrokerID]int{}, 0
 	for _, p := range b.partitions {
-		if chosen(p) {
+		if chosen(p) && mustShrink(p) {
 			led[p.leader]++
 			most = max(most, led[p.leader])
 		}
 	}
-	lag := b.config.ReplicaLagTimeMax
+	lag, margin := b.config.ReplicaLagTimeMax, time.Second
+	if !b.profile.Has(rule.AlterISR) { // a leader writes each ISR to ZooKeeper by itself
+		margin += b.timeFor(most / 3)
+	}
 	switch {
 	case most == 0:
-		write()
+		write(chosen)
 		return
 	case b.profile.Has(rule.HalfLagShrinkInterval):
 		b.wait(lag)
-		write()
-		b.wait(lag/2 + time.Second + b.timeFor(most))
+		write(chosen)
+		b.wait(lag/2 + margin)
 	default:
-		write()
-		b.wait(2*lag + time.Second + b.timeFor(most))
+		write(chosen)
+		b.wait(2*lag + margin)
 	}
 	if b.onZooKeeper() && b.profile.Has(rule.AlterISR) && !b.profile.Has(rule.HWOnISRConfirmed) {
-		b.nudge(chosen) // or the HW would stay behind, and the follower be back at once
+		// Or the HW would stay behind, and the follower be back at once.
+		b.nudge(func(p *partition) bool { return chosen(p) && p.behind != nil && p.bytes > 0 })
 	}
 }
 
@@ -78,12 +82,11 @@ func (b *builder) fallBehind() {
 	// A move that adds no replica would end at once, unless the one that it waits for has left the ISR before.
 	early := func(p *partition) bool { return p.target != nil && p.copying == nil && p.joining == nil }
 	b.section("The data of the moves that wait for one of those.")
-	b.leaveBehind(func(p *partition) bool { return early(p) && b.mustShrink(p) }, func() { b.fill(early) })
+	b.leaveBehind(early, b.mustShrink, b.fill)
 	b.startMoves()
 
 	b.section("The data.")
-	late := func(p *partition) bool { return !early(p) }
-	b.leaveBehind(func(p *partition) bool { return late(p) && b.mustShrink(p) }, func() { b.fill(late) })
+	b.leaveBehind(func(p *partition) bool { return !early(p) }, b.mustShrink, b.fill)
 	b.section("These new replicas are in sync, though their moves go on.")
 	if n := b.stall(true, func(p *partition) brokerList { return p.joining }); n > 0 {
 		b.settle(n)
@@ -97,7 +100,7 @@ func (b *builder) formELRs() {
 	b.section("The eligible leader replicas leave last, and lack only what was never committed.")
 	b.stall(false, func(p *partition) brokerList { return p.eligible })
 	hasELR := func(p *partition) bool { return p.eligible != nil }
-	b.leaveBehind(hasELR, func() { b.nudge(hasELR) })
+	b.leaveBehind(hasELR, hasELR, b.nudge)
 }
 
 func (b *builder) crash() {

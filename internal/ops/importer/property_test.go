@@ -89,6 +89,9 @@ func TestARandomClusterIsRebuiltFromItsDescription(t *testing.T) {
 		require.Equal(t, states(c), states(rebuilt.Cluster()), story)
 		require.NotContains(t, text, "NOT REBUILT", story)
 		require.NoError(t, rebuilt.Exec(context.Background(), "expect acked=0 lost=0 violation=none"), story)
+		for _, p := range rebuilt.Cluster().Topics()[0].Partitions {
+			require.InDelta(t, p.LEO, p.HW, float64(len(p.ELR)), "the data of %v must be committed, or its loss would not count\n%s", p.Partition, story)
+		}
 	})
 }
 

@@ -80,7 +80,7 @@ func (b *builder) racks() (racks []string) {
 		return nil
 	}
 	if unknown != nil {
-		b.caveat("No rack is shown for %s, so each has one of its own.", phrase.Brokers(unknown))
+		b.caveat("A broker that shows no rack has one of its own: %s.", phrase.Brokers(unknown))
 	}
 	return racks
 }
