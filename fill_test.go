@@ -13,7 +13,7 @@ import (
 func TestAFillThatIsRefusedChangesNothing(t *testing.T) {
 	c, err := isrsim.New(isrsim.Config{Brokers: 3})
 	require.NoError(t, err)
-	defer c.Close() //nolint:errcheck // it never fails
+	defer c.Close()
 	_, err = c.CreateTopic(t.Context(), "t", isrsim.Topic{Replicas: [][]kafka.BrokerID{{1, 2}, {2, 3}}, Settings: kafka.Settings{"segment.bytes": "1048576"}})
 	require.NoError(t, err)
 	require.NoError(t, c.Crash(3))
@@ -23,7 +23,7 @@ func TestAFillThatIsRefusedChangesNothing(t *testing.T) {
 		"limit of 30000000 segments":           {Topic: "t", Bytes: 100e12},
 		"make them larger":                     {Topic: "t", Bytes: 100e12, BatchBytes: 1},
 		"no follower of t-1":                   {Topic: "t", Bytes: 1e6, Held: map[kafka.BrokerID]int64{2: 0}},
-		"can hold from 0 to 1000000 bytes":              {Topic: "t", Partitions: []int{0}, Bytes: 1e6, Held: map[kafka.BrokerID]int64{2: 2e6}},
+		"can hold from 0 to 1000000 bytes":     {Topic: "t", Partitions: []int{0}, Bytes: 1e6, Held: map[kafka.BrokerID]int64{2: 2e6}},
 		"only if it is running":                {Topic: "t", Partitions: []int{1}, Bytes: 1e6, Held: map[kafka.BrokerID]int64{3: 0}},
 		"there is no partition t-2":            {Topic: "t", Partitions: []int{0, 2}, Bytes: 1e6},
 	} {
