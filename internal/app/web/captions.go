@@ -212,7 +212,7 @@ func (c captioner) doubts(p *passage) (doubts []Doubt) {
 			if failure, made := run.Checks[line.Number]; failure != "" {
 				doubts = append(doubts, Doubt{side, failure})
 			} else if !made && !run.Reaches(line.Number) && run.Has(line) {
-				doubts = append(doubts, Doubt{side, fmt.Sprintf("the run stops at line %d, before this is checked", run.Stopped)})
+				doubts = append(doubts, Doubt{-1, c.whose(side) + fmt.Sprintf("the run stops at line %d, before this is checked", run.Stopped)})
 			}
 		}
 		switch {
