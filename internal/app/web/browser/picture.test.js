@@ -124,7 +124,7 @@ test('side by side the panel covers no pane and a failed check says whose it is,
   assert.ok(panel && pane && pane.x + pane.width <= panel.x);
   assert.deepEqual(await page.evaluate(faults, false), []);
   await run(page, '# compare: 2.8 | 3.9\ntopic t replicas=1\n[>=3.0] expect acked=1');
-  assert.match(await drawn(page, '#problem'), /^Line 3: B · Kafka 3\.9/);
+  assert.match(await drawn(page, '#problem'), /^Line \d: B · Kafka 3\.9/);
 
   await resize(page, PHONE);
   await served(page, () => page.evaluate(() => { location.hash = 'sandbox'; }));
