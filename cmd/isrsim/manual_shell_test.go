@@ -217,6 +217,8 @@ func (r *shellRun) isrsim(ctx context.Context, hc interp.HandlerContext, args []
 	switch status := execute(ctx, args, hc.Stdin, stdout, &sharedWriter{w: &complaints}); {
 	case status == exitOK, status == exitInterrupted, status == exitFound && (subcommand == "explore" || subcommand == "doctor"):
 		return nil
+	case status == exitFound && r.shown && (subcommand == "check" || subcommand == "plan"): // the manual shows the no
+		return nil
 	default:
 		return fmt.Errorf("exit status %d: %s", status, complaints.String())
 	}
