@@ -21,7 +21,8 @@ func compile(ctx context.Context) (engine web.Engine, err error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	built := filepath.Join(scratch, "engine.wasm")
-	if _, err := goCommand(ctx, "build", "-trimpath", "-tags=isrsim_worker", "-ldflags=-s -w", "-o", built, enginePackage); err != nil {
+	// Without inlining the download is a sixth smaller.
+	if _, err := goCommand(ctx, "build", "-trimpath", "-tags=isrsim_worker", "-gcflags=all=-l", "-ldflags=-s -w", "-o", built, enginePackage); err != nil {
 		return engine, fmt.Errorf("the engine did not compile. Run this in a clone of isrsim, or in a module that requires it: %w", err)
 	}
 	root, err := goCommand(ctx, "env", "GOROOT")
