@@ -15,7 +15,7 @@ import (
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 )
 
-var brokenClusters = flag.Int("clusters", 10, "how many clusters to break and mend")
+var brokenClusters = flag.Int("clusters", 20, "how many clusters to break and mend")
 
 func anyOf[T any](d *rand.Rand, items ...T) T { return items[d.IntN(len(items))] }
 

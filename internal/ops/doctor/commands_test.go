@@ -46,6 +46,9 @@ var invocation = regexp.MustCompile(`(?m)([a-z-]+)\.sh( .*)?$`)
 func TestNoReleaseIsGivenAToolOrFlagThatItLacks(t *testing.T) {
 	used := map[string]bool{}
 	for _, profile := range snapshot.AllReleases() {
+		if name := profile.Version().String(); name >= "1" && !strings.HasSuffix(name, ".0") {
+			continue // a patch release adds no tool
+		}
 		for _, live := range [][]kafka.BrokerID{nil, {2, 3}, {2, 3, 4}} {
 			s := read(t, troubles, paste.Options{Live: live})
 			s.Releases, s.Address.CommandConfig = snapshot.Releases{profile}, "c.properties"

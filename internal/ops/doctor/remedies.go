@@ -162,6 +162,14 @@ func (e *exam) otherWays(a *advice) (ways []remedy) {
 	for _, id := range ids {
 		cures = append(cures, single("mend the disk", fmt.Sprintf("Find what slows the disk of broker %v, and end it.", id), mendDisk{broker: id, work: speedUpDisk}))
 	}
+	for _, id := range ids {
+		// A broker that is down may have a disk that would fill as soon as it started.
+		for _, dir := range filter(e.Brokers[id].Dirs, func(dir snapshot.Dir) bool { return dir.Size > 0 }) {
+			if room := (remedy{name: "make room", steps: []step{makeRoom(id, dir)}}); !base.includes(room) {
+				ways = append(ways, room.then(base))
+			}
+		}
+	}
 	for _, cure := range append(cures, bounce(filter(ids, e.running))) {
 		if cure.steps != nil && !slices.ContainsFunc(a.ways, func(way remedy) bool { return way.includes(cure) }) {
 			ways = append(ways, base.then(cure))

@@ -178,6 +178,9 @@ func TestHarmThatComesAnywayIsNotBlamedOnAFix(t *testing.T) {
 func TestTrialsFindWhatTheMetadataDoesNotShow(t *testing.T) {
 	r := rigOf(t, "cluster\ntopic t replicas=1,2\ndisk 2 rate=1KB\nload t rate=10 size=1KB acks=1\nwait 5m")
 	assert.Equal(t, "disk 2 ok", r.only(doctor.UnderReplicated).FixTrial.Scenario)
+
+	r = rigOf(t, "cluster\ntopic t replicas=1,2\nstop 2\ndisk 2 size=1\nproduce t-0\nwait 1m")
+	assert.Equal(t, "disk 2 size=none\nstart 2", r.only(doctor.UnderReplicated).FixTrial.Scenario)
 }
 
 func TestAClusterThatCannotBeForkedGetsOnlyComments(t *testing.T) {
