@@ -118,13 +118,13 @@ func (a stop) play(ctx context.Context, c *engine.Cluster) error {
 	return c.Stop(ctx, engine.Nodes{IDs: running})
 }
 
-// heal mends the network.
-type heal struct{}
+// heal mends the network. That also frees a replica that a scenario has stalled.
+type heal struct{ stalled bool }
 
 func (heal) commands(tools) []string { return nil }
 func (heal) lines() []string         { return []string{"heal"} }
 
-func (heal) finds(c *engine.Cluster) bool { return len(c.World().Troubles()) > 0 }
+func (a heal) finds(c *engine.Cluster) bool { return a.stalled || len(c.World().Troubles()) > 0 }
 
 func (heal) play(_ context.Context, c *engine.Cluster) error { return c.Heal() }
 

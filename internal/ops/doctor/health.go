@@ -52,8 +52,8 @@ func (e *exam) noLeader(p *snapshot.Partition) {
 		f.Evidence += fmt.Sprintf(" Its move to %s has nothing to copy from.", list(e.moves[p].Target))
 	}
 	absent := brokers.Without(f.Brokers, brokers.Without(those(e.Snapshot, f.Brokers, snapshot.Yes), p.Offline...)...)
-	if others := brokers.Without(p.Replicas, f.Brokers...); len(e.unserved(p, others)) < len(others) && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
-		f.lastResort = advise(e.electAnyone(p, "Only if "+brokersAre(f.Brokers)+" gone for good."))
+	if others := brokers.Without(p.Replicas, f.Brokers...); others != nil && (p.Leader == kafka.NoBroker || len(absent) == len(f.Brokers)) {
+		f.lastResort = advise(e.electAmong(p, others, "Only if "+brokersAre(f.Brokers)+" gone for good.")...)
 	}
 	if absent != nil {
 		f.Brokers, f.fix = absent, advise(e.revive(absent, elects))

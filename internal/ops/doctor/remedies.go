@@ -71,6 +71,9 @@ func (e *exam) reconnect(ids []kafka.BrokerID, p *snapshot.Partition) remedy {
 	if p.HasState {
 		leader = "broker " + p.Leader.String()
 	}
+	if slices.ContainsFunc(ids, func(id kafka.BrokerID) bool { return p.Logs[id].Stalled }) {
+		return single("end the stall", fmt.Sprintf("Find what keeps %s from fetching, and end it.", phrase.Brokers(ids)), heal{stalled: true})
+	}
 	if e.Simulated && !slices.ContainsFunc(ids, func(id kafka.BrokerID) bool { return p.Logs[id].Cut }) {
 		return e.waitFor(ids)
 	}
@@ -182,6 +185,23 @@ func (e *exam) otherWays(a *advice) (ways []remedy) {
 const unthrottled = 100_000_000
 
 const uncleanSetting = "unclean.leader.election.enable"
+
+// electAmong returns the ways to an unclean election, which needs one of the other replicas to be up. It has none if all are known to be down.
+func (e *exam) electAmong(p *snapshot.Partition, others []kafka.BrokerID, when string) []remedy {
+	if len(e.unserved(p, others)) == len(others) {
+		return nil
+	}
+	election := e.electAnyone(p, when)
+	unknown := those(e.Snapshot, others, snapshot.Unknown)
+	if unknown == nil || those(e.Snapshot, others, snapshot.Yes) != nil {
+		return []remedy{election}
+	}
+	afterStart := election
+	afterStart.steps = slices.Concat([]step{
+		do(fmt.Sprintf("An election needs a replica that is up. Unless %s, start it, and let it register:", brokersAre(unknown[:1])+" up"), start(unknown[:1]), pause(time.Minute)),
+	}, election.steps)
+	return []remedy{election, afterStart}
+}
 
 // electAnyone is an unclean election.
 func (e *exam) electAnyone(p *snapshot.Partition, when string) remedy {

@@ -119,7 +119,7 @@ func (r result) outcome() string {
 func (r result) cost(exact bool) string {
 	var clauses []string
 	for kind, format := range []string{
-		losesRecords: "LOSES acknowledged records of %s (a real cluster does not show how many)",
+		losesRecords: "can LOSE acknowledged records of %s (a real cluster does not show how many)",
 		strands:      "leaves %s with no replica that can be elected, even once every broker is back",
 		takesOffline: "leaves %s without a leader",
 		stopsWrites:  "leaves %s refusing acks=all",

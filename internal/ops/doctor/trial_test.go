@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -142,7 +143,7 @@ func TestAPlanWithAnUnknownBrokerWaitsForIt(t *testing.T) {
 }
 
 func TestARetargetedMoveIsNamedAndEnded(t *testing.T) {
-	assert.Contains(t, tried(t, testdata(t, "retargeted-move.txt"), paste.Options{})[doctor.RetargetedMove].Fix, "--cancel")
+	assert.Equal(t, doctor.Safe, tried(t, testdata(t, "retargeted-move.txt"), paste.Options{})[doctor.RetargetedMove].FixTrial.Verdict)
 
 	r := rigOf(t, "cluster brokers=4\ntopic t replicas=1,2,3\ncut 4 from=1\nreassign t-0 replicas=4,2,3\nreassign t-0 replicas=1,2,3 additional\nheal\nwait 5m")
 	r.obey(r.only(doctor.RetargetedMove).Fix)
@@ -153,7 +154,8 @@ func TestTheLastKnownLeaderIsNotPromisedToBeInSync(t *testing.T) {
 	f := tried(t, testdata(t, "empty-isr-and-elr.txt"), paste.Options{})[doctor.NoLeader]
 	assert.Contains(t, f.Evidence, "unclean shutdown")
 	assert.NotContains(t, f.Fix, "that was in sync")
-	assert.NotEqual(t, doctor.Safe, f.FixTrial.Verdict, f.Fix)
+	assert.Equal(t, doctor.Costly, f.FixTrial.Verdict, f.Fix)
+	assert.Contains(t, f.LastResortTrial.Scenario, "start 1", "an election needs another replica to be up")
 }
 
 func TestAFixThatNeedsAnotherFirstSaysSo(t *testing.T) {
@@ -181,6 +183,28 @@ func TestTrialsFindWhatTheMetadataDoesNotShow(t *testing.T) {
 
 	r = rigOf(t, "cluster\ntopic t replicas=1,2\nstop 2\ndisk 2 size=1\nproduce t-0\nwait 1m")
 	assert.Equal(t, "disk 2 size=none\nstart 2", r.only(doctor.UnderReplicated).FixTrial.Scenario)
+}
+
+func TestEveryCauseThatOnlyASimulationShowsHasASafeFix(t *testing.T) {
+	for _, c := range []struct{ cause, scenario string }{
+		{doctor.StoreDown, "cluster\ntopic t replicas=1,2\npause quorum"},
+		{doctor.StaleMetadata, "cluster kafka=2.8 controller=3 brokers=4\ntopic t replicas=1,2\ncut 4 from=3\ncrash 1"},
+		{doctor.GroupsStopped, "cluster offsets.topic.replication.factor=1\ntopic t replicas=1,2,3\ncommit t-0 offset=0\ncrash coordinator=app"},
+		{doctor.DiskTooSmall, "cluster\ntopic t replicas=1\nproduce t-0 count=200 size=100KB\ndisk 2 size=19MB\nreassign t-0 replicas=2 throttle=100KB"},
+		{doctor.CannotFetch, "cluster\ntopic t replicas=1,2\nproduce t-0 count=200 size=100KB\nreassign t-0 replicas=1,3 throttle=100KB\nstall t-0@3"},
+		{doctor.StaleReads, "cluster racks=a,b,c replica.selector.class=org.apache.kafka.common.replica.RackAwareReplicaSelector\ntopic t replicas=1,2,3\n" +
+			"load t rate=1\nconsume t client.rack=b\nwait 10s\ncut 2 from=1"},
+	} {
+		r := rigOf(t, "%s\nwait 1m", c.scenario)
+		f := r.only(c.cause)
+		for _, trial := range slices.DeleteFunc([]isrsim.Trial{f.LastResortTrial, f.FixTrial}, func(trial isrsim.Trial) bool { return trial.Verdict == "" }) {
+			require.Equal(t, doctor.Safe, trial.Verdict, "%s: %s", c.cause, trial.Summary)
+			fork := rigOf(t, "%s\nwait 1m", c.scenario)
+			fork.carryOut(doctor.Trial(trial))
+			assert.Empty(t, fork.causes(c.cause), trial.Scenario)
+		}
+		assert.NotEmpty(t, f.FixTrial.Scenario, c.cause)
+	}
 }
 
 func TestAClusterThatCannotBeForkedGetsOnlyComments(t *testing.T) {
