@@ -191,7 +191,7 @@ func TestEveryCauseThatOnlyASimulationShowsHasASafeFix(t *testing.T) {
 		{doctor.StaleMetadata, "cluster kafka=2.8 controller=3 brokers=4\ntopic t replicas=1,2\ncut 4 from=3\ncrash 1"},
 		{doctor.GroupsStopped, "cluster offsets.topic.replication.factor=1\ntopic t replicas=1,2,3\ncommit t-0 offset=0\ncrash coordinator=app"},
 		{doctor.DiskTooSmall, "cluster\ntopic t replicas=1\nproduce t-0 count=200 size=100KB\ndisk 2 size=19MB\nreassign t-0 replicas=2 throttle=100KB"},
-		{doctor.CannotFetch, "cluster\ntopic t replicas=1,2\nproduce t-0 count=200 size=100KB\nreassign t-0 replicas=1,3 throttle=100KB\nstall t-0@3"},
+		{doctor.CannotFetch, "cluster\ntopic t replicas=1,2\nproduce t-0 count=200 size=100KB\nreassign t-0 replicas=1,3 throttle=100KB\nstall 3 partitions=t-0"},
 		{doctor.StaleReads, "cluster racks=a,b,c replica.selector.class=org.apache.kafka.common.replica.RackAwareReplicaSelector\ntopic t replicas=1,2,3\n" +
 			"load t rate=1\nconsume t client.rack=b\nwait 10s\ncut 2 from=1"},
 	} {
