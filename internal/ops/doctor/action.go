@@ -356,6 +356,7 @@ func withoutRack(consume engine.Consume) engine.Consume {
 	return consume
 }
 
+// lines has the new consumers as comments, since a scenario cannot start one twice with different settings.
 func (a readFromLeaders) lines() []string {
 	lines := []string{"consumer stop group=" + scenarioWord(a[0].Group)}
 	for _, consume := range a {
@@ -366,10 +367,10 @@ func (a readFromLeaders) lines() []string {
 		maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
 		words := settingWords(options) + settingWords(withoutRack(consume).Settings)
 		if consume.Partitions == nil {
-			lines = append(lines, "consume "+consume.Topic+words)
+			lines = append(lines, "# consume "+consume.Topic+words)
 		}
 		for _, n := range consume.Partitions {
-			lines = append(lines, fmt.Sprintf("consume %s-%d%s", consume.Topic, n, words))
+			lines = append(lines, fmt.Sprintf("# consume %s-%d%s", consume.Topic, n, words))
 		}
 	}
 	return lines
