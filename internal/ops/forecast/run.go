@@ -188,7 +188,9 @@ func (r *run) fill(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	// The throttles have counted all that, and must forget it.
+	config := r.cluster.Setup().Broker
+	return r.cluster.Wait(ctx, config.QuotaWindow*time.Duration(config.QuotaWindows))
 }
 
 // write starts the producers, out of step with each other.
