@@ -27,7 +27,7 @@ func TestAnEstimateIsNearTheEnd(t *testing.T) {
 		"so many partitions that they are merged": "cluster brokers=5\ntopic t replicas=" + strings.Join(many, "/") + "\n" +
 			strings.Join(fills, "\n") + "\nreassign " + strings.Join(plan, " ") + " throttle=3MB\nwait 1s",
 		"a link so fast that fetches are enlarged": "cluster brokers=2 bandwidth=2GB\ntopic t replicas=1\n" +
-			"produce t-0 count=120000 size=500000 batch=1\nreassign t-0 replicas=2",
+			"produce t-0 count=26000 size=1000000 batch=1\nwait 20s\nreassign t-0 replicas=2",
 		"a replica that is behind and not moving": "cluster brokers=3 bandwidth=20MB\ntopic t replicas=1,2\nstop 2\n" +
 			"produce t-0 count=10000 size=100000 batch=1\nstart 2\nwait 5s",
 	} {
