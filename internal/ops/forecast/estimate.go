@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 const (
@@ -29,6 +32,8 @@ type Estimate struct {
 	Partitions, Unmeasured int
 	// scale is how many times more there is to copy than the engine did.
 	scale float64
+	// troubled has the brokers whose links have a simulated fault, which the run lacked.
+	troubled []kafka.BrokerID
 }
 
 // Of estimates when every follower that is up and out of sync has caught up, whether it is new or has fallen behind.
@@ -129,7 +134,9 @@ func (m *miniature) estimate(ctx context.Context, into map[*snapshot.Partition]E
 	}
 	slices.Sort(lasts)
 	e := between(max(lasts[0]-m.slack(), 0), lasts[len(lasts)/2], lasts[len(lasts)-1]+m.slack())
-	if e.Bottleneck, e.Partitions, e.scale = tightest(meters), len(ending), m.scale; e.Bottleneck.Doubtful() && !e.Never {
+	e.Bottleneck, e.Partitions, e.scale = tightest(meters), len(ending), m.scale
+	e.troubled = brokers.Where(m.brokers(), func(id kafka.BrokerID) bool { return m.s.Brokers[id] != nil && m.s.Brokers[id].Troubled })
+	if (e.Bottleneck.Doubtful() || e.troubled != nil) && !e.Never {
 		e.Soonest, e.Latest = e.Likely, 0
 	}
 	for _, p := range ending {
@@ -172,32 +179,23 @@ func (e Estimate) String() string {
 	case e.Likely == 0:
 		return "an unknown time"
 	case e.Soonest == 0:
-		return "about " + span(e.Likely)
+		return "about " + phrase.Span(e.Likely)
 	case e.Latest != 0:
-		return fmt.Sprintf("about %s, or anything from %s to %s", span(e.Likely), span(e.Soonest), span(e.Latest))
-	case e.Bottleneck.Doubtful():
-		return "at least " + span(e.Soonest)
+		return fmt.Sprintf("about %s, or anything from %s to %s", phrase.Span(e.Likely), phrase.Span(e.Soonest), phrase.Span(e.Latest))
+	case e.Bottleneck.Doubtful() || e.troubled != nil:
+		return "at least " + phrase.Span(e.Soonest)
 	}
-	return fmt.Sprintf("at least %s, and it may never end, since the writes leave so little room", span(e.Soonest))
+	return fmt.Sprintf("at least %s, and it may never end, since the writes leave so little room", phrase.Span(e.Soonest))
 }
 
-// Method says that the engine ran only a part of the copying, or is empty if it ran all of it.
+// Method says what the engine's run left out, in sentences. It may be empty.
 func (e Estimate) Method() string {
-	if e.scale < 1.05 {
-		return ""
+	var sentences []string
+	if e.scale >= 1.05 {
+		sentences = append(sentences, fmt.Sprintf("The simulator copied %.2g%% of the bytes, and the time is extended from that.", 100/e.scale))
 	}
-	return fmt.Sprintf("The simulator copied %.2g%% of the bytes, and the time is extended from that.", 100/e.scale)
-}
-
-// span returns a duration no more exactly than an estimate deserves.
-func span(d time.Duration) string {
-	switch {
-	case d < 2*time.Minute:
-		return phrase.Count(int(d/time.Second), "second")
-	case d < 2*time.Hour:
-		return phrase.Count(int(d.Round(time.Minute)/time.Minute), "minute")
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.1f hours", d.Hours())
+	if e.troubled != nil {
+		sentences = append(sentences, fmt.Sprintf("The time does not allow for the faults on the links of %s.", phrase.Brokers(e.troubled)))
 	}
-	return fmt.Sprintf("%.0f days", d.Hours()/24)
+	return strings.Join(sentences, " ")
 }

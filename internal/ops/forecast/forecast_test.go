@@ -28,6 +28,8 @@ func TestAnEstimateIsNearTheEnd(t *testing.T) {
 			strings.Join(fills, "\n") + "\nreassign " + strings.Join(plan, " ") + " throttle=3MB\nwait 1s",
 		"a link so fast that fetches are enlarged": "cluster brokers=2 bandwidth=2GB\ntopic t replicas=1\n" +
 			"produce t-0 count=26000 size=1000000 batch=1\nwait 20s\nreassign t-0 replicas=2",
+		"a slow disk": "cluster brokers=2\ntopic t replicas=1\nproduce t-0 count=5000 size=100000 batch=1\nwait 20s\n" +
+			"disk 2 rate=5MB\nreassign t-0 replicas=2 throttle=50MB\nwait 1s",
 		"a replica that is behind and not moving": "cluster brokers=3 bandwidth=20MB\ntopic t replicas=1,2\nstop 2\n" +
 			"produce t-0 count=10000 size=100000 batch=1\nstart 2\nwait 5s",
 	} {

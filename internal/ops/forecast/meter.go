@@ -13,11 +13,12 @@ import (
 // Framing is the bytes a second that a leader counts for answering one idle follower. A rate below it stays shut.
 const Framing = 36
 
-// Place names one of a broker's two throttles by its setting, or one direction of its link by none.
+// Place names one of a broker's two throttles by its setting, or else its disk or one direction of its link.
 type Place struct {
 	Broker  kafka.BrokerID
 	Setting string
 	Inward  bool
+	Disk    bool
 }
 
 // Meter is a rate, and all that counts against it. A nil one is no limit.
@@ -51,7 +52,11 @@ func (m *Meter) Marginal() bool {
 func (m *Meter) String() string {
 	text := fmt.Sprintf("Broker %v has %s=%d (%s/s)", m.Broker, m.Setting, m.Rate, phrase.Size(m.Rate))
 	if m.Setting == "" {
-		text = fmt.Sprintf("No throttle holds it below the link of broker %v, %s/s", m.Broker, phrase.Size(m.Rate))
+		part := "link"
+		if m.Disk {
+			part = "disk"
+		}
+		text = fmt.Sprintf("No throttle holds it below the %s of broker %v, %s/s", part, m.Broker, phrase.Size(m.Rate))
 	}
 	if m.Load > 0 {
 		text += fmt.Sprintf(", and new writes take %s/s", phrase.Size(m.Load))

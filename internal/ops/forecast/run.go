@@ -91,9 +91,9 @@ func machines(ids []kafka.BrokerID) (all []kafka.BrokerID) {
 	return all
 }
 
-func (r *run) brokers() []kafka.BrokerID {
+func (m *miniature) brokers() []kafka.BrokerID {
 	ids := map[kafka.BrokerID]bool{}
-	for _, s := range r.standIns {
+	for _, s := range m.standIns {
 		for _, id := range slices.Concat(s.origin, s.copying) {
 			ids[id] = true
 		}
@@ -125,6 +125,12 @@ func (r *run) config() engine.Config {
 	} {
 		if warning, err := profile.CheckSetting(kafka.BrokerScope, name, strconv.FormatInt(value, 10)); warning == "" && err == nil {
 			settings[name] = strconv.FormatInt(value, 10)
+		}
+	}
+	usual, _ := kafka.NewProfile(profile.Version().String(), profile.Metadata(), nil) // it is of a release that exists
+	for _, info := range kafka.Rules() {                                              // a simulated cluster may have switched some
+		if has := profile.Has(info.Rule); has != usual.Has(info.Rule) {
+			settings["rule."+info.Name] = map[bool]string{true: "on", false: "off"}[has]
 		}
 	}
 	return engine.Config{
@@ -201,9 +207,6 @@ func (r *run) write(ctx context.Context) error {
 		rate := s.writes * r.writes
 		batch := r.gathered(s, rate*gap)
 		load := engine.Load{Topic: r.names[s].Topic, Partitions: []int{int(r.names[s].Partition)}, Rate: max(rate/batch, 0.001), Size: max(int(batch)-overhead, 1)}
-		if !r.has(rule.RecordBatches) {
-			load.Settings = kafka.Settings{"acks": "1"}
-		}
 		if _, err := r.cluster.StartProducer(load); err != nil {
 			return err
 		}
@@ -217,12 +220,12 @@ func (r *run) write(ctx context.Context) error {
 // gathered returns a batch of about so many bytes or the real size, of which a full fetch discards as much as of the real ones.
 func (r *run) gathered(s *standIn, bytes float64) float64 {
 	kept := wholeBatches(float64(s.like.WriteUnit)*r.grain, r.fetchBytes())
-	real := float64(cmp.Or(s.like.WriteBatch, assumedBatch)) * r.grain
-	inAFetch := min(max(math.Round(kept/bytes), 4), max(math.Round(kept/real), 1))
+	actual := float64(cmp.Or(s.like.WriteBatch, assumedBatch)) * r.grain
+	inAFetch := min(max(math.Round(kept/bytes), 4), max(math.Round(kept/actual), 1))
 	return math.Floor(min(kept, r.fetchBytes()) / inAFetch)
 }
 
-// limit sets the throttles and the links. Until now nothing was in a hurry.
+// limit sets the throttles, disks and links. Until now nothing was in a hurry.
 func (r *run) limit(ctx context.Context) error {
 	lucky := func(rate int64) int64 { return int64(min(max(float64(rate)*r.rates, 1), 1<<60)) }
 	for _, id := range brokers.Without(r.brokers(), []kafka.BrokerID{kafka.NoBroker}...) {
@@ -234,6 +237,11 @@ func (r *run) limit(ctx context.Context) error {
 		}
 		if len(rates) > 0 {
 			if err := r.cluster.ConfigureBroker(ctx, id, rates); err != nil {
+				return err
+			}
+		}
+		if rate := r.diskRate(id); rate != nil {
+			if err := r.cluster.LimitDisk(id, lucky(*rate)); err != nil {
 				return err
 			}
 		}

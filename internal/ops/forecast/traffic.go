@@ -97,10 +97,11 @@ func (t *Traffic) Meters(p *snapshot.Partition, follower kafka.BrokerID) (meters
 	}
 	asLeader, _ := t.listed(p, leaderOf(p))
 	_, asFollower := t.listed(p, follower)
-	add(p.HasState && asLeader, Place{p.Leader, snapshot.LeaderRate, false})
-	add(asFollower, Place{follower, snapshot.FollowerRate, true})
-	add(p.HasState, Place{p.Leader, "", false})
-	add(true, Place{follower, "", true})
+	add(p.HasState && asLeader, Place{Broker: p.Leader, Setting: snapshot.LeaderRate})
+	add(asFollower, Place{Broker: follower, Setting: snapshot.FollowerRate, Inward: true})
+	add(p.HasState, Place{Broker: p.Leader})
+	add(true, Place{Broker: follower, Inward: true})
+	add(true, Place{Broker: follower, Inward: true, Disk: true})
 	return meters
 }
 
@@ -124,6 +125,8 @@ func (t *Traffic) meter(place Place) *Meter {
 		rate := t.s.Bandwidth
 		if place.Setting != "" {
 			rate = t.s.Rate(place.Broker, place.Setting)
+		} else if place.Disk {
+			rate = t.diskRate(place.Broker)
 		}
 		if rate != nil {
 			m = &Meter{Place: place, Rate: *rate}
@@ -131,6 +134,13 @@ func (t *Traffic) meter(place Place) *Meter {
 		t.meters[place] = m
 	}
 	return m
+}
+
+func (t *Traffic) diskRate(id kafka.BrokerID) *int64 {
+	if b := t.s.Brokers[id]; b != nil && b.DiskRate > 0 {
+		return &b.DiskRate
+	}
+	return nil
 }
 
 // throttledReplicas returns a topic's two lists, or nil if they are unknown. A throttle that the user states binds even without them.

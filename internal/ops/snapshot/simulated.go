@@ -95,6 +95,7 @@ func examineBroker(c *engine.Cluster, id kafka.BrokerID) *Broker {
 	default:
 		b.Up = Yes
 	}
+	b.DiskRate = c.FindMachine(id).Disk.Rate()
 	b.Dirs = examineDirs(c.FindMachine(id).Disk, state == driver.Down)
 	return b
 }

@@ -106,6 +106,8 @@ type Broker struct {
 	Rack             string
 	// Settings are its dynamic settings. They are nil if unknown.
 	Settings kafka.Settings
+	// DiskRate is the bytes a second that a simulated disk is slowed to, or 0.
+	DiskRate int64
 	// Dirs are its log directories, as far as they are known.
 	Dirs []Dir
 }
