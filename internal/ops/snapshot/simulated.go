@@ -150,7 +150,7 @@ func examinePartition(c *engine.Cluster, tp kafka.TopicPartition, state *kafka.P
 		seen := Log{Fetching: Known(!cut && !stalled), Cut: cut, Stalled: stalled}
 		if l := m.Disk.Log(tp); l != nil {
 			if seen.Bytes = l.Size(); leader != nil && !slices.Contains(state.ISR, id) {
-				seen.ToSend = toSend(leader, l.End(), m.Process.Config().ReplicaFetchMaxBytes)
+				seen.ToSend = toSend(leader, l, m.Process.Config().ReplicaFetchMaxBytes)
 			}
 		}
 		p.Logs[id] = seen

@@ -7,20 +7,28 @@ import (
 	"github.com/isrsim/isrsim/log"
 )
 
-// toSend returns the bytes that fetches will send from an offset to the end of a log, partial batches included.
-// The rest of a long log is taken to be like its first few gigabytes.
-func toSend(l *log.Log, from int64, fetchBytes int) (bytes int64) {
-	const mostFetches = 10_000
-	from = max(from, l.Start())
-	offset := from
-	for range mostFetches {
-		slice := l.Read(offset, l.End(), fetchBytes, true)
+// toSend returns the bytes that fetches will send for a follower to reach the end of a log, partial batches included.
+// Of a long backlog it reads fetches at intervals, and takes the rest to discard as much as those.
+func toSend(leader, follower *log.Log, fetchBytes int) int64 {
+	const samples = 128
+	backlog := leader.Size() - follower.Size()
+	stride := max(backlog/int64(max(fetchBytes, 1))/samples, 1)
+	var sent, kept int64
+	for offset, reads := max(follower.End(), leader.Start()), 0; reads < 8*samples; reads++ {
+		slice := leader.Read(offset, leader.End(), fetchBytes, true)
 		if len(slice.Entries) == 0 {
-			return bytes
+			if stride == 1 || kept == 0 {
+				return sent
+			}
+			break
 		}
-		bytes, offset = bytes+int64(slice.Bytes), slice.Entries[len(slice.Entries)-1].End()
+		sent += int64(slice.Bytes)
+		for _, e := range slice.Entries {
+			kept += int64(e.Batch.Size())
+		}
+		offset += stride * (slice.Entries[len(slice.Entries)-1].End() - offset)
 	}
-	return int64(float64(bytes) * float64(l.End()-from) / float64(offset-from))
+	return int64(float64(max(backlog, kept)) * float64(sent) / float64(kept))
 }
 
 // recentWrites returns the bytes a second that a log has been taking lately, and the mean bytes of a batch
