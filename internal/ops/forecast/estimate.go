@@ -146,13 +146,15 @@ func (m *miniature) estimate(ctx context.Context, into map[*snapshot.Partition]E
 }
 
 // slack returns the seconds that a fetcher's sleep and the controller's round trips can add or save.
-// No snapshot shows where a throttle is in its round, which matters if one fetch uses up seconds of it.
+// No snapshot shows where a throttle is in its round, which matters if one fetch uses up seconds of it and writes pile up meanwhile.
 func (m *miniature) slack() float64 {
 	const least, most = 2, 6
 	if m.slowest.Setting == "" {
 		return least
 	}
-	return min(least+2*float64(min(m.slowest.Replicas, mostOnARoute))*m.fetchBytes()/float64(m.slowest.Rate), most)
+	rate := float64(m.slowest.Rate)
+	fetch := float64(min(m.slowest.Replicas, mostOnARoute)) * m.fetchBytes() / rate
+	return least + min(2*fetch, most-least)*float64(m.slowest.Load)/rate
 }
 
 func between(least, likely, most float64) Estimate {
