@@ -3,6 +3,7 @@ package forecast
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -154,7 +155,7 @@ func (m *miniature) slack() float64 {
 	}
 	rate := float64(m.slowest.Rate)
 	fetch := float64(min(m.slowest.Replicas, mostOnARoute)) * m.fetchBytes() / rate
-	return least + min(2*fetch, most-least)*float64(m.slowest.Load)/rate
+	return least + min(2*fetch, most-least)*math.Sqrt(float64(m.slowest.Load)/rate)
 }
 
 func between(least, likely, most float64) Estimate {
