@@ -18,13 +18,10 @@ import (
 // downtime is how long a broker is taken to be away when it restarts.
 const downtime = 5 * time.Minute
 
-// tenGigabits is the bytes a second at which a broker copies, if nothing says.
-const tenGigabits int64 = 1_250_000_000
-
 // timed returns the snapshot with a rate for every replica that is behind, and says what that is.
 func (c *cluster) timed() (s snapshot.Snapshot, rate string) {
 	s = *c.known
-	s.Bandwidth = cmp.Or(s.Bandwidth, new(tenGigabits))
+	s.Bandwidth = cmp.Or(s.Bandwidth, new(int64(assumedBandwidth)))
 	if s.Throttle == nil {
 		return s, fmt.Sprintf("each broker's link carries %s/s (--throttle gives a rate of copying)", phrase.Size(*s.Bandwidth))
 	}
