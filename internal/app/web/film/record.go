@@ -15,6 +15,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/lang/narrate"
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/ops/doctor"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -51,6 +52,9 @@ type recorder struct {
 	atlas     atlas
 	faults    faults
 	commented map[int]bool
+	end       int // the number that the last frame has for its line
+	examine   func() (doctor.Diagnosis, error)
+	trials    int
 	stopped   map[memberName]bool
 	wanted    []kafka.TopicPartition // those that the scenario names
 	followed  []*followed
@@ -67,6 +71,7 @@ func Record(ctx context.Context, s *script.Scenario, options Options) (*Recordin
 		options:   options, stop: stop, narrator: narrate.New(nil, false),
 		wanted: named(s, options.Focus), lastLabel: map[[2]kafka.BrokerID]string{}, stopped: map[memberName]bool{}, commented: commented(s),
 	}
+	r.end, r.examine = len(s.Lines)+1, func() (doctor.Diagnosis, error) { return doctor.Examine(ctx, r.engine) }
 	run := options.Scenario
 	run.Live, run.Paced = false, false
 	run.Output, run.Quiet, run.Listener, run.Trace = &r.output, true, r.hear, r.command
@@ -76,7 +81,7 @@ func Record(ctx context.Context, s *script.Scenario, options Options) (*Recordin
 	if r.cluster == nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	r.finish(len(s.Lines) + 1)
+	r.finish(r.end)
 	_, checked := r.Checks[r.line] // a run goes on after an expect that fails
 	if errs, _ := errors.AsType[script.Errors](err); ctx.Err() != nil || !checked && len(errs) > 0 && errs[len(errs)-1].Line == r.line {
 		r.Stopped = max(r.line, 1)
@@ -133,7 +138,9 @@ func (r *recorder) attach(line script.Line) {
 	r.engine = (*engine.Cluster)(r.cluster)
 	r.Kafka, r.ZooKeeper = r.cluster.Profile().Version().String(), r.cluster.Profile().Metadata() == kafka.ZooKeeper
 	r.Latency = max(r.engine.Setup().Latency, time.Microsecond)
-	r.engine.Inspect(func() { r.engine.World().Trace(r.trace) })
+	if err := r.engine.Trace(r.trace); err != nil {
+		r.stop(err)
+	}
 	r.world = newWorld(r.cluster)
 	r.begin(line, r.cluster.Now())
 	r.remarks = []string{narrate.Introduce(r.cluster)}
