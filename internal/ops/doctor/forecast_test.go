@@ -247,8 +247,9 @@ func TestTheTimeLeftIsWithin15PercentOrToldAsARange(t *testing.T) {
 	t.Logf("simulated: %+v\npasted, with batches up to 100 KB: %+v\npasted, with larger ones: %+v", simulated, pasted, pastedLarge)
 	assert.Greater(t, simulated.figures, simulated.ranges, "a range is the exception")
 	assert.GreaterOrEqual(t, simulated.inRange, simulated.ranges*9/10)
-	assert.Positive(t, pasted.figures)
-	assert.GreaterOrEqual(t, pasted.figuresNear, pasted.figures*9/10)
+	assert.Positive(t, pasted.figures+pasted.ranges)
+	assert.Equal(t, pasted.figures, pasted.figuresNear)
+	assert.GreaterOrEqual(t, pasted.inRange, pasted.ranges*3/4)
 }
 
 func count(b bool) int {
