@@ -74,7 +74,9 @@ func (t *Traffic) followers(p *snapshot.Partition) []kafka.BrokerID {
 	if m := t.moves[p]; m != nil {
 		ids = brokers.Sorted(ids, m.Target)
 	}
-	return brokers.Where(ids, func(id kafka.BrokerID) bool { return serves(id) && id != leaderOf(p) && !p.Logs[id].Cut && !p.Logs[id].Stalled })
+	return brokers.Where(ids, func(id kafka.BrokerID) bool {
+		return serves(id) && id != leaderOf(p) && !p.Logs[id].Cut && !p.Logs[id].Stalled
+	})
 }
 
 // leaderOf returns no broker if the state is unknown.
