@@ -30,8 +30,8 @@ it vets a reassignment: racks, replication factor, brokers, disk room, bytes and
 
 ` + pasteHelp + "\n\n" + verdictHelp,
 		Example: `  isrsim check describe.txt --stop 2
-  isrsim check describe.txt brokers.txt --lose rack=eu-west-1a --scenario zone.isr
-  isrsim check describe.txt log-dirs.txt --plan plan.json --throttle 50MB
+  isrsim check examples/pastes/shop.txt --lose rack=a --scenario zone.isr
+  isrsim check describe.txt --plan plan.json --live-brokers 1,2,3,4 --size 20GB --throttle 50MB
   isrsim check describe.txt --kafka 3.9 --allow 'scratch-*' --json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if plan.given(cmd) {

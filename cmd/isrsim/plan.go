@@ -18,7 +18,7 @@ func planCommand() *cobra.Command {
 		Short: "Plan a rolling restart, or the moves that empty a broker",
 		Long:  "Plan work on a real cluster, and try the plan in the simulator. Nothing is changed on the cluster.",
 		Example: `  isrsim plan roll describe.txt
-  isrsim plan drain 3 describe.txt log-dirs.txt --throttle 50MB --out plan.json`,
+  isrsim plan drain 1 describe.txt --live-brokers 1,2,3,4 --size 20GB --throttle 50MB --out drain.json`,
 		Args: cobra.ArbitraryArgs,
 		// Left to cobra, an unknown kind would print the help and succeed.
 		RunE: func(cmd *cobra.Command, args []string) error {
