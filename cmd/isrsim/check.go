@@ -30,7 +30,7 @@ it vets a reassignment: racks, replication factor, brokers, disk room, bytes and
 
 ` + pasteHelp + "\n\n" + verdictHelp,
 		Example: `  isrsim check describe.txt --stop 2
-  isrsim check examples/pastes/shop.txt --lose rack=a --scenario zone.isr
+  isrsim check examples/pastes/shop.txt --lose rack=a --allow scratch,payments --scenario zone.isr
   isrsim check describe.txt --plan plan.json --live-brokers 1,2,3,4 --size 20GB --throttle 50MB
   isrsim check describe.txt --kafka 3.9 --allow 'scratch-*' --json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
