@@ -7,7 +7,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -37,7 +36,7 @@ func run(ctx context.Context, args []string, out io.Writer, build func(context.C
 		return err
 	}
 	if len(args) != 1 || args[0] == "" || strings.HasPrefix(args[0], "-") {
-		return errors.New("it takes one directory and no flag\n" + usage)
+		return fmt.Errorf("it takes one directory and no flag\n%s", usage)
 	}
 	dir := args[0]
 	if err := checkDir(dir); err != nil {
