@@ -86,7 +86,7 @@ func (c *Cluster) AlterReassignments(ctx context.Context, moves []kafka.Move) ([
 }
 
 // ParsePlan reads a plan in Kafka's JSON, and makes the tool's checks that need no cluster.
-// A real path in log_dirs gets a warning, since directories are not modelled.
+// A real path in log_dirs gets a warning, since a plan's directories are not modelled.
 func ParsePlan(r io.Reader) (moves []kafka.Move, warnings []string, err error) {
 	text, err := textfile.Read(r, limit.FileBytes)
 	if err != nil {

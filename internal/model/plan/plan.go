@@ -16,7 +16,7 @@ import (
 const (
 	planShape = `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1,2]}]}`
 	anyLogDir = "any"
-	// LogDir is every simulated broker's one directory: Kafka's default.
+	// LogDir is the directory that the simulated tool prints: Kafka's default.
 	LogDir = "/tmp/kafka-logs"
 )
 
@@ -32,7 +32,7 @@ func (p Plan) Warnings() []string {
 	if len(p.LogDirs) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("log_dirs names %.200q, but directories are not modelled: every broker has one, and the plan runs as if it said %q",
+	return []string{fmt.Sprintf("log_dirs names %.200q, but a plan's directories are not modelled: each broker chooses its own, and the plan runs as if it said %q",
 		strings.Join(p.LogDirs, ","), anyLogDir)}
 }
 

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { after, test } from 'node:test';
 import { deflateSync } from 'node:zlib';
-import { drawn, isrsim, launch, saved, served, skip } from './harness.js';
+import { drawn, isrsim, launch, paste, saved, served, skip } from './harness.js';
 
 /** @import {Page} from 'playwright-core' */
 
@@ -57,8 +57,7 @@ async function save(page) {
 async function append(page, text) {
   await showScenario(page);
   if (await page.isVisible('#edit')) await page.click('#edit');
-  await page.press('#editor', 'ControlOrMeta+End');
-  await page.keyboard.insertText(text);
+  await paste(page, 'ControlOrMeta+End', text);
 }
 
 /**

@@ -116,6 +116,21 @@ export async function saved(page, action) {
 }
 
 /**
+ * Pastes a text into the editor, after a key that selects its place. In Firefox, Playwright's insertText edits the DOM as no user can.
+ * @param {Page} page
+ * @param {string} key
+ * @param {string} text
+ */
+export async function paste(page, key, text) {
+  await page.press('#editor', key);
+  await page.locator('#editor').evaluate((editor, text) => {
+    const value = new DataTransfer();
+    value.setData('text/plain', text);
+    editor.dispatchEvent(Object.defineProperty(new Event('paste', { bubbles: true, cancelable: true }), 'clipboardData', { value }));
+  }, text);
+}
+
+/**
  * Goes to the next caption without waiting for the way there to be played.
  * @param {Page} page
  */

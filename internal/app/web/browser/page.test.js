@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { drawn, isrsim, launch, saved, served, skip } from './harness.js';
+import { drawn, isrsim, launch, paste, saved, served, skip } from './harness.js';
 
 /** @import {Page} from 'playwright-core' */
 /** @import {Catalog} from '../static/types.js' */
@@ -32,8 +32,7 @@ const standstill = page => page.waitForSelector('#play:text-is("Play")');
 async function edit(page, text) {
   await page.click('#tab-scenario');
   if (await page.isVisible('#edit')) await page.click('#edit');
-  await page.press('#editor', 'ControlOrMeta+a');
-  await page.keyboard.insertText(text);
+  await paste(page, 'ControlOrMeta+a', text);
   await served(page, () => page.click('#run'));
 }
 

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { drawn, isrsim, launch, served, skip } from './harness.js';
+import { drawn, isrsim, launch, paste, served, skip } from './harness.js';
 
 /** @import {Page} from 'playwright-core' */
 /** @import {Catalog} from '../static/types.js' */
@@ -92,8 +92,7 @@ const lesson = (page, name) => served(page, () => page.evaluate(hash => { locati
 async function run(page, text) {
   await page.click('#tab-scenario');
   await page.click('#edit');
-  await page.press('#editor', 'ControlOrMeta+a');
-  await page.keyboard.insertText(text);
+  await paste(page, 'ControlOrMeta+a', text);
   await served(page, () => page.click('#run'));
 }
 

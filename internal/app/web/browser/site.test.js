@@ -77,7 +77,7 @@ test('the sandbox and side by side work, and a blog can embed what is on the scr
   assert.match(await drawn(page, '[data-broker="3"]'), /LEO 1/);
   await page.click('#share');
   await page.waitForSelector('#share-dialog[open]');
-  blog = `<!doctype html><title>A blog</title><link rel="icon" href="data:,">${await page.inputValue('#share-frame')}`;
+  blog = `<!doctype html><meta charset="utf-8"><title>A blog</title><link rel="icon" href="data:,">${await page.inputValue('#share-frame')}`;
 
   await page.goto(`${origin}/blog`);
   const frame = page.frameLocator('iframe');
