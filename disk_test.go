@@ -377,3 +377,16 @@ func TestDisksThatCannotBeAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestALeaderThatMakesItsLogAgainBeforeItRegistersLosesNothing(t *testing.T) {
+	r := newRig(t, isrsim.Config{Dirs: 2, Settings: kafka.Settings{"metadata.log.dir": "/metadata"}})
+	discards := collect[*event.LogDiscarded](r)
+	r.produce(isrsim.Produce{})
+	r.must(r.Crash(1), r.ResizeDir(1, 1, 1), r.Start(1)) // before the controller has heard where the log is
+	r.wait(time.Minute)
+	require.Len(t, *discards, 1)
+	require.Equal(t, event.Recreated, (*discards)[0].Cause)
+	assert.NotEqualValues(t, 1, r.state().Leader)
+	assert.Zero(t, r.Report().Lost)
+	assert.Empty(t, r.Report().Violations)
+}

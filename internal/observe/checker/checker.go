@@ -30,7 +30,9 @@ type Checker struct {
 	// since. Kafka promises nothing of their logs, even once they run: a KRaft
 	// broker takes up its old roles before it registers or opens its port.
 	damaged map[kafka.BrokerID]bool
-	halts   halts
+	// unregistered has the brokers whose present process has yet to register.
+	unregistered map[kafka.BrokerID]bool
+	halts        halts
 
 	// implicit topics have ledgers, for the stories of commits, but count in no total.
 	implicit implicit.Topics
@@ -100,7 +102,12 @@ func (c *Checker) Observe(e event.Event) {
 	case *event.MembershipChanged:
 		if e.Membership == event.Registered {
 			delete(c.damaged, e.Broker)
+			delete(c.unregistered, e.Broker)
 			c.halts.registered(e)
+		}
+	case *event.Fault:
+		if e.Kind == event.Start {
+			put(&c.unregistered, e.Broker, true)
 		}
 	case *event.DirOffline:
 		c.halts.filled = *e

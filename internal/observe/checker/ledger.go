@@ -255,7 +255,8 @@ func (l *ledger) truncated(m *mirror, e *event.Truncated) {
 }
 
 func (l *ledger) discarded(m *mirror, e *event.LogDiscarded) {
-	if e.Cause == event.DiskLost {
+	// A process that makes a log anew before it registers has served nobody with it, as if it had started on a blank disk.
+	if e.Cause == event.DiskLost || e.Cause == event.Recreated && l.checker.unregistered[m.broker] {
 		l.wentDown(m)
 	}
 	runs, ids := m.discard(e.Restart)
