@@ -176,6 +176,16 @@ func TestEachKnownFlawHasAScenarioThatItExplains(t *testing.T) {
 	}
 }
 
+func TestAMarkerSkippedAfterADeposedLeadersWriteIsKnown(t *testing.T) {
+	text, err := os.ReadFile("testdata/skipped-marker-deposed.isr")
+	require.NoError(t, err)
+	all := commands(t, string(text))
+	r := play(t, newSpace(t, Config{}), all[:len(all)-1]) // all but the check
+	require.NotNil(t, r.Finding())
+	require.NotNil(t, r.Finding().Flaw)
+	assert.Equal(t, "skipped-marker", r.Finding().Flaw.Name)
+}
+
 func TestBadConfigsAreRefused(t *testing.T) {
 	for want, config := range map[string]Config{
 		"not 51":                 {Brokers: 51},

@@ -73,7 +73,8 @@ func (r *Run) noteSymptoms(e event.Event) {
 			s.written[e.ProducerID] = map[kafka.TopicPartition]bool{}
 		}
 		if _, known := s.written[e.ProducerID][e.Partition]; !known {
-			s.written[e.ProducerID][e.Partition] = false
+			state, _ := r.Cluster().Partition(e.Partition).State() // a deposed leader still takes writes
+			s.written[e.ProducerID][e.Partition] = state.Leader == kafka.NoBroker
 		}
 	case *event.TxnStateChanged:
 		if e.Cause == event.TxnMarkersWritten {
