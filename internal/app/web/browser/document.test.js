@@ -175,6 +175,19 @@ test('every click becomes a line that runs, and no other line goes', () => rig.v
   assert.match(await ran(page), /rate=0/);
 }));
 
+test('a reload finds the moment when the browser has lost the newest address', () => rig.visit(`${rig.address}#lesson/acks`, async page => {
+  const start = await page.inputValue('#scrub');
+  await skip(page);
+  const moment = await page.inputValue('#scrub');
+  assert.notEqual(moment, start);
+  await page.evaluate(() => {
+    history.replaceState(null, '', '#lesson/acks');
+    history.replaceState = () => {};
+  });
+  await served(page, () => page.reload());
+  assert.equal(await page.inputValue('#scrub'), moment);
+}));
+
 test('the address holds the scenario and the moment', () => rig.visit(`${rig.address}#lesson/acks`, async page => {
   const where = async () => [await page.textContent('#title'), await page.inputValue('#scrub'), await ran(page)];
   await skip(page);

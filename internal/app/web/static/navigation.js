@@ -10,6 +10,7 @@ import { notify } from './notice.js';
 /** Browsers refuse to change the address much more often. */
 const WRITE_EVERY = 400;
 const STORED = 'isrsim.places';
+const STORED_ID = 'isrsim.open';
 
 /** @param {Place | undefined} place */
 const isChanged = place => (place?.text ?? place?.draft) !== undefined;
@@ -55,8 +56,16 @@ export class Navigation {
     };
     button('sandbox').onclick = () => this.go({ route: 'sandbox' });
     addEventListener('popstate', () => this.follow());
-    addEventListener('pagehide', () => this.#store(storage => storage.setItem(STORED, JSON.stringify([...this.#places]))));
-    this.#store(storage => { this.#places = new Map(JSON.parse(storage.getItem(STORED) ?? '[]')); });
+    addEventListener('pagehide', () => this.#store(storage => {
+      storage.setItem(STORED_ID, this.#id);
+      storage.setItem(STORED, JSON.stringify([...this.#places]));
+    }));
+    this.#store(storage => {
+      this.#places = new Map(JSON.parse(storage.getItem(STORED) ?? '[]'));
+      // Chromium can lose the entry's state in a reload that comes just after the address was written.
+      const id = storage.getItem(STORED_ID), [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'));
+      if (id && !history.state && load?.type === 'reload') history.replaceState({ id }, '');
+    });
   }
 
   /** @param {(storage: Storage) => void} use */
