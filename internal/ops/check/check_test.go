@@ -302,6 +302,7 @@ func TestTimeToCatchUp(t *testing.T) {
 	v, err = Roll(t.Context(), read(t, described("t", two, "1,2,3"), "kafka=3.9", "write-rate=50MB", "throttle=40MB"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"never-catches-up"}, causes(v, verdict.Unsafe))
+	assert.Regexp(t, `The bottleneck: Broker \d has .*[^.]\.$`, v.Rows[0].Text)
 
 	s := read(t, described("t", two, "1,2,3/1,2"), "kafka=3.9", "throttle=1MB", "live-brokers=1,2,3")
 	s.Partitions[0].Logs = map[kafka.BrokerID]snapshot.Log{1: {Bytes: 9e8}, 2: {Bytes: 9e8}, 3: {Bytes: 3e8}}

@@ -37,7 +37,7 @@ func (r *roll) report(v *verdict.Verdict, times []forecast.Estimate) {
 	if at := slices.IndexFunc(times, func(e forecast.Estimate) bool { return e.Never }); at >= 0 {
 		v.Rows = append(v.Rows, verdict.Row{
 			Level: verdict.Unsafe, Cause: "never-catches-up", Fix: "Let the brokers copy faster than producers write.",
-			Text: fmt.Sprintf("Batch %d would never be in sync again. The bottleneck is %v.", at+1, times[at].Bottleneck),
+			Text: fmt.Sprintf("Batch %d would never be in sync again. The bottleneck: %v", at+1, times[at].Bottleneck),
 		})
 		blockers = append(blockers, blocker{"", "never-catches-up", r.batches[at], []string{}, true})
 	}
