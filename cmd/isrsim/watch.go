@@ -47,22 +47,26 @@ func (f *watchFlags) follow(cmd *cobra.Command, input *pasteFlags, all, asJSON b
 		return err
 	}
 	defer cluster.Close()
-	const mostFailures = 5
-	watch, out := cluster.Watch(), cmd.OutOrStdout()
-	for failures := mostFailures - 1; ; { // the first look must succeed
-		moves, err := watch.Look(cmd.Context())
-		if failures++; err != nil && (failures == mostFailures || cmd.Context().Err() != nil) {
-			return err
+	show := func(moves []live.Progress) error {
+		if asJSON {
+			return writeJSON(cmd.OutOrStdout(), progressJSON(moves))
 		}
-		if err != nil {
+		return writeProgress(cmd.OutOrStdout(), moves, all)
+	}
+	const mostRetries = 4
+	watch, retries := cluster.Watch(), 0 // the first look must succeed
+	for {
+		switch moves, err := watch.Look(cmd.Context()); {
+		case err == nil:
+			if err = show(moves); err != nil || moves == nil {
+				return err
+			}
+			retries = mostRetries
+		case retries == 0 || cmd.Context().Err() != nil:
+			return err
+		default:
 			cmd.PrintErrln(err)
-		} else if failures = 0; asJSON {
-			err = writeJSON(out, progressJSON(moves))
-		} else {
-			err = writeProgress(out, moves, all)
-		}
-		if failures == 0 && (err != nil || moves == nil) {
-			return err
+			retries--
 		}
 		select {
 		case <-time.After(f.interval):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/ops/forecast"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/internal/ops/verdict"
 	"github.com/isrsim/isrsim/kafka"
@@ -50,12 +51,12 @@ func (c *cluster) drain(drained kafka.BrokerID, figures Figures) (moves []kafka.
 	slices.SortStableFunc(leaving, func(a, b *partition) int { return cmp.Compare(size(b), size(a)) })
 	for _, p := range leaving {
 		to, bytes := slices.Clone(c.design(p)), size(p)
-		staying := brokers.Without(to, brokerList{drained}...)
+		staying := brokers.Without(to, drained)
 		// The lower the better, and the earlier the weightier.
 		cost := func(id kafka.BrokerID) (cost [5]int64) {
 			l := loads[id]
 			cost = [5]int64{int64(c.neighbours(id, staying)), 0, 0, min(bytes, 1) * (l.bytes + l.in - l.out), int64(l.replicasAfter)}
-			if free, known := figures.room(c.known.Brokers[id], l.bytes); known && plus(l.in, bytes) > free {
+			if free, known := figures.room(c.known.Brokers[id], l.bytes); known && forecast.Plus(l.in, bytes) > free {
 				cost[1] = 1
 			}
 			if c.rack(id) == "" { // it may be any
@@ -74,7 +75,7 @@ func (c *cluster) drain(drained kafka.BrokerID, figures Figures) (moves []kafka.
 			continue
 		}
 		l := loads[best]
-		l.in, l.replicasAfter = plus(l.in, bytes), l.replicasAfter+1
+		l.in, l.replicasAfter = forecast.Plus(l.in, bytes), l.replicasAfter+1
 		loads[best], to[slices.Index(to, drained)] = l, best
 		moves = append(moves, kafka.Move{Partition: p.ID, Replicas: to})
 	}

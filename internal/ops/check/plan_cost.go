@@ -27,9 +27,6 @@ type load struct {
 
 func (l load) emptied() bool { return l.replicas > 0 && l.replicasAfter == 0 }
 
-// plus stops far short of overflow.
-func plus(a, b int64) int64 { return min(min(a, 1<<60)+min(b, 1<<60), 1<<60) }
-
 // loads returns what each broker holds now, and what the plan and the running moves bring and take.
 func (v *vetting) loads() map[kafka.BrokerID]load {
 	planned := map[*partition]brokerList{}
@@ -46,15 +43,15 @@ func (v *vetting) loads() map[kafka.BrokerID]load {
 		}
 		for _, id := range p.Replicas {
 			l := loads[id]
-			if l.replicas, l.bytes = l.replicas+1, plus(l.bytes, bytes); !slices.Contains(to, id) {
-				l.out = plus(l.out, bytes)
+			if l.replicas, l.bytes = l.replicas+1, forecast.Plus(l.bytes, bytes); !slices.Contains(to, id) {
+				l.out = forecast.Plus(l.out, bytes)
 			}
 			loads[id] = l
 		}
 		for _, id := range to {
 			l := loads[id]
 			if l.replicasAfter++; !slices.Contains(p.Replicas, id) {
-				l.in = plus(l.in, bytes)
+				l.in = forecast.Plus(l.in, bytes)
 			}
 			loads[id] = l
 		}
@@ -72,7 +69,7 @@ func (f Figures) room(b *snapshot.Broker, held int64) (free int64, known bool) {
 	}
 	for _, dir := range b.Dirs {
 		if !dir.Offline && dir.Size > 0 {
-			free, known = plus(free, dir.Size-dir.Used), true
+			free, known = forecast.Plus(free, dir.Size-dir.Used), true
 		}
 	}
 	return free, known
@@ -149,7 +146,7 @@ func (v *vetting) time(ctx context.Context, loads map[kafka.BrokerID]load) error
 		}
 		size, known := v.bytes(s.partition)
 		for range s.added {
-			bytes, copies = plus(bytes, size), copies+1
+			bytes, copies = forecast.Plus(bytes, size), copies+1
 		}
 		if !known && s.added != nil {
 			unsized = append(unsized, s.ID)

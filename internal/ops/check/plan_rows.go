@@ -148,7 +148,7 @@ func (v *vetting) judgeRacks(s step) *flaw {
 		return nil
 	}
 	avoidable := func(id kafka.BrokerID) bool {
-		has, others := v.neighbours(id, s.to), brokers.Without(s.to, brokerList{id}...)
+		has, others := v.neighbours(id, s.to), brokers.Without(s.to, id)
 		return has > 0 && slices.ContainsFunc(v.usable, func(spare kafka.BrokerID) bool {
 			return v.rack(spare) != "" && !slices.Contains(s.to, spare) && v.neighbours(spare, others) < has
 		})

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
@@ -86,7 +85,7 @@ func (e *exam) sparingLastCopies(replace remedy, id kafka.BrokerID) []remedy {
 		}
 	}
 	if down != nil {
-		elections = e.revive(down, "It has the only other copy.").then(single("", "Let it register:", pause(time.Minute))).then(elections)
+		elections = e.reviveFor(elections, down, "It has the only other copy.")
 	}
 	return []remedy{warning.then(elections).then(replace), warning.then(replace)}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/engine"
+	"github.com/isrsim/isrsim/internal/model/zk"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -116,6 +117,6 @@ func sameState(s *snapshot.Snapshot, p *snapshot.Partition, state *kafka.Partiti
 }
 
 func isDeleting(c *engine.Cluster, topic string) bool {
-	store, ok := c.Store().(interface{ List(string) []string })
+	store, ok := c.Store().(*zk.Store)
 	return ok && slices.Contains(store.List(deletionsPath), topic)
 }

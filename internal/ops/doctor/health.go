@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
@@ -72,7 +71,7 @@ func (e *exam) noCandidate(f Finding, p *snapshot.Partition) {
 	}
 	way := e.electAnyone(p, "Only an unclean election can give it a leader.")
 	if down := e.unserved(p, p.Replicas); down != nil {
-		way = e.revive(down, "It may have the most records.").then(single("", "Let it register:", pause(time.Minute))).then(way)
+		way = e.reviveFor(way, down, "It may have the most records.")
 	}
 	f.fix = advise(way)
 	e.report(f)

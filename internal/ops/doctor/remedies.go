@@ -51,6 +51,11 @@ func (e *exam) revive(ids []kafka.BrokerID, then string) (r remedy) {
 	return r
 }
 
+// reviveFor brings brokers back before an election, which can choose only one that has registered.
+func (e *exam) reviveFor(election remedy, ids []kafka.BrokerID, why string) remedy {
+	return e.revive(ids, why).then(single("", "Let it register:", pause(time.Minute))).then(election)
+}
+
 // rejoin is for brokers that run, and that the controller does not count.
 func (e *exam) rejoin(ids []kafka.BrokerID, then string) remedy {
 	const log = "grep -iE 'zookeeper|heartbeat|regist' logs/server.log | tail"

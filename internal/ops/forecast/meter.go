@@ -80,19 +80,19 @@ func (m *Meter) seconds() float64 {
 
 func (m *Meter) add(p *snapshot.Partition, follower kafka.BrokerID, fetchBytes float64) {
 	writes := writeRate(p)
-	if m.Load = saturate(m.Load, writes); slices.Contains(p.ISR, follower) {
-		m.Steady = saturate(m.Steady, writes)
+	if m.Load = Plus(m.Load, writes); slices.Contains(p.ISR, follower) {
+		m.Steady = Plus(m.Steady, writes)
 		return
 	}
 	m.LoadUnknown = m.LoadUnknown || p.WriteRate == nil
-	m.Discarded = saturate(m.Discarded, int64(float64(writes)*max(fetchBytes/wholeBatches(float64(p.WriteUnit), fetchBytes)-1, 0)))
+	m.Discarded = Plus(m.Discarded, int64(float64(writes)*max(fetchBytes/wholeBatches(float64(p.WriteUnit), fetchBytes)-1, 0)))
 	if backlog, known := toSend(p, follower); known {
-		m.Backlog, m.Replicas = saturate(m.Backlog, backlog), m.Replicas+1
+		m.Backlog, m.Replicas = Plus(m.Backlog, backlog), m.Replicas+1
 	}
 }
 
-// saturate adds two sizes, and stops far short of overflow.
-func saturate(a, b int64) int64 {
+// Plus adds two sizes, and stops far short of overflow.
+func Plus(a, b int64) int64 {
 	const most = 1 << 60
 	return min(min(a, most)+min(b, most), most)
 }

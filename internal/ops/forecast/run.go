@@ -228,7 +228,7 @@ func (r *run) gathered(s *standIn, bytes float64) float64 {
 // limit sets the throttles, disks and links. Until now nothing was in a hurry.
 func (r *run) limit(ctx context.Context) error {
 	lucky := func(rate int64) int64 { return int64(min(max(float64(rate)*r.rates, 1), 1<<60)) }
-	for _, id := range brokers.Without(r.brokers(), []kafka.BrokerID{kafka.NoBroker}...) {
+	for _, id := range brokers.Without(r.brokers(), kafka.NoBroker) {
 		rates := kafka.Settings{}
 		for _, setting := range []string{snapshot.LeaderRate, snapshot.FollowerRate} {
 			if rate := r.s.Rate(id, setting); rate != nil {
