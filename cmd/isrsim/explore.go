@@ -26,6 +26,7 @@ func init() { subcommands = append(subcommands, exploreCommand) }
 const (
 	defaultRuns = 10_000
 	maxWorkers  = 1024
+	maxShards   = 1<<20 - 1
 )
 
 type exploreFlags struct {
@@ -59,7 +60,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
   isrsim explore --kafka 3.9 --faults default,poweroff --out loss.isr
   isrsim explore --kafka 1.1 --fixed-by kip-279 --time 10m
   isrsim explore --kafka 3.9 --transactions
-  isrsim explore my.isr --runs 200000 --shard 0/8`,
+  isrsim explore my.isr --runs 200000 --shard 0/8 --json`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeScenario,
 		RunE:              f.run,
@@ -82,7 +83,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 	flags.DurationVar(&f.search.Time, "time", 0, "stop searching after this `duration`")
 	flags.Uint64Var(&f.search.Seed, "seed", 1, "draw the runs from this `number`")
 	flags.IntVar(&f.search.Workers, "workers", 0, "use this `number` of cores (default: all)")
-	flags.StringVar(&f.shard, "shard", "", "take share `I/N` of the runs; I may count from 0 or from 1")
+	flags.StringVar(&f.shard, "shard", "", "take share `I/N` of the runs; I may count from 0 or from 1, and \"isrsim merge\" joins the shares")
 	flags.StringVar(&f.out, "out", "", "write the counterexample to this `file`")
 	flags.BoolVar(&f.force, "force", false, "let --out replace a file that is not a counterexample")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object and nothing else")
@@ -117,7 +118,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
 		return f.fail(cmd, err)
 	}
 
-	report := exploration{f.search, result, time.Since(progress.began), err != nil, ""}
+	report := exploration{f.search, result, time.Since(progress.began), err != nil, f.share(cmd, args), ""}
 	if result.Finding != nil {
 		if err = errFound; f.out != "" {
 			if failed := f.outFile().write([]byte(result.Finding.Scenario().String())); failed != nil {
@@ -159,10 +160,10 @@ func (f *exploreFlags) readLimits(cmd *cobra.Command) error {
 	s.Workers = cmp.Or(s.Workers, runtime.GOMAXPROCS(0))
 	if given("shard") {
 		index, count, _ := strings.Cut(f.shard, "/")
-		i, err1 := strconv.ParseUint(index, 10, 20)
-		n, err2 := strconv.ParseUint(count, 10, 20)
-		if err1 != nil || err2 != nil || n == 0 || i > n {
-			return fmt.Errorf("--shard takes I/N, such as 0/8, with I from 0 to N-1 or from 1 to N, not %q", f.shard)
+		i, err1 := strconv.ParseUint(index, 10, 31)
+		n, err2 := strconv.ParseUint(count, 10, 31)
+		if err1 != nil || err2 != nil || n == 0 || n > maxShards || i > n {
+			return fmt.Errorf("--shard takes I/N, such as 0/8, with I from 0 to N-1 or from 1 to N, and N up to %d, not %q", maxShards, f.shard)
 		}
 		s.Shard, s.Shards = int(i%n), int(n)
 	}

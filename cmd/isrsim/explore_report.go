@@ -18,57 +18,73 @@ type exploration struct {
 	result      explore.Result
 	took        time.Duration
 	interrupted bool
+	share       *shareJSON
 	file        string // that the counterexample was written to
 }
 
 func (e exploration) text() string {
 	var text strings.Builder
-	r := e.result
+	r, j := e.result, e.json()
 	shard := ""
 	if e.search.Shards > 1 {
 		shard = fmt.Sprintf(", shard %d/%d", e.search.Shard, e.search.Shards)
 	}
 	fmt.Fprintf(&text, "\nruns: %d (seed %d%s), %v simulated, in %v\n\n", r.Runs, e.search.Seed, shard, r.Simulated.Round(time.Second), e.took.Round(10*time.Millisecond))
+	text.WriteString(j.tally())
+	if r.Finding == nil {
+		return text.String() + j.nothingFound()
+	}
+	fmt.Fprintf(&text, "Run %d breaks an invariant. Shrunk from %d commands to %d:\n\n%v", r.Run, r.Drawn, r.Finding.Commands(), r.Finding)
+	if r.Finding.Flaw != nil {
+		text.WriteString("\n--skip-known searches past it.\n")
+	}
+	return text.String() + writtenTo(e.file)
+}
+
+func writtenTo(file string) string {
+	if file == "" {
+		return ""
+	}
+	return fmt.Sprintf("\nIt is written to %s, which \"isrsim run\" replays.\n", file)
+}
+
+// tally says what the runs reached, and what they did not report. It serves merged shards too.
+func (j explorationJSON) tally() string {
+	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "REACHED\tTIMES\tPER RUN")
-	for situation, n := range r.Counts {
-		fmt.Fprintf(table, "%v\t%d\t%.2f\n", explore.Situation(situation), n, float64(n)/float64(max(r.Runs, 1)))
+	for situation := range (explore.Counts{}) {
+		name := explore.Situation(situation).String()
+		fmt.Fprintf(table, "%s\t%d\t%.2f\n", name, j.Reached[name], float64(j.Reached[name])/float64(max(j.Runs, 1)))
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	text.WriteString("\n")
-	if r.Abandoned > 0 {
-		fmt.Fprintf(&text, "Runs abandoned, because a broker never finished stopping: %d.\n", r.Abandoned)
+	if j.Abandoned > 0 {
+		fmt.Fprintf(&text, "Runs abandoned, because a broker never finished stopping: %d.\n", j.Abandoned)
 	}
-	if r.PassedOver > 0 {
-		fmt.Fprintf(&text, "Violations passed over, because the fix does not cure them: %d.\n", r.PassedOver)
+	if j.PassedOver > 0 {
+		fmt.Fprintf(&text, "Violations passed over, because the fix does not cure them: %d.\n", j.PassedOver)
 	}
 	for _, flaw := range explore.Flaws {
-		if n := r.Skipped[flaw.Name]; n > 0 {
+		if n := j.Skipped[flaw.Name]; n > 0 {
 			fmt.Fprintf(&text, "Violations skipped, from Kafka's known flaw %s: %d.\n", flaw.Name, n)
 		}
-	}
-
-	other := ""
-	if len(r.Skipped)+r.PassedOver > 0 {
-		other = "other "
-	}
-	switch {
-	case r.Finding != nil:
-		fmt.Fprintf(&text, "Run %d breaks an invariant. Shrunk from %d commands to %d:\n\n%v", r.Run, r.Drawn, r.Finding.Commands(), r.Finding)
-		if r.Finding.Flaw != nil {
-			text.WriteString("\n--skip-known searches past it.\n")
-		}
-		if e.file != "" {
-			fmt.Fprintf(&text, "\nIt is written to %s, which \"isrsim run\" replays.\n", e.file)
-		}
-	case r.Counts[explore.Elections] == 0 || r.Counts[explore.Acknowledged] == 0:
-		fmt.Fprintf(&text, "No %sviolation found, but these runs tested little: they had no election, or no acknowledged record.\n", other)
-	default:
-		fmt.Fprintf(&text, "No %sviolation found in these runs. That is not a proof: most schedules were not tried.\n", other)
 	}
 	return text.String()
 }
 
+func (j explorationJSON) nothingFound() string {
+	other := ""
+	if len(j.Skipped)+j.PassedOver > 0 {
+		other = "other "
+	}
+	if j.Reached[explore.Elections.String()] == 0 || j.Reached[explore.Acknowledged.String()] == 0 {
+		return fmt.Sprintf("No %sviolation found, but these runs tested little: they had no election, or no acknowledged record.\n", other)
+	}
+	return fmt.Sprintf("No %sviolation found in these runs. That is not a proof: most schedules were not tried.\n", other)
+}
+
+// explorationJSON is also what merge reads. A new count needs a line in [merged.add].
 type explorationJSON struct {
 	Kafka       string            `json:"kafka"`
 	Seed        uint64            `json:"seed"`
@@ -87,6 +103,7 @@ type explorationJSON struct {
 	Flaw        string            `json:"known_flaw,omitempty"`
 	Writeback   explore.Writeback `json:"writeback,omitempty"`
 	Scenario    string            `json:"scenario,omitempty"`
+	Share       *shareJSON        `json:"search,omitempty"`
 }
 
 func (e exploration) json() explorationJSON {
@@ -94,6 +111,7 @@ func (e exploration) json() explorationJSON {
 	j := explorationJSON{
 		Kafka: space.Profile.Version().String(), Seed: e.search.Seed, Faults: space.Faults, Runs: r.Runs, SimulatedMS: r.Simulated.Milliseconds(),
 		Reached: map[string]int64{}, Abandoned: r.Abandoned, PassedOver: r.PassedOver, Skipped: r.Skipped, Interrupted: e.interrupted,
+		Share: e.share,
 	}
 	for situation, n := range r.Counts {
 		j.Reached[explore.Situation(situation).String()] = n

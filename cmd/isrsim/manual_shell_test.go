@@ -224,10 +224,10 @@ func (r *shellRun) isrsim(ctx context.Context, hc interp.HandlerContext, args []
 	}
 }
 
-// usesFinding reports whether the script goes on to use the file that a search writes.
+// usesFinding reports whether the script goes on to use what a search writes.
 func (r *shellRun) usesFinding(args []string) bool {
 	i := slices.Index(args, "--out")
-	return i >= 0 && i+1 < len(args) && strings.Count(r.text, args[i+1]) > 1
+	return i >= 0 && i+1 < len(args) && strings.Count(r.text, args[i+1]) > 1 || strings.Contains(r.text, "isrsim merge")
 }
 
 // onWrite is an output that does something in place of keeping the text.
