@@ -25,10 +25,17 @@ import (
 var releases = map[string]func(version string) release.Release{
 	"4.4.0-kraft":        kraft.New,
 	"3.9.2-kraft":        kraft.New,
-	"3.9.2-zookeeper":    zookeeper.Last,
-	"2.8.2-zookeeper":    zookeeper.Classic,
-	"0.10.0.1-zookeeper": zookeeper.Ancient,
-	"0.8.2.2-zookeeper":  zookeeper.Ancient,
+	"3.9.2-zookeeper":    zookeeper.New,
+	"2.8.2-zookeeper":    zookeeper.New,
+	"2.4.1-zookeeper":    zookeeper.New,
+	"2.1.1-zookeeper":    zookeeper.New,
+	"2.0.1-zookeeper":    zookeeper.New,
+	"2.0.0-zookeeper":    zookeeper.New,
+	"1.1.1-zookeeper":    zookeeper.New,
+	"0.11.0.3-zookeeper": zookeeper.New,
+	"0.10.2.2-zookeeper": zookeeper.New,
+	"0.10.0.1-zookeeper": zookeeper.New,
+	"0.8.2.2-zookeeper":  zookeeper.New,
 }
 
 // Plan is a scenario, checked and made ready for one release.

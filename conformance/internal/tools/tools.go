@@ -24,8 +24,8 @@ type Tools struct {
 	Command func(class string, args ...string) []string
 	// Topics and Reassign are the Java packages that have the two tools.
 	Topics, Reassign string
-	// ZooKeeper is the connect string for tools that write it themselves. Without it they ask the brokers.
-	ZooKeeper string
+	// ZooKeeper returns the connect string for tools that write it themselves. Without it they ask the brokers.
+	ZooKeeper func() string
 
 	// Plan is the last reassignment that was accepted, and Throttled says that one has set a throttle.
 	Plan      string
@@ -46,8 +46,8 @@ var refusals = []struct {
 
 // target returns the flag that leads a tool to the cluster.
 func (t *Tools) target() ([]string, error) {
-	if t.ZooKeeper != "" {
-		return []string{"--zookeeper", t.ZooKeeper}, nil
+	if t.ZooKeeper != nil {
+		return []string{"--zookeeper", t.ZooKeeper()}, nil
 	}
 	var servers []string
 	for _, broker := range t.Site.Reachable() {

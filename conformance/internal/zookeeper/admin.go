@@ -1,13 +1,7 @@
 package zookeeper
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -26,8 +20,8 @@ func (d *deployment) Administer(ctx context.Context, command script.Command) (re
 	case *script.ZK:
 		return d.shell(ctx, c)
 	}
-	if d.ancient {
-		return d.administerAncient(ctx, command)
+	if !d.hasAdminRequests() {
+		return d.administerByTools(ctx, command)
 	}
 	store, err := d.Store(ctx)
 	if err != nil {
@@ -47,13 +41,13 @@ func (d *deployment) Administer(ctx context.Context, command script.Command) (re
 	case *script.Elect:
 		answer.Error, err = controller.Elect(ctx, c)
 	default:
-		return d.tools.Run(ctx, command)
+		return d.runTool(ctx, command)
 	}
 	return answer, err
 }
 
 func (d *deployment) Describe(ctx context.Context, filter string) (string, error) {
-	if d.ancient {
+	if d.before("2.3") { // one filter is missing, and a partition without a leader is spelt otherwise
 		return "", cannot
 	}
 	return d.tools.Describe(ctx, filter)
@@ -76,57 +70,25 @@ func (d *deployment) failover(ctx context.Context, c *script.Failover) error {
 	return d.open(ctx, func(t *tree) { t.found("/controller", t.conn.Delete(t.chroot+"/controller", -1)) })
 }
 
-// administerAncient uses 0.8.2's tools, which print a refusal and exit with 0 all the same.
-func (d *deployment) administerAncient(ctx context.Context, command script.Command) (answer release.Answer, err error) {
-	d.tools.ZooKeeper = d.connectString() // its port is not known when the deployment is made
-	topics := func(success string, args ...string) (string, error) {
-		args = append([]string{"--zookeeper", d.tools.ZooKeeper}, args...)
-		stdout, stderr, err := d.site.Tool(ctx, d.command("OFF", d.topicTools+".TopicCommand", args...))
-		if err != nil || !strings.Contains(stdout, success) {
-			return "", fmt.Errorf("kafka-topics failed: %s%s (%w)", stdout, stderr, cmp.Or(err, errors.New("exit status 0")))
-		}
-		return stdout, nil
-	}
+// runTool carries out show describe or a reassign command, if the release's tool has the flags for it.
+func (d *deployment) runTool(ctx context.Context, command script.Command) (release.Answer, error) {
+	var since string
 	switch c := command.(type) {
-	case *script.Topic:
-		if len(c.Replicas) == 0 {
-			return answer, release.Skip("placement is random: give replicas=")
-		}
-		var lists []string
-		for _, replicas := range c.Replicas {
-			lists = append(lists, strings.ReplaceAll(kafka.FormatBrokers(replicas), ",", ":"))
-		}
-		_, err = topics("Created topic", append(configFlags(c.Settings), "--create", "--topic", c.Name, "--replica-assignment", strings.Join(lists, ","))...)
-	case *script.ConfigTopic:
-		_, err = topics("Updated config", append(configFlags(c.Settings), "--alter", "--topic", c.Topic)...)
-	case *script.Show:
-		if c.What != "describe" {
-			return answer, cannot
-		}
-		answer.Output, err = topics("", "--describe")
 	case *script.Reassign:
-		if c.Throttle > 0 || c.Additional {
-			return answer, cannot
+		if c.Additional {
+			since = "2.6"
+		} else if c.Throttle > 0 {
+			since = "0.10.1"
 		}
-		return d.tools.Run(ctx, c)
 	case *script.ReassignVerify:
 		if c.PreserveThrottles {
-			return answer, cannot
+			since = "2.6"
 		}
-		return d.tools.Run(ctx, c)
-	default:
-		err = cannot
+	case *script.ReassignList, *script.ReassignCancel:
+		since = "2.6"
 	}
-	return answer, err
-}
-
-func configFlags(settings kafka.Settings) (flags []string) {
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if settings[name] == "" {
-			flags = append(flags, "--delete-config", name)
-		} else {
-			flags = append(flags, "--config", name+"="+settings[name])
-		}
+	if since != "" && d.before(since) {
+		return release.Answer{}, cannot
 	}
-	return flags
+	return d.tools.Run(ctx, command)
 }

@@ -5,14 +5,12 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/isrsim/isrsim/conformance/internal/logdir"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/conformance/internal/tools"
@@ -43,7 +41,7 @@ func (d *deployment) Launch(_ context.Context, node release.Node) ([]string, err
 		}), 0o644)
 	}
 	own := kafka.Settings{"broker.id": node.ID.String(), "log.dirs": strings.Join(node.Dirs, ","), "zookeeper.connect": d.connectString()}
-	if d.ancient {
+	if d.before("0.9") {
 		own["host.name"], own["port"] = loopback, strconv.Itoa(node.Port)
 		own["advertised.host.name"], own["advertised.port"] = loopback, strconv.Itoa(node.Advertised)
 	} else {
@@ -69,35 +67,50 @@ func (d *deployment) Serving(ctx context.Context, node release.Node) bool {
 }
 
 func (d *deployment) Encode(records []log.Record) (int16, []byte) {
-	if !d.ancient {
-		return 8, rpc.RecordBatch(records)
+	switch {
+	case d.before("0.10"):
+		return 0, messageSet(records, func(r log.Record) []byte { return (&kmsg.MessageV0{Key: r.Key, Value: r.Value}).AppendTo(nil) })
+	case d.before("0.11"):
+		return 2, messageSet(records, func(r log.Record) []byte {
+			return (&kmsg.MessageV1{Magic: 1, Timestamp: r.Timestamp.UnixMilli(), Key: r.Key, Value: r.Value}).AppendTo(nil)
+		})
+	case d.before("1.0"):
+		return 3, rpc.RecordBatch(records)
+	case d.before("2.4"):
+		return 5, rpc.RecordBatch(records) // from 4, a client can be told of a storage error
 	}
+	return 8, rpc.RecordBatch(records)
+}
+
+func messageSet(records []log.Record, encode func(log.Record) []byte) (set []byte) {
 	const sizeAt, crcAt = 8, 12
-	var set []byte
 	for _, r := range records {
-		message := (&kmsg.MessageV0{Key: r.Key, Value: r.Value}).AppendTo(nil)
+		message := encode(r)
 		binary.BigEndian.PutUint32(message[sizeAt:], uint32(len(message)-crcAt))
 		binary.BigEndian.PutUint32(message[crcAt:], crc32.ChecksumIEEE(message[crcAt+4:]))
 		set = append(set, message...)
 	}
-	return 0, set
+	return set
 }
 
 func (d *deployment) Offsets(ctx context.Context, broker release.Node, tp kafka.TopicPartition, leo int64) (hw, start int64, err error) {
-	if !d.ancient {
+	if !d.before("2.4") {
 		return rpc.Offsets(ctx, broker.Direct(), tp, leo)
 	}
-	// A follower answers only the "debugging consumer", and no answer has the log start.
-	const debuggingConsumer = -2
-	response, err := rpc.Ask[*kmsg.FetchResponse](ctx, broker.Direct(), &kmsg.FetchRequest{
-		ReplicaID: debuggingConsumer,
+	const debuggingConsumer = -2 // the only client that a follower answers
+	request := &kmsg.FetchRequest{
+		Version: 5, ReplicaID: debuggingConsumer, MaxBytes: 1,
 		Topics: []kmsg.FetchRequestTopic{{
 			Topic: tp.Topic, Partitions: []kmsg.FetchRequestTopicPartition{{Partition: tp.Partition, FetchOffset: leo, PartitionMaxBytes: 1}},
 		}},
-	})
+	}
+	if d.before("0.11") {
+		request.Version = 0
+	}
+	response, err := rpc.Ask[*kmsg.FetchResponse](ctx, broker.Direct(), request)
 	if err != nil || len(response.Topics) == 0 || response.Topics[0].Partitions[0].ErrorCode != 0 {
 		return -1, -1, err
 	}
-	files, err := logdir.Read(filepath.Join(broker.Dir, tp.String()))
-	return response.Topics[0].Partitions[0].HighWatermark, files.Start, err
+	answer := response.Topics[0].Partitions[0]
+	return answer.HighWatermark, answer.LogStartOffset, nil // without one, the log starts where its files do
 }
