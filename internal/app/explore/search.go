@@ -29,6 +29,8 @@ type Search struct {
 	FixedBy kafka.Settings
 	// SkipKnown counts the findings that one of the [Flaws] explains, and goes on.
 	SkipKnown bool
+	// First ends the search at its first finding, however slight, and leaves that as it was drawn.
+	First bool
 	// Progress, if it is not nil, is called after each run, and once more before a finding is minimised.
 	Progress func(Result)
 }
@@ -66,7 +68,7 @@ type verdict struct {
 // ends it returns what it has, with the context's error.
 func (s Search) Do(ctx context.Context) (Result, error) {
 	result, err := s.tally(ctx)
-	if result.Finding != nil {
+	if result.Finding != nil && !s.First {
 		s.report(result)
 		result.Finding = Minimise(ctx, result.Finding, func(f *Finding) bool { return s.wanted(ctx, f) })
 	}
@@ -113,7 +115,7 @@ func (s Search) tally(ctx context.Context) (result Result, _ error) {
 				return result, o.err
 			}
 			result.add(o)
-			if o.finding != nil && o.finding.grave() {
+			if o.finding != nil && (s.First || o.finding.grave()) {
 				keep(o)
 				return result, nil
 			}
