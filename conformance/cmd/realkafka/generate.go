@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,21 +23,25 @@ func newGenerate(o *options) *cobra.Command {
 	var first, count uint64
 	cmd := &cobra.Command{
 		Use: "generate DIR", Short: "Write random fault schedules, paced for --short", Args: cobra.ExactArgs(1),
+		Long: "Write random fault schedules, paced for --short. Each serves all the releases that --kafka lists, between commas.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			plan, err := o.bare(0, true)
+			store, releases, err := o.drawnFor()
 			if err != nil {
 				return err
 			}
 			if err := os.MkdirAll(args[0], 0o755); err != nil {
 				return err
 			}
-			cluster, _ := plan.Lines[0].Command.(*script.Cluster)
+			name := "generated"
+			if store == kafka.ZooKeeper {
+				name += "-zk"
+			}
 			for seed := first; seed < first+count; seed++ {
-				text, err := schedule.Draw(cmd.Context(), seed, script.Options{Kafka: cluster.Kafka, Settings: cluster.Settings})
+				text, err := schedule.Draw(cmd.Context(), seed, store, releases)
 				if err != nil {
 					return err
 				}
-				file := filepath.Join(args[0], fmt.Sprintf("generated-%02d.isr", seed))
+				file := filepath.Join(args[0], fmt.Sprintf("%s-%02d.isr", name, seed))
 				if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
 					return err
 				}
@@ -46,6 +51,23 @@ func newGenerate(o *options) *cobra.Command {
 		},
 	}
 	cmd.Flags().Uint64Var(&first, "seed", 1, "the first schedule's `number`")
-	cmd.Flags().Uint64Var(&count, "count", 30, "write this `number` of schedules")
+	cmd.Flags().Uint64Var(&count, "count", 20, "write this `number` of schedules")
 	return cmd
+}
+
+// drawnFor returns the releases that --kafka lists, and their store.
+func (o *options) drawnFor() (store kafka.MetadataMode, releases []schedule.Release, err error) {
+	for version := range strings.SplitSeq(o.kafka, ",") {
+		one := options{kafka: strings.TrimSpace(version), metadata: o.metadata}
+		plan, err := one.bare(0, true)
+		if err != nil {
+			return "", nil, err
+		}
+		if store != "" && store != plan.Profile.Metadata() {
+			return "", nil, fmt.Errorf("a schedule serves one store, and Kafka %s is not on %s: give --metadata", version, store)
+		}
+		cluster, _ := plan.Lines[0].Command.(*script.Cluster)
+		store, releases = plan.Profile.Metadata(), append(releases, schedule.Release{Version: plan.Profile.Version(), Short: cluster.Settings})
+	}
+	return store, releases, nil
 }

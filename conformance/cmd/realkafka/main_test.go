@@ -70,8 +70,8 @@ func TestSchedulesRepeatAndHoldInTheModel(t *testing.T) {
 	for range 2 {
 		var out strings.Builder
 		dir := t.TempDir()
-		require.Zero(t, execute(t.Context(), []string{"generate", "--seed", "77", "--count", "1", dir}, &out, &out), out.String())
-		file := filepath.Join(dir, "generated-77.isr")
+		require.Zero(t, execute(t.Context(), []string{"generate", "--seed", "70", "--count", "1", dir}, &out, &out), out.String())
+		file := filepath.Join(dir, "generated-70.isr")
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		texts = append(texts, string(text))

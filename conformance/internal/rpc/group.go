@@ -16,22 +16,22 @@ func FindCoordinator(ctx context.Context, address, topic, key string) (kafka.Bro
 	if topic == kafka.TransactionsTopic {
 		request.CoordinatorType = 1
 	}
-	response, err := Ask[*kmsg.FindCoordinatorResponse](ctx, address, request)
+	response, err := askUpTo[*kmsg.FindCoordinatorResponse](ctx, address, request)
 	if err != nil {
 		return kafka.NoBroker, 0, err
 	}
 	return kafka.BrokerID(response.NodeID), kafka.Error(response.ErrorCode), nil
 }
 
-// Coordinator is a group at one broker, of Kafka 2.4 or later. Its calls return Kafka's answer.
+// Coordinator is a group at one broker, of Kafka 0.11 or later. Its calls return Kafka's answer.
 type Coordinator struct {
 	Address, Group string
 }
 
 // Commit commits an offset from outside the group, as a consumer that assigns its own partitions does.
 func (c Coordinator) Commit(ctx context.Context, tp kafka.TopicPartition, offset int64) (kafka.Error, error) {
-	response, err := Ask[*kmsg.OffsetCommitResponse](ctx, c.Address, &kmsg.OffsetCommitRequest{
-		Version: 8, Group: c.Group, Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
+	response, err := askUpTo[*kmsg.OffsetCommitResponse](ctx, c.Address, &kmsg.OffsetCommitRequest{
+		Version: 8, Group: c.Group, Generation: -1, RetentionTimeMillis: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
 			Topic: tp.Topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: tp.Partition, Offset: offset, LeaderEpoch: kafka.NoEpoch}},
 		}},
 	})
@@ -43,7 +43,7 @@ func (c Coordinator) Commit(ctx context.Context, tp kafka.TopicPartition, offset
 
 // Committed returns all of the group's offsets.
 func (c Coordinator) Committed(ctx context.Context) (map[kafka.TopicPartition]int64, kafka.Error, error) {
-	response, err := Ask[*kmsg.OffsetFetchResponse](ctx, c.Address, &kmsg.OffsetFetchRequest{Version: 6, Group: c.Group})
+	response, err := askUpTo[*kmsg.OffsetFetchResponse](ctx, c.Address, &kmsg.OffsetFetchRequest{Version: 6, Group: c.Group})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -64,7 +64,7 @@ type Description struct {
 
 // Describe describes a classic group. One that the coordinator does not know is Dead.
 func (c Coordinator) Describe(ctx context.Context) (Description, kafka.Error, error) {
-	response, err := Ask[*kmsg.DescribeGroupsResponse](ctx, c.Address, &kmsg.DescribeGroupsRequest{Version: 5, Groups: []string{c.Group}})
+	response, err := askUpTo[*kmsg.DescribeGroupsResponse](ctx, c.Address, &kmsg.DescribeGroupsRequest{Version: 5, Groups: []string{c.Group}})
 	if err != nil {
 		return Description{}, 0, err
 	}

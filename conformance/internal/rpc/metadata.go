@@ -25,7 +25,7 @@ func Told(ctx context.Context, address string, tp kafka.TopicPartition) (p kmsg.
 
 // OfflineDirs returns how many of its log directories a broker has given up.
 func OfflineDirs(ctx context.Context, address string) (n int, err error) {
-	response, err := Ask[*kmsg.DescribeLogDirsResponse](ctx, address, &kmsg.DescribeLogDirsRequest{Version: 1})
+	response, err := askUpTo[*kmsg.DescribeLogDirsResponse](ctx, address, &kmsg.DescribeLogDirsRequest{Version: 1})
 	if err != nil {
 		return 0, err
 	}

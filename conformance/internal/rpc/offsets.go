@@ -35,7 +35,7 @@ func fetch(ctx context.Context, address string, tp kafka.TopicPartition, offset 
 
 // DeleteRecords asks a leader to delete the records before an offset, and to wait so long for its followers.
 func DeleteRecords(ctx context.Context, address string, tp kafka.TopicPartition, before int64, timeout time.Duration) (kafka.Error, error) {
-	response, err := Ask[*kmsg.DeleteRecordsResponse](ctx, address, &kmsg.DeleteRecordsRequest{
+	response, err := askUpTo[*kmsg.DeleteRecordsResponse](ctx, address, &kmsg.DeleteRecordsRequest{
 		Version: 1, TimeoutMillis: int32(timeout.Milliseconds()), Topics: []kmsg.DeleteRecordsRequestTopic{{
 			Topic: tp.Topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: tp.Partition, Offset: before}},
 		}},

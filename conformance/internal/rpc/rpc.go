@@ -103,3 +103,17 @@ func Ask[Response kmsg.Response](ctx context.Context, address string, request km
 	response, _ = answer.(Response)
 	return response, nil
 }
+
+// askUpTo is [Ask], at an older version if the broker lacks the request's own. It needs Kafka 0.10 or later.
+func askUpTo[Response kmsg.Response](ctx context.Context, address string, request kmsg.Request) (response Response, err error) {
+	versions, err := Ask[*kmsg.ApiVersionsResponse](ctx, address, &kmsg.ApiVersionsRequest{})
+	if err != nil {
+		return response, err
+	}
+	for _, served := range versions.ApiKeys {
+		if served.ApiKey == request.Key() {
+			request.SetVersion(min(request.GetVersion(), served.MaxVersion))
+		}
+	}
+	return Ask[Response](ctx, address, request)
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/dev/recorded"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
@@ -30,8 +31,8 @@ func (s *session) commit(ctx context.Context, c *script.Commit, step *recorded.S
 	if c.Txn != "" {
 		return s.commitInTxn(ctx, c, step)
 	}
-	if _, err := s.groupClient(); err != nil {
-		return err
+	if s.line = ""; !s.site.Profile.Has(rule.RecordBatches) {
+		return release.Skip("the runner commits only as Kafka 0.11 and later are asked")
 	}
 	coordinator, code, turn := rpc.Coordinator{Group: recorded.GroupName(c.Group)}, kafka.ErrCoordinatorNotAvailable, 0
 	err := release.Await(ctx, 30*time.Second, "a coordinator", func() (bool, error) {

@@ -1,7 +1,7 @@
-// Package schedule draws fault schedules that are paced for a real cluster.
+// Package schedule draws fault schedules that are paced for a real cluster. One schedule serves several releases.
 //
-// A real cluster's timers are in no known phase, so a step must not race one. Each step is tried on the model with several
-// seeds and delays, and is kept only if all of them come to rest in the same state. Real Kafka has no say in what is kept.
+// A real cluster's timers are in no known phase, so a step must not race one. Each step is tried on the model of each release
+// under many conditions, and is kept only if all of them come to rest in the same state. Real Kafka has no say in what is kept.
 package schedule
 
 import (
@@ -21,179 +21,261 @@ import (
 )
 
 const (
-	brokers = 3
-	steps   = 5
-	// trials is how many runs of the model must agree on a step.
-	trials = 8
-	// rest is longer than any chain of the timeouts that the options set.
-	rest = 30 * time.Second
+	steps = 6
+	// trials is how many runs of the model must agree on a step, on each release.
+	trials = 12
+	// dawdle is the most time that a trial lets pass before a command.
+	dawdle = 5 * time.Second
+	// rest is longer than any chain of the timeouts that a schedule sets.
+	rest = 70 * time.Second
+	// longestStep keeps a schedule cheap to record.
+	longestStep = 20 * time.Second
 )
 
 // pauses are what may stand between a step and its check. The shortest that is enough is taken.
 var pauses = []string{"wait 1500ms", "wait 4s", "wait 8s"}
 
-type schedule struct {
-	random  *rand.Rand
-	options script.Options
-	lines   []string
-	state   recorded.State
-	// cuts counts those since the last heal, and isolated says that one is from the quorum.
-	cuts     int
-	isolated bool
-	values   int
+// errUnfit rejects a step: it races, takes too long, or makes no sense on some release.
+var errUnfit = errors.New("the step does not fit")
+
+// Release is one that a schedule is drawn for.
+type Release struct {
+	Version kafka.Version
+	// Short has its short timeouts.
+	Short kafka.Settings
 }
 
-// Draw returns the schedule of a seed, as a scenario. The options give the version and its short timeouts.
-func Draw(ctx context.Context, seed uint64, options script.Options) (string, error) {
-	s := &schedule{random: rand.New(rand.NewPCG(seed, 0)), options: options}
-	s.lines = []string{fmt.Sprintf("cluster brokers=%d", brokers), s.topic("t", 2), s.topic("u", 1), "produce t-0 values=a", "produce u-0 values=b"}
-	var err error
-	if s.state, _, err = s.try(ctx, s.lines, 0); err != nil {
-		return "", err
+type schedule struct {
+	*drawer
+	// releases go from the oldest to the newest, and states has each one's after the lines so far.
+	releases []Release
+	states   []recorded.State
+	lines    []string
+}
+
+// Draw returns the schedule of a seed, as a scenario for releases that have the same store.
+func Draw(ctx context.Context, seed uint64, store kafka.MetadataMode, releases []Release) (string, error) {
+	s := newSchedule(seed, store, releases)
+	err := errUnfit
+	for draws := 0; errors.Is(err, errUnfit) && draws < 20; draws++ {
+		err = s.pace(ctx, s.setUp())
 	}
-	for done, draws := 0, 0; done < steps; draws++ {
-		if draws == 100*steps {
-			return "", fmt.Errorf("seed %d leads to a state from which every step races", seed)
+	for done := 0; done < steps && err == nil; done++ {
+		err = s.extend(ctx, done%2 == 0)
+	}
+	if s.quorumDown && err == nil {
+		if err = s.pace(ctx, []string{"start quorum"}); errors.Is(err, errUnfit) {
+			err = nil
 		}
-		step := s.step(done%2 == 1)
-		if step == "" {
+	}
+	if err != nil {
+		return "", fmt.Errorf("seed %d: %w", seed, err)
+	}
+	return s.text(seed), nil
+}
+
+// extend draws steps until one fits.
+func (s *schedule) extend(ctx context.Context, work bool) error {
+	tried := map[string]bool{"": true}
+	for draws := range 200 {
+		step := s.step(s.states[len(s.states)-1], work, draws)
+		if tried[step] {
 			continue
 		}
-		kept, err := s.pace(ctx, step)
-		if err != nil {
-			return "", err
+		tried[step] = true
+		lines := []string{step}
+		if line, _ := script.ParseLine(step); work && !line.Guard.Allows(s.releases[0].Version) { // older releases write instead
+			lines = append(lines, script.Guard{Before: line.Guard.From}.String()+" "+s.produce(s.states[0]))
 		}
-		if kept {
-			done++
+		if err := s.pace(ctx, lines); !errors.Is(err, errUnfit) {
 			s.note(step)
+			return err
 		}
 	}
-	return fmt.Sprintf("# Drawn by realkafka generate from seed %d.\n%s\n", seed, strings.Join(s.lines, "\n")), nil
+	return errors.New("it leads to a state from which every step races")
 }
 
-func (s *schedule) topic(name string, partitions int) string {
-	size, lists := 2+s.random.IntN(2), []string{}
-	for range partitions {
-		var ids []kafka.BrokerID
-		for _, i := range s.random.Perm(brokers)[:size] {
-			ids = append(ids, kafka.BrokerID(i+1))
-		}
-		lists = append(lists, kafka.FormatBrokers(ids))
-	}
-	return fmt.Sprintf("topic %s replicas=%s min.insync.replicas=%d unclean.leader.election.enable=%t",
-		name, strings.Join(lists, "/"), 1+s.random.IntN(size), s.random.IntN(3) == 0)
-}
-
-func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
-
-// step draws a command, or nothing if the draw makes no sense now.
-func (s *schedule) step(write bool) string {
-	b, other, p := pick(s.random, s.state.Brokers...), pick(s.random, s.state.Brokers...), pick(s.random, s.state.Partitions...)
-	switch roll := s.random.IntN(10); {
-	case write && roll < 8:
-		s.values++
-		line := fmt.Sprintf("produce %v values=v%d acks=%s timeout=8s", p.ID, s.values, pick(s.random, "0", "1", "1", "all", "all"))
-		if roll < 2 && b.Status == isrsim.Running {
-			line += " via=" + b.ID.String()
-		}
-		return line
-	case b.Status == isrsim.Paused:
-		return "resume " + b.ID.String()
-	case b.Status == isrsim.Down:
-		return "start " + b.ID.String()
-	case roll < 3 && s.cuts > 0:
-		return "heal"
-	case roll < 5 && p.Leader == kafka.NoBroker:
-		return fmt.Sprintf("elect %v unclean", p.ID)
-	case roll < 5 && p.Leader != p.Replicas[0] && slices.Contains(p.ISR, p.Replicas[0]):
-		return fmt.Sprintf("elect %v preferred", p.ID)
-	case roll < 2:
-		return ""
-	case roll < 5 && other.ID != b.ID:
-		return fmt.Sprintf("cut %v from=%v", b.ID, other.ID)
-	case roll < 7 && !s.isolated: // two brokers that one heal brings back would race to be unfenced
-		return "cut " + b.ID.String() + pick(s.random, "", " from=quorum")
-	case roll == 9 && b.Live: // rare, because a JVM is slow to start again
-		return pick(s.random, "crash ", "poweroff ", "stop ") + b.ID.String()
-	case roll >= 7 && b.Live:
-		return "pause " + b.ID.String()
-	}
-	return ""
-}
-
-func (s *schedule) note(step string) {
-	switch {
-	case step == "heal":
-		s.cuts, s.isolated = 0, false
-	case strings.HasPrefix(step, "cut"):
-		s.cuts++
-		s.isolated = s.isolated || !strings.Contains(step, "from=") || strings.HasSuffix(step, "quorum")
+func newSchedule(seed uint64, store kafka.MetadataMode, releases []Release) *schedule {
+	return &schedule{
+		drawer:   &drawer{random: rand.New(rand.NewPCG(seed, 0)), theme: themes[seed%uint64(len(themes))], store: store},
+		releases: slices.SortedFunc(slices.Values(releases), func(a, b Release) int { return a.Version.Compare(b.Version) }),
 	}
 }
 
-// pace adds a step, with the waits that it needs and a check, unless its outcome depends on timing.
-func (s *schedule) pace(ctx context.Context, step string) (kept bool, err error) {
-	lines := append(slices.Clone(s.lines), step)
-	_, settled, err := s.try(ctx, lines, 0)
-	if err != nil {
-		return false, err
+// text leaves out the lines that no release runs, and the guards that all pass.
+func (s *schedule) text(seed uint64) string {
+	var versions []string
+	for _, r := range s.releases {
+		versions = append(versions, r.Version.String())
 	}
-	for i, p := range settled.Partitions {
-		if check := roles(p); check != roles(s.state.Partitions[i]) {
-			lines = append(lines, "wait until "+check+" within=30s")
+	text := fmt.Sprintf("# Drawn by realkafka generate from seed %d, for Kafka %s.\n", seed, strings.Join(versions, ", "))
+	for _, line := range s.lines {
+		parsed, _ := script.ParseLine(line) // the model has run it
+		switch passing := slices.DeleteFunc(slices.Clone(s.releases), func(r Release) bool { return !parsed.Guard.Allows(r.Version) }); len(passing) {
+		case 0:
+		case len(s.releases):
+			text += script.Line{Command: parsed.Command}.String() + "\n"
+		default:
+			text += parsed.String() + "\n"
 		}
 	}
+	return text
+}
+
+// pace adds a step, with the waits that it needs and a check, or returns [errUnfit].
+func (s *schedule) pace(ctx context.Context, step []string) (err error) {
+	lines, settled := slices.Concat(s.lines, step), make([]recorded.State, len(s.releases))
+	for i, r := range s.releases {
+		if _, settled[i], err = s.try(ctx, r, lines, 0); err != nil {
+			return err
+		}
+		if !observable(settled[i]) || !slices.EqualFunc(settled[0].Brokers, settled[i].Brokers, sameStatus) {
+			return errUnfit
+		}
+	}
+	lines = append(lines, s.waits(settled)...)
 	for _, pause := range pauses {
 		paced := append(slices.Clone(lines), pause)
-		if kept, err = s.repeats(ctx, paced, settled); kept {
-			s.lines, s.state = append(paced, fmt.Sprintf("expect acked=%d lost=%d", settled.Acked, settled.Lost)), settled
+		if err = s.repeats(ctx, paced, settled); err == nil {
+			s.lines, s.states = append(paced, s.guarded(func(i int) string { return check(settled[i]) })...), settled
 		}
-		if kept || err != nil {
+		if !errors.Is(err, errUnfit) {
 			break
 		}
 	}
-	return kept, err
+	return err
 }
 
-func roles(p recorded.Partition) string {
-	set := func(ids []kafka.BrokerID) string { return kafka.FormatBrokers(slices.Sorted(slices.Values(ids))) }
-	return fmt.Sprintf("%v leader=%v isr=%s elr=%s", p.ID, p.Leader, set(p.ISR), set(p.ELR))
+func sameStatus(a, b recorded.Broker) bool { return a.Status == b.Status }
+
+// observable reports whether there is a broker that the runner can ask about the cluster.
+func observable(state recorded.State) bool {
+	return slices.ContainsFunc(state.Brokers, func(b recorded.Broker) bool { return b.Live && b.Status == isrsim.Running })
 }
 
-// repeats reports whether every trial ends in that state, and stays in it.
-func (s *schedule) repeats(ctx context.Context, lines []string, want recorded.State) (bool, error) {
-	for trial := range uint64(trials) {
-		atEnd, later, err := s.try(ctx, lines, trial)
-		if errors.Is(err, script.ErrFailed) {
-			return false, nil
+// waits has a wait for each thing that a step changes, and that takes time.
+func (s *schedule) waits(settled []recorded.State) (lines []string) {
+	if s.states == nil {
+		return nil
+	}
+	for _, subject := range slices.Sorted(maps.Keys(goals(settled[len(settled)-1]))) {
+		lines = append(lines, s.guarded(func(i int) string {
+			if goal := goals(settled[i])[subject]; goal != goals(s.states[i])[subject] && goal != "" {
+				return "wait until " + goal + " within=40s"
+			}
+			return ""
+		})...)
+	}
+	return lines
+}
+
+// goals has checks that describe a state, by keys that put the partitions first.
+func goals(state recorded.State) map[string]string {
+	all := map[string]string{}
+	for _, p := range state.Partitions {
+		all["a "+p.ID.String()] = fmt.Sprintf("%v leader=%v isr=%s", p.ID, p.Leader, kafka.FormatBrokers(slices.Sorted(slices.Values(p.ISR))))
+	}
+	for _, g := range state.Groups {
+		var committed int64
+		for _, offset := range g.Committed {
+			committed += offset
 		}
-		if err != nil || !maps.Equal(atEnd.Facts(), want.Facts()) || !maps.Equal(later.Facts(), want.Facts()) {
-			return false, err
+		if g.Loaded && len(g.Members) > 0 && committed > 0 {
+			all["b "+g.Name] = fmt.Sprintf("consumer %s members=%d committed=%d", g.Name, len(g.Members), committed)
 		}
 	}
-	return true, nil
+	return all
 }
 
-// try runs lines on the model, and returns its state at their end and after a rest. Every trial but 0 dawdles between steps.
-func (s *schedule) try(ctx context.Context, lines []string, trial uint64) (atEnd, later recorded.State, err error) {
-	options, delays := s.options, rand.New(rand.NewPCG(trial, 1))
-	options.Seed = new(trial + 1)
-	session := script.NewSession(options)
-	defer session.Close() //nolint:errcheck // a simulated cluster holds nothing
-	for _, line := range lines {
-		if trial > 0 && session.Cluster() != nil && !strings.HasPrefix(line, "wait") && !strings.HasPrefix(line, "expect") {
-			err = session.Cluster().Wait(ctx, time.Duration(delays.Int64N(int64(5*time.Second))))
+// check returns the line at which the whole cluster is compared. The runner cannot count the writes to an internal topic.
+func check(state recorded.State) string {
+	if len(state.History.Own) > 0 {
+		p := state.Partitions[slices.IndexFunc(state.Partitions, func(p recorded.Partition) bool { return !kafka.IsInternalTopic(p.ID.Topic) })]
+		return fmt.Sprintf("expect %v epoch=%d", p.ID, p.LeaderEpoch)
+	}
+	return fmt.Sprintf("expect acked=%d lost=%d", state.Acked, state.Lost)
+}
+
+// guarded returns the line of each release that has one. Neighbours with the same line share it.
+func (s *schedule) guarded(lineOf func(release int) string) (lines []string) {
+	for from, before := 0, 0; from < len(s.releases); from = before {
+		var guard script.Guard
+		for before < len(s.releases) && lineOf(before) == lineOf(from) {
+			before++
 		}
-		if err = errors.Join(err, session.Exec(ctx, line)); err != nil {
+		if from > 0 {
+			guard.From = s.releases[from].Version.String()
+		}
+		if before < len(s.releases) {
+			guard.Before = s.releases[before].Version.String()
+		}
+		if line := lineOf(from); line != "" {
+			lines = append(lines, strings.TrimSpace(guard.String()+" "+line))
+		}
+	}
+	return lines
+}
+
+// repeats returns [errUnfit] unless every trial on every release ends in its settled state, and stays in it.
+func (s *schedule) repeats(ctx context.Context, lines []string, settled []recorded.State) error {
+	for trial := range uint64(trials) {
+		for i, r := range s.releases {
+			atEnd, later, err := s.try(ctx, r, lines, trial)
+			if err != nil {
+				return err
+			}
+			if want := settled[i].Facts(); !maps.Equal(atEnd.Facts(), want) || !maps.Equal(later.Facts(), want) {
+				return errUnfit
+			}
+		}
+	}
+	return nil
+}
+
+// options gives the model the short timeouts that the schedule does not set, as the runner does.
+func (s *schedule) options(r Release) script.Options {
+	settings := maps.Clone(r.Short)
+	maps.Copy(settings, s.settings)
+	return script.Options{Kafka: r.Version.String(), Settings: settings}
+}
+
+// try runs lines on the model, and returns its state at their end and after a rest. Trial 0 is the model as it is replayed.
+func (s *schedule) try(ctx context.Context, r Release, lines []string, number uint64) (atEnd, later recorded.State, err error) {
+	trial := recorded.NewTrial(number+1, s.options(r), dawdle)
+	defer trial.Close() //nolint:errcheck // a simulated cluster holds nothing
+	exec := trial.Exec
+	if number == 0 {
+		exec = trial.Session.Exec
+	}
+	var history recorded.History
+	var began time.Duration
+	for i, text := range lines {
+		line, err := script.ParseLine(text)
+		if err != nil {
 			return atEnd, later, err
 		}
+		if !line.Guard.Allows(r.Version) {
+			continue
+		}
+		history.Note(line.Command)
+		if err := exec(ctx, text); err != nil && s.lines == nil || ctx.Err() != nil {
+			return atEnd, later, errors.Join(err, ctx.Err())
+		} else if err != nil {
+			return atEnd, later, errUnfit
+		}
+		if i < len(s.lines) || s.lines == nil {
+			began = trial.Cluster().Now()
+		}
 	}
-	if atEnd, err = recorded.Observe(session.Cluster(), recorded.History{}); err != nil {
+	if number == 0 && trial.Cluster().Now()-began > longestStep {
+		return atEnd, later, errUnfit
+	}
+	if atEnd, err = recorded.Observe(trial.Cluster(), history); err != nil {
 		return atEnd, later, err
 	}
-	if err = session.Cluster().Wait(ctx, rest); err != nil {
+	if err = trial.Cluster().Wait(ctx, rest); err != nil {
 		return atEnd, later, err
 	}
-	later, err = recorded.Observe(session.Cluster(), recorded.History{})
+	later, err = recorded.Observe(trial.Cluster(), history)
 	return atEnd, later, err
 }
