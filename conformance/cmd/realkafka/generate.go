@@ -21,6 +21,7 @@ func (o *options) bare(brokers int, short bool) (*runner.Plan, error) {
 
 func newGenerate(o *options) *cobra.Command {
 	var first, count uint64
+	var race bool
 	cmd := &cobra.Command{
 		Use: "generate DIR", Short: "Write random fault schedules, paced for --short", Args: cobra.ExactArgs(1),
 		Long: "Write random fault schedules, paced for --short. Each serves all the releases that --kafka lists, between commas.",
@@ -32,12 +33,15 @@ func newGenerate(o *options) *cobra.Command {
 			if err := os.MkdirAll(args[0], 0o755); err != nil {
 				return err
 			}
-			name := "generated"
+			name, draw := "generated", schedule.Draw
 			if store == kafka.ZooKeeper {
 				name += "-zk"
 			}
+			if race {
+				name, draw = name+"-race", schedule.DrawRace
+			}
 			for seed := first; seed < first+count; seed++ {
-				text, err := schedule.Draw(cmd.Context(), seed, store, releases)
+				text, err := draw(cmd.Context(), seed, store, releases)
 				if err != nil {
 					return err
 				}
@@ -52,6 +56,7 @@ func newGenerate(o *options) *cobra.Command {
 	}
 	cmd.Flags().Uint64Var(&first, "seed", 1, "the first schedule's `number`")
 	cmd.Flags().Uint64Var(&count, "count", 20, "write this `number` of schedules")
+	cmd.Flags().BoolVar(&race, "race", false, "write schedules whose outcome depends on timing, for one release")
 	return cmd
 }
 

@@ -1,7 +1,8 @@
 // Package schedule draws fault schedules that are paced for a real cluster. One schedule serves several releases.
 //
 // A real cluster's timers are in no known phase, so a step must not race one. Each step is tried on the model of each release
-// under many conditions, and is kept only if all of them come to rest in the same state. Real Kafka has no say in what is kept.
+// under many conditions, and is kept only if all of them come to rest in the same state. [DrawRace] keeps the opposite.
+// Real Kafka has no say in what is kept.
 package schedule
 
 import (

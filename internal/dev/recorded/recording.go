@@ -7,8 +7,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/isrsim/isrsim/kafka"
@@ -40,6 +42,8 @@ type Step struct {
 	Output []string `json:"output,omitempty"`
 	// Facts is the whole cluster at an expect: see [State.Facts].
 	Facts map[string]string `json:"facts,omitempty"`
+	// Changes stands for Facts in a file, after the first. It has those that differ from the last, and "" for one that is gone.
+	Changes map[string]string `json:"changes,omitzero"`
 }
 
 // Release names the version and its metadata store, as in "4.4.0-kraft".
@@ -55,12 +59,53 @@ func (r *Recording) Millis() (sum int64) {
 
 // Save writes the recording to its place under dir.
 func (r *Recording) Save(dir string) error {
-	return save(filepath.Join(dir, r.Release(), r.Name+".json"), r)
+	short := *r
+	short.Steps = slices.Clone(r.Steps)
+	var last map[string]string
+	for i, step := range r.Steps {
+		if step.Facts != nil && last != nil {
+			short.Steps[i].Facts, short.Steps[i].Changes = nil, changes(last, step.Facts)
+		}
+		if step.Facts != nil {
+			last = step.Facts
+		}
+	}
+	return save(filepath.Join(dir, r.Release(), r.Name+".json"), short)
+}
+
+func changes(from, to map[string]string) map[string]string {
+	changed := map[string]string{}
+	for _, facts := range []map[string]string{from, to} {
+		for subject := range facts {
+			if from[subject] != to[subject] {
+				changed[subject] = to[subject]
+			}
+		}
+	}
+	return changed
 }
 
 // LoadAll reads every recording under dir, by release and name.
-func LoadAll(dir string) ([]*Recording, error) {
-	return loadAll[Recording](filepath.Join(dir, "*", "*.json"))
+func LoadAll(dir string) ([]*Recording, error) { return Load(filepath.Join(dir, "*", "*.json")) }
+
+// Load reads the recordings whose files match a pattern.
+func Load(pattern string) ([]*Recording, error) {
+	all, err := loadAll[Recording](pattern)
+	for _, r := range all {
+		last := map[string]string{}
+		for i := range r.Steps {
+			step := &r.Steps[i]
+			if step.Changes != nil {
+				step.Facts = maps.Clone(last)
+				maps.Copy(step.Facts, step.Changes)
+				maps.DeleteFunc(step.Facts, func(_, fact string) bool { return fact == "" })
+			}
+			if step.Changes = nil; step.Facts != nil {
+				last = step.Facts
+			}
+		}
+	}
+	return all, err
 }
 
 // Lines splits a tool's output for [Step.Output].

@@ -21,18 +21,18 @@ func load(t *testing.T) []*recorded.Recording {
 }
 
 func named(t *testing.T, name string) *recorded.Recording {
-	recordings := load(t)
-	at := slices.IndexFunc(recordings, func(r *recorded.Recording) bool { return r.Release()+"/"+r.Name == "4.4.0-kraft/"+name })
-	require.GreaterOrEqual(t, at, 0, name)
-	return recordings[at]
+	recordings, err := recorded.Load("testdata/4.4.0-kraft/" + name + ".json")
+	require.NoError(t, err)
+	require.Len(t, recordings, 1, name)
+	return recordings[0]
 }
 
-// Several seeds show that agreement does not hang on one run's jitter.
+// Several seeds show that agreement does not hang on one run's jitter. The test of the results page has seed 1, and the races.
 func TestModelDoesWhatKafkaDid(t *testing.T) {
 	for _, r := range load(t) {
 		t.Run(r.Release()+"/"+r.Name, func(t *testing.T) {
 			t.Parallel()
-			for seed := uint64(1); seed <= 3; seed++ {
+			for seed := uint64(2); seed <= 3 && !r.Races(); seed++ {
 				result, err := r.Replay(t.Context(), seed)
 				require.NoError(t, err)
 				if r.KnownDifference() != "" {
@@ -113,11 +113,25 @@ func TestDefaultsAreKafkas(t *testing.T) {
 	}
 }
 
-func TestResultsPageIsCurrent(t *testing.T) {
-	want, err := recorded.Page(t.Context(), load(t))
+func TestARecordingIsSavedAsItsChanges(t *testing.T) {
+	r, dir := named(t, "disk-failure"), t.TempDir()
+	r.Steps = append(r.Steps, r.Steps[len(r.Steps)-1], recorded.Step{Line: "expect lost=0", Facts: map[string]string{"run": "all else is gone"}})
+	require.NoError(t, r.Save(dir))
+	again, err := recorded.LoadAll(dir)
 	require.NoError(t, err)
+	assert.Equal(t, []*recorded.Recording{r}, again)
+	text, err := os.ReadFile(dir + "/4.4.0-kraft/disk-failure.json")
+	require.NoError(t, err)
+	assert.Equal(t, 1, strings.Count(string(text), `"facts"`))
+}
+
+func TestResultsPageIsCurrent(t *testing.T) {
+	t.Parallel()
+	want, err := recorded.Page(t.Context(), load(t), false)
+	require.NoError(t, err)
+	assert.Empty(t, regexp.MustCompile(".*"+regexp.QuoteMeta(recorded.Unexplained)).FindAllString(want, -1))
 	got, err := os.ReadFile("../../../docs/evidence/conformance-results.md")
 	require.NoError(t, err)
-	modelTime := regexp.MustCompile(`[\d.]+ ms \|`)
-	assert.Equal(t, modelTime.ReplaceAllString(want, ""), modelTime.ReplaceAllString(string(got), ""), "run go generate ./internal/dev/recorded")
+	census := regexp.MustCompile(`(?m)(agrees|differs) \| \d+ \| \d+ \|$`)
+	assert.Equal(t, census.ReplaceAllString(want, "$1"), census.ReplaceAllString(string(got), "$1"), "run go generate ./internal/dev/recorded")
 }

@@ -24,6 +24,8 @@ type Result struct {
 	Facts, Times int
 	// Took is the model's time on the wall clock.
 	Took time.Duration
+	// Run is, for a schedule that races, the number of the run that was compared.
+	Run int
 }
 
 // Agrees reports whether every command was carried out, and the model did the same.
@@ -32,6 +34,7 @@ func (r Result) Agrees() bool { return len(r.Differences) == 0 && len(r.Skipped)
 type replay struct {
 	Result
 	session *script.Session
+	exec    func(ctx context.Context, line string) error
 	// shown and printed have what the last command gave, if it is a show or a tool.
 	shown, printed strings.Builder
 	clock          stopwatch
@@ -40,11 +43,27 @@ type replay struct {
 }
 
 // Replay runs the recorded commands on the model, with that seed, and compares the outcome of each.
+// A schedule that races has seeds of its own.
 func (r *Recording) Replay(ctx context.Context, seed uint64) (Result, error) {
-	began, p := time.Now(), &replay{}
-	p.session = script.NewSession(script.Options{Seed: &seed, Output: &p.shown, ToolOutput: &p.printed, Quiet: true, Listener: p.clock.observe})
-	var err error
-	for i, step := range r.Steps {
+	if r.Races() {
+		return r.replayRace(ctx)
+	}
+	p := &replay{}
+	options := p.options()
+	options.Seed = &seed
+	p.session = script.NewSession(options)
+	p.exec = p.session.Exec
+	err := p.play(ctx, r.Steps)
+	return p.Result, err
+}
+
+func (p *replay) options() script.Options {
+	return script.Options{Output: &p.shown, ToolOutput: &p.printed, Quiet: true, Listener: p.clock.observe}
+}
+
+func (p *replay) play(ctx context.Context, steps []Step) (err error) {
+	began := time.Now()
+	for i, step := range steps {
 		p.where = fmt.Sprintf("step %d, %.60q", i+1, step.Line)
 		if step.Skipped != "" {
 			p.Skipped = append(p.Skipped, p.where+": "+step.Skipped)
@@ -54,7 +73,7 @@ func (r *Recording) Replay(ctx context.Context, seed uint64) (Result, error) {
 		}
 	}
 	p.Took = time.Since(began)
-	return p.Result, errors.Join(err, p.session.Close())
+	return errors.Join(err, p.session.Close())
 }
 
 func (p *replay) step(ctx context.Context, actual Step) error {
@@ -66,7 +85,7 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 	p.printed.Reset()
 	p.clock.cause = retry
 	p.history.Note(line.Command)
-	err = p.session.Exec(ctx, actual.Line)
+	err = p.exec(ctx, actual.Line)
 	failed := errors.Is(err, script.ErrFailed)
 	switch {
 	case err != nil && !failed:

@@ -17,7 +17,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	page, err := recorded.Page(context.Background(), recordings)
+	page, err := recorded.Page(context.Background(), recordings, true)
 	if err != nil {
 		log.Fatal(err)
 	}
