@@ -134,9 +134,9 @@ var requests = sync.OnceValue(func() map[kafka.Version]*kversion.Versions {
 	return tables
 })
 
-// readFeatures learns whether the ELR is on. A cluster that was upgraded has it off, whatever the release's default.
+// readFeatures learns whether the ELR is on.
 func (r *reading) readFeatures() {
-	const elr = "eligible.leader.replicas.version"
+	const elr = snapshot.ELRFeature
 	b := r.versions.Sorted()[0]
 	if !slices.ContainsFunc(b.Raw().SupportedFeatures, func(f kmsg.ApiVersionsResponseSupportedFeature) bool { return f.Name == elr }) {
 		return
@@ -147,9 +147,5 @@ func (r *reading) readFeatures() {
 			r.ServerSettings[elr] = fmt.Sprint(f.MaxVersionLevel)
 		}
 	}
-	for i, p := range r.Releases {
-		if switched, err := kafka.NewProfile(p.Version().String(), p.Metadata(), r.ServerSettings); err == nil {
-			r.Releases[i] = switched
-		}
-	}
+	r.SetReleases(r.Releases)
 }

@@ -283,7 +283,7 @@ func (a *audit) findBugs(ctx context.Context) error {
 func (a *audit) reportBug(b *bug, open []placement) error {
 	row := verdict.Row{Level: verdict.Unsafe, Cause: b.cause, Text: fmt.Sprintf("On Kafka %v, %s.", a.profile.Version(), b.text), Fix: "No release mends it. Keep the replicas on separate power."}
 	if cured := b.curedIn(a.profile); cured != nil && cured.Version() == a.profile.Version() {
-		row.Fix = "Set the feature " + elrSetting + " to 1, with kafka-features."
+		row.Fix = "Set the feature " + snapshot.ELRFeature + " to 1, with kafka-features."
 	} else if cured != nil {
 		row.Fix = fmt.Sprintf("Upgrade to Kafka %v or later.", cured.Version())
 	}

@@ -238,7 +238,8 @@ func TestAuditNamesOnlyTheBugsThatATopicIsOpenTo(t *testing.T) {
 
 func TestAuditKnowsThatAnUpgradeLeavesTheELROff(t *testing.T) {
 	s := read(t, racked("abc")+described("t", two, "1,2,3"), "kafka=4.4")
-	s.ServerSettings = kafka.Settings{elrSetting: "0"}
+	s.ServerSettings = kafka.Settings{snapshot.ELRFeature: "0"}
+	s.SetReleases(s.Releases)
 	v, err := Audit(t.Context(), s)
 	require.NoError(t, err)
 	require.Equal(t, []string{"kip-966"}, causes(v, verdict.Warning))

@@ -16,14 +16,12 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
-	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 const (
 	uncleanSetting = "unclean.leader.election.enable"
-	elrSetting     = "eligible.leader.replicas.version"
 	policySetting  = "cleanup.policy"
 )
 
@@ -56,16 +54,6 @@ type topic struct {
 }
 
 func newCluster(s *snapshot.Snapshot) (*cluster, error) {
-	if s.ServerSettings[elrSetting] == "0" { // as on a cluster that was upgraded to 4.1
-		upgraded := *s
-		upgraded.Releases = slices.Clone(s.Releases)
-		for i, p := range s.Releases {
-			if without, err := kafka.NewProfile(p.Version().String(), p.Metadata(), kafka.Settings{elrSetting: "0"}); err == nil && p.Has(rule.EligibleLeaderReplicas) {
-				upgraded.Releases[i] = without
-			}
-		}
-		s = &upgraded
-	}
 	c := &cluster{known: s, profile: s.Releases[len(s.Releases)-1], byName: map[string]*topic{}, targets: map[kafka.TopicPartition]brokerList{}}
 	named, placed := map[kafka.BrokerID]bool{}, map[kafka.BrokerID]bool{}
 	for _, p := range s.Partitions {

@@ -82,8 +82,8 @@ func (d *drill) fits(l layout) bool {
 func (d *drill) scenario(profile *kafka.Profile, l layout, comment string) (*script.Scenario, error) {
 	start := &script.Cluster{Kafka: profile.Version().String(), Metadata: profile.Metadata(), IDs: brokers.Sorted(l.replicas), Settings: kafka.Settings{}}
 	maps.Copy(start.Settings, d.brokerSettings)
-	if stock(profile).Has(rule.EligibleLeaderReplicas) && !profile.Has(rule.EligibleLeaderReplicas) {
-		start.Settings[elrSetting] = "0"
+	if on := profile.Has(rule.EligibleLeaderReplicas); on != stock(profile).Has(rule.EligibleLeaderReplicas) {
+		start.Settings[snapshot.ELRFeature] = map[bool]string{false: "0", true: "1"}[on]
 	}
 	if snapshot.OnZooKeeper(profile) { // the controller stays out of harm's way
 		spare := kafka.BrokerID(1)

@@ -16,7 +16,8 @@ import (
 // finish draws the conclusions that need all the files.
 func (r *reader) finish(options Options) *snapshot.Snapshot {
 	s := r.snapshot
-	s.Releases, s.Throttle = r.releases(options), options.Throttle
+	s.SetReleases(r.releases(options))
+	s.Throttle = options.Throttle
 	for _, move := range r.planned {
 		if len(move.Replicas) > 0 {
 			r.partition(move.Partition).Planned = move.Replicas

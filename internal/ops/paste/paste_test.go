@@ -266,3 +266,14 @@ func TestTheDoctorKnowsThatTheOffsetsTopicStopsGroups(t *testing.T) {
 	assert.Regexp(t, "^__consumer_offsets-0, __consumer_offsets-1 have no leader.* about 2 in 50", evidence[0])
 	assert.Regexp(t, "^__consumer_offsets-2 has fewer replicas in sync", evidence[1])
 }
+
+func TestNamingTheReleaseKeepsALiveClustersELRFeature(t *testing.T) {
+	for version, level := range map[string]string{"4.4": "0", "4.0": "1"} {
+		options, err := ParseOptions(map[string]string{"kafka": version})
+		require.NoError(t, err)
+		options.Base = &snapshot.Snapshot{ServerSettings: kafka.Settings{snapshot.ELRFeature: level}}
+		s, err := Read(nil, options)
+		require.NoError(t, err)
+		assert.Equal(t, level == "1", s.Releases[0].Has(rule.EligibleLeaderReplicas), version)
+	}
+}

@@ -31,6 +31,20 @@ func Modes(version kafka.Version) (all Releases) {
 	return append(all, usual)
 }
 
+// SetReleases gives them the ELR if the cluster has it. One that was upgraded has it off, whatever its release's default.
+func (s *Snapshot) SetReleases(releases Releases) {
+	s.Releases = slices.Clone(releases)
+	level, known := s.ServerSettings[ELRFeature]
+	if !known {
+		return
+	}
+	for i, p := range releases {
+		if switched, err := kafka.NewProfile(p.Version().String(), p.Metadata(), kafka.Settings{ELRFeature: level}); err == nil {
+			s.Releases[i] = switched
+		}
+	}
+}
+
 // String names the range, as in "Kafka 2.4.0 to 2.7.2 on ZooKeeper".
 func (r Releases) String() string {
 	if len(r) == 0 {

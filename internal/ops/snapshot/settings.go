@@ -18,6 +18,9 @@ const (
 // MinISRSetting is the other setting that the doctor reads.
 const MinISRSetting = "min.insync.replicas"
 
+// ELRFeature is in [Snapshot.ServerSettings] if a live cluster has said its level.
+const ELRFeature = "eligible.leader.replicas.version"
+
 // ServerSettingNames are the settings of server.properties that bear on replication, and are kept in [Snapshot.ServerSettings].
 var ServerSettingNames = []string{
 	MinISRSetting, "unclean.leader.election.enable", "auto.leader.rebalance.enable", "controlled.shutdown.enable",
