@@ -19,10 +19,13 @@ const (
 	ELRElection       Election = "elr"        // from the eligible leader replicas
 	LastKnownElection Election = "last-known" // the last leader, with ISR and ELR empty; unclean
 	UncleanElection   Election = "unclean"    // any replica
+	RecoveryElection  Election = "recovery"   // the longest log, with ISR and ELR empty; unclean, and only under a cure
 )
 
 // Unclean reports whether the winner may lack committed records.
-func (e Election) Unclean() bool { return e == UncleanElection || e == LastKnownElection }
+func (e Election) Unclean() bool {
+	return e == UncleanElection || e == LastKnownElection || e == RecoveryElection
+}
 
 // PartitionChanged is the metadata store taking a new state for a partition.
 // It is emitted as the store writes it, before any broker has heard.
@@ -75,6 +78,8 @@ func (e *PartitionChanged) leadership() string {
 		return elected + ", from the eligible leader replicas (ELR)"
 	case LastKnownElection:
 		return elected + ", as the last known leader, and may lack committed records"
+	case RecoveryElection:
+		return elected + ", for having the longest log"
 	case UncleanElection:
 		return elected + ", uncleanly from outside the ISR, and may lack committed records"
 	}

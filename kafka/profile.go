@@ -50,7 +50,7 @@ type Profile struct {
 // all with that Ref. Switching a rule off switches off those that need it.
 // Unless such a setting says otherwise, replica.lag.max.messages switches on
 // rule.lag-by-messages, and eligible.leader.replicas.version switches
-// rule.elr. Other settings are ignored.
+// rule.elr, and rule.cures switches all of [Cures]. Other settings are ignored.
 //
 // A combination that makes no sense gets an error that wraps [ErrInvalidConfig].
 func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile, error) {
@@ -71,6 +71,9 @@ func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile,
 		if s, ok := switches[row.Rule]; ok {
 			p.rules[row.Rule] = s.on
 		}
+	}
+	for _, row := range cureTable {
+		p.rules[row.Rule] = switches[row.Rule].on
 	}
 	p.dropUnsupported(switches)
 	if err := p.checkSwitches(switches); err != nil {
@@ -134,17 +137,13 @@ func readSwitches(settings Settings) (map[Rule]ruleSwitch, error) {
 				return nil, invalid("%s must be 0 or 1, not %.40q", e.name, e.value)
 			}
 			implied[rule.EligibleLeaderReplicas] = ruleSwitch{e.value == "1", e.String()}
+		case e.name == allCures:
+			err = addSwitch(implied, e)
 		case strings.HasPrefix(e.name, rulePrefix):
-			rules, on, err := parseSwitch(e)
-			if err != nil {
-				return nil, err
-			}
-			for _, r := range rules {
-				if earlier, ok := switches[r]; ok && earlier.on != on {
-					return nil, invalid("%s and %v switch the same rule: keep one", earlier.by, e)
-				}
-				switches[r] = ruleSwitch{on, e.String()}
-			}
+			err = addSwitch(switches, e)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	for r, s := range implied {
@@ -155,11 +154,22 @@ func readSwitches(settings Settings) (map[Rule]ruleSwitch, error) {
 	return switches, nil
 }
 
+func addSwitch(switches map[Rule]ruleSwitch, e entry) error {
+	rules, on, err := parseSwitch(e)
+	for _, r := range rules {
+		if earlier, ok := switches[r]; ok && earlier.on != on {
+			return invalid("%s and %v switch the same rule: keep one", earlier.by, e)
+		}
+		switches[r] = ruleSwitch{on, e.String()}
+	}
+	return err
+}
+
 // parseSwitch reads a setting that starts with "rule.". With no value it switches nothing.
 func parseSwitch(e entry) (rules []Rule, on bool, err error) {
 	name := strings.TrimPrefix(e.name, rulePrefix)
-	for _, row := range ruleTable {
-		if row.isCalled(name) {
+	for i, row := range switchable {
+		if row.isCalled(name) || e.name == allCures && i >= len(ruleTable) {
 			rules = append(rules, row.Rule)
 		}
 	}
@@ -178,8 +188,8 @@ func parseSwitch(e entry) (rules []Rule, on bool, err error) {
 }
 
 func unknownRule(name string) error {
-	var names []string
-	for _, row := range ruleTable {
+	names := []string{strings.TrimPrefix(allCures, rulePrefix)}
+	for _, row := range switchable {
 		names = append(names, row.Name, strings.ToLower(row.Ref))
 	}
 	if near := suggest.Nearest(name, names); near != "" {

@@ -43,7 +43,7 @@ func assertRelease(t *testing.T, version, where string) {
 
 func TestRuleTableIsWellFormed(t *testing.T) {
 	seen := map[Rule]bool{}
-	for _, row := range Rules() {
+	for _, row := range append(Rules(), Cures()...) {
 		assert.False(t, seen[row.Rule], "%s reuses a constant", row.Name)
 		seen[row.Rule] = true
 		assert.Regexp(t, `^[a-z0-9]+(-[a-z0-9]+)*$`, row.Name)
@@ -64,6 +64,20 @@ func TestNoReleaseHasARuleWithoutItsNeeds(t *testing.T) {
 			if want := row.shippedIn(p.version) && p.runs(row.Only); p.Has(row.Rule) != want {
 				t.Errorf("%s in %v on %s lacks one of %v", row.Name, p.version, p.metadata, row.Needs)
 			}
+		}
+	}
+}
+
+func TestCuresAreOffUntilSwitchedOn(t *testing.T) {
+	for _, v := range ReferenceVersions() {
+		plain := mustProfile(t, v.String(), nil)
+		cured := mustProfile(t, v.String(), Settings{"rule.cures": "on", "rule.cure-skipped-epoch": "off"})
+		for _, row := range Cures() {
+			assert.False(t, plain.Has(row.Rule), row.Name)
+			assert.Equal(t, row.Rule != rule.CureSkippedEpoch, cured.Has(row.Rule), row.Name)
+		}
+		for _, row := range Rules() {
+			assert.Equal(t, plain.Has(row.Rule), cured.Has(row.Rule), row.Name)
 		}
 	}
 }

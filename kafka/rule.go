@@ -33,6 +33,9 @@ type RuleInfo struct {
 
 var ruleTable = slices.Concat(replicationRules, cleanerRules, diskRules, zooKeeperRules, kraftRules, groupRules, transactionRules, clientRules, followerReadRules, toolRules)
 
+// switchable is every rule that a setting can name.
+var switchable = slices.Concat(ruleTable, cureTable)
+
 // Rules returns the rule table: replication, then the two controllers, then clients and tools.
 func Rules() []RuleInfo {
 	rows := slices.Clone(ruleTable)
@@ -42,9 +45,9 @@ func Rules() []RuleInfo {
 	return rows
 }
 
-// RuleByName returns the first row that has this Name or Ref, in any case.
+// RuleByName returns the first rule or cure that has this Name or Ref, in any case.
 func RuleByName(name string) (RuleInfo, bool) {
-	for _, row := range ruleTable {
+	for _, row := range switchable {
 		if row.isCalled(name) {
 			row.Needs = slices.Clone(row.Needs)
 			return row, true
@@ -65,7 +68,7 @@ func (info RuleInfo) shippedIn(v Version) bool {
 
 // String returns the rule's name.
 func (r Rule) String() string {
-	for _, row := range ruleTable {
+	for _, row := range switchable {
 		if row.Rule == r {
 			return row.Name
 		}

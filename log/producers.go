@@ -68,6 +68,8 @@ func (l *Log) checkSequence(b *Batch) (original Entry, duplicate bool, err kafka
 		return Entry{}, false, kafka.ErrInvalidProducerEpoch
 	case unnumbered:
 		return Entry{}, false, kafka.NoError
+	case !known && stamp.Sequence != 0 && !b.is(transactional) && l.profile.Has(rule.CureSequenceRestart) && l.profile.Has(rule.UnknownProducerAccepted):
+		return Entry{}, false, kafka.ErrOutOfOrderSequenceNumber
 	case !known:
 		return Entry{}, false, l.checkUnknownProducer(stamp)
 	}

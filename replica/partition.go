@@ -99,6 +99,9 @@ func (p *Partition) SetConfig(config *kafka.TopicConfig) {
 // keeps its whole log, committed or not, and the stale HW that it had as a follower.
 func (p *Partition) MakeLeader(now time.Duration, state *kafka.PartitionState) {
 	p.startProducerChecks(now)
+	if p.IsLeader() && p.cure(now, state) {
+		return
+	}
 	newEpoch := p.tracker == nil || state.LeaderEpoch > p.state.LeaderEpoch
 	p.state, p.proposal = state, nil
 	p.StopFetching()

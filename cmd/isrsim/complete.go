@@ -44,7 +44,7 @@ func completeVersion(cmd *cobra.Command, args []string, typed string) ([]cobra.C
 
 func completeRule(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
-	for _, rule := range kafka.Rules() {
+	for _, rule := range append(kafka.Rules(), kafka.Cures()...) {
 		names = append(names, cobra.CompletionWithDesc(rule.Name, rule.Summary))
 	}
 	return oneOf(names...)(cmd, args, typed)
@@ -63,7 +63,7 @@ func completeSetting(cmd *cobra.Command, _ []string, typed string) (names []cobr
 			}
 		}
 	}
-	for _, rule := range kafka.Rules() {
+	for _, rule := range append(kafka.Rules(), kafka.Cures()...) {
 		names = append(names, "rule."+rule.Name+"=")
 	}
 	slices.Sort(names)

@@ -46,7 +46,7 @@ func clusterWords(typed string) (words []string) {
 	case valued && rule:
 		words = []string{key + "=on", key + "=off"}
 	case rule:
-		for _, row := range kafka.Rules() {
+		for _, row := range append(kafka.Rules(), kafka.Cures()...) {
 			words = append(words, "rule."+row.Name+"=")
 		}
 	default:

@@ -75,8 +75,24 @@ func rulesPage() string {
 		rows = append(rows, []string{name, r.releases(), r.Summary, code(r.Needs...)})
 	}
 	intro := fmt.Sprintf(prose(rulesIntro), releases[0], releases[len(releases)-1], kafka.DefaultVersion)
-	return generated + intro + markdownTable(rows)
+	cures := [][]string{{"Cure", "While it is on"}}
+	for _, cure := range kafka.Cures() {
+		cures = append(cures, []string{code(cure.Name), cure.Summary})
+	}
+	return generated + intro + markdownTable(rows) + prose(curesIntro) + markdownTable(cures)
 }
+
+const curesIntro = `
+## Cures
+
+A cure is a rule that no release has. It fixes one of [Kafka's known flaws](../evidence/known-flaws.md), and changes
+nothing until a cluster meets that flaw. ´rule.cures´ switches them all, and a cure's own setting wins over it:
+
+´´´isr
+cluster kafka=4.4 rule.cures=on rule.cure-skipped-epoch=off
+´´´
+
+`
 
 const settingsIntro = `# Settings
 

@@ -217,6 +217,18 @@ const (
 	ReassignToolStripes
 	ReassignToolFindsLogDirs
 
+	// Cures of the known flaws, which no release has.
+
+	CureLastKnownLeader
+	CureForgottenProposal
+	CureSkippedEpoch
+	CureUnregisteredFetch
+	CureRemovedReplicaInELR
+	CureRetargetedMove
+	CureSequenceRestart
+	CureSkippedMarker
+	CureDuplicateLog
+
 	// Count is how many rules there are.
 	Count
 )

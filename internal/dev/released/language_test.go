@@ -35,7 +35,7 @@ func TestStoredScenariosStillRun(t *testing.T) {
 
 func TestNamesThatScenariosAndScriptsUse(t *testing.T) {
 	var names []string
-	for _, r := range kafka.Rules() {
+	for _, r := range append(kafka.Rules(), kafka.Cures()...) {
 		names = append(names, "rule "+r.Name)
 		if r.Ref != "" {
 			names = append(names, "rule "+r.Ref)

@@ -112,6 +112,7 @@ var elections = map[event.Election]string{
 	event.CleanElection:     " from the ISR",
 	event.PreferredElection: " as its preferred leader",
 	event.ELRElection:       " from the eligible leader replicas",
+	event.RecoveryElection:  ", for having the longest log",
 	event.LastKnownElection: " UNCLEANLY, as its last known leader",
 	event.UncleanElection:   " UNCLEANLY, from outside the ISR",
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/partmap"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/coordinator"
 	"github.com/isrsim/isrsim/internal/model/group"
@@ -185,6 +186,9 @@ func (b *Broker) eligible(id kafka.BrokerID, epoch int64) bool {
 	known, ok := b.image.Broker(id)
 	if b.profile.Metadata() == kafka.ZooKeeper {
 		return ok
+	}
+	if epoch == kafka.NoEpoch && b.profile.Has(rule.CureUnregisteredFetch) && b.profile.Has(rule.BrokerEpochInISR) {
+		return false
 	}
 	return ok && known.Active() && (epoch == kafka.NoEpoch || epoch == known.Epoch)
 }

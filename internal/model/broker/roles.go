@@ -73,6 +73,12 @@ func (b *Broker) State(tp kafka.TopicPartition) *kafka.PartitionState {
 	return nil
 }
 
+// LogEnd implements [control.Broker].
+func (b *Broker) LogEnd(tp kafka.TopicPartition) (lastEpoch int32, end int64) {
+	l := b.partitions.Get(tp).Log()
+	return l.EpochAt(l.End() - 1), l.End()
+}
+
 // StopFetching implements [control.Broker].
 func (b *Broker) StopFetching(tp kafka.TopicPartition) {
 	if p := b.partitions.Get(tp); p != nil {

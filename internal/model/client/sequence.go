@@ -135,6 +135,8 @@ func (p *Producer) worthRetrying(b *batch, answer *protocol.ProducePartition) bo
 		return true // the answer is about the number that it had before
 	case !unknown && !o.unresolved && b.stamp.Sequence != o.confirmed:
 		return true // an earlier batch failed, and goes first
+	case bump && o.unresolved && p.profile.Has(rule.CureSequenceRestart):
+		return true // the expired batch may yet arrive, and a late copy of this one after it
 	case bump:
 		if unknown || !o.unresolved || b.stamp.Sequence == o.afterExpired {
 			p.newIdentity(o)

@@ -106,6 +106,8 @@ type Broker interface {
 	Follow(tp kafka.TopicPartition, topicID int64, state *kafka.PartitionState, fetch bool)
 	// State returns the state that the replica last applied or had confirmed, or nil.
 	State(kafka.TopicPartition) *kafka.PartitionState
+	// LogEnd returns the leader epoch of a replica's last record, and its LEO.
+	LogEnd(kafka.TopicPartition) (lastEpoch int32, end int64)
 	// StopFetching stops a follower until it next hears of a leader.
 	StopFetching(kafka.TopicPartition)
 	// Delete removes a replica and its log, if there is one.

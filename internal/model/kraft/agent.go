@@ -16,7 +16,7 @@ type agent struct {
 func newAgent(env node.Env, profile *kafka.Profile, broker control.Broker) *agent {
 	a := &agent{}
 	a.proposals = newProposals(env, broker, a.BrokerEpoch)
-	publisher := newPublisher(env, profile, broker)
+	publisher := newPublisher(env, profile, broker, a.BrokerEpoch)
 	a.lifecycle = newLifecycle(env, profile, broker, publisher)
 	if dirs := broker.Dirs(); dirs != nil {
 		publisher.dirs = newDirReports(env, broker, a.BrokerEpoch)

@@ -29,6 +29,7 @@ type change struct {
 	canLead  func(kafka.BrokerID) bool
 	// restarted came back from an unclean shutdown, and may have lost any record.
 	restarted kafka.BrokerID
+	longest   []kafka.BrokerID // see recovery.go
 }
 
 // build returns the new state, or nil if nothing changes.
@@ -47,7 +48,7 @@ func (c *change) build() (*kafka.PartitionState, event.Election) {
 	switch how {
 	case event.ELRElection:
 		next.ISR, next.ELR = []kafka.BrokerID{leader}, brokers.Without(next.ELR, leader)
-	case event.LastKnownElection, event.UncleanElection:
+	case event.LastKnownElection, event.UncleanElection, event.RecoveryElection:
 		// The winner's log is the truth from now on, and nobody else is known to match it.
 		next.ISR, next.ELR = []kafka.BrokerID{leader}, nil
 	}
@@ -83,6 +84,9 @@ func (c *change) updateELR() {
 		return
 	}
 	left := brokers.Without(union(c.next.ELR, c.old.ISR), c.next.ISR...)
+	if c.profile.Has(rule.CureRemovedReplicaInELR) {
+		left = brokers.Within(left, c.next.Replicas)
+	}
 	c.next.ELR = brokers.Sorted(brokers.Without(left, c.restarted))
 }
 
@@ -107,6 +111,13 @@ func (c *change) elect() (kafka.BrokerID, event.Election) {
 	}
 	if i := slices.IndexFunc(next.Replicas, safe); i >= 0 {
 		return next.Replicas[i], how
+	}
+
+	if c.profile.Has(rule.CureLastKnownLeader) && c.profile.Has(rule.EligibleLeaderReplicas) && needsRecovery(next) && c.strategy != unclean {
+		if id := c.recoveredLeader(); id != kafka.NoBroker {
+			return id, event.RecoveryElection
+		}
+		return kafka.NoBroker, ""
 	}
 
 	// No replica is sure to have everything. The last leader is the best guess,
@@ -136,7 +147,7 @@ func (c *controller) newChange(tp kafka.TopicPartition) *change {
 	factor := len(c.log.image.Partition(kafka.TopicPartition{Topic: tp.Topic}).Replicas)
 	ch := &change{
 		profile: c.profile, old: old, next: *old,
-		minISR: min(config.minISR, factor), canLead: c.withOnlineDir(tp, c.isActive), restarted: kafka.NoBroker,
+		minISR: min(config.minISR, factor), canLead: c.withOnlineDir(tp, c.isActive), restarted: kafka.NoBroker, longest: c.longestLogs(tp),
 	}
 	if config.unclean {
 		ch.strategy = unclean

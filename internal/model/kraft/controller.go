@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/node"
@@ -23,6 +24,7 @@ type controller struct {
 	index        index
 	incarnations map[kafka.BrokerID]uint64
 	topicConfigs map[string]topicConfig
+	recoveries   map[kafka.TopicPartition]*uncleanRecovery
 
 	// What lives only in the memory of the quorum's leader.
 	epoch       int32
@@ -39,6 +41,7 @@ func newController(env node.Env, config control.Config) *controller {
 		index:        newIndex(),
 		incarnations: map[kafka.BrokerID]uint64{},
 		topicConfigs: map[string]topicConfig{},
+		recoveries:   map[kafka.TopicPartition]*uncleanRecovery{},
 	}
 	c.addTasks()
 	c.activate()
@@ -122,6 +125,8 @@ func (c *controller) handle(from kafka.BrokerID, m node.Message) node.Message {
 		return c.alterPartition(from, m)
 	case *assignReplicasToDirs:
 		return c.assignReplicasToDirs(from, m)
+	case *logReport:
+		return c.reportLog(from, m)
 	case *createTopic:
 		return outcome(c.createTopic(m.topic))
 	case *createPartitions:
@@ -191,6 +196,9 @@ func (c *controller) activate() {
 func (c *controller) setPartition(tp kafka.TopicPartition, old, state *kafka.PartitionState, how event.Election, reason string) {
 	c.log.setPartition(tp, old, state)
 	c.index.update(tp, old, state)
+	if c.profile.Has(rule.CureLastKnownLeader) {
+		c.noteHolders(tp, old, state, how)
+	}
 	c.env.Emit(&event.PartitionChanged{Partition: tp, Old: old, New: state, Election: how, Reason: reason})
 }
 

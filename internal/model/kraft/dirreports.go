@@ -33,9 +33,10 @@ func newDirReports(env node.Env, broker control.Broker, epoch func() int64) *dir
 
 // admit comes before a replica takes a role. To a broker that has no record of it, a replica
 // is new unless the controller has it in a directory which is not among those online.
-func (r *dirReports) admit(tp kafka.TopicPartition, topicID int64) bool {
+// A wary broker also allows that an earlier run made the log, and never said where.
+func (r *dirReports) admit(tp kafka.TopicPartition, topicID int64, wary bool) bool {
 	assigned, known := r.atStart[tp]
-	return r.dirs.Admit(tp, topicID, !known || slices.Contains(r.dirs.Online(), assigned))
+	return r.dirs.Admit(tp, topicID, !known && !wary || slices.Contains(r.dirs.Online(), assigned))
 }
 
 // report follows a replica's first role.

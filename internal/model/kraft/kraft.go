@@ -13,6 +13,7 @@
 //	elections.go   the elections that an operator or a timer starts
 //	reassign.go    moving replicas
 //	dirs.go        brokers with several log directories
+//	recovery.go    the cure of the last known leader's election, which no release has
 //	metalog.go     the log, which the brokers fetch through poll.go
 //
 // The broker's side is agent.go, lifecycle.go, publisher.go and proposals.go.

@@ -28,6 +28,7 @@ type publisher struct {
 	env     node.Env
 	profile *kafka.Profile
 	broker  control.Broker
+	epoch   func() int64
 	caller  *node.Caller
 	retry   node.Timer
 	answer  func(node.Message, kafka.Error) // receive, bound once
@@ -36,6 +37,7 @@ type publisher struct {
 	// recovered is called if the logs took time to recover, once the broker has its roles.
 	recovered func()
 	dirs      *dirReports // nil if the broker has one log directory
+	logs      *logReports // nil until one is needed
 
 	request *metadataFetch
 	offset  int64
@@ -49,9 +51,9 @@ type publisher struct {
 	settings           kafka.Settings
 }
 
-func newPublisher(env node.Env, profile *kafka.Profile, broker control.Broker) *publisher {
+func newPublisher(env node.Env, profile *kafka.Profile, broker control.Broker, epoch func() int64) *publisher {
 	p := &publisher{
-		env: env, profile: profile, broker: broker, caller: node.NewCaller(env, kafka.Quorum),
+		env: env, profile: profile, broker: broker, epoch: epoch, caller: node.NewCaller(env, kafka.Quorum),
 		request: &metadataFetch{}, image: &metadata.Image{}, started: profile.Has(rule.RolesBeforeRegistration),
 	}
 	p.retry, p.answer = env.NewTimer(p.fetch), p.receive
@@ -117,6 +119,9 @@ func (p *publisher) logsReady() bool {
 func (p *publisher) stop() {
 	if p.dirs != nil {
 		p.dirs.stop()
+	}
+	if p.logs != nil {
+		p.logs.stop()
 	}
 	p.caller.Close()
 	p.retry.Stop()
@@ -192,7 +197,7 @@ func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartitio
 		return // an answer to AlterPartition has overtaken the log
 	}
 	if p.dirs != nil {
-		if !p.dirs.admit(tp, topicID) {
+		if !p.dirs.admit(tp, topicID, p.profile.Has(rule.CureDuplicateLog) && len(old.Brokers()) == 0) {
 			return
 		}
 		if was := old.Partition(tp); was == nil || !slices.Contains(was.Replicas, self) || old.Topic(tp.Topic).ID != topicID {
@@ -209,6 +214,9 @@ func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartitio
 		p.broker.StopFetching(tp)
 	default:
 		p.broker.Follow(tp, topicID, state, state.Leader != kafka.NoBroker)
+	}
+	if p.profile.Has(rule.CureLastKnownLeader) && needsRecovery(state) {
+		p.reportLog(tp)
 	}
 }
 

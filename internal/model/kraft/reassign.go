@@ -55,6 +55,9 @@ func (c *controller) startReassignment(tp kafka.TopicPartition, target []kafka.B
 	if len(removing) > 0 {
 		ch.next.Removing = removing
 	}
+	if c.profile.Has(rule.CureRetargetedMove) {
+		ch.next.Adding, ch.next.Removing = brokers.Within(ch.next.Adding, target), removing
+	}
 	state, how := ch.build()
 	if state == nil {
 		return nil

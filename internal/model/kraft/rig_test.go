@@ -75,6 +75,8 @@ func (b *fakeBroker) Delete(tp kafka.TopicPartition) {
 func (b *fakeBroker) Dirs() control.Dirs      { return nil }
 func (b *fakeBroker) RecoverLogs(func()) bool { return false }
 
+func (b *fakeBroker) LogEnd(kafka.TopicPartition) (int32, int64) { return kafka.NoEpoch, 0 }
+
 func (b *fakeBroker) Logs() []kafka.TopicPartition {
 	return slices.SortedFunc(maps.Keys(b.disk.logs), kafka.TopicPartition.Compare)
 }

@@ -54,7 +54,7 @@ func (j markerJob) run() {
 		state := image.Partition(tp)
 		if state == nil {
 			j.marked(tp) // its topic was deleted
-		} else if state.Leader == kafka.NoBroker && j.host.Profile.Has(rule.LeaderlessMarkerSkipped) {
+		} else if state.Leader == kafka.NoBroker && j.host.Profile.Has(rule.LeaderlessMarkerSkipped) && !j.host.Profile.Has(rule.CureSkippedMarker) {
 			j.marked(tp)
 		} else if leader, ok := image.Broker(state.Leader); !ok || leader.Fenced {
 			leaderless = append(leaderless, tp)

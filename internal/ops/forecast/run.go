@@ -128,7 +128,7 @@ func (r *run) config() engine.Config {
 		}
 	}
 	usual, _ := kafka.NewProfile(profile.Version().String(), profile.Metadata(), nil) // it is of a release that exists
-	for _, info := range kafka.Rules() {                                              // a simulated cluster may have switched some
+	for _, info := range append(kafka.Rules(), kafka.Cures()...) {                    // a simulated cluster may have switched some
 		if has := profile.Has(info.Rule); has != usual.Has(info.Rule) {
 			settings["rule."+info.Name] = map[bool]string{true: "on", false: "off"}[has]
 		}

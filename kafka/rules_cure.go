@@ -1,0 +1,54 @@
+package kafka
+
+import (
+	"slices"
+
+	"github.com/isrsim/isrsim/internal/base/rule"
+)
+
+// allCures is the setting that switches every cure.
+const allCures = rulePrefix + "cures"
+
+// Cures returns the rules that no release has. Each fixes one known flaw of Kafka, and is named after it.
+// A cure changes nothing until a cluster meets its flaw, so any release accepts it.
+// The setting "rule.cures" switches them all, except those that have a setting of their own.
+func Cures() []RuleInfo { return slices.Clone(cureTable) }
+
+var cureTable = []RuleInfo{
+	{
+		Rule: rule.CureLastKnownLeader, Name: "cure-last-known-leader",
+		Summary: "With ISR and ELR empty, the controller waits to hear from each replica that was last in them, and elects the longest log, as KIP-966 plans.",
+	},
+	{
+		Rule: rule.CureForgottenProposal, Name: "cure-forgotten-proposal",
+		Summary: "A leader that is sent the partition epoch which it already has goes on waiting for the follower that it has asked to add.",
+	},
+	{
+		Rule: rule.CureSkippedEpoch, Name: "cure-skipped-epoch",
+		Summary: "A leader that has missed a leader epoch forgets its followers' offsets.",
+	},
+	{
+		Rule: rule.CureUnregisteredFetch, Name: "cure-unregistered-fetch",
+		Summary: "A fetch without a broker epoch earns no place in the ISR, where followers send one.",
+	},
+	{
+		Rule: rule.CureRemovedReplicaInELR, Name: "cure-removed-replica-in-elr",
+		Summary: "A replica that leaves the assignment leaves the ELR too.",
+	},
+	{
+		Rule: rule.CureRetargetedMove, Name: "cure-retargeted-move",
+		Summary: "A move with a new target no longer adds a replica that the target lacks, nor removes one that it has.",
+	},
+	{
+		Rule: rule.CureSequenceRestart, Name: "cure-sequence-restart",
+		Summary: "An unknown idempotent producer must begin at sequence 0, and a producer takes no batch into a new epoch while an expired one may still arrive.",
+	},
+	{
+		Rule: rule.CureSkippedMarker, Name: "cure-skipped-marker",
+		Summary: "A coordinator holds a marker back until its partition has a leader, as it did before 4.3.",
+	},
+	{
+		Rule: rule.CureDuplicateLog, Name: "cure-duplicate-log",
+		Summary: "A broker that starts with a log directory offline makes no log for a replica that may be in it.",
+	},
+}
