@@ -46,6 +46,8 @@ type machine struct {
 	mounted []string
 	// flushed has each log as it was when it was last written out.
 	flushed map[kafka.TopicPartition]logdir.Log
+	// starts has each log start that this process last told. Kafka writes them to disk only once a minute.
+	starts map[kafka.TopicPartition]int64
 }
 
 func (m *machine) status() isrsim.Status {
@@ -155,7 +157,7 @@ func (c *cluster) launch(ctx context.Context, m *machine) error {
 		return err
 	}
 	if m.process, err = jvm.StartLogged(args, m.Dir+".log"); err == nil {
-		m.paused = false
+		m.paused, m.starts = false, map[kafka.TopicPartition]int64{}
 		c.network.Own(m.process.PID(), m.ID)
 	}
 	return err

@@ -58,8 +58,11 @@ func (v *view) log(tp kafka.TopicPartition, id kafka.BrokerID) (replica, error) 
 			return r, err
 		}
 		r.Start = max(r.Start, start)
-		r.files.Start = r.Start
+		m.starts[tp] = r.Start
+	} else if m.status() == isrsim.Paused {
+		r.Start = max(r.Start, m.starts[tp])
 	}
+	r.files.Start = r.Start
 	for _, batch := range files.Batches {
 		for _, held := range batch.Records {
 			record := spell(batch, held)

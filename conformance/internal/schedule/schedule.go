@@ -88,6 +88,9 @@ func (s *schedule) extend(ctx context.Context, work bool) error {
 		if line, _ := script.ParseLine(step); work && !line.Guard.Allows(s.releases[0].Version) { // older releases write instead
 			lines = append(lines, script.Guard{Before: line.Guard.From}.String()+" "+s.produce(s.states[0]))
 		}
+		if strings.Contains(step, "consumer restart") {
+			lines = append(lines, javaClient+warmUp)
+		}
 		if err := s.pace(ctx, lines); !errors.Is(err, errUnfit) {
 			s.note(step)
 			return err

@@ -106,13 +106,16 @@ var commits = theme{
 	},
 }
 
+// warmUp follows the start of a consumer, whose first poll goes on loading classes. No time is compared after a wait.
+const warmUp = "wait 1s"
+
 var consumers = theme{
 	settings: groupSettings, clients: true, fault: strike(javaClient, "coordinator=app"),
 	setUp: func(d *drawer) []string {
 		return []string{
 			javaClient + d.internalTopic(kafka.OffsetsTopic),
 			javaClient + "consume t member=a session.timeout.ms=10000 heartbeat.interval.ms=500",
-			javaClient + "wait until consumer app committed=1 within=40s",
+			javaClient + warmUp, javaClient + "wait until consumer app committed=1 within=40s",
 		}
 	},
 	work: func(d *drawer, _ recorded.State) string {
