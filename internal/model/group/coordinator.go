@@ -143,7 +143,7 @@ func (c *Coordinator) Look(name string) (_ protocol.GroupDescription, offsets []
 
 func (c *Coordinator) description(name string) (protocol.GroupDescription, kafka.Error) {
 	s, err := c.shardOf(name)
-	if s == nil || s.groups[name] == nil {
+	if s == nil || s.groups[name] == nil || s.groups[name].tentative() {
 		return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, err
 	}
 	return s.groups[name].members.describe(true), kafka.NoError
@@ -153,7 +153,9 @@ func (c *Coordinator) description(name string) (protocol.GroupDescription, kafka
 func (c *Coordinator) List() (groups []protocol.GroupDescription) {
 	for s := range c.Shards() {
 		for _, g := range s.groups {
-			groups = append(groups, g.members.describe(false))
+			if !g.tentative() {
+				groups = append(groups, g.members.describe(false))
+			}
 		}
 	}
 	slices.SortFunc(groups, func(a, b protocol.GroupDescription) int { return cmp.Compare(a.Name, b.Name) })

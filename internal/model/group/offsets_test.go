@@ -196,3 +196,19 @@ func TestABrokerCountsThePartitionsOnlyAsItStarts(t *testing.T) {
 		assert.Equal(t, int32(1), r.state().Log.Partition, version)
 	}
 }
+
+func TestTheNewCoordinatorShowsAGroupOnlyOnceItsFirstCommitCounts(t *testing.T) {
+	for version, want := range map[string]kafka.GroupState{"3.9": kafka.GroupEmpty, "4.4": kafka.GroupDead} {
+		r := newRig(t, version, "min.insync.replicas", "2")
+		followers := r.followers()
+		for _, id := range followers {
+			require.NoError(t, r.Crash(id))
+		}
+		r.send(commitOf(nobody, tp(0), 4))
+		r.wait(time.Second)
+		assert.Equal(t, want, r.state().State, version)
+		require.NoError(t, r.Start(followers[0]))
+		r.wait(time.Minute)
+		assert.Equal(t, kafka.GroupEmpty, r.state().State, version)
+	}
+}

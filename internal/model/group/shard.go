@@ -80,6 +80,12 @@ func (s *shard) findOrAdd(name string) *group {
 	return g
 }
 
+// tentative reports whether the group has only a first commit that the HW has not passed.
+// The new coordinator describes and lists groups as they were at the HW.
+func (g *group) tentative() bool {
+	return g.has(rule.NewGroupCoordinator) && len(g.writing) > 0 && len(g.offsets) == 0 && len(g.members.tombstones()) == 0
+}
+
 func (s *shard) names() []string { return slices.Sorted(maps.Keys(s.groups)) }
 
 // EndRead implements [coordinator.Shard].
