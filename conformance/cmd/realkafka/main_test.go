@@ -22,7 +22,7 @@ func TestWhatCannotRun(t *testing.T) {
 		{"cluster\ncrsh 1\n", "x.isr:2:", 2},
 		{"cluster kafka=1.0\n", "4.4.0-kraft", 2},
 		{"cluster rule.elr=off\nexpect lost=0\n", "skipped: step 1", 1},
-		{"cluster latency=5ms\n", "latency and bandwidth cannot be set", 1},
+		{"cluster writeback=5s\n", "cannot cut its power", 1},
 		{"cluster log.dirs=elsewhere\n", "log.dirs is the runner's to set", 1},
 	} {
 		file := filepath.Join(t.TempDir(), "x.isr")

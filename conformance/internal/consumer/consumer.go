@@ -36,6 +36,9 @@ func Compile(ctx context.Context, java release.Java) (Program, error) {
 // Consumer is one application, through all its runs.
 type Consumer struct {
 	Group, Member string
+	// Input is the topic that it reads, and Output the one that it writes if it is a job.
+	Input, Output string
+	Paused        bool
 	args          []string
 	name          string // of its files
 	runs          int
@@ -56,17 +59,24 @@ func (p Program) New(name, group string, c *script.Consume, target Target) (*Con
 		policy = isrsim.AutoCommit
 	}
 	policy = cmp.Or(policy, isrsim.AfterProcessing)
-	args := p.java.Run(fmt.Sprint("-Dapplication.resets=", c.Settings["auto.offset.reset"] == ""),
-		"Application", name+".properties", string(policy), strconv.FormatInt(c.Processing.Milliseconds(), 10), target.Topic)
+	args, defaults := []string{fmt.Sprint("-Dapplication.resets=", c.Settings["auto.offset.reset"] == "")}, kafka.Settings{"auto.offset.reset": "none"}
+	if c.To != "" {
+		args = append(args, "-Dapplication.output="+c.To)
+	}
+	if c.Txn != "" {
+		defaults["transactional.id"], defaults["isolation.level"] = c.Txn, "read_committed"
+	}
+	args = append(args, "Application", name+".properties", string(policy), strconv.FormatInt(c.Processing.Milliseconds(), 10), target.Topic)
 	for _, n := range target.Partitions {
 		args = append(args, strconv.Itoa(int(n)))
 	}
 	// A member's id begins with its client's, and assignors go by the order of ids.
-	settings := release.Properties(kafka.Settings{"auto.offset.reset": "none"}, c.Settings, kafka.Settings{
+	settings := release.Properties(defaults, c.Settings, kafka.Settings{
 		"bootstrap.servers": target.Servers, "group.id": group, "client.id": cmp.Or(c.Member, group),
 		"enable.auto.commit": strconv.FormatBool(policy != isrsim.AfterProcessing),
 	})
-	return &Consumer{Group: group, Member: c.Member, args: args, name: name}, os.WriteFile(name+".properties", settings, 0o644)
+	started := &Consumer{Group: group, Member: c.Member, Input: target.Topic, Output: c.To, args: p.java.Run(args...), name: name}
+	return started, os.WriteFile(name+".properties", settings, 0o644)
 }
 
 func (c *Consumer) logFile(run int) string { return fmt.Sprintf("%s-run-%d.log", c.name, run) }
@@ -76,7 +86,7 @@ func (c *Consumer) Start() (pid int, err error) {
 	if c.process, err = jvm.StartLogged(c.args, c.logFile(c.runs)); err != nil {
 		return 0, err
 	}
-	c.runs++
+	c.runs, c.Paused = c.runs+1, false
 	return c.process.PID(), nil
 }
 
@@ -96,6 +106,14 @@ func (c *Consumer) Running() bool { return !c.process.Ended() }
 
 // Crash kills the process, if there is one.
 func (c *Consumer) Crash() { c.process.Kill() }
+
+// Freeze stops the whole process, or lets it go on.
+func (c *Consumer) Freeze(frozen bool) error {
+	if c.Paused = frozen; frozen {
+		return c.process.Signal(syscall.SIGSTOP)
+	}
+	return c.process.Signal(syscall.SIGCONT)
+}
 
 // Stop closes the consumer, and waits until its process has ended.
 func (c *Consumer) Stop(ctx context.Context) error {

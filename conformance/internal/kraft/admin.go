@@ -31,7 +31,7 @@ func (d *deployment) Administer(ctx context.Context, command script.Command) (an
 		for name := range c.Settings {
 			d.dynamic[name] = ""
 		}
-		answer.Error, err = d.admin().Configure(ctx, kmsg.ConfigResourceTypeBroker, c.Broker.String(), c.Settings)
+		answer.Error, err = d.admin().ConfigureBroker(ctx, c)
 	case *script.Elect:
 		answer.Error, err = d.admin().Elect(ctx, c)
 	case *script.Failover:

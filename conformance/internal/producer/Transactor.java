@@ -22,7 +22,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * Runs transactional producers. Each line of its input is a call: its number, an instance, a verb and arguments, between tabs.
+ * Runs producers, with transactions or without. Each line of its input is a call: its number, an instance, a verb and arguments, between tabs.
  * Each call is answered with its number, an error code and an offset. An instance makes one call at a time.
  */
 public class Transactor {
@@ -44,19 +44,29 @@ public class Transactor {
     }
 
     void answer(String[] words) {
-        Errors error = Errors.NONE;
-        long offset = -1;
         try {
-            offset = call(words[2], List.of(words).subList(3, words.length));
+            if (words[2].equals("offer")) {
+                producer.send(new ProducerRecord<>(words[3], Integer.valueOf(words[4]), bytes(words[5]), bytes(words[6])),
+                    (written, e) -> say(words[0], e == null ? written.offset() : -1, e));
+            } else {
+                say(words[0], call(words[2], List.of(words).subList(3, words.length)), null);
+            }
         } catch (Exception e) {
+            say(words[0], -1, e);
+        }
+    }
+
+    static void say(String call, long offset, Exception e) {
+        Errors error = Errors.NONE;
+        if (e != null) {
             e.printStackTrace();
             error = Errors.UNKNOWN_SERVER_ERROR;
-            // The client wraps an error that it met earlier, and the innermost is what a broker said.
-            for (Throwable cause = e; cause != null; cause = cause.getCause()) {
-                if (errorOf(cause) != Errors.UNKNOWN_SERVER_ERROR) error = errorOf(cause);
-            }
         }
-        System.out.println("transactor: " + words[0] + " " + error.code() + " " + offset);
+        // The client wraps an error that it met earlier, and the innermost is what a broker said.
+        for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+            if (errorOf(cause) != Errors.UNKNOWN_SERVER_ERROR) error = errorOf(cause);
+        }
+        System.out.println("transactor: " + call + " " + error.code() + " " + offset);
     }
 
     /** An error that the client does not expect is known only by its words. */
@@ -76,6 +86,7 @@ public class Transactor {
             }
             // With no time to close, the client drops its connections and aborts nothing.
             case "crash" -> producer.close(Duration.ZERO);
+            case "meet" -> producer.partitionsFor(args.get(0));
             case "init" -> init();
             case "begin" -> begin();
             case "send" -> {

@@ -1,4 +1,4 @@
-// Package producer runs a release's own Java producer with transactions. One JVM holds all the instances,
+// Package producer runs a release's own Java producer, with transactions or for a load. One JVM holds all the instances,
 // so that no transaction ages while a JVM starts.
 package producer
 
@@ -108,6 +108,11 @@ func (h *Host) Open(ctx context.Context, settings kafka.Settings) (*Instance, er
 
 // Call has the instance do one of the things that Transactor.java lists, and waits for that.
 func (p *Instance) Call(ctx context.Context, verb string, args ...any) (Answer, error) {
+	return p.begin(verb, args...)(ctx)
+}
+
+// begin makes a call, and returns what waits for its answer.
+func (p *Instance) begin(verb string, args ...any) func(context.Context) (Answer, error) {
 	h, answered := p.host, make(chan Answer, 1)
 	h.mu.Lock()
 	words := []string{fmt.Sprint(len(h.calls)), fmt.Sprint(p.number), verb}
@@ -116,17 +121,25 @@ func (p *Instance) Call(ctx context.Context, verb string, args ...any) (Answer, 
 	for _, arg := range args {
 		words = append(words, fmt.Sprint(arg))
 	}
-	if _, err := io.WriteString(h.input, strings.Join(words, "\t")+"\n"); err != nil {
-		return Answer{}, err
+	_, err := io.WriteString(h.input, strings.Join(words, "\t")+"\n")
+	return func(ctx context.Context) (Answer, error) {
+		if err != nil {
+			return Answer{}, err
+		}
+		select {
+		case answer := <-answered:
+			return answer, nil
+		case <-h.ended:
+			return Answer{}, fmt.Errorf("the producers' JVM ended: see %s.log, with --keep", h.name)
+		case <-ctx.Done():
+			return Answer{}, ctx.Err()
+		}
 	}
-	select {
-	case answer := <-answered:
-		return answer, nil
-	case <-h.ended:
-		return Answer{}, fmt.Errorf("the producers' JVM ended: see %s.log, with --keep", h.name)
-	case <-ctx.Done():
-		return Answer{}, ctx.Err()
-	}
+}
+
+// Offer hands the producer a record outside any transaction, and returns what waits for its answer.
+func (p *Instance) Offer(tp kafka.TopicPartition, r log.Record) func(context.Context) (Answer, error) {
+	return p.begin("offer", tp.Topic, tp.Partition, field(r.Key), field(r.Value))
 }
 
 // Send sends records and flushes them. All have the timestamp of the first.

@@ -123,12 +123,15 @@ func (n *Network) arrival(l link, c chunk) time.Time {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	fault, through := n.faults[l], c.sent
-	if rate := fault.Rate; rate != nil {
+	for _, rate := range []*Rate{n.out[l.from], fault.Rate, n.in[l.to]} {
+		if rate == nil {
+			continue
+		}
 		if rate.free.After(through) {
 			through = rate.free
 		}
 		through = through.Add(time.Duration(len(c.data)) * time.Second / time.Duration(rate.Bytes))
 		rate.free = through
 	}
-	return through.Add(fault.Delay)
+	return through.Add(n.latency + fault.Delay)
 }

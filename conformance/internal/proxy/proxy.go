@@ -40,6 +40,8 @@ type Network struct {
 	dialed    map[link]bool
 	cuts      map[link]bool
 	faults    map[link]Fault
+	latency   time.Duration
+	out, in   map[kafka.BrokerID]*Rate // the bandwidth of each node
 	listeners []net.Listener
 	sockets   map[net.Conn]bool
 }
@@ -49,6 +51,7 @@ func New() *Network {
 	n := &Network{
 		owners: map[int]kafka.BrokerID{os.Getpid(): kafka.Clients}, ports: map[int]kafka.BrokerID{},
 		dialed: map[link]bool{}, cuts: map[link]bool{}, faults: map[link]Fault{}, sockets: map[net.Conn]bool{},
+		out: map[kafka.BrokerID]*Rate{}, in: map[kafka.BrokerID]*Rate{},
 	}
 	n.changed = sync.NewCond(&n.mu)
 	return n
@@ -110,6 +113,19 @@ func (n *Network) Registering(broker kafka.BrokerID) (dialed bool) {
 // Cut stalls the link between two nodes, both ways.
 func (n *Network) Cut(a, b kafka.BrokerID) {
 	n.change(func() { n.cuts[link{a, b}], n.cuts[link{b, a}] = true, true })
+}
+
+// Mend ends one cut.
+func (n *Network) Mend(a, b kafka.BrokerID) {
+	n.change(func() { delete(n.cuts, link{a, b}); delete(n.cuts, link{b, a}) })
+}
+
+// SetLatency delays every link, one way. No heal ends that.
+func (n *Network) SetLatency(d time.Duration) { n.change(func() { n.latency = d }) }
+
+// SetBandwidth limits a node to so many bytes a second in each direction. No heal ends that.
+func (n *Network) SetBandwidth(node kafka.BrokerID, bytes int64) {
+	n.change(func() { n.out[node], n.in[node] = &Rate{Bytes: bytes}, &Rate{Bytes: bytes} })
 }
 
 // IsCut reports whether the link between two nodes is cut.

@@ -65,6 +65,8 @@ type Site struct {
 	Dir     string
 	Cluster *script.Cluster
 	Profile *kafka.Profile
+	// Files has the text of those that the scenario names.
+	Files   map[string]string
 	Quorum  Node
 	Brokers []Node
 	// Reachable returns the brokers that run, and are cut from neither the clients nor the store.
@@ -96,6 +98,16 @@ type Store struct {
 	// Live has the brokers that are registered and not fenced.
 	Live       map[kafka.BrokerID]bool
 	Controller kafka.BrokerID
+}
+
+// Count returns how many partitions a topic has.
+func (s Store) Count(topic string) (n int) {
+	for tp := range s.Partitions {
+		if tp.Topic == topic {
+			n++
+		}
+	}
+	return n
 }
 
 // Answer is how an admin command went.

@@ -59,6 +59,15 @@ func (a Admin) DeleteTopic(ctx context.Context, name string) (kafka.Error, error
 	return kafka.Error(response.Topics[0].ErrorCode), nil
 }
 
+// ConfigureBroker changes a broker's settings, or the default of all.
+func (a Admin) ConfigureBroker(ctx context.Context, c *script.ConfigBroker) (kafka.Error, error) {
+	name := c.Broker.String()
+	if c.Broker == kafka.AllBrokers {
+		name = ""
+	}
+	return a.Configure(ctx, kmsg.ConfigResourceTypeBroker, name, c.Settings)
+}
+
 // Configure changes a topic's or a broker's settings. An empty value removes one.
 func (a Admin) Configure(ctx context.Context, kind kmsg.ConfigResourceType, name string, settings kafka.Settings) (kafka.Error, error) {
 	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kind, ResourceName: name}

@@ -36,3 +36,19 @@ func OfflineDirs(ctx context.Context, address string) (n int, err error) {
 	}
 	return n, nil
 }
+
+// PreferDir tells a broker where to create a log that it does not have yet. It notes that, and answers that it has no such replica.
+func PreferDir(ctx context.Context, address, dir string, tp kafka.TopicPartition) error {
+	response, err := askUpTo[*kmsg.AlterReplicaLogDirsResponse](ctx, address, &kmsg.AlterReplicaLogDirsRequest{
+		Version: 1, Dirs: []kmsg.AlterReplicaLogDirsRequestDir{{
+			Dir: dir, Topics: []kmsg.AlterReplicaLogDirsRequestDirTopic{{Topic: tp.Topic, Partitions: []int32{tp.Partition}}},
+		}},
+	})
+	if err != nil {
+		return err
+	}
+	if code := kafka.Error(response.Topics[0].Partitions[0].ErrorCode); code != kafka.ErrReplicaNotAvailable {
+		return fmt.Errorf("asked to create %v in %s, the broker answers %w", tp, dir, code)
+	}
+	return nil
+}

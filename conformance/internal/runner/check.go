@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/release"
@@ -114,8 +115,9 @@ func (v *view) runValues() (map[string]script.Value, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	values := map[string]script.Value{"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest)}
-	// The language counts a coordinator's writes to a scenario's own internal topic, and no client hears of them all.
-	if len(v.history.Own) == 0 {
+	values["latency"] = number(v.latency)
+	// The language counts a coordinator's writes to a scenario's own internal topic, and a job's, and the runner does not hear of them.
+	if len(v.history.Uncounted()) == 0 {
 		maps.Copy(values, map[string]script.Value{
 			"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
 			"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
@@ -138,7 +140,7 @@ func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]
 		return values, nil
 	case key == "offline-replicas" && len(v.reachable()) > 0:
 		return v.toldValues(tp, v.reachable()[0].ID)
-	case key == "lost" && !kafka.IsInternalTopic(tp.Topic):
+	case key == "lost" && !kafka.IsInternalTopic(tp.Topic) && !slices.Contains(v.history.Outputs, tp.Topic):
 		return v.lostValues(tp)
 	case p.Leader != kafka.NoBroker && (key == "lso" || key == "visible"):
 		return v.stableValues(tp, p.Leader)

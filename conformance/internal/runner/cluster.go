@@ -74,6 +74,9 @@ func newCluster(plan *Plan, java string) (*cluster, error) {
 		c.line = "" // no other scenario may have these disks
 	}
 	c.site = &release.Site{Dir: dir, Cluster: plan.cluster, Profile: plan.Profile, Reachable: c.reachable, Tool: c.tool}
+	if latency := plan.cluster.Latency; latency != nil {
+		c.network.SetLatency(*latency)
+	}
 	c.kafka = plan.release.Deploy(c.site)
 	return c, nil
 }
@@ -88,6 +91,9 @@ func (c *cluster) add(id kafka.BrokerID, rack string) (m *machine, err error) {
 		c.quorum, c.site.Quorum = m, m.Node
 	} else {
 		c.brokers, c.site.Brokers = append(c.brokers, m), append(c.site.Brokers, m.Node)
+	}
+	if bytes := c.site.Cluster.Bandwidth; bytes > 0 && id != kafka.Quorum {
+		c.network.SetBandwidth(id, bytes)
 	}
 	if err == nil && slices.Contains(c.sized, id) {
 		err = m.mount()

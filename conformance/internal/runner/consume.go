@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,9 +15,6 @@ import (
 )
 
 func (s *session) consume(ctx context.Context, c *script.Consume) error {
-	if c.To != "" {
-		return release.Skip("the runner's consumer copies no records")
-	}
 	client, err := s.groupClient()
 	if err != nil {
 		return err
@@ -40,7 +36,6 @@ func (s *session) consume(ctx context.Context, c *script.Consume) error {
 	return s.startConsumer(ctx, started)
 }
 
-// target reads a name as a whole topic if there is one of that name, and otherwise as a partition.
 func (s *session) target(ctx context.Context, c *script.Consume) (consumer.Target, error) {
 	target := consumer.Target{Servers: s.servers(), Topic: c.Target}
 	for name := range c.Settings {
@@ -48,16 +43,11 @@ func (s *session) target(ctx context.Context, c *script.Consume) (consumer.Targe
 			return target, release.Skip(name + " is the runner's to set, so that the consumer stays on loopback")
 		}
 	}
-	store, err := s.stored(ctx)
-	for _, tp := range slices.SortedFunc(maps.Keys(store.Partitions), kafka.TopicPartition.Compare) {
-		if tp.Topic == c.Target {
+	partitions, err := s.partitionsOf(ctx, c.Target)
+	for _, tp := range partitions {
+		if target.Topic = tp.Topic; c.Member == "" {
 			target.Partitions = append(target.Partitions, tp.Partition)
 		}
-	}
-	if tp, notOne := kafka.ParseTopicPartition(c.Target); target.Partitions == nil && notOne == nil {
-		target.Topic, target.Partitions = tp.Topic, []int32{tp.Partition}
-	} else if c.Member != "" {
-		target.Partitions = nil
 	}
 	return target, err
 }
@@ -75,8 +65,7 @@ func (s *session) startConsumer(ctx context.Context, c *consumer.Consumer) error
 // consumer acts on the member that is named. If none is, it acts on all the group's consumers that it can.
 func (s *session) consumer(ctx context.Context, command *script.Consumer) (err error) {
 	chosen := slices.DeleteFunc(slices.Clone(s.consumers), func(c *consumer.Consumer) bool {
-		return c.Group != recorded.GroupName(command.Group) || command.Member != "" && c.Member != command.Member ||
-			c.Running() == (command.Action == script.RestartConsumer)
+		return c.Group != recorded.GroupName(command.Group) || command.Member != "" && c.Member != command.Member || !applies(command.Action, c)
 	})
 	if len(chosen) == 0 {
 		return fmt.Errorf("there is no consumer to %s", command.Action)
@@ -89,27 +78,16 @@ func (s *session) consumer(ctx context.Context, command *script.Consumer) (err e
 			err = chosen[i].Stop(ctx)
 		case script.RestartConsumer:
 			err = s.startConsumer(ctx, chosen[i])
-		default:
-			err = release.Skip("the runner cannot " + string(command.Action) + " a consumer")
+		case script.PauseConsumer, script.ResumeConsumer:
+			err = chosen[i].Freeze(command.Action == script.PauseConsumer)
 		}
 	}
 	return err
 }
 
-// consumerValues has what a group's consumers say that they did.
-func (s *session) consumerValues(group string) (map[string]script.Value, error) {
-	var logs []string
-	for _, c := range s.consumers {
-		if c.Group == group {
-			runs, err := c.Runs()
-			if err != nil {
-				return nil, err
-			}
-			logs = append(logs, runs...)
-		}
+func applies(action script.ConsumerAction, c *consumer.Consumer) bool {
+	if !c.Running() || action == script.RestartConsumer {
+		return !c.Running() && action == script.RestartConsumer
 	}
-	counts := consumer.Count(logs)
-	return map[string]script.Value{
-		"read": number(counts.Read), "processed": number(counts.Processed), "repeated": number(counts.Repeated), "resets": number(counts.Resets),
-	}, nil
+	return action == script.CrashConsumer || c.Paused == (action == script.ResumeConsumer)
 }

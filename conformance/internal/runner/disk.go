@@ -60,8 +60,9 @@ func (c *cluster) disk(ctx context.Context, d *script.Disk) error {
 	switch {
 	case d.Size != nil:
 		return resize(dirs, *d.Size)
-	case !d.Fail && !d.Wipe:
-		return release.Skip("the runner cannot slow a disk down: use link with a rate")
+	case d.Prefer != nil:
+		c.line = "" // the broker remembers
+		return m.prefer(ctx, dirs[0], d.Prefer)
 	case m.mounted != nil:
 		return release.Skip("the runner cannot fail or wipe a disk that has a size")
 	case d.Wipe && m.status() != isrsim.Down:
@@ -80,6 +81,13 @@ func (c *cluster) disk(ctx context.Context, d *script.Disk) error {
 		}
 	}
 	return nil
+}
+
+func (m *machine) prefer(ctx context.Context, dir string, partitions []kafka.TopicPartition) (err error) {
+	for _, tp := range partitions {
+		err = errors.Join(err, rpc.PreferDir(ctx, m.Direct(), dir, tp))
+	}
+	return err
 }
 
 func resize(dirs []string, size int64) error {

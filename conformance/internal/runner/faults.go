@@ -187,9 +187,6 @@ func (s *session) cut(ctx context.Context, cut *script.Cut) error {
 }
 
 func (s *session) link(ctx context.Context, l *script.Link) error {
-	if l.Loss > 0 {
-		return release.Skip("a proxy cannot lose packets")
-	}
 	return s.links(ctx, l.Who(), l.To, []kafka.BrokerID{kafka.Quorum, kafka.Clients}, func(id kafka.BrokerID, peers []kafka.BrokerID) {
 		out, in := proxy.Fault{Delay: l.Delay}, proxy.Fault{Delay: l.Delay}
 		if l.Rate > 0 {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,8 +39,11 @@ func (s *session) commit(ctx context.Context, c *script.Commit, step *recorded.S
 	err := release.Await(ctx, 30*time.Second, "a coordinator", func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
-		turn++
-		id, answer, err := rpc.FindCoordinator(ctx, s.brokers[turn%len(s.brokers)].Address(), kafka.OffsetsTopic, coordinator.Group)
+		asked := s.reachable() // one that is cut off would name the coordinator that it last heard of
+		if turn++; len(asked) == 0 {
+			asked = s.site.Brokers
+		}
+		id, answer, err := rpc.FindCoordinator(ctx, asked[turn%len(asked)].Address(), kafka.OffsetsTopic, coordinator.Group)
 		if err == nil && answer == kafka.NoError {
 			coordinator.Address = s.broker(id).Address()
 			_, answer, err = coordinator.Committed(ctx)
@@ -139,6 +143,15 @@ func (v *view) groupValues(name, key string) (map[string]script.Value, error) {
 		return values, err
 	}
 	g, err := v.group(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case key == "skipped" || key == "read-lost":
+		return v.readValues(g)
+	case key == "written" || key == "duplicated" || key == "missing":
+		return v.jobValues(g)
+	}
+	values["state"], values["assigned"] = script.Value{Texts: []string{string(cmp.Or(g.State, kafka.GroupDead))}}, assigned(g)
 	values["members"], values["committed"] = number(len(g.Members)), script.Value{None: true}
 	for _, offset := range g.Committed {
 		values["committed"] = number(values["committed"].Number + offset)
@@ -146,7 +159,7 @@ func (v *view) groupValues(name, key string) (map[string]script.Value, error) {
 	if !v.history.Drawn(kafka.OffsetsTopic) || g.Coordinator == kafka.NoBroker {
 		values["coordinator"] = number(g.Coordinator)
 	}
-	if key == "rebalances" && !g.ServerSide && err == nil {
+	if key == "rebalances" && !g.ServerSide {
 		values[key], err = v.rebalances(name)
 	}
 	return values, err

@@ -82,12 +82,17 @@ func (l *ledger) issue(p *script.Produce, from, count int, compacts bool) []log.
 }
 
 // recordAnswer returns the records that must now be kept.
-func (l *ledger) recordAnswer(tp kafka.TopicPartition, records []log.Record, offset int64, answer kafka.Error) (acked []placed) {
+func (l *ledger) recordAnswer(tp kafka.TopicPartition, records []log.Record, offset int64, answer kafka.Error) []placed {
 	if answer != kafka.NoError {
 		l.failed += int64(len(records))
 		return nil
 	}
 	l.acked += int64(len(records))
+	return l.keep(tp, records, offset)
+}
+
+// keep says that records were written from an offset on, and must stay.
+func (l *ledger) keep(tp kafka.TopicPartition, records []log.Record, offset int64) (acked []placed) {
 	for i, r := range records {
 		acked = append(acked, placed{offset + int64(i), identify(r.Key, r.Value)})
 	}

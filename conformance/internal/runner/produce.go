@@ -18,9 +18,11 @@ import (
 	"github.com/isrsim/isrsim/log"
 )
 
+const tooSmall = release.Skip("records this small cannot be told apart")
+
 func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded.Step) error {
 	if p.Records() == nil && cmp.Or(p.Size, 100) < serialBytes {
-		return release.Skip("records this small cannot be told apart")
+		return tooSmall
 	}
 	if p.Txn != "" {
 		return s.produceInTxn(ctx, p, step)
@@ -37,7 +39,9 @@ func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded
 		s.producers.Go(func() { s.send(s.background, p, target, answer) })
 		return nil
 	} else {
+		began := time.Now()
 		s.send(ctx, p, target, answer)
+		s.latency = time.Since(began)
 	}
 	step.Error = answer.Error()
 	return ctx.Err()

@@ -47,20 +47,28 @@ type Plan struct {
 
 	cluster *script.Cluster
 	release release.Release
+	// files has the text of those that the scenario names.
+	files map[string]string
 }
 
 // NewPlan checks a scenario. version and metadata may be empty, or override its cluster's. With short, what
 // it leaves at the default is set as [release.Release.Short] says.
 func NewPlan(s *script.Scenario, version string, metadata kafka.MetadataMode, short bool) (*Plan, error) {
 	s = onStore(s, metadata)
-	if _, err := s.Check(script.Options{Kafka: version}); err != nil {
+	files := map[string]string{}
+	read := func(name string) ([]byte, error) {
+		text, err := script.FilesBeside(s.Name)(name)
+		files[name] = string(text)
+		return text, err
+	}
+	if _, err := s.Check(script.Options{Kafka: version, ReadFile: read}); err != nil {
 		return nil, err
 	}
 	lines := slices.DeleteFunc(slices.Clone(s.Lines), func(l script.Line) bool { return l.Command == nil })
 	if !slices.ContainsFunc(lines, func(l script.Line) bool { _, ok := l.Command.(*script.Cluster); return ok }) {
 		lines = slices.Insert(lines, 0, script.Line{Number: 1, Command: &script.Cluster{}})
 	}
-	p := &Plan{Name: strings.TrimSuffix(filepath.Base(s.Name), ".isr"), File: s.Name}
+	p := &Plan{Name: strings.TrimSuffix(filepath.Base(s.Name), ".isr"), File: s.Name, files: files}
 	for _, line := range lines {
 		if c, ok := line.Command.(*script.Cluster); ok && p.cluster == nil {
 			if err := p.choose(*c, line.Guard, version, short); err != nil {
@@ -144,7 +152,7 @@ func (r *Runner) Servers() string { return r.cluster.servers() }
 // Run runs a plan. A check that fails and a command that is skipped are part of the recording, and no error.
 // It carries on only after an expect, or a show.
 func (r *Runner) Run(ctx context.Context, plan *Plan) (*recorded.Recording, error) {
-	rec := &recorded.Recording{Name: plan.Name, Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata}
+	rec := &recorded.Recording{Name: plan.Name, Kafka: plan.cluster.Kafka, Metadata: plan.cluster.Metadata, Files: plan.files}
 	var s *session
 	for _, line := range plan.Lines {
 		fmt.Fprintln(r.Output, ">", line)
@@ -153,6 +161,7 @@ func (r *Runner) Run(ctx context.Context, plan *Plan) (*recorded.Recording, erro
 		if s == nil {
 			if rec.Reused, err = r.provide(ctx, plan); err == nil {
 				rec.Java, s = r.cluster.java, newSession(ctx, r.cluster)
+				s.site.Files = maps.Clone(plan.files)
 				defer s.close()
 			}
 		} else {
@@ -203,6 +212,11 @@ func (r *Runner) report(step recorded.Step) {
 	for _, line := range step.Output {
 		fmt.Fprintln(r.Output, line)
 	}
+	if strings.HasPrefix(step.Line, "show ") {
+		for _, subject := range slices.Sorted(maps.Keys(step.Facts)) {
+			fmt.Fprintf(r.Output, "  %s: %s\n", subject, step.Facts[subject])
+		}
+	}
 	switch {
 	case step.Skipped != "":
 		fmt.Fprintln(r.Output, "  SKIPPED:", step.Skipped)
@@ -242,20 +256,12 @@ func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err erro
 }
 
 func unsupported(c *script.Cluster) error {
-	if c.Latency != nil || c.Bandwidth != 0 {
-		return release.Skip("the network is loopback, whose latency and bandwidth cannot be set: use link")
-	}
-	if c.Recovery != 0 {
-		return release.Skip("a real broker recovers its logs as fast as it can")
-	}
-	if c.Writeback != 0 {
-		return release.Skip("only the host's kernel can say what it has written back, and the runner cannot cut its power")
+	if err := refusal(c); err != nil {
+		return err
 	}
 	for name := range c.Settings {
 		switch {
 		case name == kraft.MetadataDir: // its value is replaced
-		case strings.HasPrefix(name, "rule."):
-			return release.Skip("real Kafka has no switch for " + name)
 		case strings.Contains(name, "listener"), strings.Contains(name, "dir"), strings.Contains(name, "quorum.voters"),
 			strings.Contains(name, "bootstrap"), strings.HasSuffix(name, "host.name"), name == "zookeeper.connect":
 			return release.Skip(name + " is the runner's to set, so that the cluster stays on loopback and in its own directory")

@@ -7,13 +7,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/isrsim/isrsim/conformance/internal/consumer"
 	"github.com/isrsim/isrsim/conformance/internal/producer"
 	"github.com/isrsim/isrsim/conformance/internal/release"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
+	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/dev/recorded"
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/plan"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -27,6 +30,8 @@ type session struct {
 	// instances has the producers of each transactional id, the latest last. All run in the transactor.
 	instances  map[string][]*instance
 	transactor *producer.Host
+	// loads has what stops the load on each target.
+	loads map[string]context.CancelFunc
 
 	background context.Context // of async produces
 	cancel     context.CancelFunc
@@ -42,12 +47,14 @@ type session struct {
 	answer *kafka.Error
 	// latest is the answer to the last offset command, or -1.
 	latest int64
+	// latency is how long the last produce took, and is negative before there was one.
+	latency time.Duration
 }
 
 func newSession(ctx context.Context, c *cluster) *session {
-	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError), latest: -1}
+	s := &session{cluster: c, idle: map[kafka.BrokerID][]rpc.Conn{}, ledger: newLedger(), answer: new(kafka.NoError), latest: -1, latency: -1}
 	s.policies, s.everCompacted = map[string]string{}, map[string]bool{}
-	s.instances = map[string][]*instance{}
+	s.instances, s.loads = map[string][]*instance{}, map[string]context.CancelFunc{}
 	s.background, s.cancel = context.WithCancel(ctx)
 	s.note(c.site.Cluster.Settings)
 	return s
@@ -91,6 +98,9 @@ func (s *session) compacts(topic string) bool {
 
 // exec carries out a command, and writes what came of it in step.
 func (s *session) exec(ctx context.Context, command script.Command, step *recorded.Step) error {
+	if err := refusal(command); err != nil {
+		return err
+	}
 	s.history.Note(command)
 	switch c := command.(type) {
 	case *script.Wait:
@@ -101,6 +111,10 @@ func (s *session) exec(ctx context.Context, command script.Command, step *record
 		return s.expect(ctx, c.Check, step)
 	case *script.Produce:
 		return s.produce(ctx, c, step)
+	case *script.Load:
+		return s.load(ctx, c)
+	case *script.Fill:
+		return s.fill(ctx, c)
 	case *script.Offset:
 		return s.offset(ctx, c, step)
 	case *script.DeleteRecords:
@@ -131,14 +145,45 @@ func (s *session) exec(ctx context.Context, command script.Command, step *record
 			return err
 		}
 		return s.bringUp(ctx, m)
+	}
+	return s.operate(ctx, command, step)
+}
+
+// operate carries out what an operator does.
+func (s *session) operate(ctx context.Context, command script.Command, step *recorded.Step) error {
+	switch c := command.(type) {
+	case *script.Show:
+		if c.What != "describe" { // the other tables are the simulator's own, so what they are made of is compared
+			return s.expect(ctx, script.Check{}, step)
+		}
+	case *script.Failover:
+		return s.failover(ctx, c, step)
+	case *script.ReassignCancel:
+		if c.Partition.Topic != "" {
+			return s.cancelMove(ctx, c, step)
+		}
 	case *script.Topic:
 		s.note(c.Settings)
 	case *script.ConfigTopic:
 		s.note(c.Settings)
 	case *script.ConfigBroker:
-		s.note(c.Settings)
+		if s.note(c.Settings); c.Broker == kafka.AllBrokers {
+			s.line = "" // no reset removes a default
+		}
 	}
 	return s.administer(ctx, command, step)
+}
+
+// cancelMove gives the tool a plan of one partition's move.
+func (s *session) cancelMove(ctx context.Context, c *script.ReassignCancel, step *recorded.Step) error {
+	const file = "\x00one move" // no scenario's file has this name
+	store, err := s.stored(ctx)
+	if err != nil {
+		return err
+	}
+	p := store.Partitions[c.Partition]
+	s.site.Files[file] = plan.Format([]kafka.Move{{Partition: c.Partition, Replicas: brokers.Without(p.Replicas, p.Removing...)}}, false)
+	return s.administer(ctx, &script.ReassignCancel{Plan: file, PreserveThrottles: c.PreserveThrottles}, step)
 }
 
 func (s *session) administer(ctx context.Context, command script.Command, step *recorded.Step) error {

@@ -23,25 +23,32 @@ type instance struct {
 	open map[kafka.TopicPartition][]placed
 }
 
-// startInstance gives a transactional id a new producer. The first starts their JVM.
-func (s *session) startInstance(ctx context.Context, id string, settings kafka.Settings) error {
+// openProducer returns a new Java producer. The first starts their JVM.
+func (s *session) openProducer(ctx context.Context, settings kafka.Settings) (*producer.Instance, error) {
 	if s.transactor == nil {
 		client, err := s.groupClient()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if s.transactor, err = producer.Start(ctx, client, filepath.Join(s.site.Dir, "producer")); err != nil {
-			return err
+			return nil, err
 		}
 		s.network.Own(s.transactor.PID(), kafka.Clients)
 	}
-	all := kafka.Settings{"bootstrap.servers": s.servers(), "transactional.id": id}
+	all := kafka.Settings{"bootstrap.servers": s.servers()}
 	for name, value := range settings {
 		if all[name] = value; strings.Contains(name, "bootstrap") {
-			return release.Skip(name + " is the runner's to set, so that the producer stays on loopback")
+			return nil, release.Skip(name + " is the runner's to set, so that the producer stays on loopback")
 		}
 	}
-	p, err := s.transactor.Open(ctx, all)
+	return s.transactor.Open(ctx, all)
+}
+
+// startInstance gives a transactional id a new producer.
+func (s *session) startInstance(ctx context.Context, id string, settings kafka.Settings) error {
+	all := kafka.Settings{"transactional.id": id}
+	maps.Copy(all, settings)
+	p, err := s.openProducer(ctx, all)
 	if err == nil {
 		s.instances[id] = append(s.instances[id], &instance{p, settings, map[kafka.TopicPartition][]placed{}})
 	}

@@ -21,6 +21,8 @@ type view struct {
 	ctx   context.Context
 	store release.Store
 	logs  map[replicaID]replica
+	// kept has how many records each partition had to keep before any log was read. A load adds more meanwhile.
+	kept map[kafka.TopicPartition]int
 }
 
 type replicaID struct {
@@ -34,8 +36,15 @@ type replica struct {
 }
 
 func (s *session) look(ctx context.Context) (*view, error) {
-	store, err := s.stored(ctx)
-	return &view{session: s, ctx: ctx, store: store, logs: map[replicaID]replica{}}, err
+	v := &view{session: s, ctx: ctx, logs: map[replicaID]replica{}, kept: map[kafka.TopicPartition]int{}}
+	s.mu.Lock()
+	for tp, account := range s.ledger.partitions {
+		v.kept[tp] = len(account.acked)
+	}
+	s.mu.Unlock()
+	var err error
+	v.store, err = s.stored(ctx)
+	return v, err
 }
 
 // log returns a replica, or [fs.ErrNotExist].
@@ -163,6 +172,8 @@ func (v *view) audit(state *recorded.State, p recorded.Partition, account *accou
 			inSync, hws = append(inSync, files), append(hws, l.HW)
 		}
 	}
-	state.Lost += account.lost(keepers, v.everCompacted[p.ID.Topic])
+	before := *account
+	before.acked = account.acked[:min(v.kept[p.ID], len(account.acked))]
+	state.Lost += before.lost(keepers, v.everCompacted[p.ID.Topic])
 	state.Diverged += diverged(inSync, hws)
 }

@@ -2,6 +2,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type Tools struct {
 	// Plan is the last reassignment that was accepted, and Throttled says that one has set a throttle.
 	Plan      string
 	Throttled bool
+	// proposal is the last plan that was generated.
+	proposal string
 }
 
 // The reassignment tool has one exit status for all refusals, so their words tell which error the language counts them as.
@@ -95,9 +98,9 @@ func (t *Tools) Run(ctx context.Context, command script.Command) (answer release
 	case *script.ReassignVerify:
 		return t.revisit(ctx, "--verify", c)
 	case *script.ReassignCancel:
-		if c.Partition.Topic == "" {
-			return t.revisit(ctx, "--cancel", &script.ReassignVerify{Plan: c.Plan, PreserveThrottles: c.PreserveThrottles})
-		}
+		return t.revisit(ctx, "--cancel", &script.ReassignVerify{Plan: c.Plan, PreserveThrottles: c.PreserveThrottles})
+	case *script.ReassignGenerate:
+		return t.generate(ctx, c)
 	case *script.ReassignList:
 		return t.reassign(ctx, "", "--list")
 	}
@@ -105,10 +108,12 @@ func (t *Tools) Run(ctx context.Context, command script.Command) (answer release
 }
 
 func (t *Tools) execute(ctx context.Context, c *script.Reassign) (release.Answer, error) {
-	if c.Moves == nil {
-		return release.Answer{}, release.Skip("a recording must hold its plan: give it with replicas=")
+	text, args := t.proposal, []string{"--execute"}
+	if c.Plan != "" {
+		text = t.Site.Files[c.Plan]
+	} else if !c.Generated {
+		text = plan.Format(c.Moves, false)
 	}
-	text, args := plan.Format(c.Moves, false), []string{"--execute"}
 	if c.Throttle > 0 {
 		args = append(args, "--throttle", strconv.FormatInt(c.Throttle, 10))
 		t.Throttled = true
@@ -124,13 +129,14 @@ func (t *Tools) execute(ctx context.Context, c *script.Reassign) (release.Answer
 }
 
 func (t *Tools) revisit(ctx context.Context, action string, c *script.ReassignVerify) (release.Answer, error) {
-	switch {
-	case c.Plan != "" || t.Plan == "":
-		return release.Answer{}, release.Skip("the runner has only the last plan that was accepted")
+	switch text := cmp.Or(t.Site.Files[c.Plan], t.Plan); {
+	case text == "":
+		return release.Answer{}, release.Skip("no plan has been accepted, and the tool needs one")
 	case c.PreserveThrottles:
-		return t.reassign(ctx, t.Plan, action, "--preserve-throttles")
+		return t.reassign(ctx, text, action, "--preserve-throttles")
+	default:
+		return t.reassign(ctx, text, action)
 	}
-	return t.reassign(ctx, t.Plan, action)
 }
 
 func (t *Tools) reassign(ctx context.Context, plan string, args ...string) (release.Answer, error) {

@@ -32,12 +32,14 @@ func (d *deployment) Administer(ctx context.Context, command script.Command) (re
 	switch c := command.(type) {
 	case *script.Topic:
 		answer.Error, err = controller.CreateTopic(ctx, c)
+	case *script.AddPartitions:
+		answer.Error, err = controller.AddPartitions(ctx, c, store.Count(c.Topic))
 	case *script.DeleteTopic:
 		answer.Error, err = controller.DeleteTopic(ctx, c.Topic)
 	case *script.ConfigTopic:
 		answer.Error, err = controller.Configure(ctx, kmsg.ConfigResourceTypeTopic, c.Topic, c.Settings)
 	case *script.ConfigBroker:
-		answer.Error, err = d.admin(c.Broker).Configure(ctx, kmsg.ConfigResourceTypeBroker, c.Broker.String(), c.Settings)
+		answer.Error, err = d.admin(c.Broker).ConfigureBroker(ctx, c)
 	case *script.Elect:
 		answer.Error, err = controller.Elect(ctx, c)
 	default:

@@ -6,7 +6,17 @@ var differences = map[string]string{
 	"4.4.0-kraft/reassign-unknown-broker": "the real tool follows its message with a Java stack trace, which the model does not print",
 	"2.8.2-zookeeper/offsets-partition-count": "one broker has the group in two partitions of the offsets topic. Kafka 2.8 merges the two, " +
 		"and hides a commit whose place in the new partition is no later than the last one's in the old. The model keeps partitions apart, as Kafka 4 does",
+	"4.4.0-kraft/generated-race-92": overtaken,
+	"4.4.0-kraft/generated-race-94": overtaken,
+	"4.4.0-kraft/generated-51":      startForgotten,
 }
+
+const (
+	overtaken = "two writes were on their way to one leader, on two connections, and Kafka appended the later one first. " +
+		"The model keeps them in the order in which they were sent. All else is as in one of its runs"
+	startForgotten = "a broker was killed within a minute of delete-records, before it had written the new log start to disk. " +
+		"In the model the log start survives any restart"
+)
 
 // KnownDifference returns why the model differs from the recording, or nothing if it must agree.
 func (r *Recording) KnownDifference() string { return differences[r.Release()+"/"+r.Name] }

@@ -18,6 +18,10 @@ type History struct {
 	Own []string
 	// Consumed says that a consumer has run. How often that commits depends on how its fetches fall.
 	Consumed bool
+	// Outputs has the topics that jobs write.
+	Outputs []string
+	// Loaded has the topics and partitions that have had a load, and Loading those that have one now.
+	Loaded, Loading []string
 }
 
 // Note takes in a command that was carried out.
@@ -32,13 +36,23 @@ func (h *History) Note(command script.Command) {
 		use(&h.Transactions, c.Txn)
 	case *script.Consume:
 		use(&h.Groups, GroupName(c.Group))
+		use(&h.Transactions, c.Txn)
+		use(&h.Outputs, c.To)
 		h.Consumed = true
+	case *script.Load:
+		if h.Loading = slices.DeleteFunc(slices.Clone(h.Loading), func(target string) bool { return target == c.Target }); c.Rate > 0 {
+			use(&h.Loaded, c.Target)
+			use(&h.Loading, c.Target)
+		}
 	case *script.Produce:
 		use(&h.Transactions, c.Txn)
 	case *script.Txn:
 		use(&h.Transactions, c.ID)
 	}
 }
+
+// Uncounted returns the topics of whose writes the runner does not hear, although the language counts them.
+func (h *History) Uncounted() []string { return slices.Concat(h.Own, h.Outputs) }
 
 func use(names *[]string, name string) {
 	if name != "" && !slices.Contains(*names, name) {

@@ -41,7 +41,7 @@ func Observe(c *isrsim.Cluster, history History) (State, error) {
 
 func (s *State) observePartition(c *isrsim.Cluster, state isrsim.PartitionState) (err error) {
 	p, handle := Partition{ID: state.Partition, PartitionState: state.PartitionState}, c.Partition(state.Partition)
-	if slices.Contains(s.History.Own, p.ID.Topic) {
+	if slices.Contains(s.History.Uncounted(), p.ID.Topic) {
 		totals, err := handle.Totals()
 		if err != nil {
 			return err

@@ -23,8 +23,10 @@ type Recording struct {
 	Metadata kafka.MetadataMode `json:"metadata"`
 	Java     string             `json:"java"`
 	// Reused says that the cluster had run another scenario, and was healed and emptied for this one.
-	Reused bool   `json:"reused,omitempty"`
-	Steps  []Step `json:"steps"`
+	Reused bool `json:"reused,omitempty"`
+	// Files has those that the scenario names, such as plans.
+	Files map[string]string `json:"files,omitempty"`
+	Steps []Step            `json:"steps"`
 }
 
 // Step is one command, and what came of it.

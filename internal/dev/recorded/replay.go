@@ -51,6 +51,7 @@ func (r *Recording) Replay(ctx context.Context, seed uint64) (Result, error) {
 	p := &replay{}
 	options := p.options()
 	options.Seed = &seed
+	options.ReadFile = func(name string) ([]byte, error) { return []byte(r.Files[name]), nil }
 	p.session = script.NewSession(options)
 	p.exec = p.session.Exec
 	err := p.play(ctx, r.Steps)
@@ -81,11 +82,9 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 	if err != nil {
 		return err
 	}
-	p.shown.Reset()
-	p.printed.Reset()
 	p.clock.cause = retry
 	p.history.Note(line.Command)
-	err = p.exec(ctx, actual.Line)
+	err = p.run(ctx, line.Command, actual)
 	failed := errors.Is(err, script.ErrFailed)
 	switch {
 	case err != nil && !failed:
@@ -103,8 +102,7 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 		p.compare("the answer", actual.Error, strings.Join(answer.Texts, ","))
 	}
 	if actual.Output != nil {
-		model := strings.TrimSuffix(cmp.Or(p.printed.String(), p.shown.String()), "\n")
-		p.compare("the output", anonymous(strings.Join(actual.Output, "\n")), anonymous(model))
+		p.compare("the output", anonymous(strings.Join(actual.Output, "\n")), anonymous(p.output()))
 	}
 	if actual.Facts != nil {
 		if err := p.compareFacts(actual.Facts); err != nil {
@@ -112,6 +110,25 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 		}
 	}
 	return p.compareTime(line.Command, actual, failed)
+}
+
+// proposals is how often the model may be asked for a plan.
+const proposals = 500
+
+// run carries out a command. A proposed plan is drawn at random, so the model is asked until it draws Kafka's, if it ever does.
+func (p *replay) run(ctx context.Context, command script.Command, actual Step) error {
+	_, random := command.(*script.ReassignGenerate)
+	for n := 1; ; n++ {
+		p.shown.Reset()
+		p.printed.Reset()
+		if err := p.exec(ctx, actual.Line); err != nil || !random || n == proposals || p.output() == strings.Join(actual.Output, "\n") {
+			return err
+		}
+	}
+}
+
+func (p *replay) output() string {
+	return strings.TrimSuffix(cmp.Or(p.printed.String(), p.shown.String()), "\n")
 }
 
 func (p *replay) compareFacts(actual map[string]string) error {

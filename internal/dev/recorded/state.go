@@ -83,8 +83,9 @@ func (r Record) text() string {
 
 // Facts spells the state out, a line for each subject. Two states agree if these are equal.
 func (s State) Facts() map[string]string {
-	facts := map[string]string{"run": fmt.Sprintf("acked=%d failed=%d lost=%d duplicated=%d diverged=%d",
-		s.Acked, s.Failed, s.Lost, s.Duplicated, s.Diverged)}
+	count := s.History.count
+	facts := map[string]string{"run": fmt.Sprintf("acked=%s failed=%s lost=%s duplicated=%s diverged=%s",
+		count(s.Acked), count(s.Failed), count(s.Lost), count(s.Duplicated), count(s.Diverged))}
 	for _, b := range s.Brokers {
 		text := fmt.Sprintf("state=%s live=%t", b.Status, b.Live)
 		if b.Status == isrsim.Running && !slices.ContainsFunc(internalTopics, s.History.Drawn) {
@@ -106,6 +107,10 @@ func (s State) Facts() map[string]string {
 		}
 		facts[p.ID.String()] = fmt.Sprintf("leader=%v epoch=%d replicas=%s isr=%s elr=%s last-known-elr=%s adding=%s removing=%s",
 			p.Leader, p.LeaderEpoch, kafka.FormatBrokers(p.Replicas), set(p.ISR), set(p.ELR), set(p.LastKnownELR), set(p.Adding), set(p.Removing))
+		if loads(s.History.Loaded, p.ID) {
+			s.History.loadedFacts(p, facts)
+			continue
+		}
 		for _, l := range p.Logs {
 			facts[p.ID.String()+"@"+l.Broker.String()] = s.History.logFacts(p.ID.Topic, l)
 		}
