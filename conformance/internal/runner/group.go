@@ -39,11 +39,9 @@ func (s *session) commit(ctx context.Context, c *script.Commit, step *recorded.S
 	err := release.Await(ctx, 30*time.Second, "a coordinator", func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
-		asked := s.reachable() // one that is cut off would name the coordinator that it last heard of
-		if turn++; len(asked) == 0 {
-			asked = s.site.Brokers
-		}
-		id, answer, err := rpc.FindCoordinator(ctx, asked[turn%len(asked)].Address(), kafka.OffsetsTopic, coordinator.Group)
+		asked := s.brokers[turn%len(s.brokers)] // in order, as the language does: one that is cut off names an old coordinator
+		turn++
+		id, answer, err := rpc.FindCoordinator(ctx, asked.Address(), kafka.OffsetsTopic, coordinator.Group)
 		if err == nil && answer == kafka.NoError {
 			coordinator.Address = s.broker(id).Address()
 			_, answer, err = coordinator.Committed(ctx)

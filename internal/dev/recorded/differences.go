@@ -9,6 +9,8 @@ var differences = map[string]string{
 	"4.4.0-kraft/generated-race-92": overtaken,
 	"4.4.0-kraft/generated-race-94": overtaken,
 	"4.4.0-kraft/generated-51":      startForgotten,
+	"4.4.0-kraft/generated-62": "a new coordinator has loaded a commit that its HW has not passed. Kafka 4 shows it to an admin client only " +
+		"once the HW has. The model shows it at once",
 }
 
 const (
