@@ -72,6 +72,10 @@ var clientRules = []RuleInfo{
 		Summary: "A producer's pause before a retry doubles with each attempt, up to a second, and ends when it hears of a new leader.",
 	},
 	{
+		Rule: rule.OldRequestsRemoved, Name: "old-requests-removed", Ref: "KIP-896", Since: "4.0.0",
+		Summary: "A broker closes the connection of a real client that sends one of the oldest versions of a request.",
+	},
+	{
 		Rule: rule.DescribeLeaderNone, Name: "describe-leader-none", Since: "2.2.0",
 		Summary: "kafka-topics --describe prints a missing leader as none, not -1.",
 	},

@@ -55,4 +55,8 @@ var groupRules = []RuleInfo{
 		Needs:   []Rule{rule.ConsumerProtocol},
 		Summary: "A member may commit with an old epoch, for a partition that it has held since then.",
 	},
+	{
+		Rule: rule.GroupEpochFromOne, Name: "group-epoch-from-one", Since: "4.3.0",
+		Summary: "A new group of KIP-848 has epoch 1, so its first member gets epoch 2. Otherwise they are 0 and 1.",
+	},
 }

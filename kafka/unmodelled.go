@@ -25,7 +25,7 @@ var unmodelledFamilies = map[Scope][]string{
 // unmodelled names Kafka's other settings, so that they get a warning while a misspelling gets an error.
 var unmodelled = map[Scope][]string{
 	BrokerScope: strings.Fields(`
-		advertised.host.name
+		advertised.host.name allow.everyone.if.no.acl.found super.users
 		advertised.listeners advertised.port alter.config.policy.class.name alter.log.dirs.replication.quota.window.num
 		alter.log.dirs.replication.quota.window.size.seconds authorizer.class.name background.threads broker.id
 		broker.id.generation.enable broker.rack client.quota.callback.class compression.gzip.level compression.lz4.level

@@ -44,6 +44,9 @@ func (c *Cluster) CheckTopic(topic control.NewTopic) (request control.NewTopic, 
 	if err = kafka.CheckTopicName(topic.Name); err != nil {
 		return request, asInvalid(err)
 	}
+	if topic.Name == "__cluster_metadata" && c.setup.Profile.Metadata() == kafka.KRaft {
+		return request, Invalid("%w: %s is the name of the quorum's own log", kafka.ErrInvalidRequest, topic.Name)
+	}
 	if request.Settings, err = c.settings(c.setup.Profile.CheckSetting, kafka.TopicScope, topic.Settings); err != nil {
 		return request, err
 	}

@@ -198,7 +198,9 @@ func (d *drawer) inject() {
 	}
 	injection := kafka.Injection{Request: pick(d, requests...), Count: pick(d, 0, 0, 0, 2, 5), After: d.chance(60)}
 	// The harness cannot tell what acks the next produce will have.
-	mishaps := slices.DeleteFunc(slices.Clone(protocol.Mishaps(injection.Request)), func(m protocol.Mishap) bool { return m.AcksAll && !d.onlyAcksAll() })
+	mishaps := slices.DeleteFunc(slices.Clone(protocol.Mishaps(injection.Request)), func(m protocol.Mishap) bool {
+		return m.AcksAll && !d.onlyAcksAll() || !m.In(d.r.server.Profile())
+	})
 	switch kind := d.source.Choose(5); {
 	case kind < 2 && len(mishaps) > 0 && injection.Request != "Metadata": // a broker can fail to know a topic only while that is new
 		mishap := pick(d, mishaps...)

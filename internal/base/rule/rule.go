@@ -143,6 +143,7 @@ const (
 	ProducerEpochBump
 	ProducerNamesTimeouts
 	RetryBackoffGrows
+	OldRequestsRemoved
 
 	FollowerReads
 	RedirectAtOnce
@@ -182,6 +183,7 @@ const (
 	NewGroupCoordinator
 	ConsumerProtocol
 	AssignmentEpochs
+	GroupEpochFromOne
 
 	// Transactions.
 

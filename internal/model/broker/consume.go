@@ -6,6 +6,7 @@ import (
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/log"
 	"github.com/isrsim/isrsim/replica"
 )
 
@@ -89,8 +90,25 @@ func (f *consumerFetch) read() bool {
 		part.Err, part.Entries, part.HW, part.LogStart = resp.Err, resp.Entries, resp.HW, resp.LogStart
 		part.Diverged, part.Diverging = resp.Diverged, resp.Diverging
 		p.describeTransactions(part, f.request.ReadCommitted)
+		if f.request.WantsCut {
+			part.Cut, part.CutBytes = p.cut(resp.Slice)
+		}
 	}
 	return budget.satisfied(f.request.MinBytes)
+}
+
+// cut returns the batch in which a read ends, and how many of its bytes are sent. A broker sends a stretch of the file, and does not look for a batch's end.
+func (p *partition) cut(read log.Slice) (_ log.Entry, bytes int) {
+	bytes = read.Bytes
+	for _, e := range read.Entries {
+		bytes -= e.Batch.Size()
+	}
+	if n := len(read.Entries); n > 0 && bytes > 0 {
+		if next := p.Log().Read(read.Entries[n-1].End(), p.Log().End(), 0, true); len(next.Entries) > 0 {
+			return next.Entries[0], bytes
+		}
+	}
+	return log.Entry{}, 0
 }
 
 // recheckConsumers answers the parked fetches that a replica now satisfies, oldest connection first.

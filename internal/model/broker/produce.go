@@ -74,11 +74,17 @@ func (r *produce) append() (bytes int) {
 			part.Err = r.unverified[i]
 			continue
 		}
-		entry, err := b.appendTo(p, now, part.Batch, r.request.Acks)
-		if part.Err = err; err != kafka.NoError {
+		if part.Unsound != kafka.NoError {
+			p.refuse(part, part.Unsound)
 			continue
 		}
-		part.Offset, part.LogStart = entry.Offset, p.Log().Start()
+		end := p.Log().End()
+		entry, err := b.appendTo(p, now, part.Batch, r.request.Acks)
+		if err != kafka.NoError {
+			p.refuse(part, err)
+			continue
+		}
+		part.Offset, part.LogStart, part.Duplicate = entry.Offset, p.Log().Start(), entry.Offset < end
 		part.Stamped, part.Time = p.Config().TimestampType == kafka.LogAppendTime, entry.Time
 		bytes += part.Batch.Size()
 		if level := r.request.Acks; level != ack.None && level != ack.Leader {
@@ -94,6 +100,19 @@ func (r *produce) append() (bytes int) {
 		r.c.timer.Reset(max(r.request.Timeout, 0))
 	}
 	return bytes
+}
+
+// refuse tells the log's start with most errors. From that a producer learns whether retention is why the leader has forgotten it.
+func (p *partition) refuse(part *protocol.ProducePartition, err kafka.Error) {
+	if part.Unsound != kafka.NoError && !p.IsLeader() {
+		err = kafka.ErrNotLeaderOrFollower
+	}
+	switch part.Err = err; err {
+	case kafka.ErrInvalidRequiredAcks, kafka.ErrNotLeaderOrFollower, kafka.ErrKafkaStorageError,
+		kafka.ErrMessageTooLarge, kafka.ErrRecordListTooLarge, kafka.ErrCorruptMessage:
+	default:
+		part.LogStart = p.Log().Start()
+	}
 }
 
 // delayed returns a partition's entry for the purgatory, which calls Done when the HW passes it or it fails.

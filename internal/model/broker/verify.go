@@ -191,8 +191,8 @@ func produceError(err kafka.Error, v2 bool) kafka.Error {
 func (c *connection) serveTxnOffsetCommit(r *protocol.TxnOffsetCommit) {
 	b := c.b
 	write := firstWrite{partition: b.OffsetsPartition(r.Group), sequence: log.NoSequence, err: &r.Err}
-	if s, _ := b.groups.Shard(write.partition.Partition); s == nil {
-		b.groups.CommitInTransaction(r, c.returnAsAnswer) // which sends the producer elsewhere
+	if s, _ := b.groups.Shard(write.partition.Partition); s == nil || r.Group == "" && r.ProducerID > 0 {
+		b.groups.CommitInTransaction(r, c.returnAsAnswer) // which refuses it
 		return
 	}
 	b.verify(r.Transactor, []firstWrite{write}, func() {

@@ -232,6 +232,9 @@ func (c *classic) describe(withMembers bool) protocol.GroupDescription {
 		if c.protocolType == protocol.ConsumerProtocol {
 			described.Partitions = protocol.ParseAssignment(described.Assignment)
 		}
+		if c.has(rule.NewGroupCoordinator) { // it tells of the last assignment during a rebalance too
+			described.Assignment = m.assignment
+		}
 		d.Members = append(d.Members, described)
 	}
 	return d

@@ -121,13 +121,18 @@ func (s *shard) consumerGroup(r *protocol.ConsumerGroupHeartbeat) (*consumers, k
 	}
 	g = s.findOrAdd(r.Group)
 	c := newConsumers(g)
-	g.members.end()
+	if g.members.end(); s.has(rule.GroupEpochFromOne) {
+		c.epoch = 1
+	}
 	c.records, g.members = g.members.tombstones(), c
 	return c, kafka.NoError, ""
 }
 
 func (c *consumers) heartbeat(r *protocol.ConsumerGroupHeartbeat) (kafka.Error, string) {
 	m, err, why := c.sender(r)
+	if r.Generation < 0 {
+		r.Interval = 0 // there is no next heartbeat
+	}
 	switch {
 	case m == nil:
 		return err, why

@@ -54,7 +54,7 @@ func TestAPartitionMovesOnlyOnceItsOwnerHasGivenItUp(t *testing.T) {
 	require.Equal(t, kafka.NoError, b.beat())
 	assert.Empty(t, b.Owned)
 	require.Equal(t, kafka.NoError, a.beat())
-	assert.Equal(t, []any{int32(1), []kafka.TopicPartition{tp(0), tp(1)}}, []any{a.Generation, a.Owned})
+	assert.Equal(t, []any{int32(2), []kafka.TopicPartition{tp(0), tp(1)}}, []any{a.Generation, a.Owned})
 
 	r.failOver()
 	require.Equal(t, kafka.NoError, b.beat())
@@ -62,7 +62,7 @@ func TestAPartitionMovesOnlyOnceItsOwnerHasGivenItUp(t *testing.T) {
 	assert.Equal(t, kafka.GroupReconciling, r.state().State)
 	r.settle(a, b)
 	assert.Equal(t, []kafka.TopicPartition{tp(2), tp(3)}, b.Owned)
-	assert.Equal(t, int32(2), last[*event.RebalanceEnded](r).Generation, "the failover raised no epoch")
+	assert.Equal(t, int32(3), last[*event.RebalanceEnded](r).Generation, "the failover raised no epoch")
 }
 
 func TestAMemberThatHoldsOnOrFallsSilentIsFenced(t *testing.T) {
@@ -196,6 +196,14 @@ func TestTargetsAreWorkedOutOnceAnInterval(t *testing.T) {
 		r.wait(time.Second)
 		require.Equal(t, kafka.NoError, a.beat())
 		assert.Len(t, a.Owned, 2, version)
+	}
+}
+
+func TestTheFirstMembersEpoch(t *testing.T) {
+	for version, want := range map[string]int32{"4.2": 1, "4.3": 2} {
+		a := newRig(t, version).consumer("a")
+		require.Equal(t, kafka.NoError, a.beat())
+		assert.Equal(t, want, a.Generation, version)
 	}
 }
 

@@ -228,6 +228,9 @@ func (c *classic) prepare(by string, cause event.GroupChange) {
 	}
 	c.emitStarted(c.generation, by, cause)
 	c.answerSyncs(kafka.ErrRebalanceInProgress)
+	for i := 0; c.state == kafka.GroupCompletingRebalance && i < len(c.joined); i++ {
+		c.joined[i].assignment = nil
+	}
 	if c.rebalance == nil {
 		c.rebalance = newDeadline(c.host, c.timeIsUp)
 	}
@@ -289,7 +292,7 @@ func (c *classic) complete() {
 	c.noteSubscriptions()
 	c.enter(kafka.GroupCompletingRebalance)
 	for _, m := range c.joined {
-		if m.isNew, m.mustSync, m.assignment = false, true, nil; m.join.request != nil {
+		if m.isNew, m.mustSync = false, true; m.join.request != nil {
 			c.describeGeneration(m.join.request, c.leader)
 			c.releaseJoin(m)
 		}

@@ -67,6 +67,8 @@ func (c *Coordinator) commit(r *protocol.OffsetCommit, producer protocol.Identit
 	w.checkPartitions()
 	s, err := c.shardOf(r.Group)
 	switch {
+	case w.transactional() && r.Group == "":
+		err = kafka.ErrInvalidGroupID
 	case s == nil:
 	case w.transactional():
 		err = s.admitTxnCommit(r)

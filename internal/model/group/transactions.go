@@ -36,6 +36,8 @@ func (s *shard) admitTxnCommit(r *protocol.OffsetCommit) kafka.Error {
 		return g.members.admitTxnCommit(r)
 	case r.MemberID != "" && !s.has(rule.NewGroupCoordinator):
 		return kafka.ErrUnknownMemberID
+	case r.Generation >= 0 && r.ExactErrors:
+		return kafka.ErrGroupIDNotFound
 	case r.Generation >= 0:
 		return kafka.ErrIllegalGeneration
 	}
@@ -53,7 +55,7 @@ func (c *classic) admitTxnCommit(r *protocol.OffsetCommit) kafka.Error {
 
 func (c *consumers) admitTxnCommit(r *protocol.OffsetCommit) kafka.Error {
 	err := c.admitCommit(r)
-	if err == kafka.ErrStaleMemberEpoch { // which no producer knows
+	if err == kafka.ErrStaleMemberEpoch && !r.ExactErrors {
 		return kafka.ErrIllegalGeneration
 	}
 	return err

@@ -60,6 +60,8 @@ type OffsetCommit struct {
 	Retention time.Duration
 	// BeforeEpochs marks a version of the request from before KIP-848.
 	BeforeEpochs bool
+	// ExactErrors marks a transaction's commit whose producer knows GROUP_ID_NOT_FOUND and STALE_MEMBER_EPOCH (KIP-1319).
+	ExactErrors bool
 
 	// The answer: the first error among Offsets.
 	Err kafka.Error
@@ -221,7 +223,7 @@ type MemberDescription struct {
 	// Partitions is what a consumer has been assigned, in order.
 	Partitions []kafka.TopicPartition
 
-	// Only in a classic group that is stable.
+	// Only in a classic group that is stable, though the new coordinator always has the assignment.
 	Metadata, Assignment []byte
 
 	// Only under KIP-848.

@@ -32,13 +32,16 @@ type Produce struct {
 type ProducePartition struct {
 	Partition kafka.TopicPartition
 	Batch     *log.Batch
+	// Unsound is what is wrong with a real client's bytes. Only a leader reads those, so only a leader says so.
+	Unsound kafka.Error
 
 	// The answer.
-	Err      kafka.Error
-	Stamped  bool  // the records' timestamps were replaced with Time
-	Offset   int64 // of the batch's first record
-	LogStart int64
-	Time     time.Duration // of the append
+	Err       kafka.Error
+	Stamped   bool  // the records' timestamps were replaced with Time
+	Duplicate bool  // the log had the batch already
+	Offset    int64 // of the batch's first record
+	LogStart  int64
+	Time      time.Duration // of the append
 }
 
 // Size implements node.Sized.
@@ -63,6 +66,8 @@ type Fetch struct {
 	Rack       string
 	// ReadCommitted reads only below the last stable offset.
 	ReadCommitted bool
+	// WantsCut asks for each partition's Cut, which a simulated consumer would only discard.
+	WantsCut bool
 }
 
 // FetchPartition is one partition of a [Fetch].
@@ -83,6 +88,9 @@ type FetchPartition struct {
 	Diverging    log.EpochEnd
 	Redirected   bool // the leader has read nothing, and says to fetch from ReadReplica
 	ReadReplica  kafka.BrokerID
+	// Cut is the batch after Entries, of which the limit on bytes lets only CutBytes through.
+	Cut      log.Entry
+	CutBytes int
 }
 
 // Size implements node.Sized.

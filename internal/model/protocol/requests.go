@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -23,6 +24,17 @@ type Mishap struct {
 	After bool
 	// AcksAll means that only a produce with acks=all can get it.
 	AcksAll bool
+}
+
+// In reports whether a release has the error at all.
+func (m Mishap) In(profile *kafka.Profile) bool {
+	switch m.Err {
+	case kafka.ErrKafkaStorageError:
+		return profile.Has(rule.OfflineDirs)
+	case kafka.ErrUnknownLeaderEpoch:
+		return profile.Has(rule.Fencing)
+	}
+	return true
 }
 
 var (
