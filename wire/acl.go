@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -69,6 +70,24 @@ func (a ACL) entries() (entries []acl.Entry, _ error) {
 		return nil, engine.Invalid("an ACL needs a user, an operation to allow or deny, and a topic, a group, a transactional id or the cluster")
 	}
 	return entries, nil
+}
+
+func (c *conn) who() acl.Who {
+	host, _, _ := net.SplitHostPort(c.socket.RemoteAddr().String())
+	return acl.Who{User: c.user(), Host: host}
+}
+
+// operations returns a bit for each that the client may carry out on a resource.
+func (c *conn) operations(kind kmsg.ACLResourceType, name string) int32 {
+	return c.s.authorizer.Operations(c.who(), kind, name)
+}
+
+// clusterOperations has none for a client that may not describe the cluster.
+func (c *conn) clusterOperations() int32 {
+	if all := c.operations(clusterResource, acl.Cluster); all&(1<<opDescribe) != 0 {
+		return all
+	}
+	return 0
 }
 
 var errNoAuthorizer = fmt.Errorf("the server was given no ACL and no super user: %w", kerr.SecurityDisabled)

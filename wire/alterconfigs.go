@@ -1,33 +1,42 @@
 package wire
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/settings"
 )
 
+// resource is a topic or a broker whose settings are to change.
+type resource struct {
+	kind kmsg.ConfigResourceType
+	name string
+}
+
+type edit = kmsg.IncrementalAlterConfigsRequestResourceConfig
+
+var errResourceTwice = refuse(kafka.ErrInvalidRequest, "the request names the resource more than once")
+
 // alterConfigs replaces all of a resource's own settings.
 func (c *conn) alterConfigs(_ *exchange, r *kmsg.AlterConfigsRequest) kmsg.Response {
 	response := &kmsg.AlterConfigsResponse{}
+	named := countEach(r.Resources, func(r kmsg.AlterConfigsRequestResource) resource { return resource{r.ResourceType, r.ResourceName} })
 	for _, asked := range r.Resources {
-		answer := kmsg.AlterConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
-		answer.ErrorCode, answer.ErrorMessage = explain(c.alter(asked.ResourceType, asked.ResourceName, r.ValidateOnly, func(scope kafka.Scope, own kafka.Settings) (err error) {
-			clear(own)
-			for _, config := range asked.Configs {
-				if config.Value == nil {
-					continue
-				}
-				if own[config.Name], err = c.s.catalog.Check(scope, config.Name, *config.Value); err != nil {
-					return err
-				}
-			}
-			return nil
-		}))
+		var edits []edit
+		for _, config := range asked.Configs {
+			edits = append(edits, edit{Name: config.Name, Op: kmsg.IncrementalAlterConfigOpSet, Value: config.Value})
+		}
+		of, err := resource{asked.ResourceType, asked.ResourceName}, errResourceTwice
+		if named[of] == 1 {
+			err = c.alter(alteration{resource: of, edits: edits, replaces: true, validateOnly: r.ValidateOnly})
+		}
+		answer := kmsg.AlterConfigsResponseResource{ResourceType: of.kind, ResourceName: of.name}
+		answer.ErrorCode, answer.ErrorMessage = explain(err)
 		response.Resources = append(response.Resources, answer)
 	}
 	return response
@@ -35,28 +44,26 @@ func (c *conn) alterConfigs(_ *exchange, r *kmsg.AlterConfigsRequest) kmsg.Respo
 
 func (c *conn) incrementalAlterConfigs(_ *exchange, r *kmsg.IncrementalAlterConfigsRequest) kmsg.Response {
 	response := &kmsg.IncrementalAlterConfigsResponse{}
+	named := countEach(r.Resources, func(r kmsg.IncrementalAlterConfigsRequestResource) resource {
+		return resource{r.ResourceType, r.ResourceName}
+	})
 	for _, asked := range r.Resources {
-		answer := kmsg.IncrementalAlterConfigsResponseResource{ResourceType: asked.ResourceType, ResourceName: asked.ResourceName}
-		answer.ErrorCode, answer.ErrorMessage = explain(c.alter(asked.ResourceType, asked.ResourceName, r.ValidateOnly, func(scope kafka.Scope, own kafka.Settings) (err error) {
-			for _, config := range asked.Configs {
-				if own[config.Name], err = c.s.apply(scope, config, own[config.Name]); err != nil {
-					return err
-				}
-			}
-			return nil
-		}))
+		of, err := resource{asked.ResourceType, asked.ResourceName}, errResourceTwice
+		if named[of] == 1 {
+			err = c.alter(alteration{resource: of, edits: asked.Configs, validateOnly: r.ValidateOnly})
+		}
+		answer := kmsg.IncrementalAlterConfigsResponseResource{ResourceType: of.kind, ResourceName: of.name}
+		answer.ErrorCode, answer.ErrorMessage = explain(err)
 		response.Resources = append(response.Resources, answer)
 	}
 	return response
 }
 
 // apply returns a setting's value after one change. Empty is none.
-func (s *Server) apply(scope kafka.Scope, change kmsg.IncrementalAlterConfigsRequestResourceConfig, old string) (value string, err error) {
+func (s *Server) apply(scope kafka.Scope, change edit, old string) (value string, err error) {
 	switch op := change.Op; {
 	case op == kmsg.IncrementalAlterConfigOpDelete:
 		return "", nil
-	case change.Value == nil:
-		err = refuse(kafka.ErrInvalidRequest, "%.100q needs a value", change.Name)
 	case op == kmsg.IncrementalAlterConfigOpSet:
 		value = *change.Value
 	case op == kmsg.IncrementalAlterConfigOpAppend, op == kmsg.IncrementalAlterConfigOpSubtract:
@@ -70,55 +77,85 @@ func (s *Server) apply(scope kafka.Scope, change kmsg.IncrementalAlterConfigsReq
 	return s.catalog.Check(scope, change.Name, value)
 }
 
-// alter has edit change a copy of a resource's own settings, and passes on what differs.
-func (c *conn) alter(kind kmsg.ConfigResourceType, name string, validateOnly bool, edit func(scope kafka.Scope, own kafka.Settings) error) error {
-	var old kafka.Settings
-	var configure func(kafka.Settings) error
-	scope := kafka.TopicScope
-	switch {
-	case kind == kmsg.ConfigResourceTypeTopic:
-		topic := c.s.stored().Topic(name)
-		if topic == nil {
-			return unknownTopic(name)
-		}
-		old, configure = topic.Settings, func(changes kafka.Settings) error { return c.s.Topic(name).Configure(c.ctx, changes) }
-	case kind == kmsg.ConfigResourceTypeBroker && name == "":
-		scope = settings.DefaultScope
-		old, configure = c.s.engine.BrokerDefaults(), func(changes kafka.Settings) error { return c.s.ConfigureBroker(c.ctx, kafka.AllBrokers, changes) }
-	case kind == kmsg.ConfigResourceTypeBroker:
-		id, err := strconv.ParseInt(name, 10, 32)
-		if err != nil {
-			return refuse(kafka.ErrInvalidRequest, "name a broker by its id, or the default by no name, and not %.40q", name)
-		}
-		broker, err := c.s.Broker(kafka.BrokerID(id))
-		if err != nil {
-			return err
-		}
-		scope = kafka.BrokerScope
-		old, configure = broker.Settings, func(changes kafka.Settings) error { return c.s.ConfigureBroker(c.ctx, broker.ID, changes) }
-	default:
-		return errResourceType
-	}
+// alteration is what a request asks of one resource.
+type alteration struct {
+	resource
+	edits                  []edit
+	replaces, validateOnly bool
+}
 
-	changes := kafka.Settings{}
-	maps.Copy(changes, old)
-	if err := edit(scope, changes); err != nil {
-		return err
-	}
-	if scope == kafka.TopicScope { // settings that are valid alone may contradict each other
-		if _, err := c.s.Profile().TopicConfig(c.s.engine.Setup().Broker, changes); err != nil {
-			return err
+func (a *alteration) check() error {
+	named := countEach(a.edits, func(e edit) string { return e.Name })
+	for _, e := range a.edits {
+		if named[e.Name] > 1 {
+			return refuse(kafka.ErrInvalidRequest, "the request names %.100q more than once", e.Name)
 		}
+		if e.Value == nil && e.Op != kmsg.IncrementalAlterConfigOpDelete {
+			return refuse(kafka.ErrInvalidRequest, "%.100q needs a value", e.Name)
+		}
+	}
+	return nil
+}
+
+// ownSettings returns those that a resource has been given. A topic that does not exist has none.
+func (c *conn) ownSettings(of resource) (kafka.Scope, kafka.Settings, error) {
+	switch {
+	case of.kind == kmsg.ConfigResourceTypeTopic && of.name == "":
+		return "", nil, refuse(kafka.ErrInvalidRequest, "only brokers have a default, so name a topic")
+	case of.kind == kmsg.ConfigResourceTypeTopic:
+		return kafka.TopicScope, cmp.Or(c.s.stored().Topic(of.name), &metadata.Topic{}).Settings, kafka.CheckTopicName(of.name)
+	case of.kind != kmsg.ConfigResourceTypeBroker:
+		return "", nil, errResourceType
+	case of.name == "":
+		return settings.DefaultScope, c.defaultLayer().Settings, nil
+	case of.name != c.broker.String():
+		return "", nil, refuse(kafka.ErrInvalidRequest, "this is broker %v, and it changes only its own settings and the default, not those of %.40q", c.broker, of.name)
+	}
+	broker, err := c.s.Broker(c.broker)
+	return kafka.BrokerScope, broker.Settings, err
+}
+
+// changes returns the settings that differ once the edits are made. One that has gone has an empty value.
+func (s *Server) changes(a *alteration, scope kafka.Scope, old kafka.Settings) (changes kafka.Settings, err error) {
+	if changes = (kafka.Settings{}); !a.replaces {
+		maps.Copy(changes, old)
+	}
+	for _, e := range a.edits {
+		if changes[e.Name], err = s.apply(scope, e, changes[e.Name]); err != nil {
+			return nil, err
+		}
+	}
+	maps.DeleteFunc(changes, func(_, value string) bool { return value == "" })
+	if scope == kafka.TopicScope { // settings that are valid alone may contradict each other
+		_, err = s.Profile().TopicConfig(s.engine.Setup().Broker, changes)
 	}
 	for name := range old {
-		changes[name] += "" // one that has gone is removed by an empty value
+		changes[name] += ""
 	}
 	maps.DeleteFunc(changes, func(name, value string) bool { return old[name] == value })
-	if validateOnly || len(changes) == 0 {
-		return nil
+	return changes, err
+}
+
+func (c *conn) alter(a alteration) error {
+	scope, old, err := c.ownSettings(a.resource)
+	if err = cmp.Or(a.check(), err); err != nil {
+		return err
 	}
-	c.s.warnOf(scope, changes)
-	return configure(changes)
+	switch changes, err := c.s.changes(&a, scope, old); {
+	case err != nil:
+		return err
+	case scope == kafka.TopicScope && c.s.stored().Topic(a.name) == nil:
+		return unknownTopic(a.name)
+	case a.validateOnly || len(changes) == 0:
+		return nil
+	default:
+		if c.s.warnOf(scope, changes); scope == kafka.TopicScope {
+			return c.s.Topic(a.name).Configure(c.ctx, changes)
+		} else if scope == settings.DefaultScope {
+			return c.s.ConfigureBroker(c.ctx, kafka.AllBrokers, changes)
+		}
+		return c.s.ConfigureBroker(c.ctx, c.broker, changes)
+	}
 }
 
 // warnOf logs the settings that a client has given and that have no effect, each once.

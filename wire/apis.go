@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -23,13 +22,12 @@ var apis []api
 
 func init() {
 	apis = []api{
-		// Like Kafka 4, it advertises Produce from 0 and refuses 0 to 2: librdkafka compresses only if it sees 0.
 		{kmsg.Produce, 0, 13, relayed((*conn).produce)},
 		{kmsg.Fetch, 4, 18, relayed((*conn).fetch)},
-		{kmsg.ListOffsets, 1, 7, relayed((*conn).listOffsets)},
+		{kmsg.ListOffsets, 1, 11, relayed((*conn).listOffsets)},
 		{kmsg.Metadata, 0, 13, query((*conn).metadata)},
-		{kmsg.OffsetCommit, 2, 9, relayed((*conn).offsetCommit)},
-		{kmsg.OffsetFetch, 1, 9, relayed((*conn).offsetFetch)},
+		{kmsg.OffsetCommit, 2, 10, relayed((*conn).offsetCommit)},
+		{kmsg.OffsetFetch, 1, 10, relayed((*conn).offsetFetch)},
 		{kmsg.FindCoordinator, 0, 6, relayed((*conn).findCoordinator)},
 		{kmsg.JoinGroup, 0, 9, relayed((*conn).joinGroup)},
 		{kmsg.Heartbeat, 0, 4, relayed((*conn).heartbeat)},
@@ -38,7 +36,7 @@ func init() {
 		{kmsg.DescribeGroups, 0, 6, relayed((*conn).describeGroups)},
 		{kmsg.ListGroups, 0, 5, relayed((*conn).listGroups)},
 		{kmsg.SASLHandshake, 0, 1, relayed((*conn).saslHandshake)},
-		{kmsg.ApiVersions, 0, 4, query((*conn).apiVersions)},
+		{kmsg.ApiVersions, 0, 5, query((*conn).apiVersions)},
 		{kmsg.CreateTopics, 0, 7, change((*conn).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, change((*conn).deleteTopics)},
 		{kmsg.DeleteRecords, 0, 2, relayed((*conn).deleteRecords)},
@@ -47,7 +45,7 @@ func init() {
 		{kmsg.AddOffsetsToTxn, 0, 4, relayed((*conn).addOffsetsToTxn)},
 		{kmsg.EndTxn, 0, 5, relayed((*conn).endTxn)},
 		{kmsg.WriteTxnMarkers, 0, 2, relayed((*conn).writeTxnMarkers)},
-		{kmsg.TxnOffsetCommit, 0, 5, relayed((*conn).txnOffsetCommit)},
+		{kmsg.TxnOffsetCommit, 0, 6, relayed((*conn).txnOffsetCommit)},
 		{kmsg.DescribeProducers, 0, 0, relayed((*conn).describeProducers)},
 		{kmsg.DescribeTransactions, 0, 0, relayed((*conn).describeTransactions)},
 		{kmsg.ListTransactions, 0, 2, relayed((*conn).listTransactions)},
@@ -57,10 +55,10 @@ func init() {
 		{kmsg.DeleteACLs, 1, 3, change((*conn).deleteACLs)},
 		{kmsg.DescribeConfigs, 1, 4, query((*conn).describeConfigs)},
 		{kmsg.AlterConfigs, 0, 2, change((*conn).alterConfigs)},
-		{kmsg.DescribeLogDirs, 1, 4, relayed((*conn).describeLogDirs)},
+		{kmsg.DescribeLogDirs, 1, 5, relayed((*conn).describeLogDirs)},
 		{kmsg.SASLAuthenticate, 0, 2, relayed((*conn).saslAuthenticate)},
 		{kmsg.CreatePartitions, 0, 3, change((*conn).createPartitions)},
-		{kmsg.DeleteGroups, 0, 2, relayed((*conn).deleteGroups)},
+		{kmsg.DeleteGroups, 0, 3, relayed((*conn).deleteGroups)},
 		{kmsg.ElectLeaders, 0, 2, change((*conn).electLeaders)},
 		{kmsg.IncrementalAlterConfigs, 0, 1, change((*conn).incrementalAlterConfigs)},
 		{kmsg.AlterPartitionAssignments, 0, 1, change((*conn).alterReassignments)},
@@ -124,12 +122,18 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 		return nil, fmt.Errorf("%w: its header is cut short", errBadRequest)
 	case at < 0:
 		return nil, fmt.Errorf("%w: isrsim does not serve %s (key %d)", errBadRequest, key.Name(), key)
+	case h.version < c.s.oldestVersion(key) && h.version >= 0:
+		return nil, fmt.Errorf("%w: Kafka %v no longer takes version %d of %s", errBadRequest, c.s.Profile().Version(), h.version, key.Name())
 	case h.version > c.s.newestVersion(key) && key != kmsg.InitProducerID: // which an idempotent producer sends too
 		return nil, fmt.Errorf("%w: the transactions of Kafka %v have no version %d of %s", errBadRequest, c.s.Profile().Version(), h.version, key.Name())
 	case h.version >= apis[at].least && h.version <= apis[at].most:
 	case key == kmsg.ApiVersions: // the client learns which version to use from the oldest
 		h.version = 0
-		return &exchange{header: h, respond: func(*exchange) kmsg.Response { return c.s.versions(kerr.UnsupportedVersion.Code) }}, nil
+		x := answered(&kmsg.ApiVersionsResponse{
+			ErrorCode: kerr.UnsupportedVersion.Code, ApiKeys: []kmsg.ApiVersionsResponseApiKey{{ApiKey: key.Int16(), MaxVersion: apis[at].most}},
+		})
+		x.header = h
+		return x, nil
 	default:
 		return nil, fmt.Errorf("%w: isrsim serves versions %d to %d of %s, not %d", errBadRequest, apis[at].least, apis[at].most, key.Name(), h.version)
 	}
@@ -146,7 +150,7 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 	if !r.Ok() || request.ReadFrom(r.Src) != nil {
 		return nil, fmt.Errorf("%w: version %d of %s is cut short or corrupt", errBadRequest, h.version, key.Name())
 	}
-	if c.s.lockstep != nil {
+	if c.nameTopics(request); c.s.lockstep != nil {
 		sortPartitions(request)
 	}
 	x, err := c.admit(h, hooks, request, apis[at].start)
@@ -155,21 +159,4 @@ func (c *conn) parse(frame []byte) (*exchange, error) {
 	}
 	x.header = h
 	return x, nil
-}
-
-func (c *conn) apiVersions(_ *exchange, r *kmsg.ApiVersionsRequest) kmsg.Response {
-	c.librdkafka = strings.Contains(r.ClientSoftwareName+r.ClientSoftwareVersion, "rdkafka")
-	return c.s.versions(0)
-}
-
-func (s *Server) versions(code int16) kmsg.Response {
-	response := kmsg.NewPtrApiVersionsResponse()
-	response.ErrorCode = code
-	for _, a := range apis {
-		if most := min(a.most, s.newestVersion(a.key)); most >= a.least {
-			response.ApiKeys = append(response.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.least, MaxVersion: most})
-		}
-	}
-	s.offerTransactionVersion(response)
-	return response
 }

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 
@@ -105,8 +104,7 @@ func (c *conn) authorized(request kmsg.Request, start func(*conn, kmsg.Request) 
 	if !c.s.authorizer.On() {
 		return c.started(request, start)
 	}
-	host, _, _ := net.SplitHostPort(c.socket.RemoteAddr().String())
-	p := &permit{need: needs[kmsg.Key(request.Key())], c: c, who: acl.Who{User: c.user(), Host: host}, request: request}
+	p := &permit{need: needs[kmsg.Key(request.Key())], c: c, who: c.who(), request: request}
 	if r, ok := request.(*kmsg.FindCoordinatorRequest); ok && r.CoordinatorType == 1 {
 		p.need = need{txn: opDescribe}
 	}

@@ -70,13 +70,24 @@ func TestABadProduceGetsKafkasErrorAndWritesNothing(t *testing.T) {
 			},
 			kerr.UnknownTopicOrPartition: func(_ *kmsg.ProduceRequest, p *kmsg.ProduceRequestTopicPartition) { p.Partition = -1 },
 			kerr.InvalidRequiredAcks:     func(r *kmsg.ProduceRequest, _ *kmsg.ProduceRequestTopicPartition) { r.Acks = -2 },
-			kerr.UnsupportedVersion:      func(r *kmsg.ProduceRequest, _ *kmsg.ProduceRequestTopicPartition) { r.Version = 2 },
 		} {
 			request := produceRequest(1, batchOf("a"))
 			spoil(request, &request.Topics[0].Partitions[0])
 			assert.Equal(t, want, kerr.ErrorForCode(c.produce(request).ErrorCode))
 		}
 		assert.Zero(t, r.state().LEO)
+	})
+}
+
+func TestOnlyKafka4HangsUpAtTheOldestVersions(t *testing.T) {
+	inBubble(t, isrsim.Config{Kafka: "3.9"}, func(t *testing.T, r *rig) {
+		old := produceRequest(1, batchOf("a"))
+		old.Version = 2
+		assert.Equal(t, kerr.UnsupportedVersion.Code, r.dial(1).produce(old).ErrorCode)
+		created := ask[*kmsg.CreateTopicsResponse](r.dial(1), &kmsg.CreateTopicsRequest{
+			Topics: []kmsg.CreateTopicsRequestTopic{{Topic: "new", NumPartitions: 1, ReplicationFactor: 1}},
+		})
+		assert.Zero(t, created.Topics[0].ErrorCode)
 	})
 }
 
@@ -128,7 +139,7 @@ func TestAProducerWithAcksZeroCannotFloodAFrozenBroker(t *testing.T) {
 
 func TestWhatIsLeftOutIsRefusedClearly(t *testing.T) {
 	r := overTCP(t, isrsim.Config{})
-	require.ErrorIs(t, r.client(kgo.SASL(plain.Auth{User: "u", Pass: "p"}.AsMechanism())).Ping(r.ctx), kerr.UnsupportedSaslMechanism)
+	require.ErrorIs(t, r.client(kgo.SASL(plain.Auth{User: "u", Pass: "p"}.AsMechanism())).Ping(r.ctx), kerr.IllegalSaslState)
 	require.ErrorIs(t, overTCP(t, isrsim.Config{Kafka: "0.10.2"}).client(kgo.TransactionalID("id")).BeginTransaction(), kerr.UnsupportedVersion)
 	overTLS := func(ctx context.Context, network, addr string) (net.Conn, error) {
 		return new(tls.Dialer).DialContext(ctx, network, addr)

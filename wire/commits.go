@@ -2,7 +2,6 @@ package wire
 
 import (
 	"cmp"
-	"iter"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -16,21 +15,10 @@ const (
 	commitEpochsSince = 9 // KIP-848
 	// manyGroupsSince is the version from which OffsetFetch asks about a list of groups.
 	manyGroupsSince = 8
+	// groupErrorSince is the version from which its answer has an error for the group, and not only for each partition.
+	groupErrorSince     = 2
+	offsetTopicIDsSince = 10
 )
-
-// offsetsByTopic yields each run of offsets of one topic.
-func offsetsByTopic(offsets []protocol.Offset) iter.Seq2[string, []protocol.Offset] {
-	return func(yield func(string, []protocol.Offset) bool) {
-		for from, to := 0, 0; from < len(offsets); from = to {
-			for to < len(offsets) && offsets[to].Partition.Topic == offsets[from].Partition.Topic {
-				to++
-			}
-			if !yield(offsets[from].Partition.Topic, offsets[from:to]) {
-				return
-			}
-		}
-	}
-}
 
 func (*conn) offsetCommit(r *kmsg.OffsetCommitRequest) *exchange {
 	m := &protocol.OffsetCommit{
@@ -48,11 +36,14 @@ func (*conn) offsetCommit(r *kmsg.OffsetCommitRequest) *exchange {
 	return relayOne(m, func() kmsg.Response {
 		response, answers := &kmsg.OffsetCommitResponse{}, m.Offsets
 		for _, asked := range r.Topics {
-			topic := kmsg.OffsetCommitResponseTopic{Topic: asked.Topic}
+			topic := kmsg.OffsetCommitResponseTopic{Topic: asked.Topic, TopicID: asked.TopicID}
 			for i, p := range asked.Partitions {
-				topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: int16(answers[i].Err)})
+				code := codeFor(answers[i].Partition, answers[i].Err, r.Version >= offsetTopicIDsSince)
+				topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: code})
 			}
-			response.Topics, answers = append(response.Topics, topic), answers[len(asked.Partitions):]
+			if answers = answers[len(asked.Partitions):]; topic.Partitions != nil {
+				response.Topics = append(response.Topics, topic)
+			}
 		}
 		return response
 	})
@@ -80,10 +71,10 @@ func (c *conn) offsetFetch(r *kmsg.OffsetFetchRequest) *exchange {
 		}
 		messages[i] = m
 	}
-	x := relayEach(c, messages, func(*exchange) kmsg.Response {
+	x := relayEach(c, messages, func(x *exchange) kmsg.Response {
 		response := &kmsg.OffsetFetchResponse{}
-		for _, m := range messages {
-			response.Groups = append(response.Groups, fetchedOffsets(m))
+		for i, m := range messages {
+			response.Groups = append(response.Groups, fetchedOffsets(x, m, groups[i].Topics))
 		}
 		if r.Version < manyGroupsSince {
 			flatten(response)
@@ -99,16 +90,34 @@ func (c *conn) offsetFetch(r *kmsg.OffsetFetchRequest) *exchange {
 	return x
 }
 
-func fetchedOffsets(m *protocol.OffsetFetch) kmsg.OffsetFetchResponseGroup {
+func fetchedOffsets(x *exchange, m *protocol.OffsetFetch, asked []kmsg.OffsetFetchRequestGroupTopic) kmsg.OffsetFetchResponseGroup {
 	g := kmsg.OffsetFetchResponseGroup{Group: m.Group, ErrorCode: int16(m.Err)}
-	for name, offsets := range offsetsByTopic(m.Offsets) {
-		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: name}
-		for _, o := range offsets {
+	if m.Err != kafka.NoError && x.version >= groupErrorSince {
+		return g
+	}
+	for i := 0; m.All && i < len(m.Offsets); i++ {
+		tp := m.Offsets[i].Partition
+		if len(asked) == 0 || asked[len(asked)-1].Topic != tp.Topic {
+			asked = append(asked, kmsg.OffsetFetchRequestGroupTopic{Topic: tp.Topic})
+		}
+		last := &asked[len(asked)-1]
+		if last.Partitions = append(last.Partitions, tp.Partition); x.image.Topic(tp.Topic) != nil {
+			last.TopicID = uuid(x.image.Topic(tp.Topic))
+		}
+	}
+	offsets, byID := m.Offsets, x.version >= offsetTopicIDsSince
+	for _, t := range asked {
+		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic, TopicID: t.TopicID}
+		for _, o := range offsets[:len(t.Partitions)] {
 			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition{
-				Partition: o.Partition.Partition, Offset: o.Offset, LeaderEpoch: o.LeaderEpoch, Metadata: &o.Metadata, ErrorCode: int16(cmp.Or(m.Err, o.Err)),
+				Partition: o.Partition.Partition, Offset: o.Offset, LeaderEpoch: o.LeaderEpoch, Metadata: &o.Metadata,
+				ErrorCode: codeFor(o.Partition, cmp.Or(m.Err, o.Err), byID),
 			})
 		}
-		g.Topics = append(g.Topics, topic)
+		// The offsets of a topic that has gone cannot be told by its id.
+		if offsets = offsets[len(t.Partitions):]; !byID || !m.All || t.TopicID != [16]byte{} {
+			g.Topics = append(g.Topics, topic)
+		}
 	}
 	return g
 }

@@ -2,25 +2,22 @@ package wire
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/settings"
 )
 
-type setting = kmsg.DescribeConfigsResponseResourceConfig
-
-// layer is settings from one source.
-type layer struct {
-	source   kmsg.ConfigSource
-	settings kafka.Settings
-}
+type (
+	setting = kmsg.DescribeConfigsResponseResourceConfig
+	layer   = settings.Layer
+)
 
 func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg.Response {
 	image := x.image
@@ -45,7 +42,7 @@ func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg
 				answer.Configs = append(answer.Configs, setting{Name: "isrsim.release", Value: new(p.Version().String() + " " + string(p.Metadata())), ReadOnly: true})
 			}
 		case asked.ResourceName == "":
-			answer.Configs = withTheRest(nil, c.defaultLayer())
+			answer.Configs = c.defaultSettings()
 		default:
 			err = refuse(kafka.ErrInvalidRequest, "this is broker %v, and it describes only itself", c.broker)
 		}
@@ -55,6 +52,9 @@ func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg
 		for i := range answer.Configs {
 			if !r.IncludeSynonyms {
 				answer.Configs[i].ConfigSynonyms = nil
+			}
+			if !r.IncludeDocumentation {
+				answer.Configs[i].Documentation = nil
 			}
 		}
 		answer.ErrorCode, answer.ErrorMessage = explain(err)
@@ -66,75 +66,64 @@ func (c *conn) describeConfigs(x *exchange, r *kmsg.DescribeConfigsRequest) kmsg
 var errResourceType = refuse(kafka.ErrInvalidRequest, "isrsim has settings only for topics and brokers")
 
 func (c *conn) defaultLayer() layer {
-	return layer{kmsg.ConfigSourceDynamicDefaultBrokerConfig, c.s.engine.BrokerDefaults()}
+	const minISR = "min.insync.replicas"
+	defaults := kafka.Settings{}
+	if c.s.Profile().Has(rule.EligibleLeaderReplicas) { // the controller makes its own value everybody's, since the ELR needs them to agree
+		defaults[minISR] = strconv.Itoa(c.s.engine.Setup().Broker.TopicDefaults.MinInsyncReplicas)
+	}
+	maps.Copy(defaults, c.s.engine.BrokerDefaults())
+	return layer{Source: kmsg.ConfigSourceDynamicDefaultBrokerConfig, Settings: defaults}
 }
 
 func (c *conn) brokerLayers() []layer {
 	broker, _ := c.s.Broker(c.broker) // it fails only once the cluster has closed
-	return []layer{{kmsg.ConfigSourceDynamicBrokerConfig, broker.Settings}, c.defaultLayer(), {kmsg.ConfigSourceStaticBrokerConfig, c.s.engine.Setup().Settings}}
-}
-
-func (c *conn) topicSettings(own kafka.Settings) []setting {
-	layers := append([]layer{{kmsg.ConfigSourceDynamicTopicConfig, own}}, c.brokerLayers()...)
-	var all []setting
-	for _, info := range c.s.catalog.Topic {
-		all = append(all, resolve(info.Name, info, layers))
+	return []layer{
+		{Source: kmsg.ConfigSourceDynamicBrokerConfig, Settings: broker.Settings}, c.defaultLayer(),
+		{Source: kmsg.ConfigSourceStaticBrokerConfig, Settings: c.s.engine.Setup().Settings},
 	}
-	return withTheRest(all, layers[0])
 }
 
-func (c *conn) brokerSettings() []setting {
+func (c *conn) topicSettings(own kafka.Settings) (all []setting) {
+	ownLayer, layers := layer{Source: kmsg.ConfigSourceDynamicTopicConfig, Settings: own}, c.brokerLayers()
+	for i := range c.s.catalog.Topic {
+		all = append(all, c.s.catalog.Topic[i].OfTopic(ownLayer, layers))
+	}
+	return withTheRest(all, ownLayer)
+}
+
+func (c *conn) brokerSettings() (all []setting) {
 	layers := c.brokerLayers()
-	var all []setting
-	for _, info := range slices.Concat(c.s.catalog.Broker, c.s.catalog.Topic) {
-		name := info.Name
-		if info.Scope == kafka.TopicScope && len(info.Synonyms) > 0 {
-			name = info.Synonyms[0]
-		} else if info.Scope == kafka.TopicScope && name != "min.insync.replicas" && name != "unclean.leader.election.enable" {
-			continue
-		}
-		s := resolve(name, info, layers)
-		s.ReadOnly = !info.Dynamic
-		all = append(all, s)
+	for _, s := range slices.Concat(c.s.catalog.Broker, c.s.catalog.Topic) {
+		all = append(all, s.OfBroker(layers)...)
+	}
+	names := []string{"broker.id"}
+	if c.s.Profile().Metadata() == kafka.KRaft {
+		names = append(names, "node.id")
+	}
+	for _, name := range names {
+		all = append(all, setting{Name: name, Value: new(c.broker.String()), ReadOnly: true, Source: kmsg.ConfigSourceStaticBrokerConfig, ConfigType: kmsg.ConfigTypeInt})
 	}
 	return withTheRest(withTheRest(all, layers[0]), layers[1])
 }
 
-// resolve returns a setting as the first layer that has it does, under any of its names.
-func resolve(name string, info settings.Setting, layers []layer) setting {
-	s := setting{Name: name, ConfigType: info.Type}
-	add := func(as, value string, source kmsg.ConfigSource) {
-		s.ConfigSynonyms = append(s.ConfigSynonyms, kmsg.DescribeConfigsResponseResourceConfigConfigSynonym{Name: as, Value: new(value), Source: source})
-	}
-	for _, l := range layers {
-		for _, as := range slices.Compact(append([]string{info.Name}, info.Synonyms...)) {
-			if value := l.settings[as]; value != "" {
-				add(as, settings.Shown(value), l.source)
-			}
+// defaultSettings has only those that have been set.
+func (c *conn) defaultSettings() []setting {
+	defaults := c.defaultLayer()
+	all := withTheRest(nil, defaults)
+	for i, s := range all {
+		all[i].ConfigSynonyms = []kmsg.DescribeConfigsResponseResourceConfigConfigSynonym{{Name: s.Name, Value: s.Value, Source: s.Source}}
+		if known := c.s.catalog.Find(kafka.BrokerScope, s.Name); known != nil {
+			all[i].ConfigType = known.Type
 		}
 	}
-	add(name, info.Default, kmsg.ConfigSourceDefaultConfig)
-	first := s.ConfigSynonyms[0]
-	s.Value, s.Source = new(inMillis(first.Name, *first.Value)), first.Source
-	return s
-}
-
-// inMillis converts a value that was given under a name such as log.retention.hours.
-func inMillis(name, value string) string {
-	n, err := strconv.ParseInt(value, 10, 32)
-	for suffix, unit := range map[string]time.Duration{".hours": time.Hour, ".minutes": time.Minute} {
-		if err == nil && n > 0 && strings.HasSuffix(name, suffix) {
-			return strconv.FormatInt(n*unit.Milliseconds(), 10)
-		}
-	}
-	return value
+	return all
 }
 
 // withTheRest adds the settings that were set and are not modelled, and sorts them all.
 func withTheRest(all []setting, own layer) []setting {
-	for name, value := range own.settings {
+	for name, value := range own.Settings {
 		if !slices.ContainsFunc(all, func(s setting) bool { return s.Name == name }) {
-			s := setting{Name: name, Source: own.source, IsSensitive: phrase.IsSecret(name)}
+			s := setting{Name: name, Source: own.Source, IsSensitive: phrase.IsSecret(name)}
 			if !s.IsSensitive {
 				s.Value = new(value)
 			}

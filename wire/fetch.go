@@ -12,11 +12,13 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/wire/internal/batch"
 	"github.com/isrsim/isrsim/wire/internal/ledger"
+	"github.com/isrsim/isrsim/wire/internal/mirror"
 )
 
 const (
 	fetchFromFollowersSince = 11
 	fetchTopicIDsSince      = 13
+	fetchHintsSince         = 16
 	// maxFetchBytes is Kafka's fetch.max.bytes.
 	maxFetchBytes = 55 << 20
 )
@@ -35,15 +37,31 @@ func (c *conn) fetch(r *kmsg.FetchRequest) *exchange {
 	if r.SessionEpoch > 0 {
 		return &exchange{respond: func(*exchange) kmsg.Response { return &kmsg.FetchResponse{ErrorCode: kerr.FetchSessionIDNotFound.Code} }}
 	}
+	if refusal := c.checkIsolation(r, r.IsolationLevel); refusal != nil {
+		response := refusal.(*kmsg.FetchResponse)
+		if response.ErrorCode = int16(kafka.ErrUnknownServerError); r.Version >= fetchTopicIDsSince {
+			response.Topics = nil
+		}
+		return answered(response)
+	}
 	f := &fetch{c: c, request: r}
 	x := &exchange{request: f.send, outcome: f.recordOutcome, respond: f.respond}
 	f.header = &x.header
 	return x
 }
 
+// checkIsolation returns Kafka's answer to a level that does not exist, or nil.
+func (c *conn) checkIsolation(r kmsg.Request, level int8) kmsg.Response {
+	if level == 0 || level == readCommitted {
+		return nil
+	}
+	c.s.logf("broker %v refuses %s: there is no isolation level %d", c.broker, kmsg.NameForKey(r.Key()), level)
+	return mirror.Refuse(r, int16(kafka.ErrUnknownServerError))
+}
+
 func (f *fetch) send(believes *metadata.Image) node.Message {
 	r := f.request
-	f.message = protocol.Fetch{MaxWait: millis(r.MaxWaitMillis), MaxBytes: min(max(int(r.MaxBytes), 0), maxFetchBytes)}
+	f.message = protocol.Fetch{WantsCut: true, MaxWait: millis(r.MaxWaitMillis), MaxBytes: min(max(int(r.MaxBytes), 0), maxFetchBytes)}
 	f.message.MinBytes, f.message.ReadCommitted = min(int(r.MinBytes), maxFetchBytes), r.IsolationLevel == readCommitted
 	f.message.AnyReplica, f.message.Rack = r.Version >= fetchFromFollowersSince, r.Rack
 	for _, topic := range r.Topics {
@@ -85,7 +103,7 @@ func (f *fetch) recordOutcome(answered bool) {
 	for i := range f.message.Partitions {
 		part := &f.message.Partitions[i]
 		if bytes > maxFetchBytes { // an old broker heeds no limit on the whole answer
-			part.Entries = nil
+			part.Entries, part.CutBytes = nil, 0
 		}
 		for _, e := range part.Entries {
 			bytes += e.Batch.Size()
@@ -108,10 +126,12 @@ func (f *fetch) respond(x *exchange) kmsg.Response {
 			answer.Default()
 			answer.Partition, answer.ErrorCode = part.Partition.Partition, codeFor(part.Partition, part.Err, x.version >= fetchTopicIDsSince)
 			answer.HighWatermark, answer.LastStableOffset, answer.LogStartOffset = part.HW, part.LSO, part.LogStart
-			if f.message.ReadCommitted {
+			if f.message.ReadCommitted && part.Err == kafka.NoError || x.image.Partition(part.Partition) == nil {
 				answer.AbortedTransactions = abortedTransactions(part)
 			}
-			answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
+			if x.version >= fetchHintsSince {
+				answer.CurrentLeader.LeaderID, answer.CurrentLeader.LeaderEpoch = hints.after(part.Partition, part.Err)
+			}
 			if part.Redirected {
 				answer.PreferredReadReplica = int32(part.ReadReplica)
 			}
@@ -122,6 +142,10 @@ func (f *fetch) respond(x *exchange) kmsg.Response {
 			for _, e := range part.Entries {
 				e.Epoch = c.s.shownEpoch(e.Epoch)
 				c.records = batch.Append(c.records, e, c.s.started)
+			}
+			if whole := len(c.records); part.CutBytes > 0 && len(part.Entries) > 0 {
+				c.records = batch.Append(c.records, part.Cut, c.s.started)
+				c.records = c.records[:min(whole+part.CutBytes, len(c.records)-1)]
 			}
 			answer.RecordBatches = c.records[from:]
 		}

@@ -51,6 +51,7 @@ func (c *conn) admit(h header, hooks []*hook, request kmsg.Request, start func(*
 	case response != nil:
 		return answered(response), nil
 	}
+	dropRepeats(request)
 	if x := c.authorized(request, start); x != nil {
 		return x, nil
 	}

@@ -54,6 +54,9 @@ func (c *conn) describeGroups(r *kmsg.DescribeGroupsRequest) *exchange {
 					})
 				}
 			}
+			if r.IncludeAuthorizedOperations && g.ErrorCode == 0 {
+				g.AuthorizedOperations = c.operations(groupResource, m.Group)
+			}
 			response.Groups = append(response.Groups, g)
 		}
 		return response
@@ -68,16 +71,21 @@ func (c *conn) consumerGroupDescribe(r *kmsg.ConsumerGroupDescribeRequest) *exch
 		for _, m := range messages {
 			d, g := m.Description, kmsg.ConsumerGroupDescribeResponseGroup{Group: m.Group, ErrorCode: int16(m.Err), AuthorizedOperations: notAsked}
 			switch {
+			case m.Group == "":
+				g.ErrorCode = int16(kafka.ErrInvalidGroupID)
 			case m.Err != kafka.NoError:
 			case !d.ServerSide:
 				g.ErrorCode, g.ErrorMessage = noSuchGroup("consumer", m.Group)
 			default:
 				g.State, g.Epoch, g.AssignmentEpoch, g.AssignorName = string(d.State), d.Generation, d.TargetEpoch, d.Protocol
+				if r.IncludeAuthorizedOperations {
+					g.AuthorizedOperations = c.operations(groupResource, m.Group)
+				}
 				for _, member := range d.Members {
 					g.Members = append(g.Members, kmsg.ConsumerGroupDescribeResponseGroupMember{
 						MemberID: member.MemberID, InstanceID: textOrNull(member.InstanceID), RackID: textOrNull(member.Rack), MemberEpoch: member.Epoch,
 						ClientID: member.Client.ID, ClientHost: "/" + member.Client.Host, MemberType: consumerMember,
-						SubscribedTopics: member.Topics, SubscribedTopicRegex: textOrNull(member.Regex),
+						SubscribedTopics: member.Topics, SubscribedTopicRegex: &member.Regex,
 						Assignment: assignment(x.image, member.Partitions), TargetAssignment: assignment(x.image, member.Target),
 					})
 				}
@@ -90,7 +98,7 @@ func (c *conn) consumerGroupDescribe(r *kmsg.ConsumerGroupDescribeRequest) *exch
 
 func (*conn) listGroups(r *kmsg.ListGroupsRequest) *exchange {
 	passes := func(filter []string, value string) bool {
-		return len(filter) == 0 || slices.ContainsFunc(filter, func(f string) bool { return strings.EqualFold(f, value) })
+		return len(filter) == 0 || slices.ContainsFunc(filter, func(f string) bool { return strings.EqualFold(strings.TrimSpace(f), value) })
 	}
 	m := &protocol.ListGroups{}
 	return relayOne(m, func() kmsg.Response {
@@ -108,7 +116,7 @@ func (*conn) listGroups(r *kmsg.ListGroupsRequest) *exchange {
 
 func (c *conn) deleteGroups(r *kmsg.DeleteGroupsRequest) *exchange {
 	var messages []*protocol.DeleteGroup
-	for _, name := range r.Groups {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(r.Groups))) {
 		messages = append(messages, &protocol.DeleteGroup{Group: name})
 	}
 	return relayEach(c, messages, func(*exchange) kmsg.Response {
@@ -132,12 +140,15 @@ func (*conn) offsetDelete(r *kmsg.OffsetDeleteRequest) *exchange {
 		if m.Err != kafka.NoError {
 			return response
 		}
-		for name, offsets := range offsetsByTopic(m.Offsets) {
-			topic := kmsg.OffsetDeleteResponseTopic{Topic: name}
-			for _, o := range offsets {
+		offsets := m.Offsets
+		for _, asked := range r.Topics {
+			topic := kmsg.OffsetDeleteResponseTopic{Topic: asked.Topic}
+			for _, o := range offsets[:len(asked.Partitions)] {
 				topic.Partitions = append(topic.Partitions, kmsg.OffsetDeleteResponseTopicPartition{Partition: o.Partition.Partition, ErrorCode: int16(o.Err)})
 			}
-			response.Topics = append(response.Topics, topic)
+			if offsets = offsets[len(asked.Partitions):]; topic.Partitions != nil {
+				response.Topics = append(response.Topics, topic)
+			}
 		}
 		return response
 	})

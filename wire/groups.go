@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/rule"
@@ -22,6 +23,7 @@ const (
 	manyCoordinatorsSince = 4
 	manyLeaversSince      = 3
 	memberIDRequiredSince = 4 // KIP-394
+	syncProtocolSince     = 5 // KIP-559
 	skipAssignmentSince   = 9 // KIP-814
 	ownMemberIDSince      = 1 // KIP-1082
 )
@@ -67,7 +69,7 @@ func (c *conn) findCoordinator(r *kmsg.FindCoordinatorRequest) *exchange {
 			case r.CoordinatorType == transactionKey && !transactions:
 				found.ErrorCode, found.ErrorMessage = c.refuseTransactions(), new(noTransactions)
 			case r.CoordinatorType != groupKey && !transactions:
-				found.ErrorCode, found.ErrorMessage = kerr.UnsupportedVersion.Code, new("isrsim has no share groups")
+				found.ErrorCode, found.ErrorMessage = kerr.InvalidRequest.Code, new("isrsim has coordinators only for groups and transactions")
 			case !c.awaitFirstUse(messages[i]):
 				return nil
 			case messages[i].Err != kafka.NoError:
@@ -133,6 +135,9 @@ func (c *conn) joinGroup(r *kmsg.JoinGroupRequest) *exchange {
 }
 
 func (*conn) syncGroup(r *kmsg.SyncGroupRequest) *exchange {
+	if r.Version >= syncProtocolSince && (r.ProtocolType == nil || r.Protocol == nil) {
+		return answered(&kmsg.SyncGroupResponse{ErrorCode: int16(kafka.ErrInconsistentGroupProtocol)})
+	}
 	m := &protocol.SyncGroup{
 		Member:       protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.Generation},
 		ProtocolType: text(r.ProtocolType), Protocol: text(r.Protocol), Assignments: map[string][]byte{},
@@ -177,9 +182,11 @@ func (*conn) leaveGroup(r *kmsg.LeaveGroupRequest) *exchange {
 
 // consumerGroupHeartbeat is served in every release, so that one without KIP-848 can say so. Some clients would otherwise wait in silence.
 func (c *conn) consumerGroupHeartbeat(r *kmsg.ConsumerGroupHeartbeatRequest) *exchange {
-	if r.MemberID == "" && r.Version >= ownMemberIDSince {
-		refusal := &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: kerr.InvalidRequest.Code, ErrorMessage: new("a heartbeat needs a member id")}
-		return &exchange{respond: func(*exchange) kmsg.Response { return refusal }}
+	blank := func(s *string) bool { return s != nil && strings.TrimSpace(*s) == "" }
+	if blank(&r.MemberID) && r.Version >= ownMemberIDSince || blank(r.InstanceID) || blank(r.RackID) {
+		return answered(&kmsg.ConsumerGroupHeartbeatResponse{
+			ErrorCode: kerr.InvalidRequest.Code, ErrorMessage: new("a heartbeat needs a member id, and an instance id or a rack may be null but not empty"),
+		})
 	}
 	m := &protocol.ConsumerGroupHeartbeat{
 		Member: protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.MemberEpoch},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/metadata"
+	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -34,6 +35,35 @@ func (ids *topicIDs) name(image *metadata.Image, id [16]byte) string {
 		}
 	}
 	return ""
+}
+
+// nameTopics fills in the names of the topics that a request about offsets gives by their ids. One that the broker does not know has none.
+func (c *conn) nameTopics(request kmsg.Request) {
+	name := func(topic *string, id [16]byte) {
+		if id != [16]byte{} {
+			_ = c.s.do(func(*driver.World) { // a closed cluster has no topics
+				if c.link.conn != nil {
+					*topic = c.s.topicIDs.name(c.link.believes(), id)
+				}
+			})
+		}
+	}
+	switch r := request.(type) {
+	case *kmsg.OffsetCommitRequest:
+		for i := range r.Topics {
+			name(&r.Topics[i].Topic, r.Topics[i].TopicID)
+		}
+	case *kmsg.TxnOffsetCommitRequest:
+		for i := range r.Topics {
+			name(&r.Topics[i].Topic, r.Topics[i].TopicID)
+		}
+	case *kmsg.OffsetFetchRequest:
+		for _, g := range r.Groups {
+			for i := range g.Topics {
+				name(&g.Topics[i].Topic, g.Topics[i].TopicID)
+			}
+		}
+	}
 }
 
 // codeFor returns a broker's error for a partition, which the request may have named by its topic's id.
@@ -78,10 +108,10 @@ func (h *leaderHints) after(tp kafka.TopicPartition, err kafka.Error) (leader, e
 		return -1, -1
 	}
 	state := h.image.Partition(tp)
-	if state == nil || !alive(h.image, state.Leader) || h.s.shownEpoch(state.LeaderEpoch) < 0 {
+	if state == nil || h.s.shownEpoch(state.LeaderEpoch) < 0 {
 		return -1, -1
 	}
-	if !slices.ContainsFunc(h.brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == int32(state.Leader) }) {
+	if alive(h.image, state.Leader) && !slices.ContainsFunc(h.brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == int32(state.Leader) }) {
 		b, _ := h.image.Broker(state.Leader)
 		h.brokers = append(h.brokers, h.s.describe(b))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/mirror"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 func (c *conn) electLeaders(_ *exchange, r *kmsg.ElectLeadersRequest) kmsg.Response {
 	if r.ElectionType != preferredElection && r.ElectionType != uncleanElection {
-		return &kmsg.ElectLeadersResponse{ErrorCode: int16(kafka.ErrInvalidRequest)}
+		return mirror.Refuse(r, int16(kafka.ErrInvalidRequest))
 	}
 	ctx, cancel := c.within(r.TimeoutMillis)
 	defer cancel()
@@ -46,14 +47,14 @@ func (c *conn) electLeaders(_ *exchange, r *kmsg.ElectLeadersRequest) kmsg.Respo
 	return response
 }
 
-// needElections leaves out the partitions that have their preferred leader, which no election would change.
+// needElections has every topic, and leaves out the partitions that have their preferred leader, which no election would change.
 func (c *conn) needElections(kind int8) (topics []kmsg.ElectLeadersRequestTopic) {
 	for tp, state := range c.s.stored().Partitions() {
-		if state.Leader == state.Replicas[0] || kind == uncleanElection && state.Leader != kafka.NoBroker {
-			continue
-		}
 		if len(topics) == 0 || topics[len(topics)-1].Topic != tp.Topic {
 			topics = append(topics, kmsg.ElectLeadersRequestTopic{Topic: tp.Topic})
+		}
+		if state.Leader == state.Replicas[0] || kind == uncleanElection && state.Leader != kafka.NoBroker {
+			continue
 		}
 		last := &topics[len(topics)-1]
 		last.Partitions = append(last.Partitions, tp.Partition)

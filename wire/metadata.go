@@ -11,18 +11,75 @@ import (
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/driver"
 	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/mirror"
 )
 
 const (
 	clusterID = "aXNyc2ltLWNsdXN0ZXItMQ"
-	// notAsked stands for the authorized operations, of which there is no record.
+	// notAsked stands for authorized operations that an answer does not list.
 	notAsked = math.MinInt32
 	// autoCreationOptionalSince is the version of Metadata from which a client can decline it.
 	autoCreationOptionalSince = 4
-	brokerEndpoints           = 1
+	metadataTopicIDsSince     = 12
+
+	brokerEndpoints, controllerEndpoints = 1, 2
 )
 
 func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
+	hasID := func(t kmsg.MetadataRequestTopic) bool { return t.TopicID != [16]byte{} }
+	byID, nameless := slices.ContainsFunc(r.Topics, hasID), slices.ContainsFunc(r.Topics, func(t kmsg.MetadataRequestTopic) bool { return t.Topic == nil })
+	switch {
+	case r.Version < metadataTopicIDsSince && (byID || nameless):
+		return refuseMetadata(r, kafka.ErrInvalidRequest)
+	case byID: // Kafka then passes over the names
+		r.Topics = slices.DeleteFunc(r.Topics, func(t kmsg.MetadataRequestTopic) bool { return !hasID(t) })
+		for i := range r.Topics {
+			r.Topics[i].Topic = nil
+		}
+	case nameless:
+		return refuseMetadata(r, kafka.ErrUnknownServerError)
+	}
+	response := c.describeTopics(x, r)
+	if response == nil {
+		return nil
+	}
+	if r.IncludeClusterAuthorizedOperations {
+		response.AuthorizedOperations = c.clusterOperations()
+	}
+	for i, topic := range response.Topics {
+		if r.Version == 0 {
+			hideDeadReplicas(x.image, topic.Partitions)
+		}
+		if r.IncludeTopicAuthorizedOperations && topic.Topic != nil {
+			response.Topics[i].AuthorizedOperations = c.operations(topicResource, *topic.Topic)
+		}
+	}
+	return response
+}
+
+// hideDeadReplicas is for the first version, whose clients expect each replica to be among the answer's brokers.
+func hideDeadReplicas(image *metadata.Image, partitions []kmsg.MetadataResponseTopicPartition) {
+	dead := func(id int32) bool { return !alive(image, kafka.BrokerID(id)) }
+	for i := range partitions {
+		p := &partitions[i]
+		if p.ErrorCode == 0 && slices.ContainsFunc(p.Replicas, dead) {
+			p.ErrorCode = kerr.ReplicaNotAvailable.Code
+		}
+		p.Replicas, p.ISR = slices.DeleteFunc(p.Replicas, dead), slices.DeleteFunc(p.ISR, dead)
+	}
+}
+
+func refuseMetadata(r *kmsg.MetadataRequest, err kafka.Error) kmsg.Response {
+	response := mirror.Refuse(r, int16(err)).(*kmsg.MetadataResponse)
+	for i, topic := range response.Topics {
+		response.Topics[i].Topic = new(text(topic.Topic))
+	}
+	response.ErrorCode = int16(err)
+	return response
+}
+
+// describeTopics returns nil if the broker has gone.
+func (c *conn) describeTopics(x *exchange, r *kmsg.MetadataRequest) *kmsg.MetadataResponse {
 	response := kmsg.NewPtrMetadataResponse()
 	response.ClusterID, response.ControllerID = new(clusterID), c.controller(x.image)
 	for _, b := range x.image.Brokers() {
@@ -37,15 +94,15 @@ func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
 		return response
 	}
 	mayCreate := c.s.engine.Setup().Broker.AutoCreateTopics && (r.AllowAutoTopicCreation || r.Version < autoCreationOptionalSince)
-	seen := map[string]bool{}
+	seen := map[topicKey]bool{}
 	for _, asked := range r.Topics {
 		answer := kmsg.MetadataResponseTopic{Topic: asked.Topic, TopicID: asked.TopicID, AuthorizedOperations: notAsked}
 		name := c.topicName(x.image, asked.Topic, asked.TopicID)
 		switch topic := x.image.Topic(name); {
+		case seen[topicKey{name, asked.TopicID}]:
+			continue
 		case name == "" && asked.TopicID != [16]byte{}:
 			answer.ErrorCode = int16(kafka.ErrUnknownTopicID)
-		case seen[name]:
-			continue
 		case topic != nil:
 			answer = c.s.describeTopic(x.image, topic)
 		case kafka.CheckTopicName(name) != nil:
@@ -59,7 +116,7 @@ func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
 		default:
 			answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition)
 		}
-		seen[name] = true
+		seen[topicKey{name, asked.TopicID}] = true
 		response.Topics = append(response.Topics, answer)
 	}
 	return response
@@ -141,6 +198,9 @@ func (c *conn) describeTopicPartitions(x *exchange, r *kmsg.DescribeTopicPartiti
 	for _, topic := range r.Topics {
 		names = append(names, topic.Topic)
 	}
+	if r.Cursor != nil && (r.Cursor.Partition < 0 || len(names) > 0 && !slices.Contains(names, r.Cursor.Topic)) {
+		return mirror.Refuse(r, int16(kafka.ErrInvalidRequest))
+	}
 	if len(names) == 0 {
 		for _, topic := range x.image.Topics() {
 			names = append(names, topic.Name)
@@ -154,15 +214,15 @@ func (c *conn) describeTopicPartitions(x *exchange, r *kmsg.DescribeTopicPartiti
 		case r.Cursor != nil && name < r.Cursor.Topic:
 			continue
 		case r.Cursor != nil && name == r.Cursor.Topic:
-			next = max(r.Cursor.Partition, 0)
+			next = r.Cursor.Partition
 		case room == 0:
 			response.NextCursor = &kmsg.DescribeTopicPartitionsResponseNextCursor{Topic: name}
 			return response
 		}
-		answer := kmsg.DescribeTopicPartitionsResponseTopic{Topic: new(name), IsInternal: kafka.IsInternalTopic(name), AuthorizedOperations: notAsked}
+		answer := kmsg.DescribeTopicPartitionsResponseTopic{Topic: new(name), IsInternal: kafka.IsInternalTopic(name), AuthorizedOperations: c.operations(topicResource, name)}
 		topic := x.image.Topic(name)
 		if topic == nil {
-			answer.ErrorCode = int16(kafka.ErrUnknownTopicOrPartition)
+			answer.ErrorCode, _ = explain(unknownTopic(name))
 			response.Topics = append(response.Topics, answer)
 			continue
 		}
@@ -179,9 +239,17 @@ func (c *conn) describeTopicPartitions(x *exchange, r *kmsg.DescribeTopicPartiti
 
 func (c *conn) describeCluster(x *exchange, r *kmsg.DescribeClusterRequest) kmsg.Response {
 	response := kmsg.NewPtrDescribeClusterResponse()
-	if r.EndpointType != brokerEndpoints {
+	switch r.EndpointType {
+	case brokerEndpoints:
+	case controllerEndpoints:
 		response.ErrorCode, response.ErrorMessage = kerr.MismatchedEndpointType.Code, new("this is a broker, and isrsim serves no controller's port")
 		return response
+	default:
+		response.ErrorCode, response.ErrorMessage = kerr.UnsupportedEndpointType.Code, new("an endpoint is of type 1 for a broker, or 2 for a controller")
+		return response
+	}
+	if r.IncludeClusterAuthorizedOperations {
+		response.ClusterAuthorizedOperations = c.clusterOperations()
 	}
 	response.ClusterID, response.ControllerID = clusterID, c.controller(x.image)
 	for _, b := range x.image.Brokers() {

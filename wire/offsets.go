@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"math"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/event"
@@ -14,9 +16,30 @@ const (
 	latestTimestamp   = -1
 	earliestTimestamp = -2
 	maxTimestamp      = -3
+	// Without tiered storage the whole log is local. The two after this ask about the other tier, and find nothing.
+	earliestLocalTimestamp = -4
+	// askedTwice stands for the timestamps of a partition that a request has more than once.
+	askedTwice = math.MinInt64
 )
 
+// timestampsSince has the first version of the request in which each may be asked for.
+var timestampsSince = map[int64]int16{latestTimestamp: 1, earliestTimestamp: 1, maxTimestamp: 7, earliestLocalTimestamp: 8, -5: 9, -6: 11}
+
+// checkTimestamp returns the error of a question that any broker refuses.
+func checkTimestamp(timestamp int64, version int16) kafka.Error {
+	switch since, known := timestampsSince[timestamp]; {
+	case timestamp == askedTwice:
+		return kafka.ErrInvalidRequest
+	case timestamp < 0 && (!known || version < since):
+		return kafka.ErrUnsupportedVersion
+	}
+	return kafka.NoError
+}
+
 func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
+	if refusal := c.checkIsolation(r, r.IsolationLevel); refusal != nil {
+		return answered(refusal)
+	}
 	message := &protocol.ListOffsets{ReadCommitted: r.IsolationLevel == readCommitted}
 	x := relay(message)
 	for _, topic := range r.Topics {
@@ -27,7 +50,7 @@ func (c *conn) listOffsets(r *kmsg.ListOffsetsRequest) *exchange {
 			}
 			if p.Timestamp == latestTimestamp {
 				part.Time = protocol.Latest
-			} else if p.Timestamp != earliestTimestamp {
+			} else if p.Timestamp >= 0 || p.Timestamp == maxTimestamp {
 				x.done = make(chan struct{}) // the search needs the link to itself
 			}
 			message.Partitions = append(message.Partitions, part)
@@ -50,11 +73,13 @@ func (c *conn) listed(r *kmsg.ListOffsetsRequest, parts []protocol.ListOffsetsPa
 		answers := kmsg.ListOffsetsResponseTopic{Topic: topic.Topic}
 		for i, p := range topic.Partitions {
 			part, timestamp := &parts[i], int64(-1)
-			switch {
-			case part.Err != kafka.NoError, p.Timestamp == latestTimestamp, p.Timestamp == earliestTimestamp:
-			case p.Timestamp < maxTimestamp:
-				part.Err, part.Offset = kafka.ErrUnsupportedVersion, -1
-			default:
+			switch err := checkTimestamp(p.Timestamp, r.Version); {
+			case err != kafka.NoError:
+				part.Err, part.Offset, part.Epoch = err, -1, kafka.NoEpoch
+			case part.Err != kafka.NoError:
+			case p.Timestamp < earliestLocalTimestamp:
+				part.Offset, part.Epoch = -1, kafka.NoEpoch
+			case p.Timestamp >= 0 || p.Timestamp == maxTimestamp:
 				timestamp = c.search(part, p.Timestamp, r.IsolationLevel == readCommitted)
 			}
 			answers.Partitions = append(answers.Partitions, kmsg.ListOffsetsResponseTopicPartition{

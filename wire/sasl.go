@@ -42,7 +42,7 @@ func (c *conn) saslHandshake(r *kmsg.SASLHandshakeRequest) *exchange {
 	switch {
 	case c.s.users == nil:
 		c.s.logf("broker %v refuses SASL %.40q: the server was given no users", c.broker, r.Mechanism)
-		return answered(&kmsg.SASLHandshakeResponse{ErrorCode: kerr.UnsupportedSaslMechanism.Code})
+		return answered(&kmsg.SASLHandshakeResponse{ErrorCode: kerr.IllegalSaslState.Code})
 	case c.login.done || c.login.step != nil:
 		return refuse(kerr.IllegalSaslState, sasl.Mechanisms(), "and has done so before")
 	}

@@ -100,7 +100,7 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 	}
 	s := &Server{
 		Cluster: cluster, engine: (*engine.Cluster)(cluster), options: options, started: time.Now().Add(-cluster.Now()),
-		catalog: settings.New(cluster.Profile()), ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{}, warned: map[string]bool{},
+		catalog: settings.New(cluster.Profile(), cluster.Settings()), ports: map[kafka.BrokerID]*socket.Port{}, conns: map[*conn]struct{}{}, warned: map[string]bool{},
 	}
 	s.firstUse, s.firstTransaction, s.stop = sync.OnceValue(s.Now), sync.OnceValue(s.Now), sync.OnceFunc(s.shutDown)
 	if options.InMemory {

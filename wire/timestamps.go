@@ -1,17 +1,13 @@
 package wire
 
-import (
-	"time"
-
-	"github.com/isrsim/isrsim/wire/internal/batch"
-)
+import "time"
 
 // skews returns how far a batch's oldest and newest timestamps are ahead of the brokers' clock, which shows now.
 //
 // After a jump that clock is ahead of the wall clock. Clients stamp their records by the one, and
 // may copy timestamps that brokers gave by the other, so every time between the two counts as now.
-func (s *Server) skews(h *batch.Header, now time.Duration) (oldest, newest time.Duration) {
-	if h.Oldest > h.Newest { // its records have no timestamps
+func (s *Server) skews(oldest, newest int64, now time.Duration) (ofOldest, ofNewest time.Duration) {
+	if oldest > newest { // its records have no timestamps
 		return 0, 0
 	}
 	wall, brokers := time.Now(), s.started.Add(now)
@@ -22,5 +18,5 @@ func (s *Server) skews(h *batch.Header, now time.Duration) (oldest, newest time.
 		}
 		return max(min(t.Sub(wall), t.Sub(brokers)), 0)
 	}
-	return skew(h.Oldest), skew(h.Newest)
+	return skew(oldest), skew(newest)
 }

@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"math"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/isrsim/isrsim/event"
@@ -26,40 +24,8 @@ const (
 	txnCommitMemberSince   = 3 // KIP-447
 	txnCommitAbortingSince = 4
 	v2Since                = 5 // of EndTxn and TxnOffsetCommit
+	txnCommitTopicIDsSince = 6 // KIP-1319
 )
-
-// newestVersion returns the last version of a request that fits the release's transactions, or -1 if none does.
-// A client tells from these what the coordinator can do.
-func (s *Server) newestVersion(key kmsg.Key) int16 {
-	has := s.Profile().Has
-	switch key {
-	case kmsg.InitProducerID:
-		if !has(rule.ProducerEpochBump) {
-			return initEpochBumpSince - 1
-		}
-	case kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit,
-		kmsg.WriteTxnMarkers, kmsg.DescribeProducers, kmsg.DescribeTransactions, kmsg.ListTransactions:
-		switch {
-		case !has(rule.Transactions):
-			return -1
-		case key == kmsg.TxnOffsetCommit && !has(rule.StableOffsets):
-			return txnCommitMemberSince - 1
-		case !has(rule.TransactionsV2):
-			return v2Since - 1
-		}
-	}
-	return math.MaxInt16
-}
-
-// offerTransactionVersion tells clients to speak the second version, which they do only if the cluster has it as a feature.
-func (s *Server) offerTransactionVersion(response *kmsg.ApiVersionsResponse) {
-	const name, level = "transaction.version", 2
-	if s.Profile().Has(rule.TransactionsV2) {
-		response.FinalizedFeaturesEpoch = max(response.FinalizedFeaturesEpoch, 1)
-		response.SupportedFeatures = append(response.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{Name: name, MinVersion: 1, MaxVersion: level})
-		response.FinalizedFeatures = append(response.FinalizedFeatures, kmsg.ApiVersionsResponseFinalizedFeature{Name: name, MinVersionLevel: level, MaxVersionLevel: level})
-	}
-}
 
 // understood replaces an error that is newer than the version of a request with the one that it grew out of.
 func understood(err kafka.Error, version, knowsFenced, knowsAbortable int16) kafka.Error {
@@ -105,7 +71,11 @@ func shownIdentity(identity protocol.Identity) (producerID int64, epoch int16) {
 
 func (c *conn) initProducerID(r *kmsg.InitProducerIDRequest) *exchange {
 	response := &kmsg.InitProducerIDResponse{ProducerID: -1, ProducerEpoch: -1}
-	if r.TransactionalID != nil && c.s.Profile().Has(rule.Transactions) && (r.ProducerID == -1) == (r.ProducerEpoch == -1) {
+	if (r.ProducerID == -1) != (r.ProducerEpoch == -1) {
+		response.ErrorCode = int16(kafka.ErrInvalidRequest)
+		return answered(response)
+	}
+	if r.TransactionalID != nil && c.s.Profile().Has(rule.Transactions) {
 		m := &protocol.InitProducerID{Transactor: transactor(*r.TransactionalID, r.ProducerID, r.ProducerEpoch, false), Timeout: millis(r.TransactionTimeoutMillis)}
 		return relayOne(m, func() kmsg.Response {
 			response.ErrorCode = int16(understood(m.Err, r.Version, initFencedSince, 0))
@@ -114,17 +84,14 @@ func (c *conn) initProducerID(r *kmsg.InitProducerIDRequest) *exchange {
 		})
 	}
 	return &exchange{respond: func(*exchange) kmsg.Response {
-		switch {
-		case r.TransactionalID == nil: // as in Kafka, it gets a new id each time that it asks
-			if c.s.do(func(*driver.World) {
-				response.ProducerID, response.ProducerEpoch = c.s.engine.Clients().NewProducerID(), 0
-			}) != nil {
-				return nil
-			}
-		case c.s.Profile().Has(rule.Transactions):
-			response.ErrorCode = int16(kafka.ErrInvalidRequest)
-		default:
+		// As in Kafka, a producer without transactions gets a new id each time that it asks.
+		issue := func(*driver.World) {
+			response.ProducerID, response.ProducerEpoch = c.s.engine.Clients().NewProducerID(), 0
+		}
+		if r.TransactionalID != nil {
 			response.ErrorCode = c.refuseTransactions()
+		} else if c.s.do(issue) != nil {
+			return nil
 		}
 		return response
 	}}
@@ -166,6 +133,7 @@ func (*conn) addOffsetsToTxn(r *kmsg.AddOffsetsToTxnRequest) *exchange {
 func (*conn) txnOffsetCommit(r *kmsg.TxnOffsetCommitRequest) *exchange {
 	m := &protocol.TxnOffsetCommit{Transactor: transactor(r.TransactionalID, r.ProducerID, r.ProducerEpoch, r.Version >= v2Since)}
 	m.Member = protocol.Member{Group: r.Group, MemberID: r.MemberID, InstanceID: text(r.InstanceID), Generation: r.Generation}
+	m.ExactErrors = r.Version >= txnCommitTopicIDsSince
 	for _, topic := range r.Topics {
 		for _, p := range topic.Partitions {
 			m.Offsets = append(m.Offsets, protocol.Offset{
@@ -176,15 +144,18 @@ func (*conn) txnOffsetCommit(r *kmsg.TxnOffsetCommitRequest) *exchange {
 	return relayOne(m, func() kmsg.Response {
 		response, answers := &kmsg.TxnOffsetCommitResponse{}, m.Offsets
 		for _, asked := range r.Topics {
-			topic := kmsg.TxnOffsetCommitResponseTopic{Topic: asked.Topic}
+			topic := kmsg.TxnOffsetCommitResponseTopic{Topic: asked.Topic, TopicID: asked.TopicID}
 			for i, p := range asked.Partitions {
 				err := understood(answers[i].Err, r.Version, 0, txnCommitAbortingSince)
 				if err == kafka.ErrCoordinatorLoadInProgress && r.Version < txnCommitLoadingSince {
 					err = kafka.ErrCoordinatorNotAvailable
 				}
-				topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: int16(err)})
+				code := codeFor(answers[i].Partition, err, r.Version >= txnCommitTopicIDsSince)
+				topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitResponseTopicPartition{Partition: p.Partition, ErrorCode: code})
 			}
-			response.Topics, answers = append(response.Topics, topic), answers[len(asked.Partitions):]
+			if answers = answers[len(asked.Partitions):]; topic.Partitions != nil {
+				response.Topics = append(response.Topics, topic)
+			}
 		}
 		return response
 	})

@@ -31,6 +31,11 @@ func (c *conn) describeProducers(r *kmsg.DescribeProducersRequest) *exchange {
 			topic := kmsg.DescribeProducersResponseTopic{Topic: asked.Topic}
 			for _, m := range answers[:len(asked.Partitions)] {
 				part := kmsg.DescribeProducersResponseTopicPartition{Partition: m.Partition.Partition, ErrorCode: int16(m.Err)}
+				if err := kafka.CheckTopicName(asked.Topic); err != nil {
+					part.ErrorCode, part.ErrorMessage = explain(err)
+				} else if m.Err != kafka.NoError {
+					part.ErrorMessage = new(m.Err.Error())
+				}
 				for _, p := range m.Producers {
 					part.ActiveProducers = append(part.ActiveProducers, kmsg.DescribeProducersResponseTopicPartitionActiveProducer{
 						ProducerID: p.ID, ProducerEpoch: int32(p.Epoch), LastSequence: p.LastSequence, LastTimestamp: origin.Add(p.LastTime).UnixMilli(),

@@ -121,3 +121,20 @@ func (a *Authorizer) AllowsAny(who Who, op kmsg.ACLOperation, kind kmsg.ACLResou
 		return a.Allows(who, op, kind, e.Name)
 	})
 }
+
+// operations has those that each type of resource has, besides the three that all do.
+var operations = map[kmsg.ACLResourceType][]kmsg.ACLOperation{
+	kmsg.ACLResourceTypeTopic:   {kmsg.ACLOperationRead, kmsg.ACLOperationWrite, kmsg.ACLOperationCreate, kmsg.ACLOperationDelete, kmsg.ACLOperationAlter},
+	kmsg.ACLResourceTypeGroup:   {kmsg.ACLOperationRead, kmsg.ACLOperationDelete},
+	kmsg.ACLResourceTypeCluster: {kmsg.ACLOperationCreate, kmsg.ACLOperationAlter, kmsg.ACLOperationClusterAction, kmsg.ACLOperationIdempotentWrite},
+}
+
+// Operations returns a bit for each operation on a topic, a group or the cluster that [Authorizer.Allows].
+func (a *Authorizer) Operations(who Who, kind kmsg.ACLResourceType, name string) (bits int32) {
+	for _, op := range append([]kmsg.ACLOperation{kmsg.ACLOperationDescribe, kmsg.ACLOperationDescribeConfigs, kmsg.ACLOperationAlterConfigs}, operations[kind]...) {
+		if a.Allows(who, op, kind, name) {
+			bits |= 1 << op
+		}
+	}
+	return bits
+}

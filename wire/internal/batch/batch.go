@@ -54,52 +54,97 @@ type Header struct {
 	Oldest, Newest int64
 }
 
-// Check returns the header of the one batch that a producer may send for a partition.
-// Like Kafka it reads every record, so that none can break a consumer. Its errors wrap a [*kerr.Error].
-func (r *Reader) Check(wire []byte) (header Header, err error) {
-	refuse := func(code *kerr.Error, why string) (Header, error) {
-		return Header{}, fmt.Errorf("%s: %w", why, code)
+func refusal(code *kerr.Error, why string) error { return fmt.Errorf("%s: %w", why, code) }
+
+// whole returns the first batch, or nil if it is cut short.
+func whole(wire []byte) ([]byte, error) {
+	const leastLength = 14 // of a message in the oldest format
+	if len(wire) < epochAt {
+		return nil, nil
 	}
+	switch length := int(int32(binary.BigEndian.Uint32(wire[epochAt-4:]))); {
+	case length < leastLength, len(wire) > magicAt && wire[magicAt] > magic:
+		return nil, refusal(kerr.CorruptMessage, "this is no batch of any message format")
+	case length <= len(wire)-epochAt:
+		return wire[:epochAt+length], nil
+	}
+	return nil, nil
+}
+
+// Find returns the one batch that a producer may send for a partition, and its header. It makes the checks
+// that any broker does, and as in Kafka it passes over a part of a second batch. Its errors wrap a [*kerr.Error].
+func Find(records []byte) (wire []byte, header Header, err error) {
+	wire, err = whole(records)
 	switch {
-	case len(wire) == 0:
-		return refuse(kerr.InvalidRecord, "a partition needs a batch")
-	case len(wire) > magicAt && wire[magicAt] != magic:
-		return refuse(kerr.InvalidRecord, "only message format v2 is accepted")
+	case err != nil:
+	case wire == nil:
+		err = refusal(kerr.InvalidRecord, "a partition needs a whole batch")
+	case wire[magicAt] != magic:
+		err = refusal(kerr.InvalidRecord, "only message format v2 is accepted")
 	case header.ReadFrom(wire) != nil:
-		return refuse(kerr.CorruptMessage, "the batch is cut short")
-	case epochAt+int(header.Length) != len(wire):
-		return refuse(kerr.InvalidRecord, "a partition takes exactly one batch in a request")
-	case uint32(header.CRC) != crc32.Checksum(wire[checkedAt:], castagnoli):
-		return refuse(kerr.CorruptMessage, "the batch does not match its CRC")
-	case header.Attributes&controlBit != 0:
-		return refuse(kerr.InvalidRecord, "only a broker writes a control batch")
-	case IsTransactional(&header.RecordBatch) && header.ProducerID <= 0:
-		return refuse(kerr.InvalidRecord, "a transactional batch needs a producer id that a broker gave out")
-	case header.Attributes&logAppendTimeBit != 0:
-		return refuse(kerr.InvalidTimestamp, "a producer cannot use the timestamp type LogAppendTime")
-	case header.NumRecords < 1 || header.LastOffsetDelta != header.NumRecords-1:
-		return refuse(kerr.InvalidRecord, "a batch needs at least one record, and an offset for each")
-	case header.ProducerID >= 0 && header.FirstSequence < 0:
-		return refuse(kerr.InvalidRecord, "a batch with a producer id needs a sequence number")
+		err = refusal(kerr.CorruptMessage, "the batch is shorter than its header")
+	default:
+		var second []byte
+		if second, err = whole(records[len(wire):]); second != nil {
+			err = refusal(kerr.InvalidRecord, "a partition takes exactly one batch in a request")
+		}
 	}
+	return wire, header, err
+}
+
+// Check makes a leader's checks of what [Find] has returned, and so reads every record. Its errors wrap a [*kerr.Error].
+// It fills in the range of the timestamps, and as a leader does it mends what the batch says of them.
+func (r *Reader) Check(wire []byte, header *Header) error {
+	switch {
+	case header.FirstOffset != 0:
+		return refusal(kerr.InvalidRecord, "a producer's batch must begin at offset 0")
+	case uint32(header.CRC) != crc32.Checksum(wire[checkedAt:], castagnoli):
+		return refusal(kerr.CorruptMessage, "the batch does not match its CRC")
+	case header.Attributes&controlBit != 0:
+		return refusal(kerr.InvalidRecord, "only a broker writes a control batch")
+	case IsTransactional(&header.RecordBatch) && header.ProducerID <= 0:
+		return refusal(kerr.InvalidRecord, "a transactional batch needs a producer id that a broker gave out")
+	case header.NumRecords < 1 || header.LastOffsetDelta != header.NumRecords-1:
+		return refusal(kerr.InvalidRecord, "a batch needs at least one record, and an offset for each")
+	case header.ProducerID >= 0 && header.FirstSequence < 0:
+		return refusal(kerr.InvalidRecord, "a batch with a producer id needs a sequence number")
+	}
+	if err := r.readAll(header); err != nil {
+		return err
+	}
+	latest := max(header.Newest, noTimestamp)
+	if header.Attributes&logAppendTimeBit != 0 { // every record then has the batch's own timestamp
+		if latest, header.Oldest, header.Newest = header.MaxTimestamp, header.MaxTimestamp, header.MaxTimestamp; latest == noTimestamp {
+			return refusal(kerr.InvalidTimestamp, "a producer cannot use the timestamp type LogAppendTime")
+		}
+	} else if latest == header.MaxTimestamp {
+		return nil
+	}
+	wire[checkedAt+1] &^= logAppendTimeBit
+	binary.BigEndian.PutUint64(wire[maxTimestampAt:], uint64(latest))
+	Seal(wire)
+	return header.ReadFrom(wire)
+}
+
+func (r *Reader) readAll(header *Header) error {
 	var count int32
 	header.Oldest, header.Newest = math.MaxInt64, math.MinInt64
 	for record, err := range r.records(&header.RecordBatch) {
 		if err != nil {
-			return Header{}, err
+			return err
 		}
 		if t := header.FirstTimestamp + record.TimestampDelta64; t != noTimestamp {
 			header.Oldest, header.Newest = min(header.Oldest, t), max(header.Newest, t)
 		}
-		if record.OffsetDelta != count {
-			return refuse(kerr.InvalidRecord, "the records' offsets do not count up from 0")
+		if record.OffsetDelta != count && header.Attributes&codecBits != codecNone { // Kafka looks only at those of a compressed batch
+			return refusal(kerr.InvalidRecord, "the records' offsets do not count up from 0")
 		}
 		count++
 	}
 	if count != header.NumRecords {
-		return refuse(kerr.InvalidRecord, "the batch does not hold as many records as it says")
+		return refusal(kerr.InvalidRecord, "the batch does not hold as many records as it says")
 	}
-	return header, nil
+	return nil
 }
 
 // records yields one reused record, whose bytes last until the reader's next batch.

@@ -48,13 +48,21 @@ func compressed(t testing.TB) map[string][]byte {
 	return all
 }
 
+func check(r *batch.Reader, records []byte) (batch.Header, error) {
+	wire, header, err := batch.Find(records)
+	if err == nil {
+		err = r.Check(wire, &header)
+	}
+	return header, err
+}
+
 func TestEveryCodecIsReadWithinTheLimit(t *testing.T) {
 	roomy, tight := batch.Reader{Limit: 1 << 20}, batch.Reader{Limit: 50_000}
 	for name, wire := range compressed(t) {
-		_, err := roomy.Check(wire)
+		_, err := check(&roomy, wire)
 		require.NoError(t, err, name)
 		assert.Equal(t, records, batch.Decode(wire), name)
-		_, err = tight.Check(wire)
+		_, err = check(&tight, wire)
 		require.ErrorIs(t, err, kerr.MessageTooLarge, name)
 	}
 }
@@ -76,12 +84,12 @@ func TestAGoodCRCDoesNotExcuseBadRecords(t *testing.T) {
 		"too few records":  func(b *kmsg.RecordBatch) { b.NumRecords, b.LastOffsetDelta = 1<<30, 1<<30-1 },
 		"a gap":            func(b *kmsg.RecordBatch) { b.LastOffsetDelta = 5 },
 		"repeated offsets": func(b *kmsg.RecordBatch) {
-			b.NumRecords, b.LastOffsetDelta, b.Records = 4, 3, bytes.Repeat(b.Records, 2)
+			b.Attributes, b.NumRecords, b.LastOffsetDelta, b.Records = 2, 4, 3, xerial.Encode(nil, bytes.Repeat(b.Records, 2))
 		},
 		"a cut record": func(b *kmsg.RecordBatch) { b.Records = b.Records[:len(b.Records)-1] },
 		"no sequence":  func(b *kmsg.RecordBatch) { b.ProducerID = 1 },
 	} {
-		_, err := (&batch.Reader{Limit: 1 << 20}).Check(edited(t, edit))
+		_, err := check(&batch.Reader{Limit: 1 << 20}, edited(t, edit))
 		require.ErrorIs(t, err, kerr.InvalidRecord, name)
 	}
 }
@@ -97,13 +105,15 @@ func FuzzCheck(f *testing.F) {
 		if wire = bytes.Clone(wire); len(wire) > 21 {
 			batch.Seal(wire)
 		}
-		header, err := reader.Check(wire)
+		header, err := check(&reader, wire)
 		if err != nil {
 			return
 		}
 		stored := batch.Append(nil, log.Entry{Batch: log.NewOpaqueBatch(0, int(header.NumRecords), wire, nil)}, time.Time{})
 		read, _ := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{}, &kmsg.FetchResponseTopicPartition{RecordBatches: stored}, kgo.DefaultDecompressor(), nil)
 		require.NoError(t, read.Err)
-		assert.Len(t, read.Records, int(header.NumRecords))
+		if header.Attributes&7 != 0 { // in any other, as in Kafka, the records may have offsets at which a consumer passes them over
+			assert.Len(t, read.Records, int(header.NumRecords))
+		}
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // Item is an entry of a request's or an answer's list. One or two of its fields are set.
@@ -125,6 +127,19 @@ func setError(answer reflect.Value, code int16) bool {
 		return false
 	}
 	field.SetInt(int64(code))
+	if message := answer.FieldByName("ErrorMessage"); message.IsValid() {
+		assign(message, reflect.ValueOf(kafka.Error(code).Error()))
+	}
+	switch a := answer.Addr().Interface().(type) { // these may be null, and Kafka's are empty
+	case *kmsg.FetchResponseTopicPartition:
+		a.RecordBatches, a.AbortedTransactions = []byte{}, []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
+	case *kmsg.OffsetFetchResponseTopicPartition:
+		a.Metadata = new("")
+	case *kmsg.OffsetFetchResponseGroupTopicPartition:
+		a.Metadata = new("")
+	case *kmsg.CreateTopicsResponseTopic:
+		a.Configs = []kmsg.CreateTopicsResponseTopicConfig{}
+	}
 	for _, name := range unknowns {
 		if number := answer.FieldByName(name); number.IsValid() {
 			number.SetInt(-1)

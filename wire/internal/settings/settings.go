@@ -32,8 +32,8 @@ type Catalog struct {
 	Topic, Broker []Setting
 }
 
-// New returns the catalog of a release.
-func New(profile *kafka.Profile) *Catalog {
+// New returns the catalog of a release, for brokers that were started with some settings.
+func New(profile *kafka.Profile, static kafka.Settings) *Catalog {
 	c := &Catalog{profile: profile}
 	for _, info := range profile.Settings() {
 		switch s := (Setting{SettingInfo: info, Type: types[info.Type]}); info.Scope {
@@ -44,6 +44,9 @@ func New(profile *kafka.Profile) *Catalog {
 		}
 	}
 	for _, row := range unmodelled {
+		if row.name == "remote.storage.enable" && strings.EqualFold(static["remote.log.storage.system.enable"], "true") {
+			row.values = boolean
+		}
 		if row.shippedIn(profile.Version()) {
 			c.Topic = append(c.Topic, row.setting(profile.Version()))
 		}
@@ -71,14 +74,6 @@ func (c *Catalog) Find(scope kafka.Scope, name string) *Setting {
 
 // noPolicy is how the cluster is given a cleanup.policy with neither word, since to it an empty value is no value.
 const noPolicy = ","
-
-// Shown returns a value that the cluster has as a client sees it.
-func Shown(value string) string {
-	if value == noPolicy {
-		return ""
-	}
-	return value
-}
 
 // DefaultScope is that of the default for all brokers.
 const DefaultScope kafka.Scope = "default"
@@ -149,20 +144,14 @@ func (c *Catalog) Edit(scope kafka.Scope, name, old, items string, subtract bool
 	if old == "" {
 		old = s.Default
 	}
-	split := func(list string) []string {
-		return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	if !subtract {
+		return strings.Join(distinctItems(old+","+items), ","), nil
 	}
-	list, listed := split(old), map[string]bool{}
-	if subtract {
-		for _, item := range split(items) {
-			listed[item] = true
-		}
-		return strings.Join(slices.DeleteFunc(list, func(item string) bool { return listed[item] }), ","), nil
-	}
-	return strings.Join(slices.DeleteFunc(append(list, split(items)...), func(item string) bool {
-		repeated := listed[item]
-		listed[item] = true
-		return repeated
+	gone := distinctItems(items)
+	slices.Sort(gone)
+	return strings.Join(slices.DeleteFunc(distinctItems(old), func(item string) bool {
+		_, found := slices.BinarySearch(gone, item)
+		return found
 	}), ","), nil
 }
 

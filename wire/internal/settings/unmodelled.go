@@ -13,7 +13,7 @@ import (
 
 // row is a topic's setting that has no effect here.
 type row struct {
-	name, brokers string // the second is the broker's name for the default
+	name, brokers string // the second is the broker's names for the default
 	values
 	initial      string
 	since, until string
@@ -34,6 +34,7 @@ func matching(kind kmsg.ConfigType, allowed, pattern string) values {
 
 var (
 	boolean   = matching(kmsg.ConfigTypeBoolean, "true or false", "(?i)true|false")
+	untiered  = matching(kmsg.ConfigTypeBoolean, "false, unless the brokers have remote.log.storage.system.enable=true", "(?i)false")
 	codec     = matching(kmsg.ConfigTypeString, "producer, uncompressed, gzip, snappy, lz4 or zstd", "producer|uncompressed|gzip|snappy|lz4|zstd")
 	gzipLevel = matching(kmsg.ConfigTypeInt, "-1, or a whole number from 1 to 9", "-1|[1-9]")
 	format    = matching(kmsg.ConfigTypeString, "a release of Kafka, such as 2.8", `\d+(\.\d+){1,3}(-IV\d+)?`)
@@ -55,8 +56,9 @@ var unmodelled = []row{
 	{"remote.copy.lag.ms", "log.remote.copy.lag.ms", longs(-1), "0", "4.4.0", ""},
 	{"remote.log.copy.disable", "", boolean, "false", "3.9.0", ""},
 	{"remote.log.delete.on.disable", "", boolean, "false", "3.9.0", ""},
-	{"remote.storage.enable", "", boolean, "false", "3.0.0", ""},
-	{"segment.jitter.ms", "log.roll.jitter.ms", longs(0), "0", "", ""},
+	{"remote.storage.enable", "", boolean, "false", "3.0.0", "3.6.0"},
+	{"remote.storage.enable", "", untiered, "false", "3.6.0", ""},
+	{"segment.jitter.ms", "log.roll.jitter.ms log.roll.jitter.hours", longs(0), "0", "", ""},
 }
 
 func (r row) shippedIn(v kafka.Version) bool {
