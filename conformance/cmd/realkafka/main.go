@@ -80,7 +80,7 @@ func newRoot() *cobra.Command {
 	flags.BoolVar(&o.Fresh, "fresh", false, "start a new cluster for every scenario")
 	flags.BoolVar(&o.Keep, "keep", false, "keep the brokers' logs and data")
 	flags.BoolVar(&o.quiet, "quiet", false, "print only how each scenario went")
-	root.AddCommand(newGenerate(&o), newDefaults(&o))
+	root.AddCommand(newGenerate(&o), newDefaults(&o), newWire(&o))
 	return root
 }
 

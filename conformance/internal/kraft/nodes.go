@@ -59,6 +59,13 @@ func (d *deployment) Launch(ctx context.Context, node release.Node) ([]string, e
 	if node.Rack != "" {
 		own["broker.rack"] = node.Rack
 	}
+	if d.site.Cluster.Settings["sasl.enabled.mechanisms"] != "" { // the listener keeps its name and its address
+		own["listener.security.protocol.map"], own["inter.broker.listener.name"] = "PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT", "PLAINTEXT"
+		for _, mechanism := range strings.Split(d.site.Cluster.Settings["sasl.enabled.mechanisms"], ",") {
+			own["listener.name.plaintext."+strings.ToLower(mechanism)+".sasl.jaas.config"] = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+		}
+		own["listener.name.plaintext.plain.sasl.jaas.config"] = d.site.Cluster.Settings["sasl.jaas.config"]
+	}
 	dirs := slices.Clone(node.Dirs)
 	if own["log.dirs"] = strings.Join(dirs, ","); d.site.Cluster.Settings[MetadataDir] != "" {
 		own[MetadataDir] = node.Dir + "-metadata"
