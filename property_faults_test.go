@@ -93,8 +93,11 @@ func (r *faultRun) play(steps []faultStep) {
 			mayStick = false
 		}
 		for id := kafka.BrokerID(1); id <= 3; id++ {
-			// A follower that has more than its leader halts at every start, until it is given a blank disk.
-			if r.Profile().Has(rule.ExitWhenAheadOfLeader) && r.Now() > healed+time.Minute && r.status(id) == isrsim.Down {
+			// A follower that has more than its leader exits or hangs at every start, until it is given a blank disk.
+			if r.Profile().Has(rule.ExitWhenAheadOfLeader) && r.Now() > healed+time.Minute && !r.serves(id) {
+				if r.status(id) != isrsim.Down {
+					require.NoError(r.t, r.Crash(id))
+				}
 				require.NoError(r.t, r.WipeDisk(id))
 			}
 			r.revive(id)

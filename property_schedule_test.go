@@ -221,6 +221,11 @@ func (r *faultRun) status(id kafka.BrokerID) isrsim.Status {
 	return broker.Status
 }
 
+func (r *faultRun) serves(id kafka.BrokerID) bool {
+	_, err := r.partitions[0].Advertised(id)
+	return !errors.Is(err, kafka.ErrBrokerNotAvailable)
+}
+
 func (r *faultRun) revive(id kafka.BrokerID) {
 	switch r.status(id) {
 	case isrsim.Down:

@@ -113,9 +113,14 @@ func (e *FeatureListenerFailed) String() string {
 type ShutdownHung struct {
 	At
 	Broker kafka.BrokerID
+	// Fetcher says that it is rule.fetcher-exit-deadlocks instead.
+	Fetcher bool
 }
 
 func (e *ShutdownHung) String() string {
+	if e.Fetcher {
+		return fmt.Sprintf("broker %v has stopped serving but never exits: its log is longer than its leader's, and its shutdown waits for the fetcher that found that", e.Broker)
+	}
 	return fmt.Sprintf("broker %v has stopped serving but never exits: its shutdown and its feature listener wait for each other", e.Broker)
 }
 

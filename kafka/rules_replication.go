@@ -140,6 +140,10 @@ var replicationRules = []RuleInfo{
 		Summary: "Fetches carry the leader epoch and fail unless it is the leader's. Every new epoch restarts the fetcher.",
 	},
 	{
+		Rule: rule.SessionForgetsEpoch, Name: "session-forgets-epoch", Ref: "KAFKA-9338", Since: "2.1.0", Until: "2.5.0", Needs: []Rule{rule.Fencing},
+		Summary: "The leader checks the epoch of only the first fetch in a follower's session, so a follower that keeps its connection is not fenced.",
+	},
+	{
 		Rule: rule.TruncateOnFetch, Name: "truncate-on-fetch", Ref: "KIP-595", Since: "2.8.0", Needs: []Rule{rule.Fencing, rule.IterativeTruncation},
 		Summary: "A fetch carries the follower's last epoch, and the answer says where the logs diverge.",
 	},
@@ -168,6 +172,15 @@ var replicationRules = []RuleInfo{
 		Summary: "With unclean election off, a broker exits on finding that its log is longer than its leader's.",
 	},
 	{
+		Rule: rule.FetcherExitShutsDown, Name: "fetcher-exit-shuts-down", Ref: "KAFKA-3924", Since: "0.10.0.1", Until: "2.0.1", Needs: []Rule{rule.ExitWhenAheadOfLeader},
+		Summary: "A broker that exits because it is ahead of its leader shuts down in the controlled way, instead of halting.",
+	},
+	{
+		Rule: rule.FetcherExitDeadlocks, Name: "fetcher-exit-deadlocks", Ref: "KAFKA-4039", Since: "0.10.0.1", Until: "0.11.0.0", Only: ZooKeeper,
+		Needs:   []Rule{rule.FetcherExitShutsDown},
+		Summary: "That shutdown closes the port and then waits for ever for the fetcher that called for it, with the broker still registered.",
+	},
+	{
 		Rule: rule.OutOfRangeKeepsLog, Name: "out-of-range-keeps-log", Since: "0.9.0.1",
 		Summary: "A follower that is out of range discards its log only if it ends before the leader's starts.",
 	},
@@ -182,6 +195,10 @@ var replicationRules = []RuleInfo{
 	{
 		Rule: rule.FetcherSurvivesFailedAppend, Name: "fetcher-survives-failed-append", Ref: "KIP-461", Since: "2.3.0",
 		Summary: "An append that fails stops one partition, not the fetcher with all its partitions.",
+	},
+	{
+		Rule: rule.FetcherFinishesRequest, Name: "fetcher-finishes-request", Ref: "KAFKA-6051", Until: "1.1.0", Only: ZooKeeper,
+		Summary: "A fetcher that has lost its last partition ends only when its request does, and until then its broker handles nothing more from a controller.",
 	},
 	{
 		Rule: rule.FetchResponseLimit, Name: "fetch-response-limit", Ref: "KIP-74", Since: "0.10.1.0",

@@ -42,6 +42,7 @@ const (
 	EmptyTruncationDropsEpoch
 	MissedEpochTruncates
 	Fencing
+	SessionForgetsEpoch
 	TruncateOnFetch
 	DivergingFetchKeepsHW
 	TruncationLowersHW
@@ -49,10 +50,13 @@ const (
 	FetchAnswerCheckedByEpoch
 	NewerEpochBatchesRefused
 	ExitWhenAheadOfLeader
+	FetcherExitShutsDown
+	FetcherExitDeadlocks
 	OutOfRangeKeepsLog
 	FetchBackoff
 	FetcherSleepsAfterFailure
 	FetcherSurvivesFailedAppend
+	FetcherFinishesRequest
 	FetchResponseLimit
 	ReadAboveHWFails
 	OffsetNotAvailable

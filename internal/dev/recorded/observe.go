@@ -2,6 +2,7 @@ package recorded
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/isrsim/isrsim"
@@ -57,7 +58,7 @@ func (s *State) observePartition(c *isrsim.Cluster, state isrsim.PartitionState)
 		if dirs, _ := c.LogDirs(b.ID); len(dirs) > 1 {
 			l.Dir = replica.Dir
 		}
-		if b.Status == isrsim.Running && replica.Believes != nil {
+		if _, closed := handle.Advertised(b.ID); b.Status == isrsim.Running && replica.Believes != nil && !errors.Is(closed, kafka.ErrBrokerNotAvailable) {
 			l.HW = replica.HW
 		}
 		if l.Records, err = records(c.Profile(), handle, b.ID); err != nil {

@@ -72,6 +72,8 @@ type Broker struct {
 	fetcherFor                 map[fetcherKey]*fetcher
 	mayHaveIdleFetcher         bool
 	idleFetchers               node.Timer
+	deadlocked                 bool   // a fetcher waits for the process to end, and holds the lock that stopping any fetcher needs
+	fetchersEnded              func() // may be nil
 	leaderQuota, followerQuota quota
 }
 
@@ -156,10 +158,7 @@ func (b *Broker) Close() {
 	}
 	b.env.WakeAll()
 	b.closed = true
-	b.setPort(false)
-	for _, c := range slices.Clone(b.connections) {
-		c.close()
-	}
+	b.stopServing()
 	for _, f := range b.fetchers {
 		f.stop()
 	}
@@ -170,6 +169,22 @@ func (b *Broker) Close() {
 	b.tasks.stop()
 	b.checkpointHighWatermarks()
 	b.closeLogs()
+}
+
+// Hang implements [control.Broker].
+func (b *Broker) Hang() bool {
+	if b.deadlocked {
+		b.env.WakeAll()
+		b.stopServing()
+	}
+	return b.deadlocked
+}
+
+func (b *Broker) stopServing() {
+	b.setPort(false)
+	for _, c := range slices.Clone(b.connections) {
+		c.close()
+	}
 }
 
 // Exit implements [control.Broker]. Without [Broker.Close] first, it is a halt.

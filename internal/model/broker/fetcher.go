@@ -34,6 +34,7 @@ type fetcher struct {
 	repeat     repeat
 	sentAt     time.Duration
 	sleepUntil time.Duration
+	asking     bool // a request is outstanding
 	writing    bool // at a slow disk
 	// dead is a thread that an exception has ended. It keeps its partitions, and takes new ones, until it has none.
 	dead    bool
@@ -125,7 +126,7 @@ func (f *fetcher) Next() (node.Message, time.Duration) {
 	if request == nil {
 		f.sleep(now)
 	}
-	f.sentAt = now
+	f.sentAt, f.asking = now, request != nil
 	return request, f.b.config.ReplicaSocketTimeout
 }
 
@@ -208,7 +209,10 @@ func (f *fetcher) exclude(s *slot) {
 
 // Done implements [node.Worker].
 func (f *fetcher) Done(answer node.Message, err kafka.Error) {
-	if err != kafka.NoError {
+	if f.holdsUp() {
+		f.b.idleFetchers.Reset(0)
+	}
+	if f.asking = false; err != kafka.NoError {
 		f.disconnected(err)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -39,6 +40,9 @@ func (b *Broker) attachFetcher(p *partition) {
 		f = startFetcher(b, source, number)
 		b.fetchers, b.fetcherFor[fetcherKey{source, number}] = append(b.fetchers, f), f
 	}
+	if f.holdsUp() {
+		b.idleFetchers.Reset(0) // it no longer will
+	}
 	p.fetcher = f
 	p.fetcher.add(p)
 }
@@ -63,12 +67,30 @@ func (b *Broker) sweepFetchers() {
 
 func (b *Broker) stopIdleFetchers() {
 	b.fetchers = slices.DeleteFunc(b.fetchers, func(f *fetcher) bool {
-		if f.assigned == 0 {
+		ends := f.assigned == 0 && !f.holdsUp()
+		if ends {
 			f.stop()
 			delete(b.fetcherFor, fetcherKey{f.source, f.number})
 		}
-		return f.assigned == 0
+		return ends
 	})
+	if done := b.fetchersEnded; done != nil && !slices.ContainsFunc(b.fetchers, (*fetcher).holdsUp) {
+		b.fetchersEnded = nil
+		done()
+	}
+}
+
+// holdsUp reports whether the fetcher has nothing left to fetch, and cannot be stopped until its request ends.
+func (f *fetcher) holdsUp() bool {
+	return f.assigned == 0 && f.asking && f.b.profile.Has(rule.FetcherFinishesRequest)
+}
+
+// AwaitFetchers implements [control.Broker].
+func (b *Broker) AwaitFetchers(done func()) (waits bool) {
+	if waits = slices.ContainsFunc(b.fetchers, (*fetcher).holdsUp); waits {
+		b.fetchersEnded = done
+	}
+	return waits
 }
 
 // redistributeFetchers follows a change of num.replica.fetchers.

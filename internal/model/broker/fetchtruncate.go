@@ -61,11 +61,21 @@ func (f *fetcher) applyRanges(answer *rangeRequest) {
 		}
 		if part.err == kafka.NoError {
 			if err := s.partition.ApplyRange(part.start, part.end); err != nil {
-				f.b.Exit(fmt.Sprintf("for %v, %v", part.name, err))
+				f.exit(fmt.Sprintf("for %v, %v", part.name, err))
 				return
 			}
 		}
 		f.finishPartition(s, s.partition.Refused(part.leaderEpoch, part.err))
 	}
 	f.sleepUntil = f.sentAt + node.MinRetry
+}
+
+// exit is the fetcher ending its broker's process.
+func (f *fetcher) exit(reason string) {
+	if !f.b.profile.Has(rule.FetcherExitShutsDown) {
+		f.b.Exit(reason)
+		return
+	}
+	f.dead, f.b.deadlocked = true, f.b.profile.Has(rule.FetcherExitDeadlocks)
+	f.b.Shutdown(reason)
 }

@@ -81,7 +81,7 @@ func (b *Broker) LogEnd(tp kafka.TopicPartition) (lastEpoch int32, end int64) {
 
 // StopFetching implements [control.Broker].
 func (b *Broker) StopFetching(tp kafka.TopicPartition) {
-	if p := b.partitions.Get(tp); p != nil {
+	if p := b.partitions.Get(tp); p != nil && !b.deadlocked {
 		p.StopFetching()
 		b.detachFetcher(p)
 		b.sweepFetchers()

@@ -117,7 +117,7 @@ func (s *session) read(arriving bool) bool {
 }
 
 func (sp *sessionPartition) read(p *partition, budget *budget, arriving bool) {
-	b, req := sp.session.c.b, sp.request
+	b, req := sp.session.c.b, sp.remembered()
 	budget.limit(&req)
 	if arriving {
 		hw := p.Log().HighWatermark()
@@ -130,6 +130,15 @@ func (sp *sessionPartition) read(p *partition, budget *budget, arriving bool) {
 	if sp.response.Bytes > 0 && sp.throttled(p) {
 		sp.response.Slice = log.Slice{}
 	}
+}
+
+// remembered returns the follower's request as the session has it.
+func (sp *sessionPartition) remembered() replica.FetchRequest {
+	req := sp.request
+	if s := sp.session; s.request.incremental && s.c.b.profile.Has(rule.SessionForgetsEpoch) {
+		req.LeaderEpoch = kafka.NoEpoch
+	}
+	return req
 }
 
 // throttled reports whether the leader withholds records. A follower in the ISR is never held back.
@@ -161,7 +170,7 @@ func (sp *sessionPartition) hasNews() bool {
 	if newHW || newRecords {
 		return true
 	}
-	resp := p.Read(sp.request)
+	resp := p.Read(sp.remembered())
 	return resp.Err != kafka.NoError || resp.Diverged
 }
 

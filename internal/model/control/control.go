@@ -110,6 +110,8 @@ type Broker interface {
 	LogEnd(kafka.TopicPartition) (lastEpoch int32, end int64)
 	// StopFetching stops a follower until it next hears of a leader.
 	StopFetching(kafka.TopicPartition)
+	// AwaitFetchers reports whether a fetcher that the calls before left idle has yet to end. If so it calls done later, unless the broker closes first.
+	AwaitFetchers(done func()) (waits bool)
 	// Delete removes a replica and its log, if there is one.
 	Delete(kafka.TopicPartition)
 	// Logs lists the partitions that are on the disk, in order, whether or not they have a role.
@@ -118,6 +120,8 @@ type Broker interface {
 	// Close stops serving and fetching, flushes the logs, checkpoints the HWs and
 	// marks the shutdown clean. The agent's own connections stay open.
 	Close()
+	// Hang reports whether a shutdown can get no further than the port, and if so closes that: see rule.fetcher-exit-deadlocks.
+	Hang() bool
 	// Exit ends the process, and says why.
 	Exit(reason string)
 }

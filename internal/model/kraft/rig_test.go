@@ -77,6 +77,10 @@ func (b *fakeBroker) RecoverLogs(func()) bool { return false }
 
 func (b *fakeBroker) LogEnd(kafka.TopicPartition) (int32, int64) { return kafka.NoEpoch, 0 }
 
+func (b *fakeBroker) Hang() bool { return false }
+
+func (b *fakeBroker) AwaitFetchers(func()) bool { return false }
+
 func (b *fakeBroker) Logs() []kafka.TopicPartition {
 	return slices.SortedFunc(maps.Keys(b.disk.logs), kafka.TopicPartition.Compare)
 }

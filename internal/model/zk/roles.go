@@ -24,11 +24,24 @@ func (a *agent) obey(conn node.Conn, from sender, handle func(reply *node.Messag
 		if err == kafka.NoError {
 			a.controllerEpoch = from.controllerEpoch
 			handle(&reply)
+			a.awaitFetchers()
 		} else {
 			a.env.Emit(&event.ControllerRefused{Broker: a.id, Controller: from.controller, Err: err})
 		}
 		a.handler.then(func() { conn.Send(reply) })
 	}, func(error) { conn.Close() })
+}
+
+// awaitFetchers adds the step in which Kafka ends its idle fetchers. One whose leader is silent keeps the thread until its request times out.
+func (a *agent) awaitFetchers() {
+	if !a.has(rule.FetcherFinishesRequest) {
+		return
+	}
+	a.handler.wait(func(resume func(func())) {
+		if ended := func() { resume(func() {}) }; !a.broker.AwaitFetchers(ended) {
+			ended()
+		}
+	})
 }
 
 func (a *agent) onUpdateMetadata(request *updateMetadata) {

@@ -22,6 +22,10 @@ func (a *agent) shutDown(reason string, hang bool) {
 		hook.put(func() { a.askToLeave(hook, 1, kafka.NoBroker) }, nil)
 	}
 	hook.put(func() {
+		if a.hung = a.broker.Hang(); a.hung { // its session, its controller and its other fetchers go on
+			a.env.Emit(&event.ShutdownHung{Broker: a.id, Fetcher: true})
+			return
+		}
 		a.closed = true
 		a.handler.interrupt()
 		a.settings.interrupt()
@@ -72,6 +76,8 @@ func (a *agent) askToLeave(hook *thread, attempt int, controller kafka.BrokerID)
 // Awaited implements [control.Agent].
 func (a *agent) Awaited() string {
 	switch {
+	case a.hung && !a.closed:
+		return "the fetcher that called for its exit, with which its shutdown has deadlocked (rule.fetcher-exit-deadlocks)"
 	case a.hung:
 		return "its feature listener, with which its shutdown has deadlocked (rule.feature-listener-deadlocks)"
 	case a.stopping && a.asked != kafka.NoBroker:
