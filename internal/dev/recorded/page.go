@@ -32,7 +32,7 @@ type replayed struct {
 }
 
 // sections are the parts of the page, in order. Each gets every recording, with the newest release first.
-var sections = []func(all []replayed) string{summary, differenceList, raceTable, scenarioLists}
+var sections = []func(all []replayed) string{summary, fixTable, differenceList, raceTable, scenarioLists}
 
 // Page replays the recordings, and returns the page of results.
 // It takes long to count the outcomes of the races, so without census those figures are 0.
