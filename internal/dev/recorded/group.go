@@ -60,14 +60,23 @@ type Member struct {
 // observeGroup returns the model's group. A coordinator that is paused could not be asked.
 func observeGroup(c *isrsim.Cluster, name string) Group {
 	state := c.Group(name).State()
+	id := named(c, state.Coordinator)
 	g := Group{
-		Name: name, Coordinator: state.Coordinator, Loaded: state.Loaded && running(c, state.Coordinator),
+		Name: name, Coordinator: id, Loaded: state.Loaded && running(c, id),
 		State: state.State, ServerSide: state.Protocol == "consumer", Generation: int32(state.Generation), Committed: state.Committed,
 	}
 	for _, m := range state.Members {
 		g.Members = append(g.Members, Member{Client: m.ClientID, Partitions: m.Partitions})
 	}
 	return g
+}
+
+// named returns a coordinator as brokers name it. Before 2.3 a dead controller can stay the leader of its partitions.
+func named(c *isrsim.Cluster, leader kafka.BrokerID) kafka.BrokerID {
+	if b, err := c.Broker(leader); err != nil || !b.Registered {
+		return kafka.NoBroker
+	}
+	return leader
 }
 
 func (g Group) facts(drawn bool) string {
