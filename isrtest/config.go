@@ -38,7 +38,8 @@ type Config struct {
 
 	// Tolerate names invariants that may break, such as [outcome.AckedRecordLost] where acks=1 is a choice.
 	Tolerate []outcome.Invariant
-	// SkipKnown discards a case that meets one of the known flaws of the newest Kafka, which docs/evidence/known-flaws.md lists.
+	// SkipKnown discards a case that meets one of the known flaws of the newest Kafka, which docs/evidence/known-flaws.md lists:
+	// one whose violations vanish when it is replayed with that flaw's cure, and which keeps your own invariants.
 	SkipKnown bool
 }
 

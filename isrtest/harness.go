@@ -27,7 +27,6 @@ type Harness struct {
 	// Partition is the first partition of the first topic.
 	Partition *isrsim.Partition
 
-	config     Config
 	run        *explore.Run
 	generator  *explore.Generator
 	invariants []invariant
@@ -49,7 +48,7 @@ func New(t *rapid.T, config Config) *Harness {
 	for _, warning := range space.Warnings {
 		t.Log(warning)
 	}
-	h := &Harness{config: config}
+	h := &Harness{}
 	var setup []language.Command
 	draw(t, "cluster", func(t *rapid.T) string {
 		setup = space.DrawSetup(source{t})
@@ -61,6 +60,10 @@ func New(t *rapid.T, config Config) *Harness {
 		t.Fatalf("isrtest: %v", h.run.Err())
 	}
 	h.run.WatchOutside()
+	h.run.Tolerate(config.Tolerate)
+	if config.SkipKnown {
+		h.run.SkipKnown()
+	}
 	h.Cluster = h.run.Cluster()
 	h.Cluster.Listen(func(e event.Event) {
 		if failed, ok := e.(*event.Failed); ok {
@@ -117,10 +120,11 @@ func (h *Harness) Actions(own map[string]func(*rapid.T)) map[string]func(*rapid.
 	}
 	check := func(t *rapid.T) {
 		t.Helper()
-		h.Check(t)
+		h.check(t)
 		if own[""] != nil {
 			own[""](t)
 		}
+		h.skipKnown(t)
 	}
 	return map[string]func(*rapid.T){"step": step, "": check}
 }
@@ -150,29 +154,39 @@ func (h *Harness) Recover(t *rapid.T) {
 func (h *Harness) Scenario() *scenario.Scenario { return scenarioOf(h.run.Script()) }
 
 // Check fails the case if one of Kafka's invariants or of the application's has been broken.
+// Only then does [Config.SkipKnown] discard it, so a known flaw never excuses the application.
 func (h *Harness) Check(t *rapid.T) {
+	t.Helper()
+	h.check(t)
+	h.skipKnown(t)
+}
+
+func (h *Harness) check(t *rapid.T) {
 	t.Helper()
 	if err := h.run.Err(); errors.Is(err, isrsim.ErrTimeout) {
 		t.Skipf("isrtest: %v", err)
 	} else if err != nil {
 		t.Fatalf("isrtest: %v", err)
 	}
-	for _, v := range h.run.Violations() {
-		if slices.Contains(h.config.Tolerate, v.Name) {
-			continue
-		}
-		finding := h.run.FindingOf(v.Name)
-		if finding.Flaw != nil && h.config.SkipKnown {
-			t.Skipf("isrtest: this case meets Kafka's known flaw %s", finding.Flaw.Name)
-		}
+	if finding := h.run.Finding(); finding != nil {
 		t.Log(counterexample{finding})
-		fail(t, string(v.Name), v.Text)
+		fail(t, string(finding.Name), finding.Violations[0].Text)
+	}
+	for _, flaw := range h.run.Skipped() {
+		t.Logf(`This case meets Kafka's known flaw %s. The setting "rule.cures": "on" gives a Kafka without it.`, flaw.Name)
 	}
 	for _, own := range h.invariants {
 		if err := own.check(); err != nil {
 			t.Log(h.account())
 			fail(t, own.name, err.Error())
 		}
+	}
+}
+
+func (h *Harness) skipKnown(t *rapid.T) {
+	t.Helper()
+	if flaws := h.run.Skipped(); len(flaws) > 0 {
+		t.Skipf("isrtest: this case meets Kafka's known flaw %s", flaws[0].Name)
 	}
 }
 

@@ -73,6 +73,36 @@ func TestToleratedInvariantMayBreak(t *testing.T) {
 	rapid.Check(t, writesWithAcksOne(isrtest.Config{Tolerate: []outcome.Invariant{outcome.AckedRecordLost}, SkipKnown: true}))
 }
 
+func TestOwnInvariantsAreCheckedBeforeAKnownFlawIsSkipped(t *testing.T) {
+	// The steps are those of the flaw last-known-leader.
+	meetFlaw := func(t *rapid.T) *isrtest.Harness {
+		h := isrtest.New(t, isrtest.Config{Brokers: 3, Partitions: 1, SkipKnown: true})
+		_, err := h.Partition.Produce(t.Context(), isrsim.Produce{Records: isrsim.Values("mine")})
+		require.NoError(t, err)
+		wait := func() error { return h.Cluster.Wait(t.Context(), 20*time.Second) }
+		require.NoError(t, errors.Join(h.Cluster.Crash(1), wait(), h.Cluster.Crash(2), wait(), h.Cluster.Crash(3), h.Cluster.WipeDisk(3),
+			h.Cluster.Start(2), h.Cluster.Start(3), wait()))
+		return h
+	}
+	output := failure(t, func(t *rapid.T) {
+		h := meetFlaw(t)
+		h.Invariant("nothing-lost", func() error { return fmt.Errorf("%d lost", h.Cluster.Totals().Lost) })
+		h.Check(t)
+	})
+	assert.Contains(t, output, "nothing-lost: 1 lost")
+	assert.Contains(t, output, "known flaw last-known-leader")
+
+	output = failure(t, func(t *rapid.T) {
+		h := meetFlaw(t)
+		defer func() {
+			skipped := recover()
+			t.Fatalf("the case ended with: %v", skipped)
+		}()
+		h.Check(t)
+	})
+	assert.Contains(t, output, "the case ended with: isrtest: this case meets Kafka's known flaw last-known-leader")
+}
+
 func TestOwnInvariantOfEvents(t *testing.T) {
 	output := failure(t, func(t *rapid.T) {
 		h := isrtest.New(t, isrtest.Config{})

@@ -29,7 +29,7 @@ var cureTable = []RuleInfo{
 	},
 	{
 		Rule: rule.CureUnregisteredFetch, Name: "cure-unregistered-fetch",
-		Summary: "A fetch without a broker epoch earns no place in the ISR, where followers send one.",
+		Summary: "Where followers send a broker epoch, a fetch without one earns no place in the ISR, and cannot raise an offset that a fetch with one gave.",
 	},
 	{
 		Rule: rule.CureRemovedReplicaInELR, Name: "cure-removed-replica-in-elr",

@@ -24,3 +24,9 @@ func (p *Partition) cure(now time.Duration, state *kafka.PartitionState) (done b
 	}
 	return false
 }
+
+// claimsMore reports whether a fetch would raise the LEO that a registered run of its follower gave.
+func (p *Partition) claimsMore(req *FetchRequest) bool {
+	known, _ := p.tracker.Follower(req.From)
+	return known.BrokerEpoch != kafka.NoEpoch && req.Offset > known.LEO
+}

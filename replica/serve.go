@@ -129,7 +129,10 @@ func (p *Partition) checkFetch(req *FetchRequest) kafka.Error {
 func (p *Partition) assigned(id kafka.BrokerID) bool { return slices.Contains(p.state.Replicas, id) }
 
 func (p *Partition) fromEarlierRun(req *FetchRequest) bool {
-	return req.BrokerEpoch != kafka.NoEpoch && p.host.BrokerEpoch != nil && req.BrokerEpoch < p.host.BrokerEpoch(req.From)
+	if req.BrokerEpoch == kafka.NoEpoch {
+		return p.has(rule.CureUnregisteredFetch) && p.claimsMore(req)
+	}
+	return p.host.BrokerEpoch != nil && req.BrokerEpoch < p.host.BrokerEpoch(req.From)
 }
 
 // checkLeader tests that this replica leads, in the epoch that the sender believes current.

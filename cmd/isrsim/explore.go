@@ -35,7 +35,7 @@ type exploreFlags struct {
 	faults, allow, acks, metadata string
 	shard, out                    string
 	set, fixedBy                  []string
-	json, force                   bool
+	json, force, cures            bool
 }
 
 func exploreCommand() *cobra.Command {
@@ -60,6 +60,7 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
   isrsim explore --kafka 3.9 --faults default,poweroff --out loss.isr
   isrsim explore --kafka 1.1 --fixed-by kip-279 --time 10m
   isrsim explore --kafka 3.9 --transactions
+  isrsim explore --faults all --cures --time 1h
   isrsim explore my.isr --runs 200000 --shard 0/8 --json`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeScenario,
@@ -78,7 +79,8 @@ Exit status: 0 nothing found, which is no proof; 1 a violation; 2 bad input.`,
 	flags.IntVar(&f.config.ReplicationFactor, "replication-factor", 0, "use this `number` of replicas (default 3)")
 	flags.DurationVar(&f.config.Recovery, "recovery", explore.DefaultRecovery, "the simulated `time` that partitions get to recover")
 	flags.StringArrayVar(&f.fixedBy, "fixed-by", nil, "report only loss or divergence that vanishes with this `rule` on; may be repeated")
-	flags.BoolVar(&f.search.SkipKnown, "skip-known", false, "count violations from the known flaws of the newest Kafka, and search on")
+	flags.BoolVar(&f.search.SkipKnown, "skip-known", false, "count violations that vanish with the cure of a known flaw, and search on")
+	flags.BoolVar(&f.cures, "cures", false, "search a Kafka with every known flaw cured, as rule.cures=on does")
 	flags.IntVar(&f.search.Runs, "runs", 0, fmt.Sprintf("stop after this `number` of runs, over all shards (default %d, unless --time is given)", defaultRuns))
 	flags.DurationVar(&f.search.Time, "time", 0, "stop searching after this `duration`")
 	flags.Uint64Var(&f.search.Seed, "seed", 1, "draw the runs from this `number`")
@@ -191,6 +193,12 @@ func (f *exploreFlags) readSpace(cmd *cobra.Command, args []string) (err error) 
 	}
 	if c.Settings, err = parseSettings(f.set); err != nil {
 		return err
+	}
+	if f.cures {
+		if given, ok := c.Settings["rule.cures"]; ok {
+			return fmt.Errorf("--cures and --set rule.cures=%s switch the same rules: keep one", given)
+		}
+		c.Settings["rule.cures"] = "on"
 	}
 	if len(args) > 0 {
 		if c.Base, err = loadScenario(cmd, args[0], script.Options{Kafka: c.Kafka}); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
 
@@ -23,19 +24,35 @@ type Finding struct {
 	Flaw      *Flaw
 	Writeback Writeback
 
-	space  *Space
+	space *Space
+	// Its replays skip and tolerate what its run did.
+	skipping  bool
+	tolerated []outcome.Invariant
+
 	setup  []script.Command
 	faults []script.Command
 	ending []script.Command // a recovery that failed, and the expectations
 }
 
-// Finding returns what the run has broken so far, or nil.
-func (r *Run) Finding() *Finding { return r.FindingOf("") }
+// Finding returns the gravest of what the run has broken so far, or nil. If it has met a known flaw and
+// could not skip it, the finding is what the same commands break with every cure on.
+func (r *Run) Finding() *Finding {
+	if r.judge(); r.judgement.despite != nil {
+		return r.judgement.despite
+	}
+	return r.finding("")
+}
 
 // FindingOf is of the named invariant, or of the gravest if the name is empty.
 func (r *Run) FindingOf(name outcome.Invariant) *Finding {
+	r.judge()
+	return r.finding(name)
+}
+
+// finding does not ask whether a flaw is to blame, which takes replays.
+func (r *Run) finding(name outcome.Invariant) *Finding {
 	r.catchUp()
-	violations := r.Violations()
+	violations, breaches := r.standing()
 	if name == "" && len(violations) > 0 {
 		if name = r.damage(); name == "" {
 			name = violations[0].Name
@@ -51,7 +68,8 @@ func (r *Run) FindingOf(name outcome.Invariant) *Finding {
 	first := violations[at]
 	f := &Finding{
 		Name: name, Violations: slices.Insert(slices.Delete(violations, at, at+1), 0, first), Totals: r.Cluster().Totals(),
-		Story: r.story(first), Flaw: r.flaw(first), space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
+		Story: r.story(first), Flaw: r.judgement.flaws[breaches[at]], skipping: r.judgement.skipping, tolerated: r.judgement.tolerated,
+		space: r.space, setup: r.script[:r.setup], faults: r.script[r.setup:],
 	}
 	if name == NoRecovery {
 		f.faults, f.ending = r.script[r.setup:r.mending], mergeWaits(r.script[r.mending:])
@@ -77,7 +95,8 @@ func (r *Run) story(v outcome.Violation) string {
 		return report.Incidents[at].String()
 	}
 	if losses := report.Losses; v.Name == outcome.AckedRecordLost && len(losses) > 0 {
-		return losses[0].String()
+		own := slices.IndexFunc(losses, func(l outcome.Loss) bool { return l.Partition == v.Partition && l.Time >= v.Time })
+		return losses[max(own, 0)].String()
 	}
 	if len(v.Records) > 0 {
 		if story, ok := r.Cluster().Partition(v.Partition).Story(v.Records[0].First); ok {
@@ -151,9 +170,19 @@ func (f *Finding) String() string {
 	flaw := ""
 	if f.Flaw != nil {
 		flaw = fmt.Sprintf("This is a known flaw of Kafka, %s. %s", f.Flaw.Name, f.Flaw.Text)
+	} else if f.despiteCures() {
+		flaw = "The run met a known flaw of Kafka, and was replayed with every cure on. It then broke this invariant, " +
+			"so either a cure falls short or there is another bug."
 	}
 	parts := []string{f.Violations[0].String(), strings.TrimSpace(f.Story), flaw, f.aboutWriteback(), f.Scenario().String()}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// despiteCures reports whether the finding is from a replay that had cures which its space lacks.
+func (f *Finding) despiteCures() bool {
+	cluster := f.setup[0].(*script.Cluster)
+	profile, err := kafka.NewProfile(cluster.Kafka, cluster.Metadata, cluster.Settings)
+	return err == nil && slices.ContainsFunc(Flaws, func(flaw *Flaw) bool { return profile.Has(flaw.cure) && !f.space.Profile.Has(flaw.cure) })
 }
 
 // replay runs other commands, and returns their finding if they break the same invariant as badly.
@@ -161,6 +190,7 @@ func (f *Finding) String() string {
 func (f *Finding) replay(ctx context.Context, setup, faults []script.Command) *Finding {
 	r := f.space.Start(ctx, setup)
 	defer r.Close()
+	r.judgement.skipping, r.judgement.tolerated = f.skipping, f.tolerated
 	if r.until = func(r *Run) bool { return r.broke(f.Name) }; f.grave() {
 		r.until = func(r *Run) bool { return r.damage() == f.Name }
 	}
@@ -170,7 +200,7 @@ func (f *Finding) replay(ctx context.Context, setup, faults []script.Command) *F
 	if f.Name == NoRecovery {
 		r.Recover(true)
 	}
-	if r.err != nil || !r.until(r) {
+	if r.err != nil || !r.done() {
 		return nil
 	}
 	return r.FindingOf(f.Name)

@@ -103,6 +103,7 @@ func (g *Generator) begin() {
 
 // Move plays one move, which is a few commands, with choices from source.
 func (g *Generator) Move(source Source) {
+	g.run.settle()
 	if g.source = source; g.run.ended() || len(g.all) == 0 {
 		return
 	}

@@ -18,6 +18,9 @@ const maxReplays = 6000
 // and that keep accepts if it is not nil. If the context ends, it returns the best so far.
 func Minimise(ctx context.Context, f *Finding, keep func(*Finding) bool) *Finding {
 	m := &minimiser{ctx: ctx, best: f, keep: keep, tried: map[string]bool{}}
+	if judged := f.replay(ctx, f.setup, f.faults); judged != nil && ctx.Err() == nil {
+		m.best = judged
+	}
 	m.preferWriteback()
 	// The dearer passes run only when the cheaper ones have nothing left.
 	passes := []func() bool{m.dropRuns, m.simplifySetup, m.simplifyCommands, m.dropPairs, m.trade}
@@ -48,7 +51,7 @@ func (m *minimiser) try(setup, faults []script.Command) bool {
 	}
 	m.tried[text] = true
 	f := m.best.replay(m.ctx, setup, faults)
-	if f == nil || f.Flaw != m.best.Flaw || m.keep != nil && !m.keep(f) {
+	if f == nil || m.ctx.Err() != nil || f.Flaw != m.best.Flaw || m.keep != nil && !m.keep(f) {
 		return false
 	}
 	m.best = f

@@ -28,6 +28,8 @@ type Run struct {
 	mending int   // where the recovery begins among them, or 0
 	err     error // that ended the run
 	stall   error // what was amiss when the time to recover ran out
+	// replicasStalled means that it was a partition or a broker, and not a client.
+	replicasStalled bool
 
 	// until ends the run as soon as it has a violation that it accepts.
 	until func(*Run) bool
@@ -38,13 +40,13 @@ type Run struct {
 	committed map[kafka.TopicPartition]int64 // the highest HW so far
 	losers    []loser
 	outside   outside
-	symptoms  symptoms
+	judgement judgement
 }
 
 // Start begins a run with a cluster line and what follows it. Close the run when it is done.
 func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
 	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}}
-	r.symptoms = symptoms{reigns: map[event.Replica]reign{}, written: map[int64]map[kafka.TopicPartition]bool{}, seen: map[kafka.TopicPartition]symptom{}}
+	r.judgement = judgement{flaws: map[breach]*Flaw{}, skipped: map[breach]bool{}}
 	r.session = script.NewSession(script.Options{Listener: r.observe})
 	for _, command := range setup {
 		if r.err == nil {
@@ -75,6 +77,17 @@ func (r *Run) Script() []script.Command {
 
 func (r *Run) ended() bool { return r.over || r.err != nil }
 
+// done reports whether the run has what it was to find, in violations that it does not skip.
+func (r *Run) done() bool {
+	if r.until == nil {
+		return false
+	}
+	if r.judgement.skipping && (r.damaged() || r.until(r)) {
+		r.judge()
+	}
+	return r.until(r)
+}
+
 func (r *Run) observe(e event.Event) {
 	r.Counts.observe(e)
 	r.noteOutside(e)
@@ -88,7 +101,6 @@ func (r *Run) observe(e event.Event) {
 	case *event.MembershipChanged:
 		r.noteMembership(e)
 	}
-	r.noteSymptoms(e)
 }
 
 func (r *Run) exec(command script.Command) error {
@@ -116,7 +128,7 @@ func (r *Run) Do(command script.Command) bool {
 	default:
 		return false
 	}
-	r.over = r.until != nil && r.until(r)
+	r.over = r.done()
 	return err == nil
 }
 
@@ -190,6 +202,14 @@ func (r *Run) Recover(probe bool) {
 	r.awaitTransactions()
 }
 
+// settle lets the cluster recover after a loss that was skipped, so that what follows is judged by itself.
+func (r *Run) settle() {
+	if r.judgement.unsettled {
+		r.Recover(false)
+		r.judgement.unsettled, r.over = false, r.over || r.stall != nil
+	}
+}
+
 // supervision is how often brokers that have exited by themselves are started again.
 const supervision = 30 * time.Second
 
@@ -203,14 +223,14 @@ func (r *Run) awaitRecovery() {
 		began := c.Now()
 		err := c.AwaitRecovery(r.ctx, min(supervision, deadline-began))
 		r.catchUp()
-		r.over = r.over || r.until != nil && r.until(r)
+		r.over = r.over || r.done()
 		switch {
 		case err != nil && !errors.Is(err, isrsim.ErrTimeout):
 			r.err = err
 		case err == nil && allRunning():
 			return
 		case c.Now() >= deadline:
-			r.stall = cmp.Or(err, errors.New("a broker exits each time that it is started"))
+			r.stall, r.replicasStalled = cmp.Or(err, errors.New("a broker exits each time that it is started")), true
 			return
 		case c.Now() == began:
 			r.Do(&script.Wait{Duration: min(time.Second, deadline-began)})
@@ -233,8 +253,13 @@ func (r *Run) partitions() (all []kafka.TopicPartition) {
 // NoRecovery is the invariant of liveness.
 const NoRecovery outcome.Invariant = "no-recovery"
 
-// Violations returns the broken invariants, without warnings.
+// Violations returns the broken invariants, without warnings and those that the run tolerates or has skipped.
 func (r *Run) Violations() []outcome.Violation {
+	violations, _ := r.standing()
+	return violations
+}
+
+func (r *Run) allViolations() []outcome.Violation {
 	var found []outcome.Violation
 	c := r.Cluster()
 	r.engine().Inspect(func() { found = r.engine().Checker().Violations() })
@@ -243,14 +268,14 @@ func (r *Run) Violations() []outcome.Violation {
 		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
 		found = append(found, outcome.Violation{Name: NoRecovery, Time: c.Now(), Text: text})
 	}
-	return found
+	return slices.DeleteFunc(found, func(v outcome.Violation) bool { return slices.Contains(r.judgement.tolerated, v.Name) })
 }
 
 // damage returns the invariant that an acknowledged record's loss, a divergence or a transaction has broken, if it still shows.
 func (r *Run) damage() outcome.Invariant {
 	if totals := r.Cluster().Totals(); totals.Lost > 0 && r.broke(outcome.AckedRecordLost) {
 		return outcome.AckedRecordLost
-	} else if totals.Diverged > 0 {
+	} else if totals.Diverged > 0 && r.broke(outcome.LogsDiverge) {
 		return outcome.LogsDiverge
 	}
 	return r.anomaly()

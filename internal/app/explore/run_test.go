@@ -1,8 +1,6 @@
 package explore
 
 import (
-	"os"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -148,42 +146,6 @@ produce t-0 acks=1
 wait 17s
 expect lost=1
 `, (&script.Scenario{Lines: Minimise(t.Context(), r.Finding(), nil).Scenario().Lines[1:]}).String())
-}
-
-func TestEachKnownFlawHasAScenarioThatItExplains(t *testing.T) {
-	for _, flaw := range Flaws {
-		t.Run(flaw.Name, func(t *testing.T) {
-			text, err := os.ReadFile("testdata/" + flaw.Name + ".isr")
-			require.NoError(t, err)
-			_, err = parse(t, string(text)).Run(t.Context(), script.Options{})
-			require.NoError(t, err)
-
-			r := play(t, newSpace(t, Config{}), slices.DeleteFunc(commands(t, string(text)), func(c script.Command) bool {
-				_, expects := c.(*script.Expect)
-				return expects
-			}))
-			if r.Finding() == nil {
-				r.Recover(false)
-			}
-			require.NotNil(t, r.Finding())
-			assert.Same(t, flaw, r.Finding().Flaw)
-
-			if elsewhere := r.Finding().Violations[0]; elsewhere.Name != NoRecovery {
-				elsewhere.Partition.Partition++
-				assert.Nil(t, r.flaw(elsewhere), "it explains nothing in another partition")
-			}
-		})
-	}
-}
-
-func TestAMarkerSkippedAfterADeposedLeadersWriteIsKnown(t *testing.T) {
-	text, err := os.ReadFile("testdata/skipped-marker-deposed.isr")
-	require.NoError(t, err)
-	all := commands(t, string(text))
-	r := play(t, newSpace(t, Config{}), all[:len(all)-1]) // all but the check
-	require.NotNil(t, r.Finding())
-	require.NotNil(t, r.Finding().Flaw)
-	assert.Equal(t, "skipped-marker", r.Finding().Flaw.Name)
 }
 
 func TestBadConfigsAreRefused(t *testing.T) {

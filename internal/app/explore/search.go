@@ -27,7 +27,7 @@ type Search struct {
 	Workers       int
 	// FixedBy, if it has any, passes over all but the loss or divergence that vanishes with these settings.
 	FixedBy kafka.Settings
-	// SkipKnown counts the findings that one of the [Flaws] explains, and goes on.
+	// SkipKnown has each run skip the violations that one of the [Flaws] explains, and go on.
 	SkipKnown bool
 	// First ends the search at its first finding, however slight, and leaves that as it was drawn.
 	First bool
@@ -42,7 +42,7 @@ type Result struct {
 	Counts    Counts
 	// Abandoned counts runs in which a command never returned, and PassedOver the findings that FixedBy did not cure.
 	Abandoned, PassedOver int
-	// Skipped counts the findings of each known flaw, by its name.
+	// Skipped counts the runs in which violations of each known flaw were skipped, by its name.
 	Skipped map[string]int
 
 	// Finding is nil if there is none. It is from run number Run, where it had Drawn commands.
@@ -60,7 +60,7 @@ type verdict struct {
 	counts     Counts
 	finding    *Finding
 	passedOver bool
-	skipped    *Flaw
+	skipped    []*Flaw
 	err        error
 }
 
@@ -142,8 +142,8 @@ func (r *Result) add(o verdict) {
 	if o.passedOver {
 		r.PassedOver++
 	}
-	if o.skipped != nil {
-		r.Skipped[o.skipped.Name]++
+	for _, flaw := range o.skipped {
+		r.Skipped[flaw.Name]++
 	}
 }
 
@@ -189,13 +189,18 @@ func (s Search) play(ctx context.Context, place int) (o verdict) {
 	if r.err != nil {
 		return verdict{place: place, err: errors.New("the run could not begin: " + r.err.Error())}
 	}
+	if s.SkipKnown {
+		r.SkipKnown()
+	}
 	NewGenerator(r, source).Play()
 	o.simulated, o.counts, o.err = r.Cluster().Now(), r.Counts, r.err
-	if r.err == nil {
+	switch {
+	case r.err != nil:
+	case s.SkipKnown:
 		o.finding = r.Finding()
-	}
-	if o.finding != nil && s.SkipKnown && o.finding.Flaw != nil {
-		o.finding, o.skipped = nil, o.finding.Flaw
+		o.skipped = r.Skipped()
+	default:
+		o.finding = r.finding("") // only the one that is minimised needs its flaw
 	}
 	if o.finding != nil && !s.wanted(ctx, o.finding) {
 		o.finding, o.passedOver = nil, true
