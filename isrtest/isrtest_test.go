@@ -2,6 +2,7 @@ package isrtest_test
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"

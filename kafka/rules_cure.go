@@ -40,6 +40,10 @@ var cureTable = []RuleInfo{
 		Summary: "A move with a new target no longer adds a replica that the target lacks, nor removes one that it has.",
 	},
 	{
+		Rule: rule.CureCancelledMove, Name: "cure-cancelled-move",
+		Summary: "The controller refuses to cancel a move if fewer than min.insync.replicas replicas would be left in the ISR and the ELR.",
+	},
+	{
 		Rule: rule.CureSequenceRestart, Name: "cure-sequence-restart",
 		Summary: "An unknown idempotent producer must begin at sequence 0, and a producer takes no batch into a new epoch while an expired one may still arrive.",
 	},

@@ -30,6 +30,7 @@ func TestExploreWritesAScenarioThatRunReplays(t *testing.T) {
 func TestExploreSaysWhatItSearched(t *testing.T) {
 	for args, want := range map[string]string{
 		"--runs 10 --faults crash,cut --shard 2/2": `(?s)faults: crash,cut\n\nruns: 5 \(seed 1, shard 0/2\).*\nelections +[1-9].*not a proof`,
+		"--runs 3 --cures":                         `, rule.cures=on, `,
 		"--runs 3 --faults failover":               `these runs tested little`,
 		"--runs 3 --faults crash --json":           `"violations": \[\]`,
 	} {
@@ -49,19 +50,20 @@ func TestInterruptedExplorePrintsWhatItHas(t *testing.T) {
 
 func TestExploreRefusesBadInput(t *testing.T) {
 	for args, want := range map[string]string{
-		"--faults crush":        "did you mean crash?",
-		"--allow everything":    "use unclean, overlap, resize",
-		"--runs 0":              "--runs must be at least 1",
-		"--time -1s":            "--time must be above 0",
-		"--workers 0":           "--workers must be from 1",
-		"--shard 3/2":           "--shard takes I/N",
-		"--acks 2":              "acks must be 0, 1 or all",
-		"--set min.insync":      "--set takes SETTING=V",
-		"--set rule.nonesuch=1": "nonesuch",
-		"--metadata etcd":       "etcd",
-		"--out no/such/x.isr":   "there is no directory",
-		"--fixed-by kip-101":    "has kip-101 already",
-		"no-such.isr":           "there is no file",
+		"--faults crush":               "did you mean crash?",
+		"--allow everything":           "use unclean, overlap, resize",
+		"--runs 0":                     "--runs must be at least 1",
+		"--time -1s":                   "--time must be above 0",
+		"--workers 0":                  "--workers must be from 1",
+		"--shard 3/2":                  "--shard takes I/N",
+		"--acks 2":                     "acks must be 0, 1 or all",
+		"--set min.insync":             "--set takes SETTING=V",
+		"--set rule.nonesuch=1":        "nonesuch",
+		"--metadata etcd":              "etcd",
+		"--out no/such/x.isr":          "there is no directory",
+		"--fixed-by kip-101":           "has kip-101 already",
+		"--cures --set rule.cures=off": "keep one",
+		"no-such.isr":                  "there is no file",
 	} {
 		status, _, stderr := invoke(t, "", strings.Fields("explore "+args)...)
 		assert.Equal(t, exitBadInput, status, args)

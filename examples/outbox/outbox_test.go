@@ -15,6 +15,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/isrtest"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // A fixed seed makes the property repeat, unless RAPID_SEED or -rapid.seed chooses another.
@@ -28,7 +29,7 @@ var bug = flag.Bool("bug", false, "put the bug in TestEveryOrderArrives, to see 
 
 func everyOrderArrives(trustTimeouts bool) func(*rapid.T) {
 	return func(t *rapid.T) {
-		h := isrtest.New(t, isrtest.Config{Partitions: 1, SkipKnown: true})
+		h := isrtest.New(t, isrtest.Config{Partitions: 1, Settings: kafka.Settings{"rule.cures": "on"}})
 		app := &relay{partition: h.Partition, trustTimeouts: trustTimeouts}
 		var orders []string
 		t.Repeat(h.Actions(map[string]func(*rapid.T){

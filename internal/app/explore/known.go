@@ -53,6 +53,11 @@ var Flaws = []*Flaw{
 			"It then waits for a replica to be in the ISR that it also removes, and never ends.",
 	},
 	{
+		Name: "cancelled-move", cure: rule.CureCancelledMove, harms: loss | aftermath,
+		Text: "Cancelling a move deletes the replicas that it was adding, even those that min.insync.replicas counted on. " +
+			"Committed records are then on one broker alone, and go with its disk or its page cache.",
+	},
+	{
 		Name: "sequence-restart", cure: rule.CureSequenceRestart, harms: disorder,
 		Text: "A broker takes an unknown producer at any sequence number, and a producer whose sequence is refused sends its batches again " +
 			"in a new epoch. A batch that overtook them, or a late copy from the old epoch, then goes unrecognised.",

@@ -231,6 +231,7 @@ const (
 	CureUnregisteredFetch
 	CureRemovedReplicaInELR
 	CureRetargetedMove
+	CureCancelledMove
 	CureSequenceRestart
 	CureSkippedMarker
 	CureDuplicateLog

@@ -88,12 +88,22 @@ func (c *controller) cancelReassignment(tp kafka.TopicPartition) error {
 		}
 		next.ISR = next.Replicas[:1:1]
 	}
+	if c.profile.Has(rule.CureCancelledMove) && ch.dropsNeededCopy() {
+		return fmt.Errorf("%w: cancelling the move would leave %v with fewer than min.insync.replicas replicas that have its committed records",
+			kafka.ErrInvalidReplicaAssignment, tp)
+	}
 	state, how := ch.build()
 	if outOfSync && how == event.CleanElection {
 		how = event.UncleanElection // from an ISR that was made up just now
 	}
 	c.setPartition(tp, old, state, how, "an operator cancels its reassignment")
 	return nil
+}
+
+// dropsNeededCopy reports whether replicas go while too few of the others are known to have every committed record.
+func (c *change) dropsNeededCopy() bool {
+	kept := brokers.Within(union(c.next.ISR, c.next.ELR), c.next.Replicas)
+	return c.profile.Has(rule.EligibleLeaderReplicas) && c.strategy != unclean && len(c.old.Adding) > 0 && len(kept) < c.minISR
 }
 
 func reassigning(state *kafka.PartitionState) bool {
