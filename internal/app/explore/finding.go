@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -95,8 +96,8 @@ func (r *Run) story(v outcome.Violation) string {
 		return report.Incidents[at].String()
 	}
 	if losses := report.Losses; v.Name == outcome.AckedRecordLost && len(losses) > 0 {
-		own := slices.IndexFunc(losses, func(l outcome.Loss) bool { return l.Partition == v.Partition && l.Time >= v.Time })
-		return losses[max(own, 0)].String()
+		// The run may have skipped others.
+		return slices.MinFunc(losses, func(a, b outcome.Loss) int { return cmp.Compare((a.Time - v.Time).Abs(), (b.Time - v.Time).Abs()) }).String()
 	}
 	if len(v.Records) > 0 {
 		if story, ok := r.Cluster().Partition(v.Partition).Story(v.Records[0].First); ok {
