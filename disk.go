@@ -18,6 +18,7 @@ const AllDirs = 0
 
 // ResizeDir gives a log directory room for so many bytes. Zero lifts the limit. A write that does not fit takes the
 // directory offline, and the broker too if it has no other. The logs stay, and are served again after a restart with more room.
+// From Kafka 4.0, a restart without it can empty their active segments.
 func (c *Cluster) ResizeDir(id kafka.BrokerID, dir int, bytes int64) error {
 	return c.engine().ResizeDir(id, dir, bytes)
 }
@@ -34,12 +35,24 @@ func (c *Cluster) FailDir(id kafka.BrokerID, dir int) error { return c.engine().
 // WipeDir gives a broker that is down a blank disk, of the same size, in place of one log directory.
 func (c *Cluster) WipeDir(id kafka.BrokerID, dir int) error { return c.engine().WipeDir(id, dir) }
 
+// DetachDir makes a log directory of a broker that is down unreadable, so that the broker starts with it offline. It keeps its logs.
+func (c *Cluster) DetachDir(id kafka.BrokerID, dir int) error {
+	return c.engine().SetDetached(id, dir, true)
+}
+
+// AttachDir undoes [Cluster.DetachDir]. The broker must be down.
+func (c *Cluster) AttachDir(id kafka.BrokerID, dir int) error {
+	return c.engine().SetDetached(id, dir, false)
+}
+
 // LogDir is one of a broker's log directories at one moment.
 type LogDir struct {
 	Number int
 	// Offline says that the broker has given it up, and will not try it again before its next start.
 	// Failed says that it has lost its logs, and Full that it has too little room for that start to use it.
 	Offline, Failed, Full bool
+	// Detached says that it cannot be read until [Cluster.AttachDir].
+	Detached bool
 	// Size is its capacity in bytes, or 0 for no limit. Used is the bytes of its
 	// logs and, once it has a size, of the files that wait to be deleted.
 	Size, Used int64

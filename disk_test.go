@@ -89,6 +89,57 @@ func TestAFullDiskHaltsItsBrokerAndKeepsTheData(t *testing.T) {
 	}
 }
 
+func TestFromKafka4AStartWithoutAFreeBlockEmptiesTheActiveSegment(t *testing.T) {
+	for name, c := range map[string]struct {
+		kafka, metadataDir, cure string
+		room, wantLEO            int64
+		restarted                bool
+	}{
+		"4.0":                          {kafka: "4.0", metadataDir: "/metadata", room: 4095},
+		"3.9":                          {kafka: "3.9", metadataDir: "/metadata", room: 4095, wantLEO: 2},
+		"cured":                        {metadataDir: "/metadata", cure: "on", room: 4095, wantLEO: 2},
+		"a block is free":              {metadataDir: "/metadata", room: 4096, wantLEO: 2},
+		"a snapshot is left":           {metadataDir: "/metadata", room: 4095, restarted: true, wantLEO: 2},
+		"the metadata log comes first": {room: 4095, wantLEO: 2},
+	} {
+		settings := kafka.Settings{"metadata.log.dir": c.metadataDir, "rule.cure-emptied-segment": c.cure}
+		r := newRig(t, isrsim.Config{Kafka: c.kafka, Settings: settings}).on("alone", 1)
+		r.produce(isrsim.Produce{Count: 2, Size: 5000})
+		if c.restarted {
+			r.bounce(1)
+		}
+		r.must(r.Crash(1), r.ResizeDir(1, 1, r.dir(1, 1).Used+c.room), r.Start(1))
+		r.wait(time.Minute)
+		assert.Equal(t, c.wantLEO, r.replica(1).LEO, name)
+		assert.EqualValues(t, 2-c.wantLEO, r.Totals().Lost, name)
+	}
+}
+
+func TestADetachedDirectoryComesBackWithItsLogs(t *testing.T) {
+	eachController(t, func(t *testing.T, r rig) {
+		only := r.on("filler", 2).on("only", 2)
+		only.produce(isrsim.Produce{})
+		r.must(r.Stop(t.Context(), 2), r.DetachDir(2, 2), r.Start(2))
+		r.wait(time.Minute)
+		assert.Equal(t, brokerList{2}, r.state().OfflineReplicas)
+		assert.Equal(t, kafka.NoBroker, only.state().Leader)
+		r.must(r.Stop(t.Context(), 2), r.AttachDir(2, 2), r.Start(2))
+		r.wait(time.Minute)
+		assert.Len(t, r.state().ISR, 3)
+		assert.EqualValues(t, 1, only.state().HW)
+	})
+}
+
+func TestFromKafka4AFullDirectorysLogIsNotMadeAgainElsewhere(t *testing.T) {
+	for version, wantDir := range map[string]int{"3.9": 2, "4.0": 1} {
+		r := newRig(t, isrsim.Config{Kafka: version, Dirs: 2, Settings: kafka.Settings{"metadata.log.dir": "/metadata"}})
+		r.produce(isrsim.Produce{})
+		r.must(r.Crash(3), r.ResizeDir(3, 1, 1), r.Start(3)) // before the controller has heard where the log is
+		r.wait(time.Minute)
+		assert.Equal(t, wantDir, r.replica(3).Dir, version)
+	}
+}
+
 func TestTheStoryOfALossNamesAFullDiskOnlyIfThatWasItsCause(t *testing.T) {
 	r := newRig(t, isrsim.Config{})
 	loseOne := func(fault func() error) string {
@@ -372,6 +423,7 @@ func TestDisksThatCannotBeAreRefused(t *testing.T) {
 	r := newRig(t, isrsim.Config{Dirs: 2})
 	for want, err := range map[string]error{
 		"no log directory 3": r.FailDir(1, 3), "no log directory -1": r.ResizeDir(1, -1, 1), "a disk's size": r.ResizeDir(1, 1, -1), "it is running": r.WipeDir(1, 1),
+		"cannot detach a disk": r.DetachDir(1, 1),
 	} {
 		require.ErrorIs(t, err, isrsim.ErrInvalid)
 		assert.ErrorContains(t, err, want)
@@ -382,7 +434,7 @@ func TestALeaderThatMakesItsLogAgainBeforeItRegistersLosesNothing(t *testing.T) 
 	r := newRig(t, isrsim.Config{Dirs: 2, Settings: kafka.Settings{"metadata.log.dir": "/metadata"}})
 	discards := collect[*event.LogDiscarded](r)
 	r.produce(isrsim.Produce{})
-	r.must(r.Crash(1), r.ResizeDir(1, 1, 1), r.Start(1)) // before the controller has heard where the log is
+	r.must(r.Crash(1), r.DetachDir(1, 1), r.Start(1)) // before the controller has heard where the log is
 	r.wait(time.Minute)
 	require.Len(t, *discards, 1)
 	require.Equal(t, event.Recreated, (*discards)[0].Cause)

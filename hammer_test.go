@@ -44,6 +44,8 @@ func everyCall(r rig) map[string]call {
 		"ResizeDir":              fault(func(b id) error { return r.ResizeDir(b, int(b)%3, []int64{100, 2e6, 0}[b%3]) }),
 		"FailDir":                fault(func(b id) error { return r.FailDir(b, 1+int(b)%2) }),
 		"WipeDir":                fault(func(b id) error { return r.WipeDir(b, 1+int(b)%2) }),
+		"DetachDir":              fault(func(b id) error { return r.DetachDir(b, 1+int(b)%2) }),
+		"AttachDir":              fault(func(b id) error { return r.AttachDir(b, isrsim.AllDirs) }),
 		"LogDirs":                fault(func(b id) error { return errOf(r.LogDirs(b)) }),
 		"Cut":                    fault(func(b id) error { return r.Cut(b) }),
 		"Link":                   fault(func(b id) error { return r.Link(b, isrsim.Link{Loss: 0.2}) }),

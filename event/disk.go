@@ -13,7 +13,7 @@ type DirOffline struct {
 	At
 	Broker kafka.BrokerID
 	Dir    int // from 1
-	// Full says that it has no room for a write, and keeps what it has. Otherwise its disk has failed.
+	// Full says that it has no room for a write, and keeps what it has. Otherwise its disk has failed, or is detached.
 	Full       bool
 	Used, Size int64 // bytes, if it is full
 	// Deleted is the part of Used in files that wait for file.delete.delay.ms to pass.

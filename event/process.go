@@ -23,6 +23,9 @@ const (
 	Cut      FaultKind = "cut"
 	Link     FaultKind = "link"
 	Heal     FaultKind = "heal"
+	// Detach and Attach are words of the verb "disk".
+	Detach FaultKind = "detach"
+	Attach FaultKind = "attach"
 )
 
 // Fault is the user breaking or mending something. It comes before its effects.
@@ -41,7 +44,7 @@ type Fault struct {
 	// Resized says that a Disk was given a Size in bytes, of which 0 is no limit.
 	Resized bool
 	Size    int64
-	// Dir is the one log directory that a Disk fault concerns, or 0 for all.
+	// Dir is the one log directory that a Disk, Detach or Attach concerns, or 0 for all.
 	Dir int
 	// Text is the whole sentence, such as "broker 1 is cut from 2,3".
 	Text string

@@ -78,6 +78,7 @@ const (
 	ToEpochEnd      TruncationCause = "to-epoch-end"
 	ToLeaderEnd     TruncationCause = "to-leader-end"
 	PowerLoss       TruncationCause = "power-loss"
+	FailedRecovery  TruncationCause = "failed-recovery"
 )
 
 // Reason returns the cause in words that complete "because".
@@ -91,6 +92,8 @@ func (c TruncationCause) Reason() string {
 		return "its log is longer than the leader's"
 	case PowerLoss:
 		return "the power went before the page cache was flushed"
+	case FailedRecovery:
+		return "its disk has no room for a producer snapshot, and log recovery takes that error for a corrupt segment"
 	}
 	return string(c)
 }

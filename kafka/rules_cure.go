@@ -55,4 +55,8 @@ var cureTable = []RuleInfo{
 		Rule: rule.CureDuplicateLog, Name: "cure-duplicate-log",
 		Summary: "A broker that starts with a log directory offline makes no log for a replica that may be in it.",
 	},
+	{
+		Rule: rule.CureEmptiedSegment, Name: "cure-emptied-segment",
+		Summary: "An I/O error in log recovery takes the directory offline and leaves the log alone, as it did before 4.0.",
+	},
 }

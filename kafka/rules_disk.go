@@ -24,6 +24,10 @@ var diskRules = []RuleInfo{
 		Summary: "A log directory that fills up during log recovery goes offline, instead of ending the broker's start.",
 	},
 	{
+		Rule: rule.FailedRecoveryEmptiesSegment, Name: "failed-recovery-empties-segment", Ref: "KAFKA-14482", Since: "4.0.0", Needs: []Rule{rule.RecoverySurvivesFullDisk},
+		Summary: "A log recovery that has no room for its producer snapshot takes the segment for corrupt, and empties it.",
+	},
+	{
 		Rule: rule.DirAssignments, Name: "dir-assignments", Ref: "KIP-858", Since: "3.7.0", Only: KRaft, Needs: []Rule{rule.OfflineDirs},
 		Summary: "A broker tells the KRaft controller which log directory has each replica, and so may have several.",
 	},

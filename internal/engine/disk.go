@@ -111,6 +111,22 @@ func (c *Cluster) WipeDir(id kafka.BrokerID, dir int) error {
 	})
 }
 
+// SetDetached makes one log directory, or each, of a broker that is down unreadable, or readable again.
+func (c *Cluster) SetDetached(id kafka.BrokerID, dir int, detached bool) error {
+	return c.onDir(id, dir, func(c *Cluster, m *Machine, name string) error {
+		kind, text := event.Attach, name+" is attached, with all that it had"
+		if detached {
+			kind, text = event.Detach, name+" is detached"
+		}
+		if _, err := c.machineIn(id, string(kind)+" a disk", driver.Down); err != nil {
+			return err
+		}
+		c.world.Emit(&event.Fault{Kind: kind, Broker: id, Dir: dir, Text: text})
+		m.Disk.SetDetached(dir, detached)
+		return nil
+	})
+}
+
 // CheckDir refuses a number that is neither that of one of so many directories, nor 0 for all.
 func CheckDir(dir, dirs int) error {
 	if dirs = max(dirs, 1); dir < 0 || dir > dirs {

@@ -18,8 +18,11 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// roomy is the size of a file system on which the scenario has put no limit.
-const roomy = 2 << 30
+const (
+	// roomy is the size of a file system on which the scenario has put no limit.
+	roomy      = 2 << 30
+	indexHoles = 64 << 10
+)
 
 // sized returns the brokers to whose disks a plan gives a size.
 func (p *Plan) sized() (ids []kafka.BrokerID) {
@@ -63,6 +66,9 @@ func (c *cluster) disk(ctx context.Context, d *script.Disk) error {
 	case d.Prefer != nil:
 		c.line = "" // the broker remembers
 		return m.prefer(ctx, dirs[0], d.Prefer)
+	case d.Detach || d.Attach:
+		c.line = "" // no reset mends it
+		return m.setDetached(dirs, d.Detach)
 	case m.mounted != nil:
 		return release.Skip("the runner cannot fail or wipe a disk that has a size")
 	case d.Wipe && m.status() != isrsim.Down:
@@ -95,11 +101,39 @@ func resize(dirs []string, size int64) error {
 		size = roomy
 	}
 	for _, dir := range dirs {
-		if err := syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, fmt.Sprint("size=", size)); err != nil {
-			return release.Skip("a tmpfs cannot be made smaller than what it holds: " + err.Error())
+		var stat syscall.Statfs_t
+		if err := syscall.Statfs(dir, &stat); err != nil {
+			return err
+		}
+		options := fmt.Sprintf("size=%d,nr_inodes=1m", size)
+		// A tmpfs cannot be smaller than what it holds, and one without a free page kills a JVM that reads
+		// an index's hole. So an overfull directory has room for those holes, but for no new file.
+		if held := int64(stat.Blocks-stat.Bfree) * stat.Bsize; held > size {
+			options = fmt.Sprintf("size=%d,nr_inodes=%d", held+indexHoles, stat.Files-stat.Ffree)
+		}
+		if err := syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, options); err != nil {
+			return release.Skip("the tmpfs could not be resized: " + err.Error())
 		}
 	}
 	return nil
+}
+
+// setDetached moves directories aside, and leaves a plain file in the place of each. Or it moves them back.
+func (m *machine) setDetached(dirs []string, detached bool) (err error) {
+	if m.mounted != nil {
+		return release.Skip("the runner cannot detach a disk that has a size")
+	} else if m.status() != isrsim.Down {
+		return fmt.Errorf("cannot detach or attach a disk of broker %v, which is %s", m.ID, m.status())
+	}
+	for _, dir := range dirs {
+		aside := dir + ".detached"
+		if _, missing := os.Stat(aside); detached && missing != nil {
+			err = errors.Join(err, os.Rename(dir, aside), os.WriteFile(dir, nil, 0o644))
+		} else if !detached && missing == nil {
+			err = errors.Join(err, os.Remove(dir), os.Rename(aside, dir))
+		}
+	}
+	return err
 }
 
 // failDir puts a plain file in a directory's place. Open files still work, so it waits until the broker has

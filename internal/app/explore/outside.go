@@ -85,7 +85,7 @@ func asFault(e *event.Fault) script.Command {
 		return &script.Fault{Kind: e.Kind, Broker: e.Broker}
 	case event.Cut:
 		return &script.Cut{Broker: e.Broker, From: e.Peers}
-	case event.Disk:
+	case event.Disk, event.Detach, event.Attach:
 		return script.DiskOf(e)
 	case event.Heal:
 		return &script.Heal{}

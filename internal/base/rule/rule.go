@@ -172,6 +172,7 @@ const (
 	ReplicaDeletionDeferred
 	FailedStartMarksClean
 	RecoverySurvivesFullDisk
+	FailedRecoveryEmptiesSegment
 
 	// The group coordinator.
 
@@ -235,6 +236,7 @@ const (
 	CureSequenceRestart
 	CureSkippedMarker
 	CureDuplicateLog
+	CureEmptiedSegment
 
 	// Count is how many rules there are.
 	Count

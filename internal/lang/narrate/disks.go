@@ -28,6 +28,8 @@ func dirTrouble(dir isrsim.LogDir) string {
 	switch {
 	case dir.Failed:
 		return "failed"
+	case dir.Detached:
+		return "detached"
 	case dir.Full:
 		return "full"
 	case dir.Offline:

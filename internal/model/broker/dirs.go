@@ -56,7 +56,7 @@ func (d *dirs) Admit(tp kafka.TopicPartition, topicID int64, isNew bool) bool {
 		b.takeOffline(p)
 	}
 	switch known := d.offline.Get(tp); {
-	case known == nil && !isNew:
+	case known == nil && (!isNew || b.loadedBeforeFailure(tp, topicID)):
 		d.offline.Set(tp, &topicID)
 		b.env.Emit(&event.ReplicaRefused{Replica: event.Replica{Partition: tp, Broker: b.id}})
 		return false
@@ -131,21 +131,27 @@ func (b *Broker) fatalLoss() string {
 	lost := func(dir *dir) bool { return dir.offline || dir.failed }
 	if all[0].failed {
 		fate = "has failed"
+	} else if all[0].detached {
+		fate = "is detached"
 	}
 	switch {
 	case len(all) == 1 && lost(all[0]):
 		return "its only log directory " + fate
 	case !slices.ContainsFunc(all, func(dir *dir) bool { return !lost(dir) }):
 		return "all its log directories are offline"
-	case lost(all[0]) && b.profile.Metadata() == kafka.KRaft && b.config.MetadataLogDir == "":
+	case lost(all[0]) && b.hasMetadataLog(all[0]):
 		return "log directory 1 " + fate + ", and has the metadata log because metadata.log.dir is not set"
 	}
 	return ""
 }
 
+func (b *Broker) hasMetadataLog(dir *dir) bool {
+	return dir.Number == 1 && b.profile.Metadata() == kafka.KRaft && b.config.MetadataLogDir == ""
+}
+
 func (b *Broker) announceOffline(dir *dir) {
 	e := &event.DirOffline{Broker: b.id, Dir: dir.Number}
-	if !dir.failed {
+	if !dir.failed && !dir.detached {
 		e.Full, e.Used, e.Size, e.Deleted = true, dir.live+dir.deleted, dir.size, dir.deleted
 	}
 	b.env.Emit(e)

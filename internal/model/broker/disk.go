@@ -38,6 +38,8 @@ type dir struct {
 	space
 	logs   int
 	failed bool
+	// detached keeps its logs, but cannot be read.
+	detached bool
 	// offline is the verdict of the broker's latest process, which never takes it back.
 	offline bool
 	// clean is the mark of a clean shutdown, and cleanEpoch the broker epoch in it.
@@ -52,6 +54,8 @@ type storedLog struct {
 	topicID int64
 	dir     *dir
 	tally   *tally // nil until a size or writeback needs it
+	// snapshot is the LEO at the latest start, which left a producer snapshot there.
+	snapshot int64
 }
 
 // NewDisk returns a blank disk.
@@ -111,6 +115,7 @@ func (d *Disk) Batches() (n int) {
 type DirState struct {
 	Number                int
 	Offline, Failed, Full bool
+	Detached              bool
 	Size, Used            int64
 	Partitions            []kafka.TopicPartition
 }
@@ -119,7 +124,7 @@ type DirState struct {
 func (d *Disk) States() []DirState {
 	states := make([]DirState, len(d.dirs))
 	for i, dir := range d.dirs {
-		states[i] = DirState{Number: dir.Number, Offline: dir.offline, Failed: dir.failed, Size: dir.size, Used: dir.deleted}
+		states[i] = DirState{Number: dir.Number, Offline: dir.offline, Failed: dir.failed, Detached: dir.detached, Size: dir.size, Used: dir.deleted}
 	}
 	d.each(func(id event.Replica, stored *storedLog) {
 		state := &states[stored.dir.Number-1]
@@ -196,6 +201,13 @@ func (d *Disk) Wipe(number int, emit func(event.Event)) {
 	d.empty(number, emit)
 	for _, dir := range d.chosen(number) {
 		dir.Replaced++
+	}
+}
+
+// SetDetached makes a directory unreadable, or readable again with all that it had. The broker must be down.
+func (d *Disk) SetDetached(number int, detached bool) {
+	for _, dir := range d.chosen(number) {
+		dir.detached = detached
 	}
 }
 

@@ -20,9 +20,11 @@ func (b *Broker) checkDirs() (fatal string) {
 	}
 	for _, dir := range d.dirs {
 		dir.deleted = 0
-		if dir.offline = dir.failed || dir.staysFull(dir.live); !dir.offline {
+		unreadable := dir.failed || dir.detached
+		emptiedInVain := !unreadable && b.emptySegments(dir) && dir.lacksBlock()
+		if dir.offline = unreadable || emptiedInVain || dir.staysFull(dir.live); !dir.offline {
 			dir.refused = 0
-		} else if !dir.failed || len(d.dirs) > 1 {
+		} else if !unreadable || len(d.dirs) > 1 {
 			b.announceOffline(dir)
 		}
 	}
@@ -30,11 +32,44 @@ func (b *Broker) checkDirs() (fatal string) {
 		switch {
 		case !dir.offline && dir.duplicate != nil && d.logs.Get(*dir.duplicate) != nil && !d.logs.Get(*dir.duplicate).dir.offline:
 			return fmt.Sprintf("it finds a log of %v in both directory %d and directory %d", *dir.duplicate, dir.Number, d.DirOf(*dir.duplicate))
-		case dir.offline && !dir.clean && dir.logs > 0 && !b.profile.Has(rule.RecoverySurvivesFullDisk):
+		case dir.offline && !dir.detached && !dir.clean && dir.logs > 0 && !b.profile.Has(rule.RecoverySurvivesFullDisk):
 			return b.failRecovery(dir)
 		}
 	}
 	return b.fatalLoss()
+}
+
+// emptySegments is a flaw of Kafka's log recovery, which writes a producer snapshot after each segment and takes
+// a failure to do so for corruption. A segment that has a snapshot already is safe: deleting that makes the room.
+func (b *Broker) emptySegments(full *dir) (emptied bool) {
+	if full.clean || !full.lacksBlock() || !b.profile.Has(rule.FailedRecoveryEmptiesSegment) || b.profile.Has(rule.CureEmptiedSegment) {
+		return false
+	}
+	if b.hasMetadataLog(full) { // that is recovered first, and the broker dies as it fetches it again
+		return false
+	}
+	b.disk.each(func(id event.Replica, s *storedLog) {
+		if s.dir != full || !full.lacksBlock() {
+			return
+		}
+		segments, end := s.log.Segments(), s.log.End()
+		base := segments[len(segments)-1].BaseOffset
+		if base == end || base < s.snapshot && s.snapshot <= end {
+			return
+		}
+		s.log.TruncateTo(base)
+		s.count()
+		b.env.Emit(&event.Truncated{Replica: id, From: end, To: base, Cause: event.FailedRecovery})
+		emptied = true
+	})
+	return emptied
+}
+
+// loadedBeforeFailure reports whether the broker knows of a log in a directory that is offline from its start.
+// Where recovery hides its I/O errors, a full directory is loaded, and fails only with the first write after that.
+func (b *Broker) loadedBeforeFailure(tp kafka.TopicPartition, topicID int64) bool {
+	s := b.disk.logs.Get(tp)
+	return s != nil && s.topicID == topicID && !s.dir.detached && b.profile.Has(rule.FailedRecoveryEmptiesSegment)
 }
 
 // failRecovery ends a start that has no room to recover a directory's logs.
@@ -59,6 +94,9 @@ func (b *Broker) loadLogs() {
 		hw := s.log.HighWatermark()
 		if s.log.Recover(); s.log.HighWatermark() != hw {
 			b.env.Emit(&event.HighWatermarkMoved{Replica: id, Epoch: kafka.NoEpoch, From: hw, To: s.log.HighWatermark()})
+		}
+		if !s.dir.offline {
+			s.snapshot = s.log.End()
 		}
 		if d.RecoveryRate > 0 && !s.dir.clean && !s.dir.offline {
 			b.unrecovered[s.dir.Number-1] += bytesToRecover(&s.log)

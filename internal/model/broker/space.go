@@ -26,6 +26,11 @@ func (s *space) fits(bytes int64) bool { return s.size == 0 || s.live+s.deleted+
 // the files that were waiting to be deleted, but itself needs to write.
 func (s *space) staysFull(live int64) bool { return s.size > 0 && live+max(s.refused, 1) > s.size }
 
+// block is the least that a new file takes.
+const block = 4096
+
+func (s *space) lacksBlock() bool { return s.size > 0 && s.live+block > s.size }
+
 // tally is what the disk has noted of a log.
 type tally struct {
 	bytes, end int64 // when it was last counted

@@ -246,7 +246,7 @@ func (l *ledger) checkIdempotence(now time.Duration, r run) {
 }
 
 func (l *ledger) truncated(m *mirror, e *event.Truncated) {
-	if e.Cause == event.PowerLoss {
+	if e.Cause == event.PowerLoss || e.Cause == event.FailedRecovery {
 		l.wentDown(m)
 		m.hw = min(m.hw, e.To)
 	}

@@ -107,14 +107,14 @@ func examineDirs(disk *broker.Disk, down bool) (dirs []Dir) {
 	states := disk.States()
 	for _, state := range states {
 		dir := Dir{
-			Path: protocol.LogDirPath(state.Number, len(states)), Offline: state.Offline, Filled: Known(!state.Failed), HasRoom: !state.Full,
+			Path: protocol.LogDirPath(state.Number, len(states)), Offline: state.Offline, Filled: Known(!state.Failed && !state.Detached), HasRoom: !state.Full,
 			Size: state.Size, Used: state.Used, Partitions: state.Partitions,
 		}
 		if len(states) > 1 {
 			dir.Number = state.Number
 		}
 		if down {
-			dir.Offline = state.Failed || state.Full
+			dir.Offline = state.Failed || state.Detached || state.Full
 		}
 		dirs = append(dirs, dir)
 	}

@@ -217,7 +217,7 @@ func (t *Transcript) fault(e *event.Fault) {
 		command = &script.Link{Broker: id, To: e.Peers, Loss: e.Loss, Delay: e.Delay, Rate: e.Rate, OneWay: e.OneWay}
 	case e.Kind == event.Heal:
 		command = &script.Heal{}
-	case e.Kind == event.Disk:
+	case e.Kind == event.Disk, e.Kind == event.Detach, e.Kind == event.Attach:
 		command = script.DiskOf(e)
 	case id != kafka.Quorum && !slices.Contains(t.brokers, id):
 		added := &script.AddBroker{Broker: id}

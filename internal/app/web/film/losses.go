@@ -52,6 +52,8 @@ func mends(e, broken *event.Fault) bool {
 		return e.Kind == event.Heal
 	case event.Pause:
 		return e.Broker == broken.Broker && (e.Kind == event.Resume || e.Kind == event.Start)
+	case event.Detach:
+		return e.Broker == broken.Broker && e.Kind == event.Attach
 	case event.Disk:
 		return e.Broker == broken.Broker && (e.Kind == event.Disk || e.Kind == event.Start && (broken.Failed || broken.Wiped))
 	}
