@@ -1,10 +1,12 @@
 package isrsim_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/engine"
@@ -73,4 +75,18 @@ func TestARestartForgetsAnExpiredProducerAtOnce(t *testing.T) {
 	r.untilLeader(2)
 	r.wait(time.Second)
 	assert.Equal(t, 1, r.sendStamped(0))
+}
+
+// The leader's refusal tells where its log starts. From that the producer knows that its records were deleted, and not lost.
+func TestAProducerGoesOnOnceAllItsRecordsAreDeleted(t *testing.T) {
+	c, err := isrsim.New(isrsim.Config{Kafka: "2.3"})
+	require.NoError(t, err)
+	defer c.Close()
+	orders, err := c.CreateTopic(t.Context(), "orders", isrsim.Topic{})
+	require.NoError(t, err)
+	producer, err := c.StartProducer(isrsim.Load{Topic: "orders", Settings: kafka.Settings{"enable.idempotence": "true"}})
+	require.NoError(t, errors.Join(err, producer.Send(0, isrsim.Values("a")...), producer.Flush(t.Context())))
+	_, err = orders.Partition(0).DeleteRecords(t.Context(), 1)
+	require.NoError(t, errors.Join(err, producer.Send(0, isrsim.Values("b")...), producer.Flush(t.Context())))
+	assert.EqualValues(t, 2, c.Totals().Acked)
 }

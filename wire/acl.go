@@ -11,6 +11,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/wire/internal/acl"
+	"github.com/isrsim/isrsim/wire/internal/mirror"
 )
 
 // ACL allows or denies a user some operations, on each resource that it names. A denial wins over any permission.
@@ -92,7 +93,33 @@ func (c *conn) clusterOperations() int32 {
 
 var errNoAuthorizer = fmt.Errorf("the server was given no ACL and no super user: %w", kerr.SecurityDisabled)
 
+// knows reports whether no part of an ACL in a request is 0, which means unknown. Kafka hangs up at that.
+func (c *conn) knows(kind kmsg.ACLResourceType, pattern kmsg.ACLResourcePatternType, op kmsg.ACLOperation, permission kmsg.ACLPermissionType) bool {
+	if kind == 0 || pattern == 0 || op == 0 || permission == 0 {
+		c.s.logf("broker %v closes the connection from %v: an ACL has an unknown resource type, pattern type, operation or permission", c.broker, c.socket.RemoteAddr())
+		return false
+	}
+	return true
+}
+
+// lastOperation is TWO_PHASE_COMMIT.
+const lastOperation = 15
+
+func isFilter(a kmsg.CreateACLsRequestCreation) bool {
+	return a.ResourceType == kmsg.ACLResourceTypeAny || a.Operation == kmsg.ACLOperationAny || a.PermissionType == kmsg.ACLPermissionTypeAny ||
+		a.ResourcePatternType == kmsg.ACLResourcePatternTypeAny || a.ResourcePatternType == kmsg.ACLResourcePatternTypeMatch
+}
+
 func (c *conn) createACLs(_ *exchange, r *kmsg.CreateACLsRequest) kmsg.Response {
+	for _, a := range r.Creations {
+		if !c.knows(a.ResourceType, a.ResourcePatternType, a.Operation, a.PermissionType) {
+			return nil
+		}
+	}
+	if c.s.authorizer.On() && slices.ContainsFunc(r.Creations, isFilter) {
+		c.s.logf("broker %v refuses CreateAcls: an ACL needs a definite resource type, pattern type, operation and permission", c.broker)
+		return mirror.Refuse(r, kerr.UnknownServerError.Code)
+	}
 	response := &kmsg.CreateACLsResponse{Results: make([]kmsg.CreateACLsResponseResult, len(r.Creations))}
 	for i, asked := range r.Creations {
 		e := acl.Entry{
@@ -103,8 +130,9 @@ func (c *conn) createACLs(_ *exchange, r *kmsg.CreateACLsRequest) kmsg.Response 
 		switch {
 		case !c.s.authorizer.On():
 			err = errNoAuthorizer
-		case e.Type < topicResource || e.Operation < kmsg.ACLOperationAll || e.Permission < kmsg.ACLPermissionTypeDeny || e.Pattern < kmsg.ACLResourcePatternTypeLiteral:
-			err = engine.Invalid("an ACL needs a definite resource type, pattern type, operation and permission")
+		case min(int8(e.Type), int8(e.Pattern), int8(e.Operation), int8(e.Permission)) < 0 || e.Type > kmsg.ACLResourceTypeUser ||
+			e.Pattern > kmsg.ACLResourcePatternTypePrefixed || e.Operation > lastOperation || e.Permission > kmsg.ACLPermissionTypeAllow:
+			err = engine.Invalid("Kafka has no such resource type, pattern type, operation or permission")
 		case e.Name == "" || e.Type == clusterResource && e.Name != acl.Cluster || !strings.Contains(e.Principal, ":"):
 			err = engine.Invalid("an ACL needs a principal such as User:alice, and a resource's name, which for the cluster is %s", acl.Cluster)
 		default:
@@ -131,6 +159,9 @@ func filter(f kmsg.DeleteACLsRequestFilter) func(acl.Entry) bool {
 }
 
 func (c *conn) describeACLs(_ *exchange, r *kmsg.DescribeACLsRequest) kmsg.Response {
+	if !c.knows(r.ResourceType, r.ResourcePatternType, r.Operation, r.PermissionType) {
+		return nil
+	}
 	response := &kmsg.DescribeACLsResponse{}
 	if !c.s.authorizer.On() {
 		response.ErrorCode, response.ErrorMessage = explain(errNoAuthorizer)
@@ -152,18 +183,26 @@ func (c *conn) describeACLs(_ *exchange, r *kmsg.DescribeACLsRequest) kmsg.Respo
 }
 
 func (c *conn) deleteACLs(_ *exchange, r *kmsg.DeleteACLsRequest) kmsg.Response {
+	for _, f := range r.Filters {
+		if !c.knows(f.ResourceType, f.ResourcePatternType, f.Operation, f.PermissionType) {
+			return nil
+		}
+	}
 	response := &kmsg.DeleteACLsResponse{Results: make([]kmsg.DeleteACLsResponseResult, len(r.Filters))}
-	for i, f := range r.Filters {
+	gone := map[acl.Entry]bool{}
+	for i, f := range r.Filters { // each sees the entries as they were before any was deleted
 		result := &response.Results[i]
 		if !c.s.authorizer.On() {
 			result.ErrorCode, result.ErrorMessage = explain(errNoAuthorizer)
 		}
-		for _, e := range c.s.authorizer.Find(filter(f), true) {
+		for _, e := range c.s.authorizer.Find(filter(f), false) {
+			gone[e] = true
 			result.MatchingACLs = append(result.MatchingACLs, kmsg.DeleteACLsResponseResultMatchingACL{
 				ResourceType: e.Type, ResourceName: e.Name, ResourcePatternType: e.Pattern,
 				Principal: e.Principal, Host: e.Host, Operation: e.Operation, PermissionType: e.Permission,
 			})
 		}
 	}
+	c.s.authorizer.Find(func(e acl.Entry) bool { return gone[e] }, true)
 	return response
 }

@@ -62,7 +62,7 @@ func TestAUserWithoutACLsCanDoAndSeeNothing(t *testing.T) {
 		id, c := r.topicID(), r.dial(1)
 		r.must(r.RemoveACL(all))
 		for _, api := range advertised(r) {
-			for version := api.MinVersion; version <= api.MaxVersion && !slices.Contains(open, kmsg.Key(api.ApiKey)); version++ {
+			for version := oldest(api); version <= api.MaxVersion && !slices.Contains(open, kmsg.Key(api.ApiKey)); version++ {
 				response := ask[kmsg.Response](c, aboutTopic(api.ApiKey, version, id))
 				if dirs, ok := response.(*kmsg.DescribeLogDirsResponse); ok && len(dirs.Dirs) == 0 {
 					continue

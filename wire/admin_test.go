@@ -106,8 +106,8 @@ func TestSettingsAreDescribedAndAltered(t *testing.T) {
 		change := func(op kadm.IncrementalOp, name, value string) []kadm.AlterConfig {
 			return []kadm.AlterConfig{{Op: op, Name: name, Value: &value}}
 		}
-		assert.Equal(t, "7200000 STATIC_BROKER_CONFIG", ofTopic("retention.ms"))
-		assert.Equal(t, "1 DEFAULT_CONFIG", ofTopic("min.insync.replicas"))
+		assert.Equal(t, "7200000 DEFAULT_CONFIG", ofTopic("retention.ms"), "as in Kafka, a value in hours seems to be the default")
+		assert.Equal(t, map[kafka.MetadataMode]string{kafka.ZooKeeper: "1 DEFAULT_CONFIG", kafka.KRaft: "1 DYNAMIC_DEFAULT_BROKER_CONFIG"}[r.Profile().Metadata()], ofTopic("min.insync.replicas"))
 
 		const throttled = "leader.replication.throttled.replicas"
 		for _, changes := range [][]kadm.AlterConfig{

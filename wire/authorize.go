@@ -101,7 +101,7 @@ type permit struct {
 
 // authorized starts what the client may do of a request, and has the rest refused.
 func (c *conn) authorized(request kmsg.Request, start func(*conn, kmsg.Request) *exchange) *exchange {
-	if !c.s.authorizer.On() {
+	if r, ok := request.(*kmsg.MetadataRequest); !c.s.authorizer.On() || ok && checkMetadata(r) != kafka.NoError { // which is refused for anybody
 		return c.started(request, start)
 	}
 	p := &permit{need: needs[kmsg.Key(request.Key())], c: c, who: c.who(), request: request}
@@ -119,7 +119,7 @@ func (c *conn) authorized(request kmsg.Request, start func(*conn, kmsg.Request) 
 		withheld.AddTo(response)
 		return refused(request, response)
 	case withheld.Count > 0 && withheld.Left == 0 && !listsBrokers:
-		return refused(request, withheld.Answer())
+		return refused(request, p.nameVisible(withheld.Answer()))
 	}
 	asked := mirror.Items(request)
 	x := c.started(request, start)
@@ -130,21 +130,49 @@ func (c *conn) authorized(request kmsg.Request, start func(*conn, kmsg.Request) 
 		x.last = errUntold
 	}
 	x.amend = func(response kmsg.Response) {
-		if p.lists {
-			mirror.Remove(response, func(item mirror.Item) int16 {
-				if p.quiet = true; slices.Contains(asked, item) {
-					return 0
-				}
-				return p.item(item)
-			})
-		}
-		if _, nested := request.(*kmsg.OffsetFetchRequest); nested {
-			p.quiet = false
-			mirror.Overwrite(response, p.item)
-		}
+		p.hide(response, asked)
 		withheld.AddTo(response)
+		p.nameVisible(response)
 	}
 	return x
+}
+
+func (p *permit) mayDescribe(topic string) bool {
+	return p.c.s.authorizer.Allows(p.who, opDescribe, topicResource, topic)
+}
+
+// hide takes out of an answer what the user may not see.
+func (p *permit) hide(response kmsg.Response, asked []mirror.Item) {
+	if p.lists {
+		named := countEach(asked, func(item mirror.Item) mirror.Item { return item })
+		mirror.Remove(response, func(item mirror.Item) int16 {
+			if p.quiet = true; named[item] > 0 {
+				return 0
+			}
+			return p.item(item)
+		})
+	}
+	switch r := response.(type) {
+	case *kmsg.OffsetFetchResponse:
+		p.quiet = false
+		mirror.Overwrite(response, p.item)
+	case *kmsg.DescribeTransactionsResponse:
+		for i, state := range r.TransactionStates {
+			r.TransactionStates[i].Topics = slices.DeleteFunc(state.Topics, func(t kmsg.DescribeTransactionsResponseTransactionStateTopic) bool { return !p.mayDescribe(t.Topic) })
+		}
+	}
+}
+
+// nameVisible tells a user who may not delete a topic, and may see it, which name its id stands for.
+func (p *permit) nameVisible(response kmsg.Response) kmsg.Response {
+	if r, ok := response.(*kmsg.DeleteTopicsResponse); ok {
+		for i, t := range r.Topics {
+			if name := p.c.topicName(p.c.s.stored(), t.Topic, t.TopicID); name != "" && p.mayDescribe(name) {
+				r.Topics[i].Topic = &name
+			}
+		}
+	}
+	return response
 }
 
 var errUntold = fmt.Errorf("%w: a produce with acks=0 is refused, and cannot be told so", errBadRequest)
@@ -173,6 +201,10 @@ func (p *permit) whole() int16 {
 	case *kmsg.OffsetFetchRequest:
 		if r.Version >= manyGroupsSince {
 			group = nil
+		}
+	case *kmsg.ProduceRequest:
+		if !hasTransactionalBatch(r) {
+			txn = nil
 		}
 	case *kmsg.InitProducerIDRequest:
 		if txn == nil && !p.c.s.authorizer.AllowsAny(p.who, opWrite, topicResource) {
@@ -211,8 +243,11 @@ func (p *permit) item(item mirror.Item) int16 {
 	}
 	image := p.c.s.stored()
 	name := p.c.topicName(image, &item.Topic, item.TopicID)
-	if name == "" {
+	if name == "" && item.TopicID != [16]byte{} {
 		return 0 // the broker says that it does not know the id
+	}
+	if _, deletes := p.request.(*kmsg.DeleteTopicsRequest); deletes && (onCluster(opDelete) || image.Topic(name) == nil && p.mayDescribe(name)) {
+		return 0
 	}
 	code := p.check(p.topic, topicResource, name)
 	if r, ok := p.request.(*kmsg.MetadataRequest); ok && code == 0 && image.Topic(name) == nil && !p.quiet && !onCluster(opCreate) &&

@@ -40,8 +40,8 @@ func (s *Server) openFront() (err error) {
 
 // admit returns the exchange for a request that has been decoded.
 func (c *conn) admit(h header, hooks []*hook, request kmsg.Request, start func(*conn, kmsg.Request) *exchange) (*exchange, error) {
-	if err := c.checkLogin(&h); err != nil {
-		return nil, err
+	if x, err := c.checkLogin(&h, request); x != nil || err != nil {
+		return x, err
 	}
 	switch response, err := c.intercept(hooks, &h, request); {
 	case err != nil:

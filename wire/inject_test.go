@@ -21,7 +21,7 @@ func aboutTopic(key, version int16, id [16]byte) kmsg.Request {
 	var fill func(string, reflect.Value)
 	fill = func(name string, v reflect.Value) {
 		switch kind := v.Kind(); {
-		case !v.CanSet(), name == "Cursor", name == "ForgottenTopics", name == "Transactions":
+		case !v.CanSet(), name == "Cursor", name == "ForgottenTopics", name == "Transactions", name == "TopicID" && key == kmsg.Metadata.Int16():
 		case name == "TopicID":
 			v.Set(reflect.ValueOf(id))
 		case name == "Acks":
@@ -79,7 +79,7 @@ func TestEveryVersionOfEveryRequestCanBeMadeToFail(t *testing.T) {
 			if api.ApiKey == kmsg.AlterPartitionAssignments.Int16() {
 				name = "AlterPartitionReassignments"
 			}
-			for version := api.MinVersion; version <= api.MaxVersion; version++ {
+			for version := oldest(api); version <= api.MaxVersion; version++ {
 				for _, only := range []string{"", topic} {
 					if err := r.Inject(kafka.Injection{Request: name, Err: kafka.ErrTelemetryTooLarge, Topic: only}); only != "" && err != nil {
 						require.ErrorContains(t, err, "no answer for each topic")

@@ -25,19 +25,29 @@ const (
 	brokerEndpoints, controllerEndpoints = 1, 2
 )
 
-func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
-	hasID := func(t kmsg.MetadataRequestTopic) bool { return t.TopicID != [16]byte{} }
+func hasID(t kmsg.MetadataRequestTopic) bool { return t.TopicID != [16]byte{} }
+
+// checkMetadata returns the error of a request whose topics are not named as its version requires.
+func checkMetadata(r *kmsg.MetadataRequest) kafka.Error {
 	byID, nameless := slices.ContainsFunc(r.Topics, hasID), slices.ContainsFunc(r.Topics, func(t kmsg.MetadataRequestTopic) bool { return t.Topic == nil })
 	switch {
 	case r.Version < metadataTopicIDsSince && (byID || nameless):
-		return refuseMetadata(r, kafka.ErrInvalidRequest)
-	case byID: // Kafka then passes over the names
+		return kafka.ErrInvalidRequest
+	case nameless && !byID:
+		return kafka.ErrUnknownServerError
+	}
+	return kafka.NoError
+}
+
+func (c *conn) metadata(x *exchange, r *kmsg.MetadataRequest) kmsg.Response {
+	if err := checkMetadata(r); err != kafka.NoError {
+		return refuseMetadata(r, err)
+	}
+	if slices.ContainsFunc(r.Topics, hasID) { // Kafka then passes over the names
 		r.Topics = slices.DeleteFunc(r.Topics, func(t kmsg.MetadataRequestTopic) bool { return !hasID(t) })
 		for i := range r.Topics {
 			r.Topics[i].Topic = nil
 		}
-	case nameless:
-		return refuseMetadata(r, kafka.ErrUnknownServerError)
 	}
 	response := c.describeTopics(x, r)
 	if response == nil {

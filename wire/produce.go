@@ -153,7 +153,7 @@ func (p *produce) send(believes *metadata.Image) node.Message {
 			part.Partition.Topic = "" // which no broker has
 		case b.unsound != nil:
 			code, _ := explain(b.unsound)
-			part.Unsound = kafka.Error(code)
+			part.Unsound, part.Batch = kafka.Error(code), batch.StandIn(&b.header.RecordBatch)
 		default:
 			oldest, newest := s.skews(b.header.Oldest, b.header.Newest, s.engine.Clients().Env().Now())
 			b.entry, part.Batch = s.ledger.Send(&p.c.sources, part.Partition, p.message.Acks, p.message.TransactionalID, &b.header.RecordBatch, b.wire, oldest, newest)

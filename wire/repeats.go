@@ -23,6 +23,12 @@ func dropRepeats(request kmsg.Request) {
 		r.Topics = distinct(r.Topics, func(t *kmsg.DeleteRecordsRequestTopic) (topicKey, *[]kmsg.DeleteRecordsRequestTopicPartition) {
 			return topicKey{name: t.Topic}, &t.Partitions
 		}, func(p *kmsg.DeleteRecordsRequestTopicPartition) int32 { return p.Partition }, nil)
+	case *kmsg.WriteTxnMarkersRequest:
+		for i := range r.Markers {
+			r.Markers[i].Topics = distinct(r.Markers[i].Topics, func(t *kmsg.WriteTxnMarkersRequestMarkerTopic) (topicKey, *[]int32) {
+				return topicKey{name: t.Topic}, &t.Partitions
+			}, func(p *int32) int32 { return *p }, nil)
+		}
 	case *kmsg.ListOffsetsRequest:
 		r.Topics = distinct(r.Topics, func(t *kmsg.ListOffsetsRequestTopic) (topicKey, *[]kmsg.ListOffsetsRequestTopicPartition) {
 			return topicKey{name: t.Topic}, &t.Partitions

@@ -8,6 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/isrsim/isrsim/kafka"
+	"github.com/isrsim/isrsim/wire/internal/mirror"
 	"github.com/isrsim/isrsim/wire/internal/sasl"
 )
 
@@ -24,33 +26,40 @@ type login struct {
 // user returns the name by which ACLs know the client.
 func (c *conn) user() string { return cmp.Or(c.login.user, "ANONYMOUS") }
 
-// checkLogin refuses a request from a client that should have logged in first.
-func (c *conn) checkLogin(h *header) error {
-	if c.s.users == nil || c.login.done || h.greets() {
-		return nil
+// checkLogin refuses a request from a client that should have logged in first. Once the login has begun, it gets an answer that says so.
+func (c *conn) checkLogin(h *header, request kmsg.Request) (*exchange, error) {
+	switch begun := c.login.step != nil; {
+	case c.s.users == nil || c.login.done || h.greets() && begun == (h.key == kmsg.SASLAuthenticate):
+		return nil, nil
+	case begun:
+		refusal := mirror.Refuse(request, kerr.IllegalSaslState.Code)
+		if r, ok := request.(*kmsg.MetadataRequest); ok {
+			refusal = refuseMetadata(r, kafka.Error(kerr.IllegalSaslState.Code))
+		}
+		x := refused(request, refusal)
+		x.last = fmt.Errorf("%w: the client sent %s in the middle of its login", errBadRequest, h.key.Name())
+		return x, nil
 	}
-	return fmt.Errorf("%w: the server takes only clients that log in with SASL, and this one sent %s first", errBadRequest, h.key.Name())
+	return nil, fmt.Errorf("%w: the server takes only clients that log in with SASL, and this one sent %s first", errBadRequest, h.key.Name())
 }
 
 // saslHandshake is served even without users, or a client would see only a connection that closes.
 func (c *conn) saslHandshake(r *kmsg.SASLHandshakeRequest) *exchange {
-	refuse := func(code *kerr.Error, offered []string, why string) *exchange {
-		x := answered(&kmsg.SASLHandshakeResponse{ErrorCode: code.Code, SupportedMechanisms: offered})
-		x.last = fmt.Errorf("%w: the client asks for SASL %.40q, %s", errBadRequest, r.Mechanism, why)
+	if c.s.users == nil {
+		c.s.logf("broker %v refuses SASL %.40q: the server was given no users", c.broker, r.Mechanism)
+	}
+	if c.s.users == nil || c.login.done { // a login does not expire, so it cannot be renewed
+		return answered(&kmsg.SASLHandshakeResponse{ErrorCode: kerr.IllegalSaslState.Code})
+	}
+	response := &kmsg.SASLHandshakeResponse{SupportedMechanisms: sasl.Mechanisms()}
+	x := answered(response)
+	if c.login.step = c.s.users.Begin(r.Mechanism); c.login.step == nil {
+		response.ErrorCode = kerr.UnsupportedSaslMechanism.Code
+		x.last = fmt.Errorf("%w: the client asks for SASL %.40q, and isrsim has only %s", errBadRequest, r.Mechanism, strings.Join(sasl.Mechanisms(), ", "))
 		return x
 	}
-	switch {
-	case c.s.users == nil:
-		c.s.logf("broker %v refuses SASL %.40q: the server was given no users", c.broker, r.Mechanism)
-		return answered(&kmsg.SASLHandshakeResponse{ErrorCode: kerr.IllegalSaslState.Code})
-	case c.login.done || c.login.step != nil:
-		return refuse(kerr.IllegalSaslState, sasl.Mechanisms(), "and has done so before")
-	}
-	if c.login.step = c.s.users.Begin(r.Mechanism); c.login.step == nil {
-		return refuse(kerr.UnsupportedSaslMechanism, sasl.Mechanisms(), "and isrsim has only "+strings.Join(sasl.Mechanisms(), ", "))
-	}
 	c.login.mechanism, c.login.bare = r.Mechanism, r.Version == 0
-	return answered(&kmsg.SASLHandshakeResponse{SupportedMechanisms: sasl.Mechanisms()})
+	return x
 }
 
 func (c *conn) saslAuthenticate(r *kmsg.SASLAuthenticateRequest) *exchange {

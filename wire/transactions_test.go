@@ -183,7 +183,7 @@ func TestAnOperatorFindsAndAbortsATransaction(t *testing.T) {
 
 func TestTheVersionsFitTheReleasesTransactions(t *testing.T) {
 	// The last versions of InitProducerId, TxnOffsetCommit and EndTxn, and then the transaction version.
-	for version, want := range map[string][]int16{"0.10.2": {2}, "2.4": {2, 2, 4}, "3.9": {5, 4, 4}, "4.0": {5, 5, 5, 2}} {
+	for version, want := range map[string][]int16{"0.10.2": {2}, "2.4": {2, 2, 4}, "3.9": {5, 4, 4}, "4.0": {5, 6, 5, 2}} {
 		inBubble(t, isrsim.Config{Kafka: version}, func(t *testing.T, r *rig) {
 			response, err := kmsg.NewPtrApiVersionsRequest().RequestWith(r.ctx, r.client())
 			r.must(err)

@@ -130,7 +130,7 @@ func (*conn) writeTxnMarkers(r *kmsg.WriteTxnMarkersRequest) *exchange {
 		}
 	}
 	return relayOne(m, func() kmsg.Response {
-		response := &kmsg.WriteTxnMarkersResponse{}
+		response, places := &kmsg.WriteTxnMarkersResponse{}, map[int64]int{}
 		for i, asked := range r.Markers {
 			marker, answers := kmsg.WriteTxnMarkersResponseMarker{ProducerID: asked.ProducerID}, m.Markers[i].Partitions
 			for _, askedTopic := range asked.Topics {
@@ -140,7 +140,16 @@ func (*conn) writeTxnMarkers(r *kmsg.WriteTxnMarkersRequest) *exchange {
 				}
 				marker.Topics, answers = append(marker.Topics, topic), answers[len(askedTopic.Partitions):]
 			}
-			response.Markers = append(response.Markers, marker)
+			if at, listed := places[asked.ProducerID]; listed { // an answer has each producer once
+				response.Markers[at].Topics = append(response.Markers[at].Topics, marker.Topics...)
+			} else if marker.Topics != nil {
+				places[asked.ProducerID], response.Markers = len(response.Markers), append(response.Markers, marker)
+			}
+		}
+		for i, marker := range response.Markers {
+			response.Markers[i].Topics = distinct(marker.Topics, func(t *kmsg.WriteTxnMarkersResponseMarkerTopic) (topicKey, *[]kmsg.WriteTxnMarkersResponseMarkerTopicPartition) {
+				return topicKey{name: t.Topic}, &t.Partitions
+			}, func(p *kmsg.WriteTxnMarkersResponseMarkerTopicPartition) int32 { return p.Partition }, nil)
 		}
 		return response
 	})

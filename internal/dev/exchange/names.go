@@ -132,7 +132,7 @@ func (n *names) local(parent reflect.Value, field string, v reflect.Value) strin
 		(field == "TotalBytes" || field == "UsableBytes" || field == "FinalizedFeaturesEpoch" || field == "SessionID") && v.Int() > 0:
 		return "some"
 	case isTimestamp(field) && v.Int() > 0:
-		if t := time.UnixMilli(v.Int()); t.After(n.origin.Add(lead-time.Second)) && time.Until(t) < time.Second {
+		if t := time.UnixMilli(v.Int()); t.After(n.origin.Add(lead-time.Second)) && time.Until(t) < time.Minute {
 			return "recent"
 		} else if t.After(n.origin.Add(-time.Second)) {
 			return fmt.Sprint("t+", v.Int()-n.origin.UnixMilli())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/isrsim/isrsim/internal/dev/exchange"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -55,7 +56,7 @@ func Page(ctx context.Context, recordings []*Recording, census bool) (string, er
 	for _, section := range sections {
 		page += section(all)
 	}
-	return page, nil
+	return page + exchange.Results, nil
 }
 
 func (r *replayed) countOutcomes(ctx context.Context) error {

@@ -28,7 +28,7 @@ func (c *connection) serveProduce(request *protocol.Produce) {
 		c.produce = &produce{c: c}
 	}
 	c.produce.request, c.produce.pending, c.produce.unverified = request, 1, nil
-	if request.TransactionalID != "" {
+	if request.TransactionalID != "" || len(request.Partitions) > 0 && request.Partitions[0].Batch.Transactional() {
 		c.produce.verify()
 	} else {
 		c.produce.start()

@@ -103,6 +103,9 @@ func (b *Broker) guardFor(w firstWrite, by protocol.Transactor) (*guard, kafka.E
 
 // appendTo is [replica.Partition.Append], behind the guard if the batch would open a transaction.
 func (b *Broker) appendTo(p *partition, now time.Duration, batch *log.Batch, level ack.Level) (log.Entry, kafka.Error) {
+	if !batch.Transactional() && b.txns.guards[p] != nil && p.IsLeader() && b.skips(p, batch.Producer(), b.txns.guards[p][batch.Producer().ID]) {
+		return log.Entry{}, kafka.ErrOutOfOrderSequenceNumber
+	}
 	if !batch.Transactional() || !p.IsLeader() {
 		return p.Append(now, batch, level)
 	}
@@ -130,11 +133,19 @@ func (b *Broker) admit(p *partition, by log.Producer, g *guard) kafka.Error {
 	case p.inTransaction(protocol.Identity{ProducerID: by.ID, Epoch: by.Epoch}):
 	case b.verifies(p.Name()) && (g == nil || !g.verified):
 		return kafka.ErrInvalidTxnState
-	case g == nil:
-	case by.Sequence > g.sequence, g.v2 && by.Sequence > 0 && !ok && b.profile.Has(rule.TransactionStartsAtZero):
+	case b.skips(p, by, g):
 		return kafka.ErrOutOfOrderSequenceNumber
 	}
 	return kafka.NoError
+}
+
+// skips reports whether a batch would get ahead of the one that its producer's guard is for. The guard may be nil.
+func (b *Broker) skips(p *partition, by log.Producer, g *guard) bool {
+	if g == nil {
+		return false
+	}
+	_, known := p.Log().Producer(by.ID)
+	return by.Sequence > g.sequence || g.v2 && by.Sequence > 0 && !known && b.profile.Has(rule.TransactionStartsAtZero)
 }
 
 // verify comes before the appending of a transactional produce.
@@ -191,7 +202,8 @@ func produceError(err kafka.Error, v2 bool) kafka.Error {
 func (c *connection) serveTxnOffsetCommit(r *protocol.TxnOffsetCommit) {
 	b := c.b
 	write := firstWrite{partition: b.OffsetsPartition(r.Group), sequence: log.NoSequence, err: &r.Err}
-	if s, _ := b.groups.Shard(write.partition.Partition); s == nil || r.Group == "" && r.ProducerID > 0 {
+	exists := func(o protocol.Offset) bool { return b.image.Partition(o.Partition) != nil }
+	if s, _ := b.groups.Shard(write.partition.Partition); s == nil || r.Group == "" && r.ProducerID > 0 || !slices.ContainsFunc(r.Offsets, exists) {
 		b.groups.CommitInTransaction(r, c.returnAsAnswer) // which refuses it
 		return
 	}

@@ -125,6 +125,7 @@ func (s *shard) consumerGroup(r *protocol.ConsumerGroupHeartbeat) (*consumers, k
 		c.epoch = 1
 	}
 	c.records, g.members = g.members.tombstones(), c
+	c.resolveTopics()
 	return c, kafka.NoError, ""
 }
 
@@ -164,7 +165,7 @@ func (c *consumers) heartbeat(r *protocol.ConsumerGroupHeartbeat) (kafka.Error, 
 func (c *consumers) sender(r *protocol.ConsumerGroupHeartbeat) (*consumer, kafka.Error, string) {
 	m, holder := c.byID[r.MemberID], c.byInstance[r.InstanceID]
 	switch joins := r.Generation == protocol.JoinEpoch; {
-	case joins && holder != nil && holder != m && holder.epoch != protocol.PauseEpoch:
+	case joins && holder != nil && holder.epoch != protocol.PauseEpoch: // even if that is the sender itself
 		return nil, kafka.ErrUnreleasedInstanceID, fmt.Sprintf("member %s still has group.instance.id %.200q", holder.id, r.InstanceID)
 	case joins && m == nil && holder == nil && len(c.byID) >= c.config.ConsumerMaxSize:
 		return nil, kafka.ErrGroupMaxSizeReached, fmt.Sprintf("the group has its limit of %d members", c.config.ConsumerMaxSize)
@@ -202,10 +203,13 @@ func (c *consumers) welcome(r *protocol.ConsumerGroupHeartbeat, paused *consumer
 		c.byInstance[m.instance] = m
 	}
 	c.emitJoined(m.id, m.instance, r.Client)
-	if paused != nil {
+	switch {
+	case paused != nil:
 		c.writeMember(m)
 		c.writeTarget(m)
-	} else {
+	case c.epoch > 0 && len(r.Topics) == 0 && (r.Regex == nil || *r.Regex == ""): // it changes nobody's share
+		c.writeEpoch()
+	default:
 		c.raiseEpoch(m.id, event.MemberAdded)
 	}
 	return m

@@ -66,8 +66,6 @@ func (s *shard) admitJoin(r *protocol.JoinGroup) (*classic, kafka.Error) {
 		return nil, kafka.ErrInvalidRequest
 	case g == nil && r.MemberID != "":
 		return nil, kafka.ErrUnknownMemberID
-	case r.ProtocolType == "" || len(r.Protocols) == 0:
-		return nil, kafka.ErrInconsistentGroupProtocol
 	case g != nil && s.classicGroup(r.Group) == nil:
 		if g.members.size() > 0 {
 			return nil, kafka.ErrInconsistentGroupProtocol
@@ -81,7 +79,7 @@ func (s *shard) admitJoin(r *protocol.JoinGroup) (*classic, kafka.Error) {
 	switch {
 	case !c.hasRoomFor(c.byID[r.MemberID], r.InstanceID):
 		return nil, kafka.ErrGroupMaxSizeReached
-	case len(c.joined) > 0 && (r.ProtocolType != c.protocolType || !slices.ContainsFunc(r.Protocols, shared)):
+	case r.ProtocolType == "" || len(r.Protocols) == 0, len(c.joined) > 0 && (r.ProtocolType != c.protocolType || !slices.ContainsFunc(r.Protocols, shared)):
 		return nil, kafka.ErrInconsistentGroupProtocol
 	}
 	return c, kafka.NoError

@@ -102,7 +102,7 @@ func (r *Reader) Check(wire []byte, header *Header) error {
 		return refusal(kerr.CorruptMessage, "the batch does not match its CRC")
 	case header.Attributes&controlBit != 0:
 		return refusal(kerr.InvalidRecord, "only a broker writes a control batch")
-	case IsTransactional(&header.RecordBatch) && header.ProducerID <= 0:
+	case IsTransactional(&header.RecordBatch) && header.ProducerID == 0:
 		return refusal(kerr.InvalidRecord, "a transactional batch needs a producer id that a broker gave out")
 	case header.NumRecords < 1 || header.LastOffsetDelta != header.NumRecords-1:
 		return refusal(kerr.InvalidRecord, "a batch needs at least one record, and an offset for each")
@@ -213,3 +213,11 @@ func IsTransactional(header *kmsg.RecordBatch) bool { return header.Attributes&t
 
 // None stands in for a batch that goes to no topic.
 var None = log.NewSizedBatch(0, 1, 0)
+
+// StandIn returns one for a batch that is unsound. A leader asks about its transaction before it reads it.
+func StandIn(header *kmsg.RecordBatch) *log.Batch {
+	if !IsTransactional(header) || header.ProducerID <= 0 {
+		return None
+	}
+	return None.WithProducer(log.Producer{ID: header.ProducerID, Epoch: header.ProducerEpoch, Sequence: header.FirstSequence}).WithTransaction()
+}

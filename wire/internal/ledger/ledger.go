@@ -110,7 +110,7 @@ func (l *Ledger) Send(
 		p = l.producer(producerKey{tp, stamp.ID})
 		p.lastSent = l.env.Now()
 	}
-	transactional := batch.IsTransactional(header)
+	transactional := batch.IsTransactional(header) && p != nil // without a producer, Kafka takes it as any other batch
 	if transactional && stamp.Sequence == 0 && p.expected.ID > 0 && stamp.Epoch > p.expected.Epoch {
 		p.expected = stamp // no break: each transaction may have an epoch of its own
 	}

@@ -21,10 +21,12 @@ type Item struct {
 	Key string
 	// Broker means that it stands for a broker's settings.
 	Broker bool
+	// emptyTopic and emptyKey tell an item whose name is empty from an entry that names nothing.
+	emptyTopic, emptyKey bool
 }
 
 // IsTopic reports whether the item names a topic.
-func (i Item) IsTopic() bool { return i.Topic != "" || i.TopicID != [16]byte{} }
+func (i Item) IsTopic() bool { return i.Topic != "" || i.TopicID != [16]byte{} || i.emptyTopic }
 
 // Verdict returns the error code for an item, or 0 to let it pass.
 type Verdict func(Item) int16
@@ -33,7 +35,7 @@ type Verdict func(Item) int16
 var (
 	// keys and identities say which item an answer is about.
 	keys       = []string{"Group", "Key", "TransactionalID"}
-	identities = append([]string{"Topic", "TopicID", "Partition", "ResourceType", "ResourceName", "MemberID", "InstanceID"}, keys...)
+	identities = append([]string{"Topic", "TopicID", "Partition", "ResourceType", "ResourceName", "MemberID", "InstanceID", "ProducerID"}, keys...)
 	// unknowns are -1 in a refusal.
 	unknowns = []string{
 		"BaseOffset", "Offset", "EndOffset", "Timestamp", "HighWatermark", "LowWatermark", "ProducerID", "ProducerEpoch", "NodeID", "Port", "Generation",
@@ -52,8 +54,16 @@ func Refuse(request kmsg.Request, code int16) kmsg.Response {
 	answer := reflect.ValueOf(response).Elem()
 	refuseLists(answer, reflect.ValueOf(request).Elem(), code)
 	setError(answer, code)
-	// In these two, an error of the whole is about the connection's state, and clients look for any other among the topics.
 	switch r := response.(type) {
+	case *kmsg.LeaveGroupResponse:
+		r.Members = nil
+	case *kmsg.OffsetDeleteResponse:
+		r.Topics = nil
+	case *kmsg.OffsetFetchResponse:
+		if r.Version >= 2 { // the first has no error for the group
+			r.Topics = nil
+		}
+	// In these two, an error of the whole is about the connection's state, and clients look for any other among the topics.
 	case *kmsg.FetchResponse:
 		if code == sessionNotFound || code == badSessionEpoch || len(r.Topics) == 0 {
 			r.Topics = nil
@@ -137,6 +147,8 @@ func setError(answer reflect.Value, code int16) bool {
 		a.Metadata = new("")
 	case *kmsg.OffsetFetchResponseGroupTopicPartition:
 		a.Metadata = new("")
+	case *kmsg.DescribeTransactionsResponseTransactionState:
+		return true // Kafka leaves its numbers at 0
 	case *kmsg.CreateTopicsResponseTopic:
 		a.Configs = []kmsg.CreateTopicsResponseTopicConfig{}
 	}
@@ -165,9 +177,9 @@ func hasError(kind reflect.Type) bool {
 func itemOf(list string, entry reflect.Value) (item Item) {
 	if entry.Kind() == reflect.String {
 		if ofNames[list] {
-			return Item{Topic: entry.String()}
+			return Item{Topic: entry.String(), emptyTopic: entry.Len() == 0}
 		}
-		return Item{Key: entry.String()}
+		return Item{Key: entry.String(), emptyKey: entry.Len() == 0}
 	}
 	text := func(name string) string {
 		if field := reflect.Indirect(entry.FieldByName(name)); field.Kind() == reflect.String {
@@ -186,6 +198,9 @@ func itemOf(list string, entry reflect.Value) (item Item) {
 		if item.Broker = kind.Interface() != kmsg.ConfigResourceTypeTopic; !item.Broker {
 			item.Topic = text("ResourceName")
 		}
+	}
+	if has := func(name string) bool { return entry.FieldByName(name).IsValid() }; item == (Item{}) {
+		item.emptyTopic, item.emptyKey = has("Topic") || has("ResourceName"), slices.ContainsFunc(keys, has)
 	}
 	return item
 }
