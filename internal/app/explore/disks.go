@@ -37,7 +37,7 @@ func (s *Space) giveDirs() error {
 
 const metadataLogDir = "metadata.log.dir"
 
-// breakDisk fills or destroys the directory in which a broker has this move's partition.
+// breakDisk fills, destroys or detaches the directory in which a broker has this move's partition.
 func (g *Generator) breakDisk(id kafka.BrokerID, fault Fault) bool {
 	dirs, err := g.run.Cluster().LogDirs(id)
 	if err != nil {
@@ -48,7 +48,9 @@ func (g *Generator) breakDisk(id kafka.BrokerID, fault Fault) bool {
 	if len(dirs) > 1 {
 		disk.Dir = dir.Number
 	}
-	if disk.Fail = fault == FailDir; disk.Fail {
+	if fault == FailDir {
+		disk.Detach = g.run.status(id) == isrsim.Down && pick(g.source, false, true)
+		disk.Fail = !disk.Detach
 		return g.run.Do(disk)
 	}
 	// It is full at once, or has just too little room for the next write.
@@ -65,11 +67,11 @@ func (r *Run) brokenDirs(id kafka.BrokerID) []isrsim.LogDir {
 	}
 	dirs, _ := r.Cluster().LogDirs(id)
 	return slices.DeleteFunc(dirs, func(dir isrsim.LogDir) bool {
-		return !dir.Offline && (dir.Size == 0 || dir.Size-dir.Used > 1) // a base scenario's sizes stay until they are reached
+		return !dir.Offline && !dir.Detached && (dir.Size == 0 || dir.Size-dir.Used > 1) // a base scenario's sizes stay until they are reached
 	})
 }
 
-// mendDisks makes room and replaces what has failed. A broker takes a directory back only when it starts, so it may be left down.
+// mendDisks makes room, attaches, and replaces what has failed. A broker takes a directory back only when it starts, so it may be left down.
 func (r *Run) mendDisks(id kafka.BrokerID) {
 	for _, dir := range r.brokenDirs(id) {
 		number := dir.Number
@@ -85,6 +87,9 @@ func (r *Run) mendDisks(id kafka.BrokerID) {
 		}
 		if dir.Size > 0 {
 			r.Do(&script.Disk{Broker: id, Dir: number, Size: new(int64)})
+		}
+		if dir.Detached {
+			r.Do(&script.Disk{Broker: id, Dir: number, Attach: true})
 		}
 		if dir.Failed {
 			r.Do(&script.Disk{Broker: id, Dir: number, Wipe: true})

@@ -69,8 +69,13 @@ var Flaws = []*Flaw{
 	},
 	{
 		Name: "duplicate-log", cure: rule.CureDuplicateLog, harms: stall, lingers: true,
-		Text: "A broker restarts with a directory offline before it has told the controller that a replica is there, and makes that log anew in another. " +
+		Text: "A broker restarts with a directory unreadable before it has told the controller that a replica is there, and makes that log anew in another. " +
 			"Once the directory is back it finds both, and refuses to start until an operator deletes one.",
+	},
+	{
+		Name: "emptied-segment", cure: rule.CureEmptiedSegment, harms: loss | aftermath,
+		Text: "A broker that starts on a full disk cannot write a producer snapshot in log recovery. " +
+			"It takes that error for corruption, and empties the active segment.",
 	},
 }
 
