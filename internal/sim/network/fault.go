@@ -45,7 +45,7 @@ func (n *Network) Link(a kafka.BrokerID, peers []kafka.BrokerID, f Fault) {
 // Heal ends every cut and fault. A lost packet still waits for its retransmission.
 func (n *Network) Heal() {
 	n.broad = nil
-	for _, l := range n.links {
+	for _, l := range n.opened {
 		l.cut, l.loss, l.delay, l.bucket = false, 0, 0, nil
 	}
 	n.replan()
@@ -69,7 +69,7 @@ func (n *Network) impose(r *rule, peers []kafka.BrokerID) {
 	}
 	if len(peers) == 0 {
 		n.broad = append(slices.DeleteFunc(n.broad, r.supersedes), r)
-		for _, l := range n.links {
+		for _, l := range n.opened {
 			r.apply(l)
 		}
 	}
@@ -138,7 +138,7 @@ type Trouble struct {
 
 // Troubles lists the faults on the links that have been used, in order.
 func (n *Network) Troubles() (troubles []Trouble) {
-	for _, l := range n.links {
+	for _, l := range n.opened {
 		t := Trouble{From: l.from.id, To: l.to.id, Cut: l.cut, Fault: Fault{Loss: float64(l.loss) / certain, Delay: l.delay}}
 		if l.bucket != nil {
 			t.Rate = l.bucket.rate

@@ -39,6 +39,8 @@ type Network struct {
 
 	sites map[kafka.BrokerID]*site
 	links map[[2]kafka.BrokerID]*link
+	// opened has the same links, and is quicker to go through.
+	opened []*link
 	// broad holds the faults on all of a node's links, oldest first, for the links that are not yet in use.
 	broad []*rule
 	// waiting holds the pipes that a cut, a delay or a rate keeps back, to be judged again when the faults change.
@@ -104,7 +106,8 @@ func (n *Network) link(from, to kafka.BrokerID) *link {
 	both := new([2]link) // side by side, because each answer follows a request
 	there, back := &both[0], &both[1]
 	if from == to {
-		back = there
+		n.open(there, there, from, to)
+		return there
 	}
 	n.open(there, back, from, to)
 	n.open(back, there, to, from)
@@ -113,7 +116,7 @@ func (n *Network) link(from, to kafka.BrokerID) *link {
 
 func (n *Network) open(l, back *link, from, to kafka.BrokerID) {
 	*l = link{from: n.site(from), to: n.site(to), back: back, random: *Stream(n.seed, from, to)}
-	n.links[[2]kafka.BrokerID{from, to}] = l
+	n.links[[2]kafka.BrokerID{from, to}], n.opened = l, append(n.opened, l)
 	for _, r := range n.broad {
 		r.apply(l)
 	}

@@ -90,8 +90,12 @@ func (h *heap) down(e entry) {
 	entries, i := h.entries, 0
 	for first := 1; first < len(entries); first = arity*i + 1 {
 		child := first
-		for other := first + 1; other < min(first+arity, len(entries)); other++ {
-			child += (other - child) * entries[other].before(entries[child].key)
+		if first+arity <= len(entries) {
+			child += soonest((*[arity]entry)(entries[first:]))
+		} else {
+			for other := first + 1; other < len(entries); other++ {
+				child += (other - child) * entries[other].before(entries[child].key)
+			}
 		}
 		if entries[child].before(e.key) == 0 {
 			break
@@ -100,6 +104,12 @@ func (h *heap) down(e entry) {
 		i = child
 	}
 	h.put(i, e)
+}
+
+// soonest compares in pairs, which the processor does side by side.
+func soonest(e *[arity]entry) int {
+	left, right := e[1].before(e[0].key), 2+e[3].before(e[2].key)
+	return left + (right-left)*e[right&3].before(e[left&3].key)
 }
 
 func (h *heap) put(i int, e entry) {

@@ -73,7 +73,7 @@ func (q *Queue) Shown() time.Duration { return time.Duration(q.shown.Load()) }
 func (q *Queue) Rung() uint64 { return q.rung }
 
 // Len returns the number of entries, which may include those of stopped alarms.
-func (q *Queue) Len() int { return q.front.n + len(q.heap.entries) }
+func (q *Queue) Len() int { return len(q.front) + len(q.heap.entries) }
 
 // Advance moves the clock forward to the end of the instant t, ringing nothing.
 func (q *Queue) Advance(t time.Duration) {
@@ -135,10 +135,10 @@ func (q *Queue) place(a *Alarm) {
 func (q *Queue) enqueue(a *Alarm) {
 	f, h := &q.front, &q.heap
 	switch {
-	case f.n < frontSize && (len(h.entries) == 0 || a.due.before(h.entries[0].key) == 1):
+	case len(*f) < frontSize && (len(h.entries) == 0 || a.due.before(h.entries[0].key) == 1):
 		f.insert(a)
-	case f.n == frontSize && a.due.before(f.entries[0].key) == 1:
-		last := f.entries[0]
+	case len(*f) == frontSize && a.due.before((*f)[0].key) == 1:
+		last := (*f)[0]
 		f.remove(last.alarm)
 		h.push(last)
 		f.insert(a)
@@ -170,36 +170,32 @@ func (q *Queue) Next() time.Duration {
 			return c.alarm.due.at
 		}
 	}
-	for f := &q.front; f.n > 0 || q.refill(); {
-		if e := &f.entries[f.n-1]; e.key == e.alarm.due && !e.alarm.held {
+	for len(q.front) > 0 || q.refill() {
+		if e := &q.front[len(q.front)-1]; e.key == e.alarm.due && !e.alarm.held {
 			return e.at
 		}
-		if a := f.pop(); !a.stopped() && !a.held {
+		if a := q.front.pop(); !a.stopped() && !a.held {
 			q.enqueue(a)
 		}
 	}
 	return End
 }
 
-// refill moves the top of the heap to the empty front, and reports whether there was any.
+// refill moves the top of the heap to the empty front, and reports whether there was any. The alarms of a
+// cluster that needs the heap may be out of the cache, and the processor fetches several at once in the last loop.
 func (q *Queue) refill() bool {
-	f, h := &q.front, &q.heap
-	f.n = min(len(h.entries), 1)
-	if len(h.entries) >= largeHeap {
-		f.n = frontSize
+	f := q.front[:min(len(q.heap.entries), refillSize)] // it has been full, or the heap would be empty
+	for i := len(f) - 1; i >= 0; i-- {
+		f[i] = q.heap.pop()
 	}
-	for i := f.n - 1; i >= 0; i-- {
-		f.entries[i] = h.pop()
+	for i := range f {
+		f[i].alarm.ticket = inFront
 	}
-	for i := range f.n {
-		f.entries[i].alarm.ticket = inFront
-	}
-	return f.n > 0
+	q.front = f
+	return len(f) > 0
 }
 
-// largeHeap is the size from which a refill fills the front. The alarms of so large a
-// cluster are out of the cache, and the processor fetches several at once in the last loop.
-const largeHeap = 1024
+const refillSize = 16
 
 // Step moves the clock to the next alarm and rings it, unless that is later than limit.
 func (q *Queue) Step(limit time.Duration) bool {

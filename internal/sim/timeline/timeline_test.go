@@ -3,6 +3,7 @@ package timeline_test
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -64,6 +65,34 @@ func TestLazyAlarmsRingAsASortedListWould(t *testing.T) {
 			"": func(t *rapid.T) { require.LessOrEqual(t, q.Len(), len(alarms)) },
 		})
 	})
+}
+
+// So many alarms fill the front and spill into the heap, and so few times make ties.
+func TestManyAlarmsRingInOrder(t *testing.T) {
+	var q timeline.Queue
+	random := rand.New(rand.NewPCG(1, 2))
+	alarms, due, rang := make([]timeline.Alarm, 600), make([]time.Duration, 600), -1
+	for i := range alarms {
+		alarms[i].Ringer, due[i] = timeline.Func(func() { rang = i }), timeline.End
+		q.Rank(&alarms[i])
+	}
+	for round := range 20_000 {
+		filling := round/2000%2 == 0
+		switch i, action := random.IntN(len(alarms)), random.IntN(10); {
+		case action == 0:
+			q.Remove(&alarms[i])
+			due[i] = timeline.End
+		case action == 1 || filling && action < 9:
+			due[i] = q.Now() + 1 + time.Duration(random.IntN(1+i))
+			q.Set(&alarms[i], due[i])
+		case q.Step(timeline.End):
+			require.Equal(t, slices.Index(due, slices.Min(due)), rang)
+			require.Equal(t, due[rang], q.Now())
+			due[rang] = timeline.End
+		default:
+			require.Equal(t, timeline.End, slices.Min(due))
+		}
+	}
 }
 
 func TestAddStaysWithinTime(t *testing.T) {
