@@ -65,6 +65,10 @@ func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile,
 	if err != nil {
 		return nil, err
 	}
+	key := keyOf(v, mode, switches)
+	if p := knownProfiles.get(key); p != nil {
+		return p, nil
+	}
 	p := &Profile{version: v, metadata: mode}
 	for _, row := range ruleTable {
 		p.rules[row.Rule] = row.shippedIn(v) && p.runs(row.Only)
@@ -79,7 +83,7 @@ func NewProfile(version string, mode MetadataMode, settings Settings) (*Profile,
 	if err := p.checkSwitches(switches); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return knownProfiles.keep(key, p), nil
 }
 
 // Has reports whether the rule is on.

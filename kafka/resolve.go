@@ -26,7 +26,7 @@ const (
 // Rule switches are skipped, and so is whatever [Profile.CheckSetting] warns of.
 // An error wraps [ErrInvalidConfig], as do those of the other three resolvers.
 func (p *Profile) BrokerConfig(layers ...Settings) (*BrokerConfig, error) {
-	c := p.defaults(BrokerScope, TopicScope)
+	c := p.defaults()
 	given, err := p.apply(c, BrokerScope, layers...)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func exceeds(name string, value time.Duration, limitName string, limit time.Dura
 // broker's TopicDefaults, so the result must not be changed.
 func (p *Profile) TopicConfig(broker *BrokerConfig, topic Settings) (*TopicConfig, error) {
 	if broker == nil {
-		broker = &p.defaults(TopicScope).broker
+		broker = &p.defaults().broker
 	}
 	if len(topic) == 0 {
 		return &broker.TopicDefaults, nil
@@ -83,7 +83,7 @@ func (p *Profile) TopicConfig(broker *BrokerConfig, topic Settings) (*TopicConfi
 // As in Kafka, idempotence that is asked for changes the defaults of acks and
 // retries, and idempotence that is only the default gives way to them.
 func (p *Profile) ProducerConfig(settings Settings) (*ProducerConfig, error) {
-	all := p.defaults(ProducerScope)
+	all := p.defaults()
 	given, err := p.apply(all, ProducerScope, settings)
 	if err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func (p *Profile) resolveIdempotence(c *ProducerConfig, given map[string]bool) e
 
 // ConsumerConfig resolves a consumer's settings against the version's defaults.
 func (p *Profile) ConsumerConfig(settings Settings) (*ConsumerConfig, error) {
-	all := p.defaults(ConsumerScope)
+	all := p.defaults()
 	if _, err := p.apply(all, ConsumerScope, settings); err != nil {
 		return nil, err
 	}
@@ -146,15 +146,17 @@ func (p *Profile) ConsumerConfig(settings Settings) (*ConsumerConfig, error) {
 	return c, nil
 }
 
-func (p *Profile) defaults(scopes ...Scope) *configs {
+func (p *Profile) defaults() *configs {
+	if c := knownDefaults.get(*p); c != nil {
+		return c
+	}
 	c := new(configs)
 	for i := range settingTable {
-		if s := &settingTable[i]; slices.Contains(scopes, s.scope) {
-			// The table's tests show that every default parses.
-			_ = spelling{setting: s}.store(c, p, p.fallback(s))
-		}
+		// The table's tests show that every default parses.
+		s := &settingTable[i]
+		_ = spelling{setting: s}.store(c, p, p.fallback(s))
 	}
-	return c
+	return knownDefaults.keep(*p, c)
 }
 
 // apply stores the user's settings in c, and returns the names of those that took effect.

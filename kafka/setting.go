@@ -87,6 +87,9 @@ type configs struct {
 	consumer ConsumerConfig
 }
 
+// shapes is for asking the type of a setting's field. Nothing writes to it.
+var shapes configs
+
 func (c *configs) topic() *TopicConfig { return &c.broker.TopicDefaults }
 
 func (p *Profile) hasSetting(s *setting) bool {
@@ -176,7 +179,7 @@ func (s spelling) number(v Version, text string) (int64, bool) {
 }
 
 func (s *setting) typeName() string {
-	switch s.field(&configs{}).(type) {
+	switch s.field(&shapes).(type) {
 	case *bool:
 		return "boolean"
 	case *string:
@@ -202,7 +205,7 @@ func (s spelling) allowed(p *Profile) string {
 	for _, word := range s.values.words {
 		choices = append(choices, word[0])
 	}
-	switch s.field(&configs{}).(type) {
+	switch s.field(&shapes).(type) {
 	case *bool:
 		return "true or false"
 	case *string:

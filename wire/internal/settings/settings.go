@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -28,13 +29,20 @@ type Setting struct {
 // Catalog is the settings of one release.
 type Catalog struct {
 	profile *kafka.Profile
+	static  kafka.Settings
 	// Topic has all that a topic may be given. Broker has a broker's modelled settings, and its defaults for topics.
 	Topic, Broker []Setting
 }
 
-// New returns the catalog of a release, for brokers that were started with some settings.
+// last spares a suite that starts a server for each test from describing every setting each time.
+var last atomic.Pointer[Catalog]
+
+// New returns the catalog of a release, for brokers that were started with some settings. Servers share it, so it must not be changed.
 func New(profile *kafka.Profile, static kafka.Settings) *Catalog {
-	c := &Catalog{profile: profile}
+	if c := last.Load(); c != nil && *c.profile == *profile && maps.Equal(c.static, static) {
+		return c
+	}
+	c := &Catalog{profile: profile, static: static}
 	for _, info := range profile.Settings() {
 		switch s := (Setting{SettingInfo: info, Type: types[info.Type]}); info.Scope {
 		case kafka.TopicScope:
@@ -51,6 +59,7 @@ func New(profile *kafka.Profile, static kafka.Settings) *Catalog {
 			c.Topic = append(c.Topic, row.setting(profile.Version()))
 		}
 	}
+	last.Store(c)
 	return c
 }
 
