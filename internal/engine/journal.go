@@ -90,6 +90,16 @@ func (j *journal) drop(why error) { *j = journal{dropped: why} }
 // KeepWholeJournal lifts the journal's limits, for a caller that holds all its input anyway.
 func (c *Cluster) KeepWholeJournal() { c.Inspect(func() { c.journal.whole = true }) }
 
+var errForgotten = Invalid("the cluster was told to keep no journal")
+
+// Forget spares a cluster that will never be forked or compared the cost of its journal and its digest.
+func (c *Cluster) Forget() {
+	c.Inspect(func() {
+		c.journal.drop(errForgotten)
+		c.digest = nil
+	})
+}
+
 // Mark is a moment in a cluster's past. It holds the way there and none of the cluster, so it costs next to nothing.
 type Mark struct {
 	setup    Setup

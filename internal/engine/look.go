@@ -50,8 +50,16 @@ func (c *Cluster) Checker() *checker.Checker { return c.checker }
 // Metrics returns the counts that are kept from the events.
 func (c *Cluster) Metrics() *metrics.Metrics { return c.metrics }
 
-// Digest returns the hash of every event so far.
-func (c *Cluster) Digest() string { return c.digest.String() }
+// Events counts the events so far.
+func (c *Cluster) Events() uint64 { return c.events }
+
+// Digest returns the hash of every event so far, or "" after [Cluster.Forget].
+func (c *Cluster) Digest() string {
+	if c.digest == nil {
+		return ""
+	}
+	return c.digest.String()
+}
 
 // Time returns the time on the clock, which stands still once the cluster has closed.
 func (c *Cluster) Time() time.Duration {

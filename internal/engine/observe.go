@@ -12,7 +12,9 @@ func (c *Cluster) observe(e event.Event) {
 	c.events++
 	c.checker.Observe(e)
 	c.metrics.Observe(e)
-	c.digest.Observe(e)
+	if c.digest != nil {
+		c.digest.Observe(e)
+	}
 	taken := eventBytes
 	switch e := e.(type) {
 	case *event.Appended:

@@ -44,17 +44,17 @@ func (stalled) Unwrap() error { return driver.ErrDeadline }
 type recovery struct {
 	// Producers may still be writing, so the replicas are held to where the leader was a second ago.
 	marks map[string][]int64
-	// digest is the cluster's when the marks were renewed. No log has changed while it stays the same.
-	digest string
+	// events is the cluster's count when the marks were renewed. No log has changed while it stays the same.
+	events uint64
 	image  *metadata.Image
 	topics []*metadata.Topic // of the image
 }
 
 // unrecovered returns what is amiss with the first partition that has not recovered, and renews the marks.
 func (c *Cluster) unrecovered(r *recovery) (first error) {
-	image, digest := c.store.Image(), c.Digest()
-	marked := digest == r.digest && image == r.image
-	if r.digest = digest; image != r.image {
+	image := c.store.Image()
+	marked := c.events == r.events && image == r.image
+	if r.events = c.events; image != r.image {
 		r.image, r.topics = image, image.Topics()
 	}
 	for _, topic := range r.topics {

@@ -30,17 +30,22 @@ func (c *Cluster) WaitUntil(ctx context.Context, within time.Duration, holds fun
 	if holds == nil {
 		return Invalid("WaitUntil needs a condition, and it is nil")
 	}
-	if err := c.mayWait(ctx, within); err != nil {
-		return err
-	}
 	within = cmp.Or(within, defaultWithin)
-	c.waiting.Add(1)
-	defer c.waiting.Add(-1)
-	err := c.driver.WaitUntil(ctx, holds, within)
+	err := c.Await(ctx, within, holds)
 	if errors.Is(err, driver.ErrDeadline) {
 		return c.overdue("the condition does not hold", within, "")
 	}
 	return err
+}
+
+// Await is [Cluster.WaitUntil] for a caller with words of its own: at the limit it returns a bare [driver.ErrDeadline].
+func (c *Cluster) Await(ctx context.Context, within time.Duration, holds func() bool) error {
+	if err := c.mayWait(ctx, within); err != nil {
+		return err
+	}
+	c.waiting.Add(1)
+	defer c.waiting.Add(-1)
+	return c.driver.WaitUntil(ctx, holds, within)
 }
 
 // MidWait reports whether the caller may be the condition of a wait, or a listener.

@@ -192,6 +192,7 @@ func (s Search) play(ctx context.Context, place int) (o verdict) {
 	if s.SkipKnown {
 		r.SkipKnown()
 	}
+	r.session.Forget()
 	NewGenerator(r, source).Play()
 	o.simulated, o.counts, o.err = r.Cluster().Now(), r.Counts, r.err
 	switch {

@@ -183,7 +183,7 @@ func (c *Consumer) run(ctx context.Context, s *Session) error {
 	// No event marks the end of a close, so one long wait would run to its deadline in a quiet cluster.
 	const step = 10 * time.Millisecond
 	for ; within > 0; within -= step {
-		if err := s.cluster.WaitUntil(ctx, step, closed); !errors.Is(err, isrsim.ErrTimeout) {
+		if err := (*engine.Cluster)(s.cluster).Await(ctx, step, closed); !errors.Is(err, isrsim.ErrTimeout) {
 			return err
 		}
 	}

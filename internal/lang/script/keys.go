@@ -64,11 +64,20 @@ func partitionKeys() []key {
 	of := keysOf(func(s *Session, subject Subject) (state, error) {
 		return s.cluster.Partition(subject.Partition).State()
 	})
+	// A search waits for these keys all the time, and they need no broker's log.
+	stored := keysOf(func(s *Session, subject Subject) (p *kafka.PartitionState, err error) {
+		c := (*engine.Cluster)(s.cluster)
+		err = c.Look(func() (err error) {
+			p, err = c.Partition(subject.Partition)
+			return err
+		})
+		return p, err
+	})
 	return []key{
-		of("leader", oneBroker, func(p state) Value { return count(p.Leader) }),
-		of("epoch", number, func(p state) Value { return count(p.LeaderEpoch) }),
+		stored("leader", oneBroker, func(p *kafka.PartitionState) Value { return count(p.Leader) }),
+		stored("epoch", number, func(p *kafka.PartitionState) Value { return count(p.LeaderEpoch) }),
 		of("replicas", brokerList, func(p state) Value { return Value{Brokers: p.Replicas} }),
-		of("isr", brokerSet, func(p state) Value { return Value{Brokers: p.ISR} }),
+		stored("isr", brokerSet, func(p *kafka.PartitionState) Value { return Value{Brokers: slices.Clone(p.ISR)} }),
 		of("elr", brokerSet, func(p state) Value { return Value{Brokers: p.ELR} }),
 		of("offline-replicas", brokerSet, func(p state) Value { return Value{Brokers: p.OfflineReplicas} }),
 		of("adding", brokerSet, func(p state) Value { return Value{Brokers: p.Adding} }),

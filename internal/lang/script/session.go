@@ -80,6 +80,7 @@ type Session struct {
 	consumers   map[string][]*isrsim.Consumer // by group
 	loads       map[string]pastLoad           // those that are running, by target
 	interrupted bool                          // in its last run, and disposable
+	forgetful   bool                          // see [Session.Forget]
 	refusal     error                         // of the command that is running
 	pending     *isrsim.Pending               // the last command, if that is an async produce
 	checking    *scope                        // reused, since a search runs its commands one by one
@@ -115,6 +116,13 @@ func (s *Session) Scenario() *Scenario { return &Scenario{Lines: slices.Clone(s.
 
 // LinesFrom returns the lines of [Session.Scenario] from the nth on, which are read-only.
 func (s *Session) LinesFrom(n int) []Line { return slices.Clip(s.history[n:]) }
+
+// Forget is for a run of which only the outcome matters, once it has a cluster. The session then keeps
+// no more lines, and the cluster has neither a journal nor a digest.
+func (s *Session) Forget() {
+	s.forgetful = true
+	(*engine.Cluster)(s.cluster).Forget()
+}
 
 // Close closes the cluster.
 func (s *Session) Close() error {
@@ -185,7 +193,7 @@ func (s *Session) run(ctx context.Context, file string, lines []Line, echo bool)
 			err = ctx.Err() // whatever the command made of its cluster's closing
 		}
 		failed := errors.Is(err, ErrFailed)
-		if err == nil || failed {
+		if (err == nil || failed) && !s.forgetful {
 			s.history = append(s.history, line)
 		}
 		if err == nil || s.options.Lenient && s.cluster != nil && (failed || errors.Is(err, isrsim.ErrInvalid) && !errors.Is(err, machine.ErrExhausted)) {

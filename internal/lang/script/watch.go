@@ -3,7 +3,6 @@ package script
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/isrsim/isrsim"
@@ -98,26 +97,31 @@ func (w *watch) holds() bool {
 // rates that every record changes, so between other changes it is asked at intervals, which grow with the wait.
 func (w *watch) wait(ctx context.Context, within time.Duration) error {
 	if w.subject.Kind != OfDoctor {
-		return w.cluster.WaitUntil(ctx, within, w.holds)
+		return w.cluster.Await(ctx, within, w.holds)
 	}
 	const shortest, share = time.Second, 8
-	clock, asked := w.cluster.Driver(), w.digest()
+	clock, asked := w.cluster.Driver(), w.stamp()
 	for began, waited := clock.Now(), time.Duration(0); waited < within; waited = clock.Now() - began {
-		if digest := w.digest(); digest != asked {
-			asked = digest
+		if now := w.stamp(); now != asked {
+			asked = now
 			for i := range w.conditions {
 				w.conditions[i].known = false
 			}
 		}
-		if err := w.cluster.WaitUntil(ctx, min(max(waited/share, shortest), within-waited), w.holds); !errors.Is(err, isrsim.ErrTimeout) {
+		if err := w.cluster.Await(ctx, min(max(waited/share, shortest), within-waited), w.holds); !errors.Is(err, isrsim.ErrTimeout) {
 			return err
 		}
 	}
 	return isrsim.ErrTimeout
 }
 
-// digest changes with every event, and when stale beliefs begin to count.
-func (w *watch) digest() (digest string) {
-	w.cluster.Inspect(func() { digest = w.cluster.Digest() + strconv.FormatBool(w.cluster.Settled()) })
-	return digest
+// A stamp changes with every event, and when stale beliefs begin to count.
+type stamp struct {
+	events  uint64
+	settled bool
+}
+
+func (w *watch) stamp() (m stamp) {
+	w.cluster.Inspect(func() { m = stamp{w.cluster.Events(), w.cluster.Settled()} })
+	return m
 }
