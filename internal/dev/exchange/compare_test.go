@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/isrsim/isrsim/internal/dev/exchange"
@@ -135,4 +138,20 @@ func spelt(node *yaml.Node) string {
 		return fmt.Sprintf("%q", node.Value)
 	}
 	return node.Value
+}
+
+func TestOnlyOrderAndWordsMayDiffer(t *testing.T) {
+	const kafka = "{Topics: [{Topic: a, ErrorCode: X, ErrorMessage: words}, {Topic: b, ISR: [1, 2], Records: [{Value: c}, {Value: d}]}]}"
+	for ours, differences := range map[string]int{
+		"{Topics: [{Topic: b, ISR: [1, 2], Records: [{Value: c}, {Value: d}], ErrorMessage: words}, {Topic: a, ErrorCode: X, ErrorMessage: words}]}": 0,
+		strings.Replace(kafka, ", ErrorMessage: words", "", 1):                        1,
+		strings.Replace(kafka, "[1, 2]", "[2, 1]", 1):                                 1,
+		strings.Replace(kafka, "{Value: c}, {Value: d}", "{Value: d}, {Value: c}", 1): 2,
+		strings.Replace(kafka, "Topic: b", "Topic: e", 1):                             2,
+		exchange.Closed: 1,
+	} {
+		lines, err := compare(kafka, ours)
+		require.NoError(t, err)
+		assert.Len(t, lines, differences, ours)
+	}
 }

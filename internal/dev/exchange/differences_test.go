@@ -27,7 +27,7 @@ var differences = []difference{
 	// What is not modelled.
 	{
 		re(`^ApiVersions`), re(`^ApiKeys\[ApiKey=(34|38|39|4[0189]|5[0157]|64|7[46-9]|8[013-9]|9[0-4])\]: .* isrsim has none$`), "",
-		"32 kinds of request are not advertised",
+		"31 kinds of request are not advertised",
 		"They are for quotas, tokens, SCRAM credentials, features, the quorum, moves between directories, listing resources, and share and streams groups. A client reports that they are missing",
 	},
 	{
