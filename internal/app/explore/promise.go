@@ -28,7 +28,9 @@ func losesData(command script.Command) (kafka.BrokerID, bool) {
 
 // withinPromises holds that one broker at a time loses data. The run enforces
 // this and not the generator, lest shrinking take out the wait that kept to it.
+// It looks at the losers before every command, so that a replay allows all that its run did.
 func (r *Run) withinPromises(command script.Command) bool {
+	r.losers = slices.DeleteFunc(r.losers, r.caughtUp)
 	id, loses := losesData(command)
 	return !loses || r.replacesFailedDir(command) || r.mayLoseData(id)
 }

@@ -120,6 +120,7 @@ func TestOneBrokerAtATimeLosesData(t *testing.T) {
 		{"start 1", nil, false},
 		{"wait 1m\ncut 1 from=2,3\nstart 1\nwait 1m", nil, false},
 		{"start 1\nwait 1m", nil, true},
+		{"start 1\nwait 1m\ncrash 1", nil, true},
 		{"", []Excess{Overlap}, true},
 	} {
 		r := play(t, newSpace(t, Config{Allow: c.allow}), commands(t, start+c.then))
