@@ -119,6 +119,7 @@ type trial struct {
 // evidence is what a replay with no cure shows of a violation.
 type evidence struct {
 	harm harm
+	at   int // how many of the faults it takes
 	// settled is the last moment before it at which its partition was so, or else the start.
 	settled moment
 }
@@ -164,7 +165,7 @@ func (t *trial) gatherEvidence() {
 		breaches, counts := breachesOf(r.allViolations())
 		for _, b := range breaches {
 			if _, seen := t.cases[b]; !seen {
-				t.cases[b] = evidence{r.harmOf(b.name, breaches), settled[b.partition]}
+				t.cases[b] = evidence{r.harmOf(b.name, breaches), at, settled[b.partition]}
 			}
 		}
 		all := true
@@ -204,35 +205,40 @@ func (r *Run) settled(tp kafka.TopicPartition) bool {
 }
 
 // flawOf returns the flaw whose cure ends a violation, or one of several whose cures it takes.
-// The first of the [Flaws] is tried last, since many runs meet it and come to no harm.
 func (t *trial) flawOf(b breach) *Flaw {
 	e := t.cases[b]
 	suspects := slices.DeleteFunc(slices.Clone(t.uncured), func(f *Flaw) bool { return f.harms&e.harm == 0 })
-	if len(suspects) == 0 {
-		return nil
-	}
 	if e.harm != loss && e.harm != stall {
 		e.settled = moment{} // what clients see may follow from any partition, and long after
 	}
 	vanishes := func(since moment, flaws ...*Flaw) bool {
+		if len(flaws) == 0 {
+			return false
+		}
 		cured := t.replay(since.at, flaws)
 		return cured.err == nil && cured.counts[b.subject] <= since.counts[b.subject]
 	}
 	if !vanishes(e.settled, suspects...) {
-		if at := slices.IndexFunc(suspects, func(f *Flaw) bool { return f.lingers && vanishes(moment{}, f) }); at >= 0 {
-			return suspects[at]
-		}
-		return nil
+		return firstFlaw(suspects, func(f *Flaw) bool { return f.lingers && vanishes(moment{}, f) })
 	}
-	for _, f := range slices.Backward(suspects) {
-		if vanishes(e.settled, f) {
-			return f
+	// Of two cures that would each do, the one that still does later is the nearer cause.
+	since := e.settled
+	for back := 1; len(suspects) > 1 && e.at-back > since.at; back *= 2 {
+		if later := (moment{e.at - back, since.counts}); vanishes(later, suspects...) {
+			since = later
 		}
 	}
-	for i, f := range slices.Backward(suspects) {
-		if !vanishes(e.settled, slices.Delete(slices.Clone(suspects), i, i+1)...) {
-			return f
-		}
+	if alone := firstFlaw(suspects, func(f *Flaw) bool { return vanishes(since, f) }); alone != nil {
+		return alone
+	}
+	return firstFlaw(suspects, func(f *Flaw) bool {
+		return !vanishes(since, slices.DeleteFunc(slices.Clone(suspects), func(other *Flaw) bool { return other == f })...)
+	})
+}
+
+func firstFlaw(flaws []*Flaw, holds func(*Flaw) bool) *Flaw {
+	if at := slices.IndexFunc(flaws, holds); at >= 0 {
+		return flaws[at]
 	}
 	return nil
 }
