@@ -29,6 +29,10 @@ var zooKeeperRules = []RuleInfo{
 		Summary: "A controller's writes fail once another controller has been elected.",
 	},
 	{
+		Rule: rule.ChannelFinishesRequest, Name: "channel-finishes-request", Ref: "KAFKA-7576", Since: "0.10.2.1", Until: "2.1.1", Only: ZooKeeper,
+		Summary: "When a broker's session ends, the controller does nothing more until the request that it is sending to that broker has been answered or has timed out.",
+	},
+	{
 		Rule: rule.ControlRequestBrokerEpoch, Name: "control-request-broker-epoch", Ref: "KIP-380", Since: "2.2.0", Only: ZooKeeper,
 		Summary: "The controller notices a broker that registered again quickly, and brokers refuse requests meant for an earlier registration.",
 	},

@@ -93,6 +93,7 @@ const (
 	FeatureVersioning
 	ExpiryFailsCalls
 	ControllerWritesFenced
+	ChannelFinishesRequest
 	ControlRequestBrokerEpoch
 	StopReplicaLeaderEpoch
 	StopReplicaInSameEpoch

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/kafka"
@@ -20,6 +21,8 @@ type channel struct {
 	timeout time.Duration
 	backoff node.Timer
 	queue   []queued
+	sending bool
+	sent    func() // unless nil, the last request is under way, and this follows it
 	closed  bool
 	refused func(storageErrors)
 }
@@ -53,7 +56,12 @@ func (ch *channel) send(request node.Message, answered func(kafka.Error)) {
 
 func (ch *channel) sendOldest() {
 	oldest := ch.queue[0]
+	ch.sending = true
 	ch.caller.Call(oldest.request, ch.timeout, func(answer node.Message, err kafka.Error) {
+		if ch.sending = false; ch.sent != nil {
+			ch.sent()
+			return
+		}
 		if err != kafka.NoError {
 			ch.backoff.Reset(channelBackoff)
 			return
@@ -74,6 +82,16 @@ func (ch *channel) close() {
 	ch.caller.Close()
 	ch.backoff.Stop()
 	ch.queue, ch.closed = nil, true
+}
+
+// closeChannel adds the steps that end the channel to a broker that has gone.
+func (c *controller) closeChannel(id kafka.BrokerID) {
+	ch := c.channels[id]
+	c.wait(func(resume func(func())) {
+		if ch.sent = func() { resume(ch.close) }; !ch.sending || !c.has(rule.ChannelFinishesRequest) {
+			ch.sent()
+		}
+	})
 }
 
 // sendMetadata sends every registered broker the cache.

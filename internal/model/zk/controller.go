@@ -143,12 +143,14 @@ func (c *controller) onBrokerChange(registered []metadata.Broker) {
 	}
 	dead := brokers.Without(brokerIDs(c.image.Brokers()), brokerIDs(registered)...)
 	for _, id := range slices.Concat(dead, brokerIDs(bounced)) {
-		c.channels[id].close()
+		c.closeChannel(id)
 	}
-	if !epochs {
-		c.removeBrokers(dead)
-	}
-	c.onBrokerStartup(started)
+	c.then(func() {
+		if !epochs {
+			c.removeBrokers(dead)
+		}
+		c.onBrokerStartup(started)
+	})
 	c.then(func() { c.onBrokerFailure(brokerIDs(bounced)) })
 	c.then(func() { c.onBrokerStartup(bounced) })
 	c.then(func() { c.onBrokerFailure(dead) })

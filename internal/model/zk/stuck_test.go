@@ -70,3 +70,19 @@ func TestWhetherAFollowerWithAnOldEpochRejoins(t *testing.T) {
 		})
 	}
 }
+
+func TestARequestToASilentBrokerHoldsUpItsFailover(t *testing.T) {
+	for version, late := range map[string]bool{"0.10.2.0": false, "0.10.2": true, "2.1.0": true, "2.1.1": false} {
+		each(t, []string{version}, setup{}, func(r *rig) {
+			r.topic(nil, ids{1, 2}, ids{3, 4})
+			r.cut(1, 2, 3, 4, 5, kafka.Quorum)
+			r.stop(3) // of which every broker is told
+			r.until(func() bool { return !r.registered(1) })
+			r.wait(time.Second)
+			assert.Equal(r, late, r.state(t0).Leader == 1)
+
+			r.wait(r.config.Broker.ControllerSocketTimeout)
+			r.expect(t0, 2, 1, 2)
+		})
+	}
+}
