@@ -154,6 +154,9 @@ func (r *Run) newTrial() *trial {
 func (t *trial) start(setup []script.Command) *Run {
 	r := t.run.space.Start(t.run.ctx, setup)
 	r.Tolerate(t.run.judgement.tolerated)
+	if r.err == nil {
+		r.session.Forget()
+	}
 	return r
 }
 
