@@ -221,22 +221,29 @@ func (t *trial) flawOf(b breach) *Flaw {
 		cured := t.replay(since.at, flaws)
 		return cured.err == nil && cured.counts[b.subject] <= since.counts[b.subject]
 	}
+	// With one flaw cured, a replay may meet another that does the same harm.
+	decisive := func(since moment) *Flaw {
+		return firstFlaw(suspects, func(f *Flaw) bool {
+			others := slices.DeleteFunc(slices.Clone(t.uncured), func(other *Flaw) bool { return other == f })
+			return vanishes(since, t.uncured...) && !vanishes(since, others...)
+		})
+	}
 	if !vanishes(e.settled, suspects...) {
-		return firstFlaw(suspects, func(f *Flaw) bool { return f.lingers && vanishes(moment{}, f) })
+		return cmp.Or(decisive(e.settled), firstFlaw(suspects, func(f *Flaw) bool { return f.lingers && vanishes(moment{}, f) }))
+	}
+	alone := func(since moment) *Flaw {
+		return firstFlaw(suspects, func(f *Flaw) bool { return vanishes(since, f) })
 	}
 	// Of two cures that would each do, the one that still does later is the nearer cause.
-	since := e.settled
-	for back := 1; len(suspects) > 1 && e.at-back > since.at; back *= 2 {
-		if later := (moment{e.at - back, since.counts}); vanishes(later, suspects...) {
-			since = later
+	for back := 1; len(suspects) > 1 && e.at-back > e.settled.at; back *= 2 {
+		if later := (moment{e.at - back, e.settled.counts}); vanishes(later, suspects...) && alone(later) != nil {
+			return alone(later)
 		}
 	}
-	if alone := firstFlaw(suspects, func(f *Flaw) bool { return vanishes(since, f) }); alone != nil {
-		return alone
+	if f := alone(e.settled); f != nil {
+		return f
 	}
-	return firstFlaw(suspects, func(f *Flaw) bool {
-		return !vanishes(since, slices.DeleteFunc(slices.Clone(suspects), func(other *Flaw) bool { return other == f })...)
-	})
+	return decisive(e.settled)
 }
 
 func firstFlaw(flaws []*Flaw, holds func(*Flaw) bool) *Flaw {
