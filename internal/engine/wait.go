@@ -139,13 +139,18 @@ func (c *Cluster) poll(ctx context.Context, within time.Duration, reached func()
 	}
 	// reached may visit every broker, so it is not asked each time that one of them gets metadata.
 	holds, holdsAfterEvent := func() bool { return look(true) }, func() bool { return look(false) }
+	interval := func(waited time.Duration) time.Duration { return max(waited/16, time.Millisecond) }
 	for start := c.driver.Now(); !holds(); {
 		waited := c.driver.Now() - start
 		if waited >= within {
 			return driver.ErrDeadline
 		}
+		step := interval(waited)
+		for quiet := c.driver.Quiet(); step < quiet && waited+step < within; {
+			step += interval(waited + step)
+		}
 		var err error
-		if step := max(waited/16, time.Millisecond); c.paced {
+		if c.paced {
 			err = c.driver.BlockUntil(ctx, new(driver.Signal), step)
 		} else {
 			err = c.driver.WaitUntil(ctx, holdsAfterEvent, step)

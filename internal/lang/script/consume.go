@@ -181,11 +181,13 @@ func (c *Consumer) run(ctx context.Context, s *Session) error {
 		return !slices.ContainsFunc(chosen, func(c *isrsim.Consumer) bool { _, closing := (*engine.Consumer)(c).Status(); return closing })
 	}
 	// No event marks the end of a close, so one long wait would run to its deadline in a quiet cluster.
-	const step = 10 * time.Millisecond
-	for ; within > 0; within -= step {
-		if err := (*engine.Cluster)(s.cluster).Await(ctx, step, closed); !errors.Is(err, isrsim.ErrTimeout) {
+	const interval = 10 * time.Millisecond
+	for e := (*engine.Cluster)(s.cluster); within > 0; {
+		step := max(min(e.Driver().Quiet(), within).Truncate(interval), interval)
+		if err := e.Await(ctx, step, closed); !errors.Is(err, isrsim.ErrTimeout) {
 			return err
 		}
+		within -= step
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func (sc *scope) reset(options Options) {
 func (sc *scope) walk(s *Scenario) []Line {
 	sc.at = Error{File: s.Name}
 	version, known := sc.version(s)
-	lines := make([]Line, 0, len(s.Lines)+1)
+	lines := make([]Line, 0, len(s.Lines))
 	start := func() {
 		line := Line{Command: &Cluster{Kafka: version.String()}}
 		line.Command.check(sc)

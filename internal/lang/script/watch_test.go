@@ -143,3 +143,25 @@ func TestTheDoctorIsAskedAtChangesAndNowAndThen(t *testing.T) {
 	assert.Greater(t, exact, 21*time.Second)
 	assert.InDelta(t, exact+time.Second/2, ended, float64(time.Second/2), "only the rate of writes shows this")
 }
+
+func TestASessionThatForgetsRunsTheSame(t *testing.T) {
+	var reports [2]isrsim.Report
+	for i := range reports {
+		s := NewSession(Options{})
+		require.NoError(t, s.Exec(t.Context(), "topic t replicas=1,2,3"))
+		if i == 1 {
+			s.Forget()
+		}
+		for _, line := range []string{"produce t-0 count=3", "crash 1", "wait until t-0 leader=2", "expect acked=3"} {
+			require.NoError(t, s.Exec(t.Context(), line))
+		}
+		if reports[i] = s.Cluster().Report(); i == 1 {
+			_, err := s.Cluster().Fork(t.Context())
+			require.ErrorContains(t, err, "keep no journal")
+		}
+		require.NoError(t, s.Close())
+	}
+	require.NotEmpty(t, reports[0].Digest)
+	reports[0].Digest = ""
+	require.Equal(t, reports[0], reports[1])
+}

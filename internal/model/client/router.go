@@ -236,7 +236,7 @@ func (r *router) update() {
 
 // leastLoaded picks the broker to ask for metadata: of those last heard of, or else of bootstrap.servers.
 func (r *router) leastLoaded() kafka.BrokerID {
-	var known []kafka.BrokerID
+	known := make([]kafka.BrokerID, 0, 8)
 	for _, b := range r.image.Brokers() {
 		if !b.Fenced {
 			known = append(known, b.ID)

@@ -17,6 +17,18 @@ func NewManual(cfg Config) *Driver {
 	return d
 }
 
+// Quiet returns how long a manual clock has nothing to run, so that a caller who looks at intervals can leave out
+// the looks that would see the same. It is 0 on any other clock, and on one that may not sleep.
+func (d *Driver) Quiet() time.Duration {
+	s, manual := d.mode.(*stepper)
+	if !manual || d.sleepless {
+		return 0
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return d.clock.Next() - d.clock.Now()
+}
+
 // burstSteps is how many steps run before other goroutines get their turn.
 const burstSteps = 2048
 
