@@ -1,8 +1,11 @@
 package client
 
 import (
+	"time"
+
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // process is the environment of one application among the many in the clients' node. It can be
@@ -10,6 +13,7 @@ import (
 type process struct {
 	node.Env
 	paused   bool
+	since    time.Duration // of the pause
 	overdue  []node.Timer
 	received []func()
 }
@@ -55,7 +59,7 @@ func (c *connection) holds(deliver func(*connection)) bool {
 // Pause stops the consumer's whole process, heartbeats and all.
 func (c *Consumer) Pause() {
 	c.wakePeers()
-	c.host.paused = true
+	c.host.paused, c.host.since = true, c.env.Now()
 	c.env.Emit(&event.ConsumerPaused{Consumer: c.config.Group, Member: c.config.Member})
 }
 
@@ -63,6 +67,10 @@ func (c *Consumer) Pause() {
 func (c *Consumer) Resume() {
 	c.env.Emit(&event.ConsumerPaused{Consumer: c.config.Group, Member: c.config.Member, Resumed: true})
 	c.host.resume()
+	// After a whole session without an answer it blames the coordinator. While it looks for another, it reads on from what it had.
+	if m, classic := c.group.(*classicMember); classic && m.state == stable && c.env.Now()-c.host.since > c.config.SessionTimeout-m.interval() {
+		c.coordinator.lose(kafka.ErrRequestTimedOut)
+	}
 }
 
 // Paused reports whether the process is paused.
