@@ -36,6 +36,8 @@ type agent struct {
 	controllerEpoch int32
 	image           *metadata.Image
 	decidedIn       map[kafka.TopicPartition]int32 // the controller epoch in each state, for a leader that writes it itself
+	// addressed is where ISR changes go: to the first controller that it heard of, until a request to that one fails.
+	addressed kafka.BrokerID
 
 	handler   thread // takes controllers' requests
 	candidate *candidate
@@ -46,7 +48,8 @@ type agent struct {
 func newAgent(env node.Env, config control.Config, broker control.Broker) *agent {
 	a := &agent{
 		id: env.ID(), env: env, config: config, broker: broker, epoch: kafka.NoEpoch,
-		asked: kafka.NoBroker, controller: kafka.NoBroker, image: &metadata.Image{}, decidedIn: map[kafka.TopicPartition]int32{},
+		asked: kafka.NoBroker, controller: kafka.NoBroker, addressed: kafka.NoBroker,
+		image: &metadata.Image{}, decidedIn: map[kafka.TopicPartition]int32{},
 	}
 	report := func(state event.SessionState) { env.Emit(&event.SessionChanged{Broker: a.id, State: state}) }
 	a.zk = server.NewClient(env, server.ClientConfig{

@@ -125,15 +125,18 @@ func (w *controllerWriter) send() {
 		w.waiting, w.latest = nil, partmap.Map[proposal]{}
 		return
 	}
-	if a.controller == kafka.NoBroker {
+	if a.addressed == kafka.NoBroker {
+		a.addressed = a.controller
+	}
+	if a.addressed == kafka.NoBroker {
 		w.retry.Reset(alterISRBackoff)
 		return
 	}
-	if w.caller == nil || w.caller.Peer() != a.controller {
+	if w.caller == nil || w.caller.Peer() != a.addressed {
 		if w.caller != nil {
 			w.caller.Close()
 		}
-		w.caller = node.NewCaller(a.env, a.controller)
+		w.caller = node.NewCaller(a.env, a.addressed)
 	}
 	sent, request := slices.Clone(w.waiting), &alterISR{broker: a.id, brokerEpoch: a.epoch}
 	for _, p := range sent {
@@ -143,6 +146,7 @@ func (w *controllerWriter) send() {
 		if reply, ok := m.(*answer); ok && reply.err == nil && !a.closed && passOnVerdicts(sent, reply.outcomes) {
 			w.send()
 		} else {
+			a.addressed = kafka.NoBroker
 			w.retry.Reset(alterISRBackoff)
 		}
 	})

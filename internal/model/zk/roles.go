@@ -46,6 +46,9 @@ func (a *agent) awaitFetchers() {
 
 func (a *agent) onUpdateMetadata(request *updateMetadata) {
 	a.controller, a.image = request.controller, request.image
+	if a.addressed == kafka.NoBroker {
+		a.addressed = a.controller
+	}
 	a.broker.SetImage(a.image)
 }
 
