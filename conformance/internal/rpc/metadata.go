@@ -37,7 +37,7 @@ func OfflineDirs(ctx context.Context, address string) (n int, err error) {
 	return n, nil
 }
 
-// PreferDir tells a broker where to create a log that it does not have yet. It notes that, and answers that it has no such replica.
+// PreferDir tells a broker where to create a log that it does not have yet. It notes that, and answers that there is no such replica.
 func PreferDir(ctx context.Context, address, dir string, tp kafka.TopicPartition) error {
 	response, err := askUpTo[*kmsg.AlterReplicaLogDirsResponse](ctx, address, &kmsg.AlterReplicaLogDirsRequest{
 		Version: 1, Dirs: []kmsg.AlterReplicaLogDirsRequestDir{{
@@ -47,7 +47,7 @@ func PreferDir(ctx context.Context, address, dir string, tp kafka.TopicPartition
 	if err != nil {
 		return err
 	}
-	if code := kafka.Error(response.Topics[0].Partitions[0].ErrorCode); code != kafka.ErrReplicaNotAvailable {
+	if code := kafka.Error(response.Topics[0].Partitions[0].ErrorCode); code != kafka.ErrReplicaNotAvailable && code != kafka.ErrUnknownTopicOrPartition {
 		return fmt.Errorf("asked to create %v in %s, the broker answers %w", tp, dir, code)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"syscall"
 
@@ -109,8 +110,11 @@ func stop(ctx context.Context, machines []*machine) error {
 // The model has nothing like the seconds that a JVM takes to get there.
 func (c *cluster) start(ctx context.Context, machines []*machine) error {
 	for _, m := range machines {
-		if m.failed {
-			return fmt.Errorf("cannot start broker %v, whose disk has failed: wipe it first", m.ID)
+		for i := 0; m.failed && i < len(m.Dirs); i++ { // a plain file is no log directory, so the broker ends as it starts
+			c.line = ""
+			if err := os.WriteFile(m.Dirs[i], nil, 0o644); err != nil {
+				return err
+			}
 		}
 		if err := c.launch(ctx, m); err != nil {
 			return err
