@@ -169,3 +169,17 @@ func TestHeavyPacketLossEndsABrokerBefore341(t *testing.T) {
 		}
 	}
 }
+
+func TestALeaderTriesTheOldControllerFirst(t *testing.T) {
+	r := newRig(t, "2.8", noRebalance)
+	r.topic(nil, ids{1, 2})
+	r.cut(2, 1)
+	r.cut(5, 1)
+	r.failover(4)
+	require.NoError(t, r.produce())
+	r.until(func() bool { return len(seen[*event.ISRProposed](r)) == 1 })
+	r.wait(25 * time.Second)
+	r.expect(t0, 1, 0, 1, 2)
+	r.wait(10 * time.Second)
+	r.expect(t0, 1, 0, 1)
+}
