@@ -64,9 +64,9 @@ func (r *replayed) countOutcomes(ctx context.Context) error {
 	for _, step := range r.Steps {
 		lines = append(lines, step.Line)
 	}
-	ofRun, distinct, err := Outcomes(ctx, lines, script.Options{}, RaceRuns)
+	ofRun, distinct, err := Outcomes(ctx, lines, script.Options{}, censusRuns)
 	for _, outcome := range ofRun {
-		if r.Agrees() && outcome == ofRun[r.Run-1] {
+		if r.Agrees() && r.Run <= censusRuns && outcome == ofRun[r.Run-1] {
 			r.alike++
 		}
 	}
@@ -139,15 +139,19 @@ func raceTable(all []replayed) string {
 	text := fmt.Sprintf(`
 ## Schedules that race
 
-These are among the generated ones. Their outcome depends on timing, so the model runs each %d times, with other seeds,
+These are among the generated ones. Their outcome depends on timing, so the model runs each up to %d times, with other seeds,
 latencies and phases of its timers. One of those runs must do all that Kafka did.
 
-| Schedule | Kafka | Result | Outcomes in the model | Runs with Kafka's outcome |
+| Schedule | Kafka | Result | Outcomes in the first %d runs | Of those runs, with Kafka's outcome |
 |---|---|---|--:|--:|
-`, RaceRuns)
+`, searchRuns, censusRuns)
 	for _, r := range all {
 		if r.Races() {
-			text += fmt.Sprintf("| %s | %s | %s | %d | %d |\n", r.Name, r.title(), r.Verdict(), r.outcomes, r.alike)
+			verdict := r.Verdict()
+			if r.Agrees() && r.Run > censusRuns {
+				verdict = "a later run " + verdict
+			}
+			text += fmt.Sprintf("| %s | %s | %s | %d | %d |\n", r.Name, r.title(), verdict, r.outcomes, r.alike)
 		}
 	}
 	return text

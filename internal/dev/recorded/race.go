@@ -10,8 +10,12 @@ import (
 	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
-// RaceRuns is how many runs of the model a schedule that races is compared with.
-const RaceRuns = 100
+const (
+	// censusRuns is over how many runs of the model the outcomes of a race are counted.
+	censusRuns = 100
+	// searchRuns is how many may be tried for Kafka's. A race that is known to differ gets only those of the census.
+	searchRuns = 1000
+)
 
 // raceDawdle is what a busy host may add to a wait.
 const raceDawdle = 150 * time.Millisecond
@@ -23,9 +27,9 @@ func (r *Recording) Generated() bool { return strings.HasPrefix(r.Name, "generat
 func (r *Recording) Races() bool { return r.Generated() && strings.Contains(r.Name, "-race-") }
 
 // replayRace returns the first run that does all that Kafka did or, if there is none, the one that differs least.
-func (r *Recording) replayRace(ctx context.Context) (nearest Result, err error) {
+func (r *Recording) replayRace(ctx context.Context, runs int) (nearest Result, err error) {
 	var took time.Duration
-	for run := 1; run <= RaceRuns && (run == 1 || len(nearest.Differences) > 0); run++ {
+	for run := 1; run <= runs && (run == 1 || len(nearest.Differences) > 0); run++ {
 		p := &replay{}
 		trial := NewTrial(uint64(run), p.options(), raceDawdle)
 		p.session, p.exec = trial.Session, trial.Exec
@@ -44,7 +48,7 @@ func (r *Recording) replayRace(ctx context.Context) (nearest Result, err error) 
 // An outcome is the answer to every write, and the whole cluster at every expect. It gives up at an outcome past the limit.
 func Outcomes(ctx context.Context, lines []string, options script.Options, limit int) (ofRun []int, distinct int, err error) {
 	numbers := map[string]int{}
-	for run := 1; run <= RaceRuns && len(numbers) <= limit; run++ {
+	for run := 1; run <= censusRuns && len(numbers) <= limit; run++ {
 		trial := NewTrial(uint64(run), options, raceDawdle)
 		text, err := outcomeOf(ctx, trial, lines)
 		if err = errors.Join(err, trial.Close()); err != nil {

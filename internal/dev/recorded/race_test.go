@@ -32,7 +32,7 @@ func TestARaceMustMatchOneWholeRun(t *testing.T) {
 	one := factsOfRun(t, 1)
 	other, run := one, 1
 	for ; maps.Equal(one, other); run++ {
-		require.Less(t, run, RaceRuns, "the lines do not race")
+		require.Less(t, run, censusRuns, "the lines do not race")
 		other = factsOfRun(t, run+1)
 	}
 	replay := func(first, second map[string]string) Result {
@@ -42,7 +42,7 @@ func TestARaceMustMatchOneWholeRun(t *testing.T) {
 		}
 		r.Steps[len(r.Steps)-1].Facts = first
 		r.Steps = append(r.Steps, Step{Line: "expect lost=0", Facts: second})
-		result, err := r.Replay(t.Context(), 1)
+		result, err := r.replayRace(t.Context(), censusRuns)
 		require.NoError(t, err)
 		return result
 	}

@@ -45,8 +45,10 @@ type replay struct {
 // Replay runs the recorded commands on the model, with that seed, and compares the outcome of each.
 // A schedule that races has seeds of its own.
 func (r *Recording) Replay(ctx context.Context, seed uint64) (Result, error) {
-	if r.Races() {
-		return r.replayRace(ctx)
+	if r.Races() && r.KnownDifference() != "" {
+		return r.replayRace(ctx, censusRuns)
+	} else if r.Races() {
+		return r.replayRace(ctx, searchRuns)
 	}
 	p := &replay{}
 	options := p.options()

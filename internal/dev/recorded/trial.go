@@ -17,11 +17,15 @@ type Trial struct {
 	random *rand.Rand
 	// dawdle is the most time that passes before a command.
 	dawdle time.Duration
+	// looked says that the last command was an expect.
+	looked bool
 }
 
 const (
 	leastLatency = 100 * time.Microsecond
 	mostLatency  = 10 * time.Millisecond
+	// longestLook is what it may take to read a real cluster. Its timers go on meanwhile.
+	longestLook = 2 * time.Second
 	// longestPeriod is no less than that of any timer that a generated schedule depends on.
 	longestPeriod = 20 * time.Second
 )
@@ -50,29 +54,41 @@ func (t *Trial) Exec(ctx context.Context, text string) error {
 		return err
 	}
 	switch line.Command.(type) {
-	case *script.Wait, *script.WaitUntil, *script.Expect:
+	case *script.Wait, *script.WaitUntil:
+	case *script.Expect:
+		t.looked = true
 	default:
-		if err := t.Cluster().Wait(ctx, t.upTo(t.dawdle)); err != nil {
+		delay := t.upTo(t.dawdle)
+		if t.looked {
+			delay, t.looked = delay+t.upTo(longestLook), false
+		}
+		if err := t.Cluster().Wait(ctx, delay); err != nil {
 			return err
 		}
 	}
 	return t.Session.Exec(ctx, text)
 }
 
-// stagger puts the brokers' timers out of phase, by restarting each while there is no topic. A controller stays.
+// stagger puts the brokers' timers out of phase with each other and with the store's, by restarting each while there is no topic.
+// Under ZooKeeper all stop first, so that the first to return is the controller again.
 func (t *Trial) stagger(ctx context.Context) error {
-	controller, err := t.Actual(script.Subject{}, "controller")
-	if err != nil {
-		return err
-	}
+	var ids []kafka.BrokerID
+	controller, _ := t.Cluster().Controller()
 	for _, b := range t.Cluster().Brokers() {
+		if ids = append(ids, b.ID); b.ID == controller {
+			ids[0], ids[len(ids)-1] = b.ID, ids[0]
+		}
+	}
+	for i := len(ids) - 1; i >= 0 && t.Cluster().Profile().Metadata() == kafka.ZooKeeper; i-- {
+		if err := t.Cluster().Stop(ctx, ids[i]); err != nil {
+			return err
+		}
+	}
+	for _, id := range ids {
 		if err := t.Cluster().Wait(ctx, t.upTo(longestPeriod)); err != nil {
 			return err
 		}
-		if t.Cluster().Profile().Metadata() == kafka.ZooKeeper && controller.Number == int64(b.ID) {
-			continue
-		}
-		if err := t.Session.Exec(ctx, "restart "+b.ID.String()); err != nil {
+		if err := t.Session.Exec(ctx, "restart "+id.String()); err != nil {
 			return err
 		}
 	}

@@ -183,3 +183,22 @@ func TestALeaderTriesTheOldControllerFirst(t *testing.T) {
 	r.wait(10 * time.Second)
 	r.expect(t0, 1, 0, 1)
 }
+
+func TestNoLatePingSavesTheSessionOfABrokerThatWasPaused(t *testing.T) {
+	pausedFor := func(d time.Duration) *rig {
+		r := newRig(t, "2.8", noRebalance)
+		r.wait(time.Minute)
+		r.do(func(w *driver.World) { w.Pause(2) })
+		r.wait(d)
+		return r
+	}
+	r := pausedFor(0)
+	var expiry time.Duration
+	for ; r.registered(2); expiry += 500 * time.Millisecond {
+		r.wait(500 * time.Millisecond)
+	}
+	r = pausedFor(expiry - 750*time.Millisecond) // it takes a second to reconnect
+	r.do(func(w *driver.World) { w.Resume(2) })
+	r.wait(5 * time.Second)
+	require.Equal(t, event.SessionLost, last[*event.SessionChanged](r).State)
+}

@@ -33,9 +33,10 @@ type Client struct {
 	env    node.Env
 	config ClientConfig
 
-	session   int64     // 0 until the server grants one
-	conn      node.Conn // nil between attempts
-	connected bool      // the server has accepted conn
+	session   int64         // 0 until the server grants one
+	conn      node.Conn     // nil between attempts
+	connected bool          // the server has accepted conn
+	heard     time.Duration // when the server last sent anything
 	lastZxid  int64
 	watches   map[watch]bool // whether the znode existed
 	calls     []call         // unanswered, oldest first
@@ -124,7 +125,15 @@ func (c *Client) send(m node.Message) {
 
 func (c *Client) pingInterval() time.Duration { return max(c.config.SessionTimeout/3, node.MinRetry) }
 
+// patience leaves the last third of the session to reconnect in.
+func (c *Client) patience() time.Duration { return c.config.SessionTimeout * 2 / 3 }
+
 func (c *Client) ping() {
+	// After a pause the client looks at its deadline first, so no late ping saves the session.
+	if c.env.Now()-c.heard > c.patience() && !c.conn.Asleep() {
+		c.pinger.Reset(node.MinRetry)
+		return
+	}
 	c.send(&ping{})
 	// The server's silence must not be too long between two answers.
 	if every := c.pingInterval(); every <= c.config.SessionTimeout/3 {
@@ -137,8 +146,8 @@ func (c *Client) Receive(_ node.Conn, m node.Message) {
 	if c.closed != nil {
 		return
 	}
-	// Giving up after two thirds leaves the last third to reconnect in.
-	c.deadline.Reset(c.config.SessionTimeout * 2 / 3)
+	c.heard = c.env.Now()
+	c.deadline.Reset(c.patience())
 	switch m := m.(type) {
 	case *connected:
 		if m.session == 0 {
