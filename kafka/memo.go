@@ -1,7 +1,7 @@
 package kafka
 
 import (
-	"sync"
+	"sync" //nolint:depguard // clusters on any goroutine share the memos, whose contents decide no outcome
 
 	"github.com/isrsim/isrsim/internal/base/rule"
 )
