@@ -61,12 +61,12 @@ func (c *conn) incrementalAlterConfigs(_ *exchange, r *kmsg.IncrementalAlterConf
 
 // apply returns a setting's value after one change. Empty is none.
 func (s *Server) apply(scope kafka.Scope, change edit, old string) (value string, err error) {
-	switch op := change.Op; {
-	case op == kmsg.IncrementalAlterConfigOpDelete:
+	switch op := change.Op; op {
+	case kmsg.IncrementalAlterConfigOpDelete:
 		return "", nil
-	case op == kmsg.IncrementalAlterConfigOpSet:
+	case kmsg.IncrementalAlterConfigOpSet:
 		value = *change.Value
-	case op == kmsg.IncrementalAlterConfigOpAppend, op == kmsg.IncrementalAlterConfigOpSubtract:
+	case kmsg.IncrementalAlterConfigOpAppend, kmsg.IncrementalAlterConfigOpSubtract:
 		value, err = s.catalog.Edit(scope, change.Name, old, *change.Value, op == kmsg.IncrementalAlterConfigOpSubtract)
 	default:
 		err = refuse(kafka.ErrInvalidRequest, "there is no operation %d on a setting", int8(op))

@@ -19,7 +19,8 @@ type Layer struct {
 }
 
 type (
-	entry   = kmsg.DescribeConfigsResponseResourceConfig
+	// Entry is a setting as DescribeConfigs has it.
+	Entry   = kmsg.DescribeConfigsResponseResourceConfig
 	synonym = kmsg.DescribeConfigsResponseResourceConfigConfigSynonym
 )
 
@@ -75,8 +76,8 @@ func (s *Setting) values(layers []Layer) (all []synonym) {
 
 // describe lists the values from the first that has the name on, as Kafka does. So a setting that
 // takes its value from a coarser name, as retention.ms does from log.retention.hours, seems to have its default.
-func (s *Setting) describe(name string, values []synonym) entry {
-	e := entry{Name: name, ConfigType: s.Type, Source: kmsg.ConfigSourceDefaultConfig, Documentation: new("It must be " + s.Allowed + ".")}
+func (s *Setting) describe(name string, values []synonym) Entry {
+	e := Entry{Name: name, ConfigType: s.Type, Source: kmsg.ConfigSourceDefaultConfig, Documentation: new("It must be " + s.Allowed + ".")}
 	if at := slices.IndexFunc(values, func(v synonym) bool { return v.Name == name }); at >= 0 {
 		e.Value, e.Source, e.ConfigSynonyms = new(s.canonical(*values[at].Value)), values[at].Source, values[at:]
 	}
@@ -84,7 +85,7 @@ func (s *Setting) describe(name string, values []synonym) entry {
 }
 
 // OfBroker describes the setting under each name that a broker has for it.
-func (s *Setting) OfBroker(layers []Layer) (all []entry) {
+func (s *Setting) OfBroker(layers []Layer) (all []Entry) {
 	values := s.values(layers)
 	for i, name := range s.brokerNames() {
 		e := s.describe(name, values)
@@ -97,7 +98,7 @@ func (s *Setting) OfBroker(layers []Layer) (all []entry) {
 }
 
 // OfTopic describes the setting for a topic.
-func (s *Setting) OfTopic(own Layer, brokers []Layer) entry {
+func (s *Setting) OfTopic(own Layer, brokers []Layer) Entry {
 	values := s.values(brokers)
 	e := s.describe(cmp.Or(s.brokerNames()...), values)
 	if e.Name, e.Value = s.Name, &s.Default; len(values) > 0 {
