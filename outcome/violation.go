@@ -37,6 +37,8 @@ const (
 	TombstoneMissed Invariant = "tombstone-missed"
 	// CompactionWrong is a cleaner removing a key's last value, or keeping one whose tombstone it removes.
 	CompactionWrong Invariant = "compaction-wrong"
+	// PartitionShared is a simulated member of a group starting to read a partition that another has yet to give up.
+	PartitionShared Invariant = "partition-shared"
 )
 
 // Violation is an invariant being broken. It gathers all the records that break

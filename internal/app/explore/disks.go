@@ -80,7 +80,7 @@ func (r *Run) mendDisks(id kafka.BrokerID) {
 		}
 		if dir.Offline && r.status(id) != isrsim.Down {
 			halt := event.Stop
-			if r.status(id) == isrsim.Paused || len(r.network) > 0 { // a stop might wait for ever
+			if r.status(id) == isrsim.Paused || len(r.network) > 0 || r.Cluster().StoreStatus() != isrsim.Running { // a stop might wait for ever
 				halt = event.Crash
 			}
 			r.Do(&script.Fault{Kind: halt, Broker: id})

@@ -5,23 +5,26 @@ import (
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/ack"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
 )
 
 // disable takes a broker out of service by one of the run's faults, and reports whether it could.
 func (g *Generator) disable(id kafka.BrokerID) bool {
+	return g.disableBy(id, Crash, Pause, Cut, Link, Zone, Quorum, Stop, PowerOff, Wipe, FailDir, Fill)
+}
+
+func (g *Generator) disableBy(id kafka.BrokerID, among ...Fault) bool {
 	process := func(kind event.FaultKind) bool { return g.run.Do(&script.Fault{Kind: kind, Broker: id}) }
-	among := []Fault{Crash, Pause, Cut, Link, Zone, Quorum}
-	if !g.cutFromZooKeeper(id) {
-		among = append(among, Stop)
-	}
-	if g.run.mayLoseData(id) {
-		among = append(among, PowerOff, Wipe, FailDir)
-	}
-	switch fault := g.fault(append(among, Fill)...); fault {
+	mayStop, mayLose := g.mayStop(id), g.run.mayLoseData(id)
+	among = slices.DeleteFunc(among, func(f Fault) bool {
+		return f == Stop && !mayStop || (f == PowerOff || f == Wipe || f == FailDir) && !mayLose
+	})
+	switch fault := g.fault(among...); fault {
 	case Fill, FailDir:
 		return g.breakDisk(id, fault)
 	case Zone:
@@ -45,10 +48,13 @@ func (g *Generator) disable(id kafka.BrokerID) bool {
 		if chance(g.source, 30) && process(event.Flush) {
 			g.mayWrite()
 		}
+		if mayStop && g.run.space.has(Stop) && chance(g.source, 30) {
+			process(event.Stop)
+		}
 		return process(event.PowerOff)
 	case Wipe:
 		if g.run.status(id) != isrsim.Down {
-			if stopped := slices.Contains(among, Stop) && chance(g.source, 50) && process(event.Stop); !stopped {
+			if stopped := mayStop && chance(g.source, 50) && process(event.Stop); !stopped {
 				process(event.Crash)
 			}
 		}
@@ -120,6 +126,33 @@ func (g *Generator) mendLinks(ends func(id kafka.BrokerID, others []kafka.Broker
 			g.run.Do(command)
 		}
 	}
+}
+
+// tripClients has a request go wrong for the clients that run by themselves.
+func (g *Generator) tripClients() {
+	switch {
+	case g.loaded && (g.members == nil || chance(g.source, 50)):
+		g.trip("produce")
+	case g.members != nil:
+		g.trip(pick(g.source, "offsetcommit", "offsetfetch", "joingroup", "syncgroup", "heartbeat", "consumergroupheartbeat"))
+	}
+}
+
+// trip has the next requests of one kind be late, lose their connection, or fail as a real broker's can.
+func (g *Generator) trip(request string) {
+	injection := kafka.Injection{Request: request, Count: pick(g.source, 0, 0, 3)}
+	switch kind := g.source.Choose(4); kind {
+	case 0, 1:
+		injection.Delay = pick(g.source, 40*time.Second, 10*time.Second, 4*time.Second, 100*time.Second)
+	case 2:
+		injection.Drop, injection.After = true, chance(g.source, 60)
+	default:
+		mishaps := slices.DeleteFunc(protocol.Mishaps(request), func(m protocol.Mishap) bool { return m.AcksAll && g.run.space.Acks != ack.All })
+		mishap := pick(g.source, mishaps...)
+		// While a slow one waits, others queue behind it.
+		injection.Err, injection.After, injection.Delay = mishap.Err, mishap.After, pick(g.source, 0, 3*time.Second)
+	}
+	g.run.Do(&script.Inject{Injection: injection})
 }
 
 // administer is what an operator does.

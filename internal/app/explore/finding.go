@@ -91,7 +91,7 @@ func (r *Run) story(v outcome.Violation) string {
 		return report.Anomalies[at].String()
 	}
 	if at := slices.IndexFunc(report.Incidents, func(i outcome.Incident) bool {
-		return i.Loss != nil && i.Loss.Partition == v.Partition || v.Name == RecordSkipped && i.Skipped > 0
+		return i.Loss != nil && i.Loss.Partition == v.Partition || v.Name == RecordSkipped && i.Skipped > 0 || v.Name == CommitLost && i.Kind == outcome.CommitLost
 	}); at >= 0 {
 		return report.Incidents[at].String()
 	}
@@ -126,6 +126,8 @@ func (r *Run) expectations(f *Finding) (commands []script.Command) {
 		if len(r.members()) > 0 {
 			expect(script.Subject{Kind: script.OfConsumer, Group: groupName}, "processed")
 		}
+	case f.Name == CommitLost:
+		expect(script.Subject{}, "lost-commits")
 	case f.Name == RecordSkipped:
 		expect(script.Subject{}, "skipped")
 	case f.grave() && f.Name == outcome.AckedRecordLost:
@@ -160,7 +162,7 @@ func IsCounterexample(text string) bool {
 		return false
 	}
 	_, err := script.ParseLine("expect violation=" + name)
-	return err == nil || name == string(NoRecovery) || name == string(RecordSkipped)
+	return err == nil || name == string(NoRecovery) || name == string(RecordSkipped) || name == string(CommitLost)
 }
 
 // Commands counts those of the scenario.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -28,6 +29,8 @@ type Generator struct {
 	writing int // the percentage of chances to write that are taken
 	haste   int // the percentage of moments that are struck at once
 	mending int // the percentage of faults that end as soon as they have had their effect
+	asking  int // the percentage of chances to ask for the latest offset that are taken
+	size    int // of a record, or 0 for the usual
 
 	brokers   []kafka.BrokerID
 	all       []kafka.TopicPartition
@@ -35,8 +38,13 @@ type Generator struct {
 	partition kafka.TopicPartition         // of this move
 	members   []string                     // of the run's group, if it has one
 	txn       *transactor                  // or nil
+	loaded    bool                         // a producer writes by itself
 	last      kafka.BrokerID               // the broker that was last aimed at
+	lookout   lookout
 }
+
+// bulky records go one to a fetch, so that a follower catches up in steps.
+const bulky = 600 << 10
 
 // NewGenerator draws a mix of moves, faults and timings for a run.
 func NewGenerator(run *Run, source Source) *Generator {
@@ -59,6 +67,12 @@ func NewGenerator(run *Run, source Source) *Generator {
 		g.faults[pick(source, run.space.Faults...)] += 2
 	}
 	g.writing, g.haste, g.mending = pick(source, 50, 25, 85), pick(source, 50, 20, 85), pick(source, 50, 20, 85)
+	if run.space.Profile.Has(rule.OffsetNotAvailable) { // before that, Kafka promised nothing of the answers
+		g.asking = pick(source, 0, 0, 0, 80)
+	}
+	if run.space.Base == nil && run.space.topic["max.message.bytes"]+run.space.Settings["message.max.bytes"] == "" {
+		g.size = pick(source, 0, 0, bulky)
+	}
 	return g
 }
 
@@ -76,11 +90,24 @@ func (g *Generator) String() string {
 // Play is a whole run: some moves, and then the recovery. It ends early at a loss or a divergence.
 func (g *Generator) Play() {
 	g.run.until = (*Run).damaged
-	g.begin()
-	for range pick(g.source, 12, 20, 30) {
-		g.Move(g.source)
-	}
+	g.play()
 	g.run.Recover(true)
+}
+
+// maxMoves ends even a run that keeps reaching new kinds of occasion.
+const maxMoves = 30
+
+func (g *Generator) play() {
+	g.begin()
+	for move, end := 0, pick(g.source, 10, 15, 22); move < min(end, maxMoves); move++ {
+		news := len(g.lookout.news)
+		if g.Move(g.source); len(g.lookout.news) > news {
+			end = max(end, move+4)
+		}
+	}
+	if g.txn != nil && chance(g.source, 30) {
+		g.abandonTransaction()
+	}
 }
 
 // begin writes the first records, and may start clients that go on by themselves.
@@ -92,12 +119,12 @@ func (g *Generator) begin() {
 	g.run.Do(&script.Produce{Partition: g.partition, Acks: g.run.space.Acks})
 	if g.run.space.Transactions {
 		g.startTransactions()
-	} else if chance(g.source, 10) {
+	} else if chance(g.source, 15) {
 		g.startConsumers()
 	}
-	if g.txn == nil && chance(g.source, 10) {
+	if g.txn == nil && chance(g.source, 12) {
 		acks := kafka.Settings{"acks": g.run.space.Acks.String()}
-		g.run.Do(&script.Load{Target: g.all[0].Topic, Rate: pick(g.source, 0.5, 2), Settings: acks})
+		g.loaded = g.run.Do(&script.Load{Target: g.all[0].Topic, Rate: pick(g.source, 0.5, 2), Settings: acks})
 	}
 }
 
@@ -106,6 +133,10 @@ func (g *Generator) Move(source Source) {
 	g.run.settle()
 	if g.source = source; g.run.ended() || len(g.all) == 0 {
 		return
+	}
+	g.lookout.armed = true
+	if g.faults[Link] > 0 && chance(source, 25) {
+		g.tripClients()
 	}
 	if g.members != nil && chance(source, 25) {
 		g.churn()
@@ -118,6 +149,9 @@ func (g *Generator) Move(source Source) {
 		g.partition = pick(source, g.all...)
 	}
 	move.play(g)
+	if state := g.state(); len(state.Adding)+len(state.Removing) > 0 && g.faults[Reassign] > 0 && chance(source, 25) {
+		g.reassign() // few moves last, so one that does is a chance to change it
+	}
 	g.pressAdvantage()
 }
 
@@ -164,7 +198,7 @@ func (g *Generator) fault(among ...Fault) Fault {
 }
 
 func (g *Generator) wait(choices ...time.Duration) {
-	g.run.Do(&script.Wait{Duration: pick(g.source, choices...)})
+	g.pass(&script.Wait{Duration: pick(g.source, choices...)})
 }
 
 // beat follows a moment of interest: by nothing, by a few messages, or by a round of fetches and retries.
@@ -179,7 +213,7 @@ const patience = 50 * time.Second
 
 // await waits for one key of the partition. Unlike a fixed wait, this still hits its moment when the commands before it change.
 func (g *Generator) await(within time.Duration, key, op string, want script.Value) bool {
-	return g.run.Do(&script.WaitUntil{Within: cmp.Or(within, patience), Check: script.Check{
+	return g.pass(&script.WaitUntil{Within: cmp.Or(within, patience), Check: script.Check{
 		Subject:    script.Subject{Kind: script.OfPartition, Partition: g.partition},
 		Conditions: []script.Condition{{Key: key, Op: op, Want: want}},
 	}})

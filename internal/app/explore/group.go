@@ -21,6 +21,9 @@ var offsetsPartition = kafka.TopicPartition{Topic: kafka.OffsetsTopic}
 // RecordSkipped is the invariant that a group which commits after processing passes over no record.
 const RecordSkipped outcome.Invariant = "record-skipped"
 
+// CommitLost is the invariant that a new coordinator has each offset that was acknowledged, or a later one.
+const CommitLost outcome.Invariant = "commit-lost"
+
 // startConsumers starts a group of two, where there are coordinators. The run creates the offsets topic as safe as its own,
 // so Kafka promises the same of a commit as of a record, and every move can aim at the coordinator as at any leader.
 func (g *Generator) startConsumers() {
@@ -35,6 +38,10 @@ func (g *Generator) startConsumers() {
 		return
 	}
 	g.all, g.factors[offsetsPartition] = append(g.all, offsetsPartition), len(replicas)
+	if space.Partitions == 0 && len(g.all) == 2 { // each member needs a partition, or none is ever handed over
+		g.run.Do(&script.AddPartitions{Topic: topic, Replicas: space.replicas(1, 1, len(g.brokers))})
+		g.aimAt(kafka.TopicPartition{Topic: topic, Partition: 1})
+	}
 	g.members = []string{"a", "b"}
 	member := g.memberSettings()
 	for _, name := range g.members {
@@ -76,7 +83,8 @@ func (g *Generator) churn() {
 	command := &script.Consumer{Action: script.RestartConsumer, Group: groupName, Member: pick(g.source, g.members...)}
 	if !g.run.Do(command) && (g.txn == nil || !g.stall(command.Member)) {
 		action := map[Fault]script.ConsumerAction{Crash: script.CrashConsumer, Stop: script.StopConsumer}[g.fault(Crash, Stop)]
-		if action != "" {
+		// A member that stops waits for its coordinator, and nothing else could happen meanwhile.
+		if action == script.CrashConsumer || action != "" && (g.writable() || chance(g.source, 10)) {
 			g.run.Do(edited(command, func(c *script.Consumer) { c.Action = action }))
 		}
 	}
@@ -97,16 +105,16 @@ func (r *Run) members() []*isrsim.Consumer {
 	return slices.DeleteFunc(r.Cluster().Consumers(), func(c *isrsim.Consumer) bool { return c.Group() != groupName || c.Member() == "" })
 }
 
-// awaitGroup checks the group's liveness: with its members back, it reads each partition to the end.
+// awaitGroup checks the group's liveness: it reads each partition to the end. A member that has ended stays so, unless all have.
 func (r *Run) awaitGroup() {
 	members := r.members()
 	if len(members) == 0 || r.stall != nil || r.space.Transactions {
 		return
 	}
-	for _, m := range members {
-		if !m.State().Running {
-			r.Do(&script.Consumer{Action: script.RestartConsumer, Group: groupName, Member: m.Member()})
-		}
+	if running := slices.DeleteFunc(r.members(), func(m *isrsim.Consumer) bool { return !m.State().Running }); len(running) > 0 {
+		members = running
+	} else {
+		r.Do(&script.Consumer{Action: script.RestartConsumer, Group: groupName})
 	}
 	// A load goes on writing, so the group need only reach what is there now.
 	start := r.Cluster().Now()
@@ -144,12 +152,22 @@ func unread(members []*isrsim.Consumer, partitions []isrsim.PartitionState) erro
 	return nil
 }
 
-// skipped returns a violation for each partition in which the group has skipped a record that retention did not take.
-func (r *Run) skipped() (found []outcome.Violation) {
+// groupViolations returns one if the group has lost a commit, and one for each partition in which it has skipped a record that retention did not take.
+func (r *Run) groupViolations() (found []outcome.Violation) {
+	if r.space.Base != nil {
+		return nil
+	}
 	var consumers []outcome.Consumer
-	r.engine().Inspect(func() { consumers = r.engine().Checker().GroupConsumers(groupName) })
+	var lost int64
+	r.engine().Inspect(func() {
+		consumers, lost = r.engine().Checker().GroupConsumers(groupName), r.engine().Checker().Group(groupName).LostCommits
+	})
+	if lost > 0 {
+		text := fmt.Sprintf("a coordinator of group %s lacks an offset that was acknowledged", groupName)
+		found = append(found, outcome.Violation{Name: CommitLost, Time: r.Cluster().Now(), Partition: offsetsPartition, Text: text})
+	}
 	for _, c := range consumers {
-		if c.Skipped == 0 || r.space.Base != nil {
+		if c.Skipped == 0 {
 			continue
 		}
 		if state, err := r.Cluster().Partition(c.Partition).State(); err == nil && state.LogStart == 0 {

@@ -163,6 +163,7 @@ func (s *Space) simpler(command script.Command) (plainer []script.Command) {
 		add(c.Within != 0, &script.WaitUntil{Check: c.Check})
 	case *script.Produce:
 		add(c.Count > 1, edited(c, func(c *script.Produce) { c.Count, c.Batch = 0, 0 }))
+		add(c.Size != 0, edited(c, func(c *script.Produce) { c.Size = 0 }))
 		add(c.Txn != "" && c.Async, edited(c, func(c *script.Produce) { c.Async = false }))
 		add(c.Via != nil, edited(c, func(c *script.Produce) { c.Via = nil }))
 		add(c.Timeout != 0, edited(c, func(c *script.Produce) { c.Timeout, c.Async = 0, false }))

@@ -24,6 +24,7 @@ var moves = []struct {
 	{(*Generator).calm, 1, 1},
 	{(*Generator).strike, 2, 0},
 	{(*Generator).administer, 1, 0},
+	{(*Generator).waylay, 2, 0},
 }
 
 func (g *Generator) idle() {
@@ -43,7 +44,7 @@ func (g *Generator) write() {
 		g.makeCommit()
 		return
 	}
-	produce := &script.Produce{Partition: g.partition, Acks: g.run.space.Acks, Count: pick(g.source, 0, 0, 0, 2, 3)}
+	produce := &script.Produce{Partition: g.partition, Acks: g.run.space.Acks, Count: pick(g.source, 0, 0, 0, 2, 3), Size: g.size}
 	switch state := g.state(); {
 	case chance(g.source, 10) && len(state.Replicas) > 0:
 		produce.Via = new(pick(g.source, state.Replicas...))
@@ -58,6 +59,9 @@ func (g *Generator) write() {
 	if produce.Async = produce.Timeout == time.Minute; produce.Async {
 		produce.Batch = produce.Count // so that it is all sent within this command
 	}
+	if produce.Batch > 1 {
+		produce.Size = 0 // bulky ones would not fit
+	}
 	g.run.Do(produce)
 	if produce.Async && chance(g.source, 70) {
 		g.wait(10*time.Millisecond, time.Millisecond)
@@ -67,6 +71,9 @@ func (g *Generator) write() {
 func (g *Generator) mayWrite() {
 	if chance(g.source, g.writing) {
 		g.write()
+	}
+	if state := g.state(); !g.Quiet && chance(g.source, g.asking) && g.run.status(state.Leader) == isrsim.Running {
+		g.run.Do(&script.Offset{Partition: g.partition})
 	}
 }
 
@@ -188,12 +195,17 @@ func (g *Generator) holdProposal(leader, newcomer kafka.BrokerID) {
 	})
 }
 
-// pressAdvantage tries to elect a replica that is eligible and lacks a committed record, before it can fetch that.
-func (g *Generator) pressAdvantage() {
-	state := g.state()
-	weak := slices.DeleteFunc(slices.Concat(state.ISR, state.ELR), func(id kafka.BrokerID) bool {
-		return id == state.Leader || !g.run.lacksCommitted(g.partition, id) || g.run.status(id) == isrsim.Down
+// weaklings returns the followers that are eligible to lead, and lack a committed record.
+func (g *Generator) weaklings(tp kafka.TopicPartition) []kafka.BrokerID {
+	state, _ := g.run.Cluster().Partition(tp).State() // one that does not exist has none
+	return slices.DeleteFunc(slices.Concat(state.ISR, state.ELR), func(id kafka.BrokerID) bool {
+		return id == state.Leader || !g.run.lacksCommitted(tp, id) || g.run.status(id) == isrsim.Down
 	})
+}
+
+// pressAdvantage tries to elect a weakling, before it can fetch what it lacks.
+func (g *Generator) pressAdvantage() {
+	state, weak := g.state(), g.weaklings(g.partition)
 	if len(weak) == 0 || !chance(g.source, 80) {
 		return
 	}

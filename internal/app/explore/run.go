@@ -50,7 +50,7 @@ func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
 	r.session = script.NewSession(script.Options{Listener: r.observe})
 	for _, command := range setup {
 		if r.err == nil {
-			r.err = r.exec(command)
+			r.err = r.exec(ctx, command)
 			r.record(command)
 		}
 	}
@@ -103,20 +103,26 @@ func (r *Run) observe(e event.Event) {
 	}
 }
 
-func (r *Run) exec(command script.Command) error {
+func (r *Run) exec(ctx context.Context, command script.Command) error {
 	r.outside.muted = true
 	defer func() { r.outside.muted = false }()
-	return r.session.Run(r.ctx, script.New(command))
+	return r.session.Run(ctx, script.New(command))
 }
 
 // Do runs a command, and reports whether it had its effect. One that does not
 // apply, or that would go beyond the space's promises, is left out.
-func (r *Run) Do(command script.Command) bool {
+func (r *Run) Do(command script.Command) bool { return r.doUnless(r.ctx, command) }
+
+// haltGrain rounds the time at which a wait is cut short. Two of them are less than a message takes.
+const haltGrain = 100 * time.Microsecond
+
+// doUnless is Do for a wait that its own context may cut short. The record then has the time that has passed.
+func (r *Run) doUnless(ctx context.Context, command script.Command) bool {
 	if r.ended() || !r.withinPromises(command) {
 		return false
 	}
 	r.catchUp()
-	err := r.exec(command)
+	err := r.exec(ctx, command)
 	switch wait, waited := command.(*script.WaitUntil); {
 	case err == nil:
 		r.record(command)
@@ -125,6 +131,9 @@ func (r *Run) Do(command script.Command) bool {
 	case errors.Is(err, isrsim.ErrTimeout) || r.ctx.Err() != nil:
 		r.err = err
 		return false
+	case ctx.Err() != nil:
+		r.err = r.Cluster().Wait(r.ctx, 2*haltGrain-(r.Cluster().Now()-r.outside.recordedTo)%haltGrain)
+		r.catchUp()
 	default:
 		return false
 	}
@@ -170,12 +179,17 @@ func (r *Run) revive(id kafka.BrokerID) {
 	}
 }
 
-// mendAll ends every fault of the network and of the processes.
-func (r *Run) mendAll() {
+// mendNetwork ends every fault but those of the brokers themselves.
+func (r *Run) mendNetwork() {
 	if len(r.network) > 0 || r.injected {
 		r.Do(&script.Heal{})
 	}
 	r.reviveQuorum()
+}
+
+// mendAll ends every fault of the network and of the processes.
+func (r *Run) mendAll() {
+	r.mendNetwork()
 	for _, broker := range r.Cluster().Brokers() {
 		r.revive(broker.ID)
 	}
@@ -188,6 +202,11 @@ func (r *Run) Recover(probe bool) {
 		return
 	}
 	r.mending = len(r.Script())
+	if probe {
+		if r.awaitLeaders(); r.stall != nil {
+			return
+		}
+	}
 	r.mendAll()
 	r.Do(&script.Wait{Duration: time.Second}) // for what was held up to arrive
 	r.awaitRecovery()
@@ -263,7 +282,7 @@ func (r *Run) allViolations() []outcome.Violation {
 	var found []outcome.Violation
 	c := r.Cluster()
 	r.engine().Inspect(func() { found = r.engine().Checker().Violations() })
-	found = append(slices.DeleteFunc(found, func(v outcome.Violation) bool { return v.Warning }), r.skipped()...)
+	found = append(slices.DeleteFunc(found, func(v outcome.Violation) bool { return v.Warning }), r.groupViolations()...)
 	if r.stall != nil {
 		text := r.space.Recovery.String() + " after the faults ended, " + r.stall.Error()
 		found = append(found, outcome.Violation{Name: NoRecovery, Time: c.Now(), Text: text})

@@ -33,6 +33,8 @@ type Search struct {
 	First bool
 	// Progress, if it is not nil, is called after each run, and once more before a finding is minimised.
 	Progress func(Result)
+
+	surveyFor func(run int) *survey
 }
 
 // Result is what a search has done.
@@ -149,6 +151,7 @@ func (r *Result) add(o verdict) {
 
 // start starts the workers, and closes the channel once they have all ended.
 func (s Search) start(ctx context.Context) <-chan verdict {
+	s.surveyFor = s.Space.surveys(ctx, s.Seed)
 	verdicts := make(chan verdict, 64)
 	var taken atomic.Int64
 	var workers sync.WaitGroup
@@ -193,7 +196,7 @@ func (s Search) play(ctx context.Context, place int) (o verdict) {
 		r.SkipKnown()
 	}
 	r.session.Forget()
-	NewGenerator(r, source).Play()
+	NewGenerator(r, source).steeredBy(s.surveyFor(s.number(place))).Play()
 	o.simulated, o.counts, o.err = r.Cluster().Now(), r.Counts, r.err
 	switch {
 	case r.err != nil:

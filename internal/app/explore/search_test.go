@@ -183,6 +183,7 @@ func TestBaseScenarioBeginsEveryRun(t *testing.T) {
 
 func BenchmarkRun(b *testing.B) {
 	s := Search{Space: newSpace(b, Config{Faults: faults(b, "all")})}
+	s.surveyFor = s.Space.surveys(b.Context(), s.Seed)
 	var result Result
 	for b.Loop() {
 		result.add(s.play(b.Context(), result.Runs))

@@ -1,23 +1,23 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/lang/script"
-	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
 
-// The names in a run with transactions.
-const (
-	producerName = "p"
-	outputTopic  = "out"
-)
+const outputTopic = "out"
+
+// producerNames has the transactional ids of a run, which may use only the first.
+var producerNames = []string{"p", "q"}
 
 // txnInvariants are as grave as a loss.
 var txnInvariants = []outcome.Invariant{
@@ -26,10 +26,10 @@ var txnInvariants = []outcome.Invariant{
 
 var onePartitionEach = kafka.Settings{"offsets.topic.num.partitions": "1", "transaction.state.log.num.partitions": "1"}
 
-// transactor is a generator's part as an application with transactions. It uses its producer as Kafka's documentation says to.
+// transactor is a generator's part as an application with transactions. It uses its producers as Kafka's documentation says to.
 type transactor struct {
-	begin  *script.Txn // which gives the producer its settings
-	values int         // written so far
+	ids    []string
+	values int // written so far
 }
 
 // drawTransactionsSetup makes Kafka's own topics as safe as the run's, so that Kafka promises the same of a
@@ -57,25 +57,31 @@ func (m *minimiser) dropInternalTopics() bool {
 	return len(setup) == 2 && len(plain.Settings) < len(setup[0].(*script.Cluster).Settings) && m.try(spliced(setup, 0, 1, plain), m.best.faults)
 }
 
-// startTransactions starts a producer, and either a consumer of what it commits or a job of two members that copies that.
+// startTransactions starts one or two producers, and either a consumer of what they commit or a job of two members that copies that.
 func (g *Generator) startTransactions() {
-	g.txn = &transactor{begin: &script.Txn{ID: producerName, Action: script.BeginTxn}}
-	g.txn.begin.Timeout = pick(g.source, 0, 0, 10*time.Second, 10*time.Minute)
+	g.txn = &transactor{ids: producerNames[:pick(g.source, 1, 2)]}
+	begin := &script.Txn{Action: script.BeginTxn, Timeout: pick(g.source, 0, 0, 10*time.Second, 10*time.Minute)}
 	warning, lacking := g.run.space.Profile.CheckSetting(kafka.ProducerScope, "delivery.timeout.ms", "3000")
 	switch impatience := g.source.Choose(3); {
 	case impatience == 1:
-		g.txn.begin.Settings = kafka.Settings{"request.timeout.ms": "3000"}
+		begin.Settings = kafka.Settings{"request.timeout.ms": "3000"}
 	case impatience == 2 && lacking == nil && warning == "":
-		g.txn.begin.Settings = kafka.Settings{"request.timeout.ms": "3000", "delivery.timeout.ms": pick(g.source, "3000", "8000")}
+		begin.Settings = kafka.Settings{"request.timeout.ms": "3000", "delivery.timeout.ms": pick(g.source, "3000", "8000")}
 	}
-	g.run.Do(g.txn.begin)
+	for _, id := range g.txn.ids {
+		g.run.Do(edited(begin, func(c *script.Txn) { c.ID = id }))
+	}
 	if g.run.space.Base == nil {
 		for _, name := range []string{kafka.TransactionsTopic, kafka.OffsetsTopic} {
 			g.aimAt(kafka.TopicPartition{Topic: name})
 		}
 	}
-	if g.run.space.Base != nil || chance(g.source, 60) {
-		g.run.Do(&script.Consume{Target: g.all[0].Topic, Group: "explorer", Settings: kafka.Settings{"isolation.level": kafka.ReadCommitted}})
+	if g.run.space.Base != nil || chance(g.source, 50) {
+		settings := kafka.Settings{"isolation.level": kafka.ReadCommitted}
+		if chance(g.source, 50) {
+			settings["max.partition.fetch.bytes"] = "200" // so that a fetch ends in the middle of a transaction
+		}
+		g.run.Do(&script.Consume{Target: g.all[0].Topic, Group: "explorer", Settings: settings})
 		return
 	}
 	space, size := g.run.space, len(g.brokers)
@@ -96,10 +102,10 @@ func (g *Generator) aimAt(tp kafka.TopicPartition) {
 	}
 }
 
-// instance returns the run's latest producer, and whether there was one before it.
-func (r *Run) instance() (latest *isrsim.TxnProducer, zombie bool) {
+// instance returns the latest producer with an id, and whether there was one before it.
+func (r *Run) instance(id string) (latest *isrsim.TxnProducer, zombie bool) {
 	for _, p := range r.Cluster().TxnProducers() {
-		if p.ID() == producerName {
+		if p.ID() == id {
 			latest, zombie = p, latest != nil
 		}
 	}
@@ -110,15 +116,18 @@ func (r *Run) instance() (latest *isrsim.TxnProducer, zombie bool) {
 func (g *Generator) transact() {
 	for range pick(g.source, 2, 4, 6) {
 		g.step(g.faults[Link] > 0 && chance(g.source, 25))
-		if chance(g.source, 20) {
+		if chance(g.source, 10) {
 			g.idle()
 		}
 	}
 }
 
-// step makes the producer's next call. With mishap, a request that the call needs goes wrong first.
+// step makes a producer's next call. With mishap, a request that the call needs goes wrong first.
+//
+// It seldom makes a call that blocks while that would only time out: nothing else could happen for a minute.
 func (g *Generator) step(mishap bool) {
-	p, zombie := g.run.instance()
+	id := pick(g.source, g.txn.ids...)
+	p, zombie := g.run.instance(id)
 	if p == nil {
 		return
 	}
@@ -128,51 +137,57 @@ func (g *Generator) step(mishap bool) {
 		}
 		g.run.Do(command)
 	}
-	end := func(action script.TxnAction) {
-		do(&script.Txn{ID: producerName, Action: action, Async: chance(g.source, 30)}, "endtxn")
-	}
+	mayBlock := g.writable() || chance(g.source, 3)
+	async := !mayBlock || chance(g.source, 60)
 	switch phase, n := p.State().Phase, g.source.Choose(20); {
+	case phase == isrsim.TxnInitializing && !mayBlock:
+		g.mendOne()
 	case phase == isrsim.TxnFatalError || phase == isrsim.TxnCrashed || n == 19:
-		do(&script.Txn{ID: producerName, Action: script.RestartTxn}, "initproducerid")
+		if mayBlock {
+			do(&script.Txn{ID: id, Action: script.RestartTxn}, "initproducerid")
+		}
 	case n == 18 && g.fault(Crash) != "":
-		g.run.Do(&script.Txn{ID: producerName, Action: script.CrashTxn})
-	case n == 17 && zombie:
-		g.run.Do(pick[script.Command](g.source, edited(g.record(), func(c *script.Produce) { c.Zombie = true }),
-			&script.Txn{ID: producerName, Action: script.CommitTxn, Zombie: true, Async: true}))
+		g.run.Do(&script.Txn{ID: id, Action: script.CrashTxn})
+	case n == 17 && zombie && mayBlock:
+		g.run.Do(pick[script.Command](g.source, edited(g.record(id, async), func(c *script.Produce) { c.Zombie = true }),
+			&script.Txn{ID: id, Action: script.CommitTxn, Zombie: true, Async: true}))
 	case phase == isrsim.TxnCommitting || phase == isrsim.TxnInTransaction && n < 6:
-		end(script.CommitTxn)
+		do(&script.Txn{ID: id, Action: script.CommitTxn, Async: async}, "endtxn")
 	case phase == isrsim.TxnAborting || phase == isrsim.TxnAbortableError || phase == isrsim.TxnInTransaction && n < 9:
-		end(script.AbortTxn)
-	case n == 16:
+		do(&script.Txn{ID: id, Action: script.AbortTxn, Async: async}, "endtxn")
+	case n == 16 && mayBlock:
 		g.txn.values++
-		do(&script.Commit{Partition: g.all[0], Offset: int64(g.txn.values), Txn: producerName}, "txnoffsetcommit")
+		do(&script.Commit{Partition: g.all[0], Offset: int64(g.txn.values), Txn: id}, "txnoffsetcommit")
 	default:
-		do(g.record(), "produce", "produce", "produce", "addpartitionstotxn")
+		do(g.record(id, async), "produce", "produce", "produce", "addpartitionstotxn")
+	}
+	if async && chance(g.source, 70) {
+		g.wait(200*time.Millisecond, 20*time.Millisecond, 3*time.Millisecond)
 	}
 }
 
+// writable reports whether every partition looks as if it would take a write.
+func (g *Generator) writable() bool {
+	return !slices.ContainsFunc(g.all, func(tp kafka.TopicPartition) bool {
+		state, err := g.run.Cluster().Partition(tp).State()
+		return err != nil || state.Leader == kafka.NoBroker || len(state.ISR) < min(2, len(state.Replicas)) || g.run.status(state.Leader) != isrsim.Running
+	})
+}
+
 // record returns a write to a partition of the run's input.
-func (g *Generator) record() *script.Produce {
+func (g *Generator) record(id string, async bool) *script.Produce {
 	inputs := slices.DeleteFunc(slices.Clone(g.all), func(tp kafka.TopicPartition) bool {
 		return kafka.IsInternalTopic(tp.Topic) || g.members != nil && tp.Topic == outputTopic
 	})
 	g.txn.values++
-	return &script.Produce{Partition: pick(g.source, inputs...), Values: []string{fmt.Sprint("v", g.txn.values)}, Txn: producerName, Async: chance(g.source, 30)}
+	return &script.Produce{Partition: pick(g.source, inputs...), Values: []string{fmt.Sprint("v", g.txn.values)}, Txn: id, Async: async}
 }
 
-// trip has the next requests of one kind be late, lose their connection, or fail as a real broker's can.
-func (g *Generator) trip(request string) {
-	injection := kafka.Injection{Request: request, Count: pick(g.source, 0, 0, 3)}
-	switch kind := g.source.Choose(4); kind {
-	case 0, 1:
-		injection.Delay = pick(g.source, 40*time.Second, 10*time.Second, 4*time.Second, 100*time.Second)
-	case 2:
-		injection.Drop, injection.After = true, chance(g.source, 60)
-	default:
-		mishap := pick(g.source, protocol.Mishaps(request)...)
-		injection.Err, injection.After = mishap.Err, mishap.After
+// abandonTransaction ends a producer for good, so that only its coordinator can end what it has open.
+func (g *Generator) abandonTransaction() {
+	if g.fault(Crash) != "" {
+		g.run.Do(&script.Txn{ID: pick(g.source, g.txn.ids...), Action: script.CrashTxn})
 	}
-	g.run.Do(&script.Inject{Injection: injection})
 }
 
 // stall pauses a member of the job for a while, or lets one go on as a zombie. It reports whether it did either.
@@ -194,16 +209,16 @@ func (g *Generator) stall(member string) bool {
 	return true
 }
 
-// awaitTransactions checks their liveness: a new instance of the producer ends what the last left open and commits
-// a transaction of its own, the job writes all that it can read, and no partition is left with a transaction open.
+// awaitTransactions checks their liveness: a new instance of each producer ends what the last left open and commits a transaction
+// of its own, the job writes all that it can read, and no partition is left with a transaction open.
 func (r *Run) awaitTransactions() {
 	if !r.space.Transactions || r.stall != nil {
 		return
 	}
-	start, committed := r.Cluster().Now(), false
+	start, waiting := r.Cluster().Now(), slices.Clone(producerNames)
 	for step := 100 * time.Millisecond; !r.ended(); step = min(2*step, supervision) {
 		r.mendAll()
-		committed = committed || r.commitOne()
+		waiting = slices.DeleteFunc(waiting, r.carriesOn)
 		for _, m := range r.members() {
 			if state := m.State(); state.Paused {
 				r.Do(&script.Consumer{Action: script.ResumeConsumer, Group: groupName, Member: m.Member()})
@@ -212,7 +227,7 @@ func (r *Run) awaitTransactions() {
 			}
 		}
 		r.Do(&script.Wait{Duration: step})
-		amiss := r.unfinished(committed)
+		amiss := r.unfinished(waiting)
 		if amiss == nil || r.Cluster().Now()-start >= r.space.Recovery {
 			r.stall = amiss
 			return
@@ -220,20 +235,26 @@ func (r *Run) awaitTransactions() {
 	}
 }
 
-func (r *Run) commitOne() bool {
-	r.Do(&script.Txn{ID: producerName, Action: script.RestartTxn})
+// carriesOn reports whether a new instance of a producer has committed a transaction.
+// One that has crashed gets none, if its transaction will time out with time to spare.
+func (r *Run) carriesOn(id string) bool {
+	p, _ := r.instance(id)
+	if p == nil || p.State().Phase == isrsim.TxnCrashed && 3*cmp.Or((*engine.TxnProducer)(p).Given().Timeout, time.Minute) <= r.space.Recovery {
+		return true
+	}
+	r.Do(&script.Txn{ID: id, Action: script.RestartTxn})
 	tp := r.partitions()[0]
 	if r.space.Base == nil {
 		tp = kafka.TopicPartition{Topic: topicName}
 	}
-	r.Do(&script.Produce{Partition: tp, Txn: producerName})
-	p, _ := r.instance()
-	return r.Do(&script.Txn{ID: producerName, Action: script.CommitTxn}) && p.State().Phase == isrsim.TxnReady
+	r.Do(&script.Produce{Partition: tp, Txn: id})
+	p, _ = r.instance(id)
+	return r.Do(&script.Txn{ID: id, Action: script.CommitTxn}) && p.State().Phase == isrsim.TxnReady
 }
 
-func (r *Run) unfinished(committed bool) error {
-	if !committed {
-		return fmt.Errorf("producer %s cannot commit a transaction", producerName)
+func (r *Run) unfinished(waiting []string) error {
+	if len(waiting) > 0 {
+		return fmt.Errorf("producer %s cannot commit a transaction", waiting[0])
 	}
 	var input int64
 	for _, topic := range r.Cluster().Topics() {

@@ -1,6 +1,8 @@
 package explore
 
 import (
+	"slices"
+
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
@@ -99,14 +101,19 @@ func (r *Run) reviveQuorum() {
 	}
 }
 
-// cutFromZooKeeper reports whether stopping a broker might wait for ever: nothing can heal while a stop is waiting.
-func (g *Generator) cutFromZooKeeper(id kafka.BrokerID) (cut bool) {
-	if e := g.run.engine(); g.run.space.Profile.Metadata() == kafka.ZooKeeper {
-		e.Inspect(func() {
-			cut = !e.World().Reachable(id, kafka.Quorum) || e.World().State(kafka.Quorum) != driver.Running
-		})
-	}
-	return cut
+// mayStop avoids stopping a broker that has a bad way to the metadata store, since nothing can heal while a stop is waiting.
+// Under ZooKeeper that might be for ever. Under KRaft it is five minutes of redialling, which is worth a rare try.
+func (g *Generator) mayStop(id kafka.BrokerID) (reaches bool) {
+	e := g.run.engine()
+	e.Inspect(func() {
+		reaches = e.World().Reachable(id, kafka.Quorum) && e.World().State(kafka.Quorum) == driver.Running
+	})
+	delayed := slices.ContainsFunc(g.run.network, func(command script.Command) bool {
+		link, ok := command.(*script.Link)
+		ends := []kafka.BrokerID{kafka.Quorum, g.controller()}
+		return ok && (link.Broker == id && (link.To == nil || brokers.Within(link.To, ends) != nil) || slices.Contains(ends, link.Broker) && slices.Contains(link.To, id))
+	})
+	return reaches && !delayed || g.run.space.Profile.Metadata() == kafka.KRaft && chance(g.source, 5)
 }
 
 // eachAlone returns a fault of several brokers as the same fault of each single one.

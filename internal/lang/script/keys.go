@@ -248,7 +248,7 @@ func runKeys() []key {
 		}},
 		violationKey("violation", false, outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.LogsDiverge,
 			outcome.ReadRecordLost, outcome.IdempotenceBroken, outcome.OffsetsOutOfOrder, outcome.UncommittedRead, outcome.TombstoneMissed, outcome.CompactionWrong,
-			outcome.AbortedRead, outcome.TransactionTorn, outcome.TransactionLost, outcome.TransactionHangs, outcome.NotExactlyOnce),
+			outcome.AbortedRead, outcome.TransactionTorn, outcome.TransactionLost, outcome.TransactionHangs, outcome.NotExactlyOnce, outcome.PartitionShared),
 		violationKey("warning", true, outcome.ISRLacksCommitted),
 	}
 }

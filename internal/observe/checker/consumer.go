@@ -71,6 +71,7 @@ func (c *consumer) report() outcome.Consumer {
 }
 
 func (c *Checker) observeReader(e event.Event) {
+	c.observeOwnership(e)
 	switch e := e.(type) {
 	case *event.Read:
 		if l := c.open(e.Partition); l != nil {
@@ -84,6 +85,7 @@ func (c *Checker) observeReader(e event.Event) {
 	case *event.ConsumerPositioned:
 		if l := c.open(e.Partition); l != nil {
 			l.positioned(e)
+			l.checkOwner(&c.group(e.Consumer).ownership, e)
 		}
 	case *event.ConsumerUnassigned:
 		c.unassigned(e)

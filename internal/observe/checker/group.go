@@ -32,7 +32,8 @@ type group struct {
 
 	members map[string]*member // by id
 	// departed has the members that were taken out, by id and by name. One that turns out to be still at work was evicted.
-	departed map[string]*incident
+	departed  map[string]*incident
+	ownership ownership
 }
 
 type member struct {
