@@ -36,6 +36,7 @@ var Areas = []Area{
 	{"zookeeper", zooKeeperBugs},
 	{"group", groupBugs},
 	{"txn", txnBugs},
+	{"held-out", heldOutBugs},
 }
 
 // All returns the bugs of every area.

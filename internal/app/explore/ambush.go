@@ -40,7 +40,7 @@ func (g *Generator) steeredBy(s *survey) *Generator {
 		if l.halt == nil || l.sought != nil {
 			return
 		}
-		if _, stored := e.(*event.PartitionChanged); stored && len(g.weaklings(o.partition)) > 0 || g.source.Choose(1000) < s.odds(o.kind, l.stops) {
+		if _, stored := e.(*event.PartitionChanged); stored && !g.pressed && len(g.weaklings(o.partition)) > 0 || g.source.Choose(1000) < s.odds(o.kind, l.stops) {
 			l.sought = &o
 			l.halt()
 		}

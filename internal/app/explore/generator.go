@@ -40,6 +40,7 @@ type Generator struct {
 	txn       *transactor                  // or nil
 	loaded    bool                         // a producer writes by itself
 	last      kafka.BrokerID               // the broker that was last aimed at
+	pressed   bool                         // this move has tried to elect a weakling
 	lookout   lookout
 }
 
@@ -134,7 +135,7 @@ func (g *Generator) Move(source Source) {
 	if g.source = source; g.run.ended() || len(g.all) == 0 {
 		return
 	}
-	g.lookout.armed = true
+	g.lookout.armed, g.pressed = true, false
 	if g.faults[Link] > 0 && chance(source, 25) {
 		g.tripClients()
 	}

@@ -206,9 +206,10 @@ func (g *Generator) weaklings(tp kafka.TopicPartition) []kafka.BrokerID {
 // pressAdvantage tries to elect a weakling, before it can fetch what it lacks.
 func (g *Generator) pressAdvantage() {
 	state, weak := g.state(), g.weaklings(g.partition)
-	if len(weak) == 0 || !chance(g.source, 80) {
+	if len(weak) == 0 || g.pressed || !chance(g.source, 80) {
 		return
 	}
+	g.pressed = true
 	heir := pick(g.source, weak...)
 	if others := brokers.Without(state.Replicas, heir, g.controller()); g.run.space.has(Cut) && len(others) > 0 {
 		g.run.Do(&script.Cut{Broker: heir, From: others})
