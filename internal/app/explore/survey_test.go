@@ -11,9 +11,8 @@ import (
 	"github.com/isrsim/isrsim/internal/lang/script"
 )
 
-func TestSteeredRunsReplayExactlyAndReachMore(t *testing.T) {
+func TestSteeredRunsReplayExactly(t *testing.T) {
 	t.Parallel()
-	const runs = 25
 	space := newSpace(t, Config{Faults: faults(t, "crash,cut,link")})
 	surveyFor := space.surveys(t.Context(), 1)
 	require.Nil(t, surveyFor(stages[0].from-1), "a short search pays for no survey")
@@ -33,15 +32,15 @@ func TestSteeredRunsReplayExactlyAndReachMore(t *testing.T) {
 		assert.Equal(t, r.Cluster().Report().Digest, report.Digest, "run %d", run)
 	}
 	assert.True(t, halted)
+}
 
-	reached := func(by *survey) int {
-		s := &survey{times: map[kind]int{}}
-		for run := range runs {
-			s.add(t.Context(), space, NewSource(1, run), by)
-		}
-		return len(s.times)
-	}
-	assert.Greater(t, reached(first), reached(nil))
+func TestARunStopsAsOftenAtARareKindAsAtACommonOne(t *testing.T) {
+	rare, common := kind{step: "reject"}, kind{step: "append"}
+	s := &survey{runs: 10, times: map[kind]int{rare: 40, common: 4000}}
+	// Each is to get two of the four stops: half of a run's 4 rare occasions, and one in 200 of its 400 common ones.
+	assert.Equal(t, 500, s.odds(rare, 4))
+	assert.Equal(t, 5, s.odds(common, 4))
+	assert.Equal(t, 1000, s.odds(kind{step: "truncate"}, 4))
 }
 
 func TestWorkersAndShardsChangeNoSteeredRun(t *testing.T) {
