@@ -21,10 +21,13 @@ func (g *Generator) disable(id kafka.BrokerID) bool {
 func (g *Generator) disableBy(id kafka.BrokerID, among ...Fault) bool {
 	process := func(kind event.FaultKind) bool { return g.run.Do(&script.Fault{Kind: kind, Broker: id}) }
 	mayStop, mayLose := g.mayStop(id), g.run.mayLoseData(id)
-	among = slices.DeleteFunc(among, func(f Fault) bool {
-		return f == Stop && !mayStop || (f == PowerOff || f == Wipe || f == FailDir) && !mayLose
-	})
-	switch fault := g.fault(among...); fault {
+	loses := func(f Fault) bool { return f == PowerOff || f == Wipe || f == FailDir }
+	fault := g.fault(slices.DeleteFunc(among, func(f Fault) bool { return f == Stop && !mayStop || loses(f) && !mayLose })...)
+	// A broker that loses data while no other stands by mostly ends the run, and always in the same way.
+	if loses(fault) && g.run.space.has(Crash) && !g.hasStandby(id) && chance(g.source, 80) {
+		fault = Crash
+	}
+	switch fault {
 	case Fill, FailDir:
 		return g.breakDisk(id, fault)
 	case Zone:
@@ -61,6 +64,11 @@ func (g *Generator) disableBy(id kafka.BrokerID, among ...Fault) bool {
 		return g.run.Do(&script.Disk{Broker: id, Wipe: true})
 	}
 	return false
+}
+
+// hasStandby reports whether another broker is running and in the ISR.
+func (g *Generator) hasStandby(id kafka.BrokerID) bool {
+	return slices.ContainsFunc(g.state().ISR, func(other kafka.BrokerID) bool { return other != id && g.run.status(other) == isrsim.Running })
 }
 
 // hinder stops or slows what a broker sends to some others, and perhaps what they send to it.
