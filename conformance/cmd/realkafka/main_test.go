@@ -49,6 +49,11 @@ func TestRecordingsAreOfTodaysScenarios(t *testing.T) {
 		o := options{kafka: r.Kafka, metadata: string(r.Metadata), short: true}
 		plan, err := o.plan(files[r.Name])
 		require.NoError(t, err, r.Name)
+		if plan.Cluster() != r.Steps[0].Line { // it may have run with Kafka's own timeouts
+			o.short = false
+			plan, err = o.plan(files[r.Name])
+			require.NoError(t, err, r.Name)
+		}
 		var want, got []string
 		for _, line := range plan.Lines {
 			want = append(want, line.String())

@@ -10,7 +10,6 @@ var differences = map[string]string{
 	"1.1.1-zookeeper/generated-zk-02":    newsFirst,
 	"2.0.1-zookeeper/generated-zk-02":    newsFirst,
 	"0.10.2.2-zookeeper/generated-zk-20": timeoutBegun,
-	"0.11.0.3-zookeeper/generated-zk-20": timeoutBegun,
 	"1.1.1-zookeeper/generated-zk-20":    timeoutBegun,
 	"2.0.1-zookeeper/generated-zk-20":    timeoutBegun,
 	"4.4.0-kraft/generated-race-92":      overtaken,
