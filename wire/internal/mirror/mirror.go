@@ -8,9 +8,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/isrsim/isrsim/kafka"
 )
 
 // Item is an entry of a request's or an answer's list. One or two of its fields are set.
@@ -137,8 +136,8 @@ func setError(answer reflect.Value, code int16) bool {
 		return false
 	}
 	field.SetInt(int64(code))
-	if message := answer.FieldByName("ErrorMessage"); message.IsValid() {
-		assign(message, reflect.ValueOf(kafka.Error(code).Error()))
+	if message := answer.FieldByName("ErrorMessage"); message.IsValid() && code != 0 { // a client shows it in place of its own words
+		assign(message, reflect.ValueOf(kerr.TypedErrorForCode(code).Description))
 	}
 	switch a := answer.Addr().Interface().(type) { // these may be null, and Kafka's are empty
 	case *kmsg.FetchResponseTopicPartition:
