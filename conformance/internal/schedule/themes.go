@@ -24,7 +24,7 @@ var themes = []theme{zones, compaction, commits, transactions, quorum, disks, zo
 
 func thirdTopic(d *drawer) []string { return []string{d.topic("v"), "produce v-0 values=c"} }
 
-var zones = theme{setUp: thirdTopic, fault: func(d *drawer, state recorded.State) string {
+var zones = theme{setUp: thirdTopic, fault: func(d *drawer, _ recorded.State) string {
 	switch roll := d.random.IntN(4); {
 	case roll == 0 && d.store == kafka.ZooKeeper && !d.isolated:
 		return pick(d.random, "cut controller", "pause controller")
