@@ -32,6 +32,10 @@ var cureTable = []RuleInfo{
 		Summary: "Where followers send a broker epoch, a fetch without one earns no place in the ISR, and cannot raise an offset that a fetch with one gave.",
 	},
 	{
+		Rule: rule.CureUnregisteredCoordinator, Name: "cure-unregistered-coordinator",
+		Summary: "A starting broker that has not registered loads no coordinator, and so writes nothing in the leader epoch of its last run.",
+	},
+	{
 		Rule: rule.CureRemovedReplicaInELR, Name: "cure-removed-replica-in-elr",
 		Summary: "A replica that leaves the assignment leaves the ELR too.",
 	},

@@ -43,6 +43,11 @@ var Flaws = []*Flaw{
 			"If that fetch is delayed, it earns a later process with less data its place in the ISR.",
 	},
 	{
+		Name: "unregistered-coordinator", cure: rule.CureUnregisteredCoordinator, harms: loss | aftermath | divergence, lingers: true,
+		Text: "A starting broker leads before it has registered, in the leader epoch of its last run, and its coordinators write. " +
+			"If it has lost records, it puts others at their offsets in the same epoch, which no truncation tells apart.",
+	},
+	{
 		Name: "removed-replica-in-elr", cure: rule.CureRemovedReplicaInELR, harms: loss | aftermath | stall,
 		Text: "A move that ends with the ISR below min.insync.replicas leaves the removed replica in the ELR, though " +
 			"its log is deleted. While it is there the last known leader is not elected, and if a later move adds it again, it may lead with an empty log.",
@@ -79,15 +84,16 @@ var Flaws = []*Flaw{
 	},
 }
 
-// A harm is a kind of violation. They combine as bits. No flaw does the harm 0, such as leaving logs that diverge.
+// A harm is a kind of violation. They combine as bits.
 type harm uint8
 
 const (
-	loss      harm = 1 << iota // of committed records
-	stall                      // partitions or brokers do not recover
-	disorder                   // an idempotent producer's records are duplicated or reordered
-	brokenTxn                  // a transaction is torn, or hangs
-	aftermath                  // anything that clients see in a run that has had a loss
+	loss       harm = 1 << iota // of committed records
+	stall                       // partitions or brokers do not recover
+	divergence                  // replicas have different records
+	disorder                    // an idempotent producer's records are duplicated or reordered
+	brokenTxn                   // a transaction is torn, or hangs
+	aftermath                   // anything that clients see in a run that has had a loss
 )
 
 var lossInvariants = []outcome.Invariant{outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.ReadRecordLost}
@@ -100,7 +106,7 @@ func (r *Run) harmOf(name outcome.Invariant, all []breach) (h harm) {
 	case name == NoRecovery && r.replicasStalled:
 		return stall
 	case name == outcome.LogsDiverge:
-		return 0
+		return divergence
 	case name == outcome.IdempotenceBroken:
 		h = disorder
 	case slices.Contains(txnInvariants, name), name == NoRecovery && r.space.Transactions:

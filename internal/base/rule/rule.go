@@ -231,6 +231,7 @@ const (
 	CureForgottenProposal
 	CureSkippedEpoch
 	CureUnregisteredFetch
+	CureUnregisteredCoordinator
 	CureRemovedReplicaInELR
 	CureRetargetedMove
 	CureCancelledMove

@@ -54,6 +54,9 @@ func (b *Broker) coordinate(p *partition) {
 	default:
 		return
 	}
+	if b.profile.Has(rule.CureUnregisteredCoordinator) && b.profile.Has(rule.RolesBeforeRegistration) && b.agent.BrokerEpoch() == kafka.NoEpoch {
+		return // the role is that of its last run, and registering ends it
+	}
 	if leads {
 		runtime.Lead(p.Name().Partition, p.State().LeaderEpoch)
 	} else {
