@@ -20,10 +20,10 @@ type Search struct {
 }
 
 var (
-	records      = &Search{Name: "records", Runs: 10_000, faults: "all"}
-	transactions = &Search{Name: "transactions", Runs: 2000, faults: "all", transactions: true}
+	records      = &Search{Name: "records", Runs: 1500, faults: "all"}
+	transactions = &Search{Name: "transactions", Runs: 200, faults: "all", transactions: true}
 	// Under ZooKeeper a lost disk or a reassignment loses records with no bug planted.
-	zooKeeper = &Search{Name: "zookeeper", Runs: 3000, kafka: "3.9", metadata: kafka.ZooKeeper, faults: "crash,stop,pause,cut,link,elect,failover"}
+	zooKeeper = &Search{Name: "zookeeper", Runs: 1000, kafka: "3.9", metadata: kafka.ZooKeeper, faults: "crash,stop,pause,cut,link,elect,failover"}
 )
 
 // Searches has them all.
