@@ -23,7 +23,7 @@ func (o options) tryAll(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // the system clears what is left
 	fmt.Fprintln(stderr, "Building isrsim with the bugs in it.")
 	program, err := build(ctx, dir)
 	if err != nil {
