@@ -98,7 +98,7 @@ func (c *Cluster) FailDir(id kafka.BrokerID, dir int) error {
 // WipeDir gives a broker that is down a blank disk in place of one directory, or of each.
 func (c *Cluster) WipeDir(id kafka.BrokerID, dir int) error {
 	return c.onDir(id, dir, func(c *Cluster, m *Machine, _ string) error {
-		if _, err := c.machineIn(id, "get a blank disk", driver.Down); err != nil {
+		if err := c.checkDown(id, "get a blank disk"); err != nil {
 			return err
 		}
 		text := fmt.Sprintf("broker %v gets a blank disk", id)
@@ -118,7 +118,7 @@ func (c *Cluster) SetDetached(id kafka.BrokerID, dir int, detached bool) error {
 		if detached {
 			kind, text = event.Detach, name+" is detached"
 		}
-		if _, err := c.machineIn(id, string(kind)+" a disk", driver.Down); err != nil {
+		if err := c.checkDown(id, string(kind)+" a disk"); err != nil {
 			return err
 		}
 		c.world.Emit(&event.Fault{Kind: kind, Broker: id, Dir: dir, Text: text})

@@ -173,12 +173,11 @@ func (c *Cluster) onBroker(id kafka.BrokerID, f func(*Cluster, *Machine) error) 
 	})
 }
 
-func (c *Cluster) machineIn(id kafka.BrokerID, verb string, states ...driver.State) (*Machine, error) {
-	m, err := c.Machine(id)
-	if err != nil {
-		return nil, err
+func (c *Cluster) checkDown(id kafka.BrokerID, verb string) error {
+	if _, err := c.Machine(id); err != nil {
+		return err
 	}
-	return m, c.checkState(id, verb, states)
+	return c.checkState(id, verb, []driver.State{driver.Down})
 }
 
 func (c *Cluster) emitFault(kind event.FaultKind, id kafka.BrokerID, format string, args ...any) {
