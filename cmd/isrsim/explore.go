@@ -30,12 +30,13 @@ const (
 )
 
 type exploreFlags struct {
+	findingFlags
 	config                        explore.Config
 	search                        explore.Search
 	faults, allow, acks, metadata string
-	shard, out                    string
+	shard                         string
 	set, fixedBy                  []string
-	json, force, cures            bool
+	cures                         bool
 }
 
 func exploreCommand() *cobra.Command {
@@ -122,26 +123,12 @@ func (f *exploreFlags) run(cmd *cobra.Command, args []string) error {
 
 	report := exploration{f.search, result, time.Since(progress.began), err != nil, f.share(cmd, args), ""}
 	if result.Finding != nil {
-		if err = errFound; f.out != "" {
-			if failed := f.outFile().write([]byte(result.Finding.Scenario().String())); failed != nil {
-				err = failed
-			} else {
-				report.file = f.out
-			}
-		}
+		report.file, err = f.save(result.Finding.Scenario().String())
 	}
 	if f.json {
 		return errors.Join(err, writeJSON(cmd.OutOrStdout(), report.json()))
 	}
 	fmt.Fprint(cmd.OutOrStdout(), phrase.Printable(report.text()))
-	return err
-}
-
-// fail keeps the promise of --json, that standard output is one object.
-func (f *exploreFlags) fail(cmd *cobra.Command, err error) error {
-	if f.json {
-		return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
-	}
 	return err
 }
 
@@ -155,7 +142,7 @@ func (f *exploreFlags) readLimits(cmd *cobra.Command) error {
 	case given("workers") && (s.Workers < 1 || s.Workers > maxWorkers):
 		return fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, s.Workers)
 	case f.force && f.out == "":
-		return errors.New("--force is for the file of --out, which is not given")
+		return errNeedlessForce
 	case !given("runs") && !given("time"):
 		s.Runs = defaultRuns
 	}
@@ -170,10 +157,6 @@ func (f *exploreFlags) readLimits(cmd *cobra.Command) error {
 		s.Shard, s.Shards = int(i%n), int(n)
 	}
 	return nil
-}
-
-func (f *exploreFlags) outFile() outFile {
-	return outFile{flag: "--out", path: f.out, force: f.force, ours: explore.IsCounterexample}
 }
 
 func (f *exploreFlags) readSpace(cmd *cobra.Command, args []string) (err error) {

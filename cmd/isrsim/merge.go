@@ -8,16 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isrsim/isrsim/internal/app/explore"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 )
 
 func init() { subcommands = append(subcommands, mergeCommand) }
 
-type mergeFlags struct {
-	out         string
-	json, force bool
-}
+type mergeFlags struct{ findingFlags }
 
 func mergeCommand() *cobra.Command {
 	var f mergeFlags
@@ -43,23 +39,13 @@ interrupted, or bad input.`,
 }
 
 func (f *mergeFlags) run(cmd *cobra.Command, names []string) error {
-	out := outFile{flag: "--out", path: f.out, force: f.force, ours: explore.IsCounterexample}
-	m, err := f.read(cmd, names, out)
+	m, err := f.read(cmd, names)
 	if err != nil {
-		if f.json {
-			return errors.Join(err, writeJSON(cmd.OutOrStdout(), verdictJSON(err)))
-		}
-		return err
+		return f.fail(cmd, err)
 	}
 	written := ""
 	if len(m.Findings) > 0 {
-		if err = errFound; f.out != "" {
-			if failed := out.write([]byte(m.Findings[0].Scenario)); failed != nil {
-				err = failed
-			} else {
-				written = f.out
-			}
-		}
+		written, err = f.save(m.Findings[0].Scenario)
 	} else if !m.Complete {
 		err = exitWith(exitBadInput)
 	}
@@ -70,14 +56,14 @@ func (f *mergeFlags) run(cmd *cobra.Command, names []string) error {
 	return err
 }
 
-func (f *mergeFlags) read(cmd *cobra.Command, names []string, out outFile) (*merged, error) {
+func (f *mergeFlags) read(cmd *cobra.Command, names []string) (*merged, error) {
 	if len(names) == 0 {
 		return nil, errors.New(`merge needs the files that "isrsim explore --shard I/N --json" printed, or - for standard input`)
 	}
 	if f.force && f.out == "" {
-		return nil, errors.New("--force is for the file of --out, which is not given")
+		return nil, errNeedlessForce
 	}
-	if err := out.check(); err != nil {
+	if err := f.outFile().check(); err != nil {
 		return nil, err
 	}
 	return withinMemory(cmd.Context(), func() (*merged, error) {
