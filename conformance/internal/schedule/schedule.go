@@ -1,8 +1,8 @@
 // Package schedule draws fault schedules that are paced for a real cluster. One schedule serves several releases.
 //
 // A real cluster's timers are in no known phase, so a step must not race one. Each step is tried on the model of each release
-// under many conditions, and is kept only if all of them come to rest in the same state. [DrawRace] keeps the opposite.
-// Real Kafka has no say in what is kept.
+// under many conditions, and is kept only if all of them come to rest in the same state, after about the same time.
+// [DrawRace] keeps the opposite. Real Kafka has no say in what is kept.
 package schedule
 
 import (
@@ -23,12 +23,6 @@ import (
 
 const (
 	steps = 6
-	// trials is how many runs of the model must agree on a step, on each release.
-	trials = 12
-	// dawdle is the most time that a trial lets pass before a command.
-	dawdle = 5 * time.Second
-	// rest is longer than any chain of the timeouts that a schedule sets.
-	rest = 70 * time.Second
 	// longestStep keeps a schedule cheap to record.
 	longestStep = 20 * time.Second
 )
@@ -130,9 +124,11 @@ func (s *schedule) text(seed uint64) string {
 func (s *schedule) pace(ctx context.Context, step []string) (err error) {
 	lines, settled := slices.Concat(s.lines, step), make([]recorded.State, len(s.releases))
 	for i, r := range s.releases {
-		if _, settled[i], err = s.try(ctx, r, lines, 0); err != nil {
+		replayed, err := s.try(ctx, r, lines, 0)
+		if err != nil {
 			return err
 		}
+		settled[i] = replayed.later
 		if !observable(settled[i]) || !slices.EqualFunc(settled[0].Brokers, settled[i].Brokers, sameStatus) {
 			return errUnfit
 		}
@@ -218,68 +214,4 @@ func (s *schedule) guarded(lineOf func(release int) string) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// repeats returns [errUnfit] unless every trial on every release ends in its settled state, and stays in it.
-func (s *schedule) repeats(ctx context.Context, lines []string, settled []recorded.State) error {
-	for trial := range uint64(trials) {
-		for i, r := range s.releases {
-			atEnd, later, err := s.try(ctx, r, lines, trial)
-			if err != nil {
-				return err
-			}
-			if want := settled[i].Facts(); !maps.Equal(atEnd.Facts(), want) || !maps.Equal(later.Facts(), want) {
-				return errUnfit
-			}
-		}
-	}
-	return nil
-}
-
-// options gives the model the short timeouts that the schedule does not set, as the runner does.
-func (s *schedule) options(r Release) script.Options {
-	settings := maps.Clone(r.Short)
-	maps.Copy(settings, s.settings)
-	return script.Options{Kafka: r.Version.String(), Settings: settings}
-}
-
-// try runs lines on the model, and returns its state at their end and after a rest. Trial 0 is the model as it is replayed.
-func (s *schedule) try(ctx context.Context, r Release, lines []string, number uint64) (atEnd, later recorded.State, err error) {
-	trial := recorded.NewTrial(number+1, s.options(r), dawdle)
-	defer trial.Close() //nolint:errcheck // a simulated cluster holds nothing
-	exec := trial.Exec
-	if number == 0 {
-		exec = trial.Session.Exec
-	}
-	var history recorded.History
-	var began time.Duration
-	for i, text := range lines {
-		line, err := script.ParseLine(text)
-		if err != nil {
-			return atEnd, later, err
-		}
-		if !line.Guard.Allows(r.Version) {
-			continue
-		}
-		history.Note(line.Command)
-		if err := exec(ctx, text); err != nil && s.lines == nil || ctx.Err() != nil {
-			return atEnd, later, errors.Join(err, ctx.Err())
-		} else if err != nil {
-			return atEnd, later, errUnfit
-		}
-		if i < len(s.lines) || s.lines == nil {
-			began = trial.Cluster().Now()
-		}
-	}
-	if number == 0 && trial.Cluster().Now()-began > longestStep {
-		return atEnd, later, errUnfit
-	}
-	if atEnd, err = recorded.Observe(trial.Cluster(), history); err != nil {
-		return atEnd, later, err
-	}
-	if err = trial.Cluster().Wait(ctx, rest); err != nil {
-		return atEnd, later, err
-	}
-	later, err = recorded.Observe(trial.Cluster(), history)
-	return atEnd, later, err
 }

@@ -37,7 +37,7 @@ type replay struct {
 	exec    func(ctx context.Context, line string) error
 	// shown and printed have what the last command gave, if it is a show or a tool.
 	shown, printed strings.Builder
-	clock          stopwatch
+	clock          Stopwatch
 	history        History
 	where          string
 }
@@ -61,7 +61,7 @@ func (r *Recording) Replay(ctx context.Context, seed uint64) (Result, error) {
 }
 
 func (p *replay) options() script.Options {
-	return script.Options{Output: &p.shown, ToolOutput: &p.printed, Quiet: true, Listener: p.clock.observe}
+	return script.Options{Output: &p.shown, ToolOutput: &p.printed, Quiet: true, Listener: p.clock.Observe}
 }
 
 func (p *replay) play(ctx context.Context, steps []Step) (err error) {
@@ -84,7 +84,6 @@ func (p *replay) step(ctx context.Context, actual Step) error {
 	if err != nil {
 		return err
 	}
-	p.clock.cause = retry
 	p.history.Note(line.Command)
 	err = p.run(ctx, line.Command, actual)
 	failed := errors.Is(err, script.ErrFailed)

@@ -3,6 +3,7 @@ package recorded
 import (
 	"time"
 
+	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
@@ -23,15 +24,22 @@ const (
 	sessionCheck
 )
 
-// stopwatch measures, on both sides, the time since the last thing that was done to the cluster.
-type stopwatch struct {
-	actual, modelBegan time.Duration
+// Stopwatch times a run of the model, from each thing that is done to the cluster to the end of the wait until that follows.
+type Stopwatch struct {
+	began time.Duration
 	// untimed says that the real time includes a pause, or the start of a JVM, which the model does not have.
 	untimed bool
 	cause   cause
 }
 
-func (s *stopwatch) observe(e event.Event) {
+// Lap is the time of one wait. Two clusters' periodic tasks are out of phase, so another's may be off by the periods involved.
+type Lap struct{ Took, Leeway time.Duration }
+
+// Admits reports whether another cluster's time is near enough.
+func (l Lap) Admits(took time.Duration) bool { return (took - l.Took).Abs() <= l.Leeway }
+
+// Observe must hear every event of the run.
+func (s *Stopwatch) Observe(e event.Event) {
 	switch e := e.(type) {
 	case *event.ISRProposed:
 		if len(e.Evictions) > 0 {
@@ -46,38 +54,43 @@ func (s *stopwatch) observe(e event.Event) {
 	}
 }
 
-// compareTime holds the time at which a wait until came true to the model's. The two clusters'
-// periodic tasks are out of phase, so they may be as far apart as the periods involved.
-func (p *replay) compareTime(command script.Command, actual Step, failed bool) error {
-	cluster, clock := p.session.Cluster(), &p.clock
-	clock.actual += time.Duration(actual.Millis) * time.Millisecond
+// Note takes in a command that the cluster has just carried out. It returns a lap if the command's time can be compared.
+func (s *Stopwatch) Note(cluster *isrsim.Cluster, command script.Command) (*Lap, error) {
+	was := *s
+	*s = Stopwatch{began: cluster.Now(), untimed: true} // what follows a wait has had time to settle
 	switch command := command.(type) {
 	case *script.Wait, *script.Expect, *script.Show:
-		// What follows has had time to settle, so the next wait says nothing of when it did.
-		clock.untimed = true
 	case *script.WaitUntil:
-		if clock.untimed || failed || actual.Failed != "" {
-			return nil
+		if was.untimed {
+			break
 		}
-		config, err := p.config()
+		config, err := cluster.Profile().BrokerConfig(cluster.Settings())
 		if err != nil {
-			return err
+			return nil, err
 		}
-		model, bound := cluster.Now()-clock.modelBegan, spread(cluster.Profile(), config, clock.cause)+hostAllowance
-		if p.Times++; (clock.actual - model).Abs() > bound {
-			p.differ("it took %v on Kafka and %v in the model, and the settings allow %v between them", clock.actual, model.Round(time.Millisecond), bound)
-		}
-		clock.untimed = true
+		return &Lap{Took: cluster.Now() - was.began, Leeway: spread(cluster.Profile(), config, was.cause) + hostAllowance}, nil
+	case *script.Fault:
+		s.untimed = command.Kind == event.Start || command.Kind == script.Restart
 	default:
-		fault, _ := command.(*script.Fault)
-		*clock = stopwatch{modelBegan: cluster.Now(), untimed: actual.Output != nil || fault != nil && (fault.Kind == event.Start || fault.Kind == script.Restart)}
+		s.untimed = false
 	}
-	return nil
+	return nil, nil
 }
 
-func (p *replay) config() (*kafka.BrokerConfig, error) {
-	first, _ := p.session.Scenario().Lines[0].Command.(*script.Cluster)
-	return p.session.Cluster().Profile().BrokerConfig(first.Settings)
+// compareTime holds the time at which a wait until came true to the model's.
+func (p *replay) compareTime(command script.Command, actual Step, failed bool) error {
+	lap, err := p.clock.Note(p.session.Cluster(), command)
+	if actual.Output != nil { // a tool is a JVM
+		p.clock.untimed = true
+	}
+	if lap == nil || failed || actual.Failed != "" {
+		return err
+	}
+	took := time.Duration(actual.Millis) * time.Millisecond
+	if p.Times++; !lap.Admits(took) {
+		p.differ("it took %v on Kafka and %v in the model, and the settings allow %v between them", took, lap.Took.Round(time.Millisecond), lap.Leeway)
+	}
+	return nil
 }
 
 // spread returns how much the time of an event can vary with the phase of the timers behind it.
