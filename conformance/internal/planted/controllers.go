@@ -50,7 +50,7 @@ var zooKeeperBugs = []Bug{
 		At:   "if «len(d.isr) == 0» &&", Becomes: "false",
 	},
 	{
-		Name: "election-overwrites", Search: zooKeeper, File: "internal/model/zk/states.go",
+		Name: "election-overwrites", Search: twoWriters, File: "internal/model/zk/states.go",
 		Text: "The controller writes a state without checking the version that it read.",
 		At:   "next, «state.Version»).Noted(d.why)", Becomes: "server.AnyVersion",
 	},

@@ -24,10 +24,12 @@ var (
 	transactions = &Search{Name: "transactions", Runs: 200, faults: "all", transactions: true}
 	// Under ZooKeeper a lost disk or a reassignment loses records with no bug planted.
 	zooKeeper = &Search{Name: "zookeeper", Runs: 1000, kafka: "3.9", metadata: kafka.ZooKeeper, faults: "crash,stop,pause,cut,link,elect,failover"}
+	// Before 2.7 leaders write the ISR too, so the controller has someone to race.
+	twoWriters = &Search{Name: "two-writers", Runs: 1000, kafka: "2.6", metadata: kafka.ZooKeeper, faults: zooKeeper.faults}
 )
 
 // Searches has them all.
-var Searches = []*Search{records, transactions, zooKeeper}
+var Searches = []*Search{records, transactions, zooKeeper, twoWriters}
 
 // Flags returns those that have isrsim explore make the same runs.
 func (s *Search) Flags() string {

@@ -147,11 +147,31 @@ func (g *Generator) upset(o occasion) {
 	}
 }
 
-// replace gives a broker a new process at once, while the others still count on the last.
+// replace gives a broker a new process at once, while the others still count on the last. It may keep that from catching up.
+// Mostly the last stops cleanly, because after a crash the next must wait out a session, which few messages outlast.
 func (g *Generator) replace(id kafka.BrokerID) {
-	if g.disableBy(id, Crash, Stop, PowerOff, Wipe, FailDir) {
-		g.run.revive(id)
-		g.wait(3*time.Second, 100*time.Millisecond, 12*time.Second)
+	if g.run.space.has(Stop) && chance(g.source, 60) && g.mayStop(id) && g.run.Do(&script.Fault{Kind: event.Stop, Broker: id}) {
+		g.disableBy(id, Stop, Wipe, FailDir)
+	} else if !g.disableBy(id, Crash, Stop, PowerOff, Wipe, FailDir) {
+		return
+	}
+	if leader := g.state().Leader; leader != kafka.NoBroker && chance(g.source, 50) {
+		g.hinder(id, leader)
+	}
+	if g.run.revive(id); chance(g.source, 70) {
+		g.awaitLive(id)
+	} else {
+		g.wait(100*time.Millisecond, 3*time.Second)
+	}
+}
+
+// awaitLive waits until the controller counts on a broker's present process, if a session is enough for that.
+func (g *Generator) awaitLive(id kafka.BrokerID) {
+	for _, step := range []time.Duration{500 * time.Millisecond, 2 * time.Second, 3 * time.Second, 7 * time.Second} {
+		g.wait(step)
+		if broker, _ := g.run.Cluster().Broker(id); broker.Registered && !broker.Fenced && !g.run.unregistered[id] {
+			return
+		}
 	}
 }
 

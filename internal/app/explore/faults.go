@@ -155,7 +155,9 @@ func (g *Generator) trip(request string) {
 	case 2:
 		injection.Drop, injection.After = true, chance(g.source, 60)
 	default:
-		mishaps := slices.DeleteFunc(protocol.Mishaps(request), func(m protocol.Mishap) bool { return m.AcksAll && g.run.space.Acks != ack.All })
+		mishaps := slices.DeleteFunc(protocol.Mishaps(request), func(m protocol.Mishap) bool {
+			return m.AcksAll && g.run.space.Acks != ack.All || !m.In(g.run.space.Profile)
+		})
 		mishap := pick(g.source, mishaps...)
 		// While a slow one waits, others queue behind it.
 		injection.Err, injection.After, injection.Delay = mishap.Err, mishap.After, pick(g.source, 0, 3*time.Second)

@@ -168,7 +168,7 @@ func (t *trial) gatherEvidence() {
 		breaches, counts := breachesOf(r.allViolations())
 		for _, b := range breaches {
 			if _, seen := t.cases[b]; !seen {
-				t.cases[b] = evidence{r.harmOf(b.name, breaches), at, settled[b.partition]}
+				t.cases[b] = evidence{r.harmOf(b.subject, breaches), at, settled[b.partition]}
 			}
 		}
 		all := true

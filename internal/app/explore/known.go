@@ -99,14 +99,16 @@ const (
 var lossInvariants = []outcome.Invariant{outcome.AckedRecordLost, outcome.CommittedRecordLost, outcome.ReadRecordLost}
 
 // harmOf tells the kind of one of the run's violations.
-func (r *Run) harmOf(name outcome.Invariant, all []breach) (h harm) {
-	switch {
+func (r *Run) harmOf(s subject, all []breach) (h harm) {
+	switch name := s.name; {
 	case slices.Contains(lossInvariants, name):
 		return loss
 	case name == NoRecovery && r.replicasStalled:
 		return stall
 	case name == outcome.LogsDiverge:
 		return divergence
+	case name == outcome.OffsetsOutOfOrder && kafka.IsInternalTopic(s.partition.Topic):
+		h = divergence // a truncation into a batch that differs leaves a hole
 	case name == outcome.IdempotenceBroken:
 		h = disorder
 	case slices.Contains(txnInvariants, name), name == NoRecovery && r.space.Transactions:

@@ -179,20 +179,30 @@ func (g *Generator) readmit() {
 
 // holdProposal keeps a leader from the metadata store until it has asked for a new ISR, and something has befallen the newcomer.
 func (g *Generator) holdProposal(leader, newcomer kafka.BrokerID) {
+	release := func(id, other kafka.BrokerID) {
+		g.mendLinks(func(a kafka.BrokerID, others []kafka.BrokerID) bool { return a == id && slices.Contains(others, other) })
+	}
+	// The leader can be held for less than a session, so the newcomer must be ready by then.
+	if g.faults[Cut] > 0 && chance(g.source, 70) && g.run.Do(&script.Cut{Broker: newcomer, From: []kafka.BrokerID{leader}}) {
+		g.awaitLive(newcomer)
+		release(newcomer, leader)
+	}
 	if !g.hinder(leader, kafka.Quorum) {
 		return
 	}
 	g.wait(time.Second, 100*time.Millisecond, 2*time.Second)
-	if chance(g.source, 50) {
-		g.hinder(newcomer, leader)
+	if chance(g.source, 60) {
+		g.replace(newcomer)
+	} else {
+		if chance(g.source, 50) {
+			g.hinder(newcomer, leader)
+		}
+		if g.disable(newcomer) && chance(g.source, 80) {
+			g.run.revive(newcomer)
+		}
+		g.wait(3*time.Second, time.Second, 2*time.Second, 5*time.Second)
 	}
-	if g.disable(newcomer) && chance(g.source, 80) {
-		g.run.revive(newcomer)
-	}
-	g.wait(3*time.Second, time.Second, 2*time.Second, 5*time.Second)
-	g.mendLinks(func(a kafka.BrokerID, others []kafka.BrokerID) bool {
-		return a == leader && slices.Contains(others, kafka.Quorum)
-	})
+	release(leader, kafka.Quorum)
 }
 
 // weaklings returns the followers that are eligible to lead, and lack a committed record.

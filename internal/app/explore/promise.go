@@ -47,8 +47,12 @@ func (r *Run) noteLoss(command script.Command) {
 }
 
 func (r *Run) noteMembership(e *event.MembershipChanged) {
+	if e.Membership != event.Registered {
+		return
+	}
+	delete(r.unregistered, e.Broker)
 	for i := range r.losers {
-		if r.losers[i].id == e.Broker && e.Membership == event.Registered {
+		if r.losers[i].id == e.Broker {
 			r.losers[i].registered = true
 		}
 	}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -169,4 +170,21 @@ func TestBadConfigsAreRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "did you mean poweroff?")
 	_, err = newSpace(t, Config{}).Fixes([]string{"kip-101"})
 	assert.ErrorContains(t, err, "has kip-101 already")
+}
+
+func TestInjectsOnlyErrorsThatTheReleaseHas(t *testing.T) {
+	for version, has := range map[string]bool{"0.11.0": false, "1.0": true} {
+		space, source := newSpace(t, Config{Kafka: version}), NewSource(1, 0)
+		r := space.Start(t.Context(), space.DrawSetup(source))
+		t.Cleanup(r.Close)
+		g := NewGenerator(r, source)
+		for range 200 {
+			g.trip("produce")
+			r.mendNetwork()
+		}
+		assert.Equal(t, has, slices.ContainsFunc(r.Script(), func(c script.Command) bool {
+			inject, ok := c.(*script.Inject)
+			return ok && inject.Injection.Err == kafka.ErrKafkaStorageError
+		}), version)
+	}
 }
