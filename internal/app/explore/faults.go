@@ -24,7 +24,7 @@ func (g *Generator) disableBy(id kafka.BrokerID, among ...Fault) bool {
 	loses := func(f Fault) bool { return f == PowerOff || f == Wipe || f == FailDir }
 	fault := g.fault(slices.DeleteFunc(among, func(f Fault) bool { return f == Stop && !mayStop || loses(f) && !mayLose })...)
 	// A broker that loses data while no other stands by mostly ends the run, and always in the same way.
-	if loses(fault) && g.run.space.has(Crash) && !g.hasStandby(id) && chance(g.source, 80) {
+	if loses(fault) && g.run.space.has(Crash) && !g.hasStandby(id) && chance(g.source, 90) {
 		fault = Crash
 	}
 	switch fault {

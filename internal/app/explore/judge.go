@@ -152,11 +152,8 @@ func (r *Run) newTrial() *trial {
 }
 
 func (t *trial) start(setup []script.Command) *Run {
-	r := t.run.space.Start(t.run.ctx, setup)
+	r := t.run.space.startForOutcome(t.run.ctx, setup)
 	r.Tolerate(t.run.judgement.tolerated)
-	if r.err == nil {
-		r.session.Forget()
-	}
 	return r
 }
 

@@ -60,6 +60,15 @@ func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
 	return r
 }
 
+// startForOutcome is Start for a run that nobody will fork, or compare by its digest.
+func (s *Space) startForOutcome(ctx context.Context, setup []script.Command) *Run {
+	r := s.Start(ctx, setup)
+	if r.err == nil {
+		r.session.Forget()
+	}
+	return r
+}
+
 // Cluster is nil if the run could not start.
 func (r *Run) Cluster() *isrsim.Cluster { return r.session.Cluster() }
 

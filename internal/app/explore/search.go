@@ -180,7 +180,7 @@ func (s Search) start(ctx context.Context) <-chan verdict {
 func (s Search) play(ctx context.Context, place int) (o verdict) {
 	o.place = place
 	source := NewSource(s.Seed, s.number(place))
-	r := s.Space.Start(ctx, s.Space.DrawSetup(source))
+	r := s.Space.startForOutcome(ctx, s.Space.DrawSetup(source))
 	defer func() {
 		if cause := recover(); cause != nil {
 			o.err = fmt.Errorf("a bug in isrsim ended run %d: %v\n%s\nin the command after these:\n%v",
@@ -195,7 +195,6 @@ func (s Search) play(ctx context.Context, place int) (o verdict) {
 	if s.SkipKnown {
 		r.SkipKnown()
 	}
-	r.session.Forget()
 	NewGenerator(r, source).steeredBy(s.surveyFor(s.number(place))).Play()
 	o.simulated, o.counts, o.err = r.Cluster().Now(), r.Counts, r.err
 	switch {

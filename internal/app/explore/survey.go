@@ -45,9 +45,8 @@ func (s *Space) surveys(ctx context.Context, seed uint64) func(run int) *survey 
 
 // add plays one run.
 func (s *survey) add(ctx context.Context, space *Space, source Source, earlier *survey) {
-	r := space.Start(ctx, space.DrawSetup(source))
+	r := space.startForOutcome(ctx, space.DrawSetup(source))
 	if r.err == nil {
-		r.session.Forget()
 		occasions := newOccasions(r)
 		r.Cluster().Listen(func(e event.Event) {
 			if o := occasions.of(e); o.step != "" {

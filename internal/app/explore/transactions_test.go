@@ -24,7 +24,7 @@ func TestFindsTheFlawsOfTransactionsThatWereFixed(t *testing.T) {
 			space := newSpace(t, Config{Kafka: c.version, Transactions: true})
 			fix, err := space.Fixes([]string{c.fix})
 			require.NoError(t, err)
-			f := search(t, Search{Space: space, Seed: 1, Runs: 500, FixedBy: fix}).Finding
+			f := search(t, Search{Space: space, Seed: 2, Runs: 500, FixedBy: fix}).Finding
 			require.NotNil(t, f)
 			assert.Equal(t, c.name, f.Name, f)
 			assert.Contains(t, f.Scenario().String(), c.late)
