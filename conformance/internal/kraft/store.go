@@ -78,7 +78,9 @@ func (m *image) apply(r *kbin.Reader) {
 		m.Partitions[tp] = readPartition(r, version)
 	case partitionChangeRecord:
 		tp := m.partition(r)
-		m.Partitions[tp] = changePartition(r, m.Partitions[tp])
+		old := m.Partitions[tp]
+		m.Partitions[tp] = changePartition(r, old)
+		m.Changes = append(m.Changes, release.Change{Partition: tp, Old: old, New: m.Partitions[tp]})
 	case clearELRRecord:
 		name := r.CompactString()
 		for tp, p := range m.Partitions {

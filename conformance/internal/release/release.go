@@ -98,6 +98,14 @@ type Store struct {
 	// Live has the brokers that are registered and not fenced.
 	Live       map[kafka.BrokerID]bool
 	Controller kafka.BrokerID
+	// Changes has every change of a partition so far. ZooKeeper keeps none.
+	Changes []Change
+}
+
+// Change is one of a partition's state.
+type Change struct {
+	Partition kafka.TopicPartition
+	Old, New  kafka.PartitionState
 }
 
 // Count returns how many partitions a topic has.

@@ -19,7 +19,11 @@ func DescribeTransaction(ctx context.Context, address, id string) (t recorded.Tx
 	if kafka.Error(state.ErrorCode) == kafka.ErrTransactionalIDNotFound {
 		return recorded.TxnState{State: kafka.TxnDead}, kafka.NoError, nil
 	}
-	return recorded.TxnState{State: kafka.TxnState(state.State), Epoch: state.ProducerEpoch}, kafka.Error(state.ErrorCode), nil
+	t.State, t.Epoch = kafka.TxnState(state.State), state.ProducerEpoch
+	for _, topic := range state.Topics {
+		t.Partitions += len(topic.Partitions)
+	}
+	return t, kafka.Error(state.ErrorCode), nil
 }
 
 // FetchCommitted fetches all that a broker gives a read_committed consumer at once, from an offset on.

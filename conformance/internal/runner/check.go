@@ -74,11 +74,7 @@ func (v *view) actual(subject script.Subject, key string) (script.Value, error) 
 	var err error
 	switch subject.Kind {
 	case script.OfRun:
-		if filters[key] != "" {
-			values, err = v.unhealthy(key)
-		} else {
-			values, err = v.runValues()
-		}
+		values, err = v.runValues(key)
 	case script.OfBroker:
 		if key == "offline-dirs" {
 			values, err = v.dirValues(v.broker(subject.Broker))
@@ -93,9 +89,12 @@ func (v *view) actual(subject script.Subject, key string) (script.Value, error) 
 	case script.OfTxn:
 		values, err = v.txnValues(subject.Txn)
 	case script.OfReplica:
-		if key == "leader" || key == "isr" {
+		switch key {
+		case "leader", "isr":
 			values, err = v.toldValues(subject.Partition, subject.Broker)
-		} else {
+		case "lso":
+			values, err = v.replicaLSO(subject.Partition, subject.Broker)
+		default:
 			values, err = v.replicaValues(subject.Partition, subject.Broker, false)
 		}
 	}
@@ -110,20 +109,23 @@ func number[T ~int | ~int32 | ~int64](n T) script.Value {
 	return script.Value{Number: max(int64(n), 0), None: n < 0}
 }
 
-func (v *view) runValues() (map[string]script.Value, error) {
-	state, err := v.state()
+func (v *view) runValues(key string) (map[string]script.Value, error) {
+	switch {
+	case filters[key] != "":
+		return v.unhealthy(key)
+	case slices.Contains(changeKeys, key):
+		return v.changeValues()
+	case slices.Contains(consumerKeys, key):
+		return v.allConsumers(key)
+	// The language counts a coordinator's writes to a scenario's own internal topic, and a job's, and the runner does not hear of them.
+	case slices.Contains(recordKeys, key) && len(v.history.Uncounted()) == 0:
+		return v.recordValues(nil)
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	values := map[string]script.Value{"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest)}
-	values["latency"] = number(v.latency)
-	// The language counts a coordinator's writes to a scenario's own internal topic, and a job's, and the runner does not hear of them.
-	if len(v.history.Uncounted()) == 0 {
-		maps.Copy(values, map[string]script.Value{
-			"acked": number(state.Acked), "failed": number(state.Failed), "lost": number(state.Lost),
-			"duplicated": number(state.Duplicated), "diverged": number(state.Diverged),
-		})
-	}
-	return values, err
+	return map[string]script.Value{
+		"error": {Texts: []string{v.answer.Error()}}, "controller": number(v.store.Controller), "offset": number(v.latest), "latency": number(v.latency),
+	}, nil
 }
 
 func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]script.Value, error) {
@@ -140,8 +142,8 @@ func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]
 		return values, nil
 	case key == "offline-replicas" && len(v.reachable()) > 0:
 		return v.toldValues(tp, v.reachable()[0].ID)
-	case key == "lost" && !kafka.IsInternalTopic(tp.Topic) && !slices.Contains(v.history.Outputs, tp.Topic):
-		return v.lostValues(tp)
+	case slices.Contains(recordKeys, key) && !kafka.IsInternalTopic(tp.Topic) && !slices.Contains(v.history.Outputs, tp.Topic):
+		return v.recordValues(&tp)
 	case p.Leader != kafka.NoBroker && (key == "lso" || key == "visible"):
 		return v.stableValues(tp, p.Leader)
 	case p.Leader != kafka.NoBroker:
@@ -150,19 +152,6 @@ func (v *view) partitionValues(tp kafka.TopicPartition, key string) (map[string]
 		return nil, errors.New("there is no leader")
 	}
 	return map[string]script.Value{"hw": {None: true}, "leo": {None: true}, "start": {None: true}, "lso": {None: true}}, nil
-}
-
-func (v *view) lostValues(tp kafka.TopicPartition) (map[string]script.Value, error) {
-	state, err := v.state()
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	var damage recorded.State
-	for _, p := range state.Partitions {
-		if account := v.ledger.partitions[tp]; p.ID == tp && account != nil {
-			v.audit(&damage, p, account)
-		}
-	}
-	return map[string]script.Value{"lost": number(damage.Lost)}, err
 }
 
 func (v *view) replicaValues(tp kafka.TopicPartition, id kafka.BrokerID, belowHW bool) (map[string]script.Value, error) {

@@ -29,8 +29,17 @@ type ledger struct {
 
 // account knows a record by its identity.
 type account struct {
-	sent  map[identity]int
-	acked []placed
+	sent    map[identity]int
+	origins map[identity]origin
+	acked   []placed
+	// answers counts the records by whether they were acknowledged.
+	answers map[bool]int64
+}
+
+// origin is who sent a record, and its place among all that were sent.
+type origin struct {
+	source any
+	place  int
 }
 
 type identity struct {
@@ -54,10 +63,10 @@ func identify(key, value []byte) identity {
 	return identity{string(key), string(value), value == nil}
 }
 
-// issue returns so many of a command's records, from an index on.
-func (l *ledger) issue(p *script.Produce, from, count int, compacts bool) []log.Record {
+// issue returns so many of a command's records, from an index on. Those of one source are meant to stay in order.
+func (l *ledger) issue(source any, p *script.Produce, from, count int, compacts bool) []log.Record {
 	if l.partitions[p.Partition] == nil {
-		l.partitions[p.Partition] = &account{sent: map[identity]int{}}
+		l.partitions[p.Partition] = &account{sent: map[identity]int{}, origins: map[identity]origin{}, answers: map[bool]int64{}}
 	}
 	records, given, keys := make([]log.Record, count), p.Records(), p.DistinctKeys
 	if compacts {
@@ -76,13 +85,18 @@ func (l *ledger) issue(p *script.Produce, from, count int, compacts bool) []log.
 		}
 		r.Timestamp = time.Now().Add(p.Skew)
 		l.issued++
-		l.partitions[p.Partition].sent[identify(r.Key, r.Value)]++
+		a, id := l.partitions[p.Partition], identify(r.Key, r.Value)
+		a.sent[id]++
+		a.origins[id] = origin{source, l.issued}
 	}
 	return records
 }
 
 // recordAnswer returns the records that must now be kept.
 func (l *ledger) recordAnswer(tp kafka.TopicPartition, records []log.Record, offset int64, answer kafka.Error) []placed {
+	if a := l.partitions[tp]; a != nil {
+		a.answers[answer == kafka.NoError] += int64(len(records))
+	}
 	if answer != kafka.NoError {
 		l.failed += int64(len(records))
 		return nil
@@ -153,6 +167,24 @@ func (a *account) duplicated(log logdir.Log) (extra int64) {
 		}
 	}
 	return extra
+}
+
+// reordered counts the records in a log that stand after a later one of their source.
+// A duplicate is not among them, nor is a record that was sent twice, since its copies cannot be told apart.
+func (a *account) reordered(log logdir.Log) (late int64) {
+	seen, latest := map[identity]bool{}, map[any]int{}
+	for _, record := range contents(log) {
+		if seen[record.identity] || a.sent[record.identity] != 1 {
+			continue
+		}
+		seen[record.identity] = true
+		if o := a.origins[record.identity]; o.place < latest[o.source] {
+			late++
+		} else {
+			latest[o.source] = o.place
+		}
+	}
+	return late
 }
 
 // diverged counts the offsets at which two logs hold different records, each below its HW.

@@ -61,7 +61,7 @@ func (s *session) load(ctx context.Context, c *script.Load) error {
 // offer hands over one burst, and does not wait for its answers.
 func (s *session) offer(p *producer.Instance, c *script.Load, tp kafka.TopicPartition, count int) {
 	s.mu.Lock()
-	records := s.ledger.issue(&script.Produce{Partition: tp, Size: c.Size, DistinctKeys: c.DistinctKeys}, 0, count, s.compacts(tp.Topic))
+	records := s.ledger.issue(p, &script.Produce{Partition: tp, Size: c.Size, DistinctKeys: c.DistinctKeys}, 0, count, s.compacts(tp.Topic))
 	s.mu.Unlock()
 	for i := range records {
 		await := p.Offer(tp, records[i])
@@ -102,7 +102,7 @@ func (s *session) fill(ctx context.Context, c *script.Fill) error {
 		for left := c.Size; left > 0; left -= batch {
 			p := &script.Produce{Partition: tp, Size: max(int(min(left, batch))-batchOverhead, serialBytes), Acks: ack.All}
 			s.mu.Lock()
-			records := s.ledger.issue(p, 0, 1, false)
+			records := s.ledger.issue(c, p, 0, 1, false)
 			s.mu.Unlock()
 			offset, code := int64(-1), kafka.ErrLeaderNotAvailable
 			if leader := s.lastStored.Partitions[tp].Leader; leader != kafka.NoBroker {

@@ -50,9 +50,13 @@ func (s *session) produce(ctx context.Context, p *script.Produce, step *recorded
 // send sends one request at a time, until the first failure.
 func (s *session) send(ctx context.Context, p *script.Produce, target kafka.BrokerID, answer *kafka.Error) {
 	total, batch := cmp.Or(len(p.Records()), p.Count, 1), cmp.Or(p.Batch, 1)
+	var source any // calls that follow one another are one producer, and one that overlaps them is another
+	if p.Async {
+		source = p
+	}
 	for sent, code := 0, kafka.NoError; sent < total && code == kafka.NoError; sent += batch {
 		s.mu.Lock()
-		values := s.ledger.issue(p, sent, min(batch, total-sent), s.compacts(p.Partition.Topic))
+		values := s.ledger.issue(source, p, sent, min(batch, total-sent), s.compacts(p.Partition.Topic))
 		s.mu.Unlock()
 		offset := int64(-1)
 		if code = kafka.ErrLeaderNotAvailable; target != kafka.NoBroker {

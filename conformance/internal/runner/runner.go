@@ -231,7 +231,7 @@ func (r *Runner) report(step recorded.Step) {
 
 // provide leaves the runner with a whole and empty cluster for a plan.
 func (r *Runner) provide(ctx context.Context, plan *Plan) (reused bool, err error) {
-	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() && plan.sized() == nil {
+	if r.cluster != nil && !r.Fresh && r.cluster.line == plan.Cluster() && plan.sized() == nil && !plan.countsChanges() {
 		if err = r.cluster.reset(ctx); err == nil {
 			return true, nil
 		}

@@ -21,6 +21,9 @@ type instance struct {
 	settings kafka.Settings
 	// open has the acknowledged records of a transaction that it has not tried to commit.
 	open map[kafka.TopicPartition][]placed
+	// ended counts the transactions that it was told have ended, by how. One counts only if it wrote.
+	ended map[script.TxnAction]int
+	wrote bool
 }
 
 // openProducer returns a new Java producer. The first starts their JVM.
@@ -50,7 +53,9 @@ func (s *session) startInstance(ctx context.Context, id string, settings kafka.S
 	maps.Copy(all, settings)
 	p, err := s.openProducer(ctx, all)
 	if err == nil {
-		s.instances[id] = append(s.instances[id], &instance{p, settings, map[kafka.TopicPartition][]placed{}})
+		s.instances[id] = append(s.instances[id], &instance{
+			Instance: p, settings: settings, open: map[kafka.TopicPartition][]placed{}, ended: map[script.TxnAction]int{},
+		})
 	}
 	return err
 }
@@ -107,6 +112,10 @@ func (s *session) txn(ctx context.Context, c *script.Txn, step *recorded.Step) e
 		if c.Action == script.CommitTxn {
 			clear(p.open)
 		}
+		if p.wrote && err == nil && answer.Error == kafka.NoError && c.Action != script.BeginTxn {
+			p.ended[c.Action]++
+			p.wrote = false
+		}
 		for i := 0; i < len(aborted) && answer.Error == kafka.NoError; i++ {
 			s.ledger.release(aborted[i].open)
 			clear(aborted[i].open)
@@ -139,7 +148,8 @@ func (s *session) produceInTxn(ctx context.Context, c *script.Produce, step *rec
 		return err
 	}
 	s.mu.Lock()
-	records := s.ledger.issue(c, 0, cmp.Or(len(c.Records()), c.Count, 1), s.compacts(c.Partition.Topic))
+	p.wrote = true
+	records := s.ledger.issue(p, c, 0, cmp.Or(len(c.Records()), c.Count, 1), s.compacts(c.Partition.Topic))
 	s.mu.Unlock()
 	return s.transact(ctx, c.Async, step, func(ctx context.Context) (producer.Answer, error) {
 		answer, err := p.Send(ctx, c.Partition, records)
@@ -157,6 +167,9 @@ func (s *session) commitInTxn(ctx context.Context, c *script.Commit, step *recor
 	if err != nil {
 		return err
 	}
+	s.mu.Lock()
+	p.wrote = true
+	s.mu.Unlock()
 	return s.transact(ctx, false, step, func(ctx context.Context) (producer.Answer, error) {
 		return p.Call(ctx, "offset", recorded.GroupName(c.Group), c.Partition.Topic, c.Partition.Partition, c.Offset)
 	})

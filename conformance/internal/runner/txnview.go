@@ -54,7 +54,7 @@ func (v *view) storedTransaction(id string, coordinator kafka.BrokerID) (recorde
 
 func (v *view) txnValues(id string) (map[string]script.Value, error) {
 	t, err := v.transaction(id)
-	values := map[string]script.Value{"state": {Texts: []string{"none"}}, "epoch": {None: true}}
+	values := map[string]script.Value{"state": {Texts: []string{"none"}}, "epoch": {None: true}, "partitions": number(t.Partitions)}
 	if t.Loaded {
 		values["state"] = script.Value{Texts: []string{string(t.State)}}
 	}
@@ -63,6 +63,13 @@ func (v *view) txnValues(id string) (map[string]script.Value, error) {
 	}
 	if !v.history.Drawn(kafka.TransactionsTopic) || t.Coordinator == kafka.NoBroker {
 		values["coordinator"] = number(t.Coordinator)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	var commits, aborts int
+	for _, p := range v.instances[id] { // a job has none
+		commits, aborts = commits+p.ended[script.CommitTxn], aborts+p.ended[script.AbortTxn]
+		values["committed"], values["aborted"] = number(commits), number(aborts)
 	}
 	return values, err
 }
@@ -98,6 +105,19 @@ func (v *view) stable(tp kafka.TopicPartition, leader kafka.BrokerID) (*recorded
 		}
 		next = batches[len(batches)-1].Next
 	}
+}
+
+// replicaLSO asks one replica for its last stable offset, which a follower tells too.
+func (v *view) replicaLSO(tp kafka.TopicPartition, id kafka.BrokerID) (map[string]script.Value, error) {
+	l, err := v.log(tp, id)
+	if err != nil || !v.answers(id) {
+		return nil, err
+	}
+	answer, err := rpc.FetchCommitted(v.ctx, v.broker(id).Direct(), tp, l.LEO)
+	if err != nil || answer.ErrorCode != 0 {
+		return nil, err
+	}
+	return map[string]script.Value{"lso": number(answer.LastStableOffset)}, nil
 }
 
 // committed leaves out the markers, and the batches of a producer between the start of an aborted transaction and its marker.

@@ -12,8 +12,9 @@ import (
 
 // TxnState is where a transactional id stands. Its producer id is left out, since brokers take those in blocks.
 type TxnState struct {
-	State kafka.TxnState
-	Epoch int16
+	State      kafka.TxnState
+	Epoch      int16
+	Partitions int
 }
 
 func (t TxnState) String() string {
@@ -75,7 +76,7 @@ func (r *Record) decodeTransaction() error {
 		}
 	}
 	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
-	r.Txn = TxnState{kafka.TxnState(value.State.String()), value.ProducerEpoch}
+	r.Txn = TxnState{kafka.TxnState(value.State.String()), value.ProducerEpoch, len(partitions)}
 	r.Value = fmt.Sprintf("%v%v", r.Txn, partitions)
 	return err
 }
@@ -106,5 +107,5 @@ func observeStable(c *isrsim.Cluster, state isrsim.PartitionState) (*Stable, err
 
 func observeTransaction(c *isrsim.Cluster, id string) Transaction {
 	state := c.Transaction(id).State()
-	return Transaction{id, state.Coordinator, state.Loaded && running(c, state.Coordinator), TxnState{state.State, state.Epoch}}
+	return Transaction{id, state.Coordinator, state.Loaded && running(c, state.Coordinator), TxnState{state.State, state.Epoch, len(state.Partitions)}}
 }
