@@ -92,6 +92,10 @@ var replicationRules = []RuleInfo{
 		Summary: "The leader refuses a fetch sent by an earlier run of the follower than its metadata has.",
 	},
 	{
+		Rule: rule.ISRInHashOrder, Name: "isr-in-hash-order", Since: "4.2.0",
+		Summary: "A leader that changes the ISR lists it in the order of a hash table, which for ids below 8 is by id. Before, it adds a follower at the end.",
+	},
+	{
 		Rule: rule.AcksAboveOne, Name: "acks-above-one", Until: "0.9.0.0",
 		Summary: "acks=N waits for N members of the ISR.",
 	},

@@ -33,6 +33,9 @@ func (p *Partition) ShrinkISR(now time.Duration) {
 func (p *Partition) Proposal() *Proposal { return p.proposal }
 
 func (p *Partition) propose(isr []kafka.BrokerID, evictions []kafka.Eviction) {
+	if p.has(rule.ISRInHashOrder) {
+		isr = inHashOrder(isr, len(evictions) == 0)
+	}
 	p.proposal = &Proposal{LeaderEpoch: p.state.LeaderEpoch, PartitionEpoch: p.state.PartitionEpoch, ISR: isr}
 	if p.has(rule.BrokerEpochInISR) {
 		for _, id := range isr {

@@ -88,3 +88,13 @@ func TestAnOutsiderIsNotCaughtUpByANewEpoch(t *testing.T) {
 		assert.Equal(t, want, progress.LastCaughtUp == time.Minute, on)
 	}
 }
+
+func TestARegrownISRIsInTheOrderOfItsRelease(t *testing.T) {
+	for version, want := range map[string]ids{"4.1": {2, 3, 1}, "4.2": {1, 2, 3}} {
+		x := newTrio(t, version, nil)
+		x.elect(2, ids{2, 3}, 1, 2, 3)
+		x.sync(1)
+		require.NotNil(t, x.p[2].Proposal(), version)
+		assert.Equal(t, want, x.p[2].Proposal().ISR, version)
+	}
+}

@@ -30,6 +30,7 @@ const (
 	ISREligibility
 	BrokerEpochInISR
 	StaleBrokerFetchRefused
+	ISRInHashOrder
 	AcksAboveOne
 	DemotionAnswersParked
 	DeletionAnswersParked

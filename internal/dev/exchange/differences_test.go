@@ -63,8 +63,8 @@ var differences = []difference{
 		"A log directory has no size", "A simulated disk has none until it is given one. Kafka also answers -1 if it cannot tell",
 	},
 	{
-		re(`^(Metadata|DescribeTopicPartitions|DescribeTransactions|SASLHandshake)`), re(`(\.ISR|\.Partitions|^SupportedMechanisms): .* isrsim has another order$`), "",
-		"An ISR that has grown, a transaction's partitions and SASL's mechanisms are in another order", "They are sets, which Kafka lists in the order of a hash table",
+		re(`^(DescribeTransactions|SASLHandshake)`), re(`(\.Partitions|^SupportedMechanisms): .* isrsim has another order$`), "",
+		"A transaction's partitions and SASL's mechanisms are in another order", "They are sets, which Kafka lists in the order of a hash table",
 	},
 
 	// What a test is spared, or told.
