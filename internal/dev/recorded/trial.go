@@ -19,6 +19,8 @@ type Trial struct {
 	dawdle time.Duration
 	// looked says that the last command was an expect.
 	looked bool
+	// sending says that the last command was a produce that did not wait for its answer.
+	sending bool
 }
 
 const (
@@ -53,12 +55,18 @@ func (t *Trial) Exec(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
+	produce, _ := line.Command.(*script.Produce)
+	inOneBreath := t.sending && produce != nil
+	t.sending = produce != nil && produce.Async
 	switch line.Command.(type) {
 	case *script.Wait, *script.WaitUntil:
 	case *script.Expect:
 		t.looked = true
 	default:
 		delay := t.upTo(t.dawdle)
+		if inOneBreath && delay < t.dawdle/2 {
+			delay = 0 // a host that is not busy has the two on their way together
+		}
 		if t.looked {
 			delay, t.looked = delay+t.upTo(longestLook), false
 		}

@@ -1,7 +1,9 @@
 package driver_test
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -198,6 +200,26 @@ func TestResumeTossesACoin(t *testing.T) {
 			orders[strings.Join(texts(r.take()), ", ")] = true
 		}
 		assert.Equal(r, map[string]bool{"timer, 2 got x, 2 got y": true, "2 got x, 2 got y, timer": true}, orders)
+	})
+}
+
+func TestResumeShufflesOnlyTheConnectionsOfClients(t *testing.T) {
+	onEach(t, func(r *rig) {
+		r.start(2)
+		for from, want := range map[kafka.BrokerID][]string{1: {"xyz"}, kafka.Clients: {"xyz", "xzy", "zxy"}} {
+			sender, orders := r.start(from), map[string]bool{}
+			for range 20 {
+				r.do(func(w *driver.World) { w.Pause(2) })
+				r.send(sender, 2, "x", "y")
+				r.expect()
+				r.send(sender, 2, "z")
+				r.expect()
+				r.do(func(w *driver.World) { w.Resume(2) })
+				r.wait(ms)
+				orders[strings.ReplaceAll(strings.Join(texts(r.take()), ""), "2 got ", "")] = true
+			}
+			assert.Equal(r, want, slices.Sorted(maps.Keys(orders)))
+		}
 	})
 }
 

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/isrsim/isrsim/internal/base/fifo"
@@ -8,6 +9,7 @@ import (
 	"github.com/isrsim/isrsim/internal/sim/network"
 	"github.com/isrsim/isrsim/internal/sim/node"
 	"github.com/isrsim/isrsim/internal/sim/timeline"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // process is one life of a node.
@@ -147,6 +149,7 @@ func (p *process) resume() {
 			others = append(others, in)
 		}
 	}
+	p.shuffleClients(others)
 	first, second := timers, others
 	if p.machine.coin.Uint64()&1 == 0 {
 		first, second = others, timers
@@ -158,5 +161,25 @@ func (p *process) resume() {
 	p.notify()
 	if p.live != nil {
 		close(p.live.resumed)
+	}
+}
+
+// shuffleClients reorders what clients have sent during a pause, since each socket has its own
+// buffer and nothing tells which filled first. A connection keeps its order, and all else its place.
+func (p *process) shuffleClients(inputs []input) {
+	var places []int
+	var turns []*conn
+	waiting := map[*conn][]input{}
+	for i, in := range inputs {
+		if in.conn != nil && in.conn.Peer() == kafka.Clients {
+			places, turns, waiting[in.conn] = append(places, i), append(turns, in.conn), append(waiting[in.conn], in)
+		}
+	}
+	if len(waiting) < 2 {
+		return
+	}
+	rand.New(p.machine.coin).Shuffle(len(turns), func(i, j int) { turns[i], turns[j] = turns[j], turns[i] })
+	for i, c := range turns {
+		inputs[places[i]], waiting[c] = waiting[c][0], waiting[c][1:]
 	}
 }

@@ -80,7 +80,7 @@ func (w *World) Pause(id kafka.BrokerID) {
 }
 
 // Resume thaws a paused process. A seeded coin decides whether it first sees its
-// overdue timers or its waiting messages, as its threads would race.
+// overdue timers or its waiting messages, as its threads would race. It also orders its clients' connections.
 func (w *World) Resume(id kafka.BrokerID) {
 	if w.State(id) == Paused {
 		w.d.nodes[id].process.resume()
