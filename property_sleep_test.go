@@ -45,6 +45,7 @@ var sleepSettings = map[string][]int{
 	"replica.fetch.wait.max.ms":                     {50, 400},
 	"replica.socket.timeout.ms":                     {553, 700, 3000},
 	"replica.high.watermark.checkpoint.interval.ms": {500, 60_000},
+	"log.flush.start.offset.checkpoint.interval.ms": {3000},
 	"num.replica.fetchers":                          {2},
 	"log.retention.ms":                              {5000, 90_000},
 	"broker.heartbeat.interval.ms":                  {500, 1950},

@@ -180,6 +180,25 @@ func (e *LogStartMoved) String() string {
 	return fmt.Sprintf("retention removes %s of %v from broker %v", offsets(e.From, e.To), e.Partition, e.Broker)
 }
 
+// LogStartForgotten is a broker ending before it has checkpointed a log start. Its replica starts at To again.
+type LogStartForgotten struct {
+	At
+	Replica
+	From, To int64
+	Records  []Run // that are back, in order
+}
+
+// Run is records of one leader epoch, with consecutive offsets and ids.
+type Run struct {
+	Offset, Count int64
+	Epoch         int32
+	First         kafka.RecordID
+}
+
+func (e *LogStartForgotten) String() string {
+	return fmt.Sprintf("broker %v has %s of %v again, because it had not yet written the new log start to disk", e.Broker, offsets(e.To, e.From), e.Partition)
+}
+
 // Flushed is a log being written from the page cache to the disk, below To.
 type Flushed struct {
 	At

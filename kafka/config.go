@@ -28,6 +28,7 @@ type BrokerConfig struct {
 	ReplicaSocketTimeout            time.Duration // replica.socket.timeout.ms
 	NumReplicaFetchers              int           // num.replica.fetchers
 	HighWatermarkCheckpointInterval time.Duration // replica.high.watermark.checkpoint.interval.ms
+	LogStartCheckpointInterval      time.Duration // log.flush.start.offset.checkpoint.interval.ms
 	FlushSchedulerInterval          time.Duration // log.flush.scheduler.interval.ms
 	RetentionCheckInterval          time.Duration // log.retention.check.interval.ms
 	InitialTaskDelay                time.Duration // log.initial.task.delay.ms

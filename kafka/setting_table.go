@@ -77,6 +77,10 @@ var coreSettings = []setting{
 		field: func(c *configs) any { return &c.broker.HighWatermarkCheckpointInterval },
 	},
 	{
+		scope: BrokerScope, name: "log.flush.start.offset.checkpoint.interval.ms", values: ints(0).millis(), defaults: history{"60000"}, since: "0.11.0.0",
+		field: func(c *configs) any { return &c.broker.LogStartCheckpointInterval },
+	},
+	{
 		scope: BrokerScope, name: "log.flush.scheduler.interval.ms", values: longs(1).millis(), defaults: history{maxLong},
 		field: func(c *configs) any { return &c.broker.FlushSchedulerInterval },
 	},

@@ -40,7 +40,7 @@ var unmodelled = map[Scope][]string{
 		fetch.purgatory.purge.interval.requests follower.fetch.last.tiered.offset.enable host.name
 		initial.broker.registration.timeout.ms inter.broker.listener.name inter.broker.protocol.version
 		listener.security.protocol.map listeners log.dir log.dirs
-		log.flush.offset.checkpoint.interval.ms log.flush.start.offset.checkpoint.interval.ms log.local.retention.bytes
+		log.flush.offset.checkpoint.interval.ms log.local.retention.bytes
 		log.local.retention.ms
 		log.message.downconversion.enable log.message.format.version
 		log.preallocate log.remote.copy.lag.bytes log.remote.copy.lag.ms log.roll.jitter.hours

@@ -15,13 +15,16 @@ func (l *Log) RaiseStart(offset int64) {
 	}
 }
 
+// LowerStart moves the log start offset back, as far as the first segment allows. That happens to a broker
+// that dies before it has written the start to disk. The epoch cache and the producers stay as they are.
+func (l *Log) LowerStart(offset int64) { l.start = min(l.start, max(offset, l.segment(0).base)) }
+
 func (l *Log) raiseStart(offset int64) {
 	if offset <= l.start {
 		return
 	}
 	l.start = offset
 	l.dropEpochsBefore(offset)
-	l.txns.dropBefore(offset)
 	if !l.profile.Has(rule.ProducersOutliveRetention) {
 		l.dropProducersBefore(offset)
 	}
@@ -68,6 +71,7 @@ func (l *Log) deleteWhile(now time.Duration, due func() bool) {
 		l.size -= l.closed[0].size
 		l.closed[0] = segment{} // or the array would keep its batches alive
 		l.closed = l.closed[1:]
+		l.txns.dropBefore(l.segment(0).base)
 		l.raiseStart(l.segment(0).base)
 	}
 }

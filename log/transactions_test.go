@@ -174,6 +174,7 @@ func TestPropertyTransactionsAgreeWithANaiveModel(t *testing.T) {
 				}
 			},
 			"delete records": func(t *rapid.T) { l.RaiseStart(boundary(t, l.Start())) },
+			"forget that":    func(t *rapid.T) { l.LowerStart(boundary(t, 0)) },
 			"": func(t *rapid.T) {
 				stable := h.lastStable(l.Start(), l.HighWatermark())
 				require.Equal(t, stable, l.LastStable())

@@ -28,18 +28,23 @@ var (
 )
 
 var processFaults = map[event.FaultKind]processFault{
-	event.Crash:  {"crash", isUp, "broker %v crashes", func(c *Cluster, m *Machine) { c.world.Kill(m.ID) }},
+	event.Crash:  {"crash", isUp, "broker %v crashes", (*Cluster).kill},
 	event.Start:  {"start", []driver.State{driver.Down}, "broker %v starts", (*Cluster).startProcess},
 	event.Stop:   {"stop", isRunning, "broker %v is told to stop", func(_ *Cluster, m *Machine) { m.Process.Shutdown("it was told to stop") }},
 	event.Pause:  {"pause", isRunning, "broker %v freezes", func(c *Cluster, m *Machine) { c.world.Pause(m.ID) }},
 	event.Resume: {"resume", []driver.State{driver.Paused}, "broker %v resumes", func(c *Cluster, m *Machine) { c.world.Resume(m.ID) }},
 	event.PowerOff: {"lose power", nil, "broker %v loses power", func(c *Cluster, m *Machine) {
-		c.world.Kill(m.ID)
+		c.kill(m)
 		m.Disk.PowerLoss(c.world.Now(), c.world.Emit)
 	}},
 	event.Flush: {"flush", nil, "the page cache of broker %v is written to its disk", func(c *Cluster, m *Machine) {
 		m.Disk.Flush(c.world.Now(), c.world.Emit)
 	}},
+}
+
+func (c *Cluster) kill(m *Machine) {
+	c.world.Kill(m.ID)
+	m.Disk.ForgetStarts(c.world.Emit)
 }
 
 // Strike does one of the faults of a process to some nodes, all at one moment.

@@ -193,6 +193,7 @@ func (b *Broker) Exit(reason string) {
 	b.closed = true
 	b.setPort(false)
 	b.env.Emit(&event.BrokerExited{Broker: b.id, Reason: reason})
+	b.disk.ForgetStarts(b.env.Emit)
 	b.env.Exit()
 }
 

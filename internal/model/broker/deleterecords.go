@@ -27,8 +27,10 @@ func (c *connection) serveDeleteRecords(request *protocol.DeleteRecords) {
 		case kafka.IsInternalTopic(part.Partition.Topic):
 			part.Err = kafka.ErrInvalidTopic
 		case p != nil:
+			start := p.Log().Start()
 			if d.required[i], part.Err = p.DeleteRecords(part.Before); part.Err == kafka.NoError {
 				part.Err = kafka.ErrRequestTimedOut
+				b.noteStart(p, start)
 				b.wakeFetches(p)
 			}
 		}

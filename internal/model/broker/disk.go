@@ -30,6 +30,8 @@ type Disk struct {
 	sized  bool // some directory has been given a size
 	// preferred has the directory in which each of some logs is to be created.
 	preferred map[kafka.TopicPartition]*dir
+	// staleStarts has the start that is on disk, for each log whose own has risen since.
+	staleStarts map[kafka.TopicPartition]int64
 }
 
 // dir is one log directory, on a file system of its own.
@@ -250,6 +252,7 @@ func (d *Disk) create(tp kafka.TopicPartition, topicID int64, l *log.Log) *store
 func (d *Disk) discard(tp kafka.TopicPartition, cause event.DiscardCause, emit func(event.Event)) {
 	stored := d.logs.Get(tp)
 	d.logs.Delete(tp)
+	delete(d.staleStarts, tp)
 	if stored.dir.logs--; stored.tally != nil {
 		stored.dir.live -= stored.tally.bytes
 	}

@@ -247,8 +247,9 @@ func (f *fetcher) apply() (written int) {
 			continue
 		}
 		p := s.partition
-		size := p.Log().Size()
+		size, start := p.Log().Size(), p.Log().Start()
 		err := p.ApplyFetch(now, s.sent, answer.response)
+		b.noteStart(p, start)
 		written += int(max(p.Log().Size()-size, 0))
 		if p.Config().FollowerThrottled.Contains(s.name.Partition, b.id) {
 			b.followerQuota.record(now, answer.response.Bytes)

@@ -147,6 +147,7 @@ func (b *Broker) RecoverLogs(done func()) (waits bool) {
 // closeLogs flushes the directories that are online, and marks as clean those that need no recovery.
 func (b *Broker) closeLogs() {
 	b.disk.flush(b.disk.onlinePartitions(), b.env.Now(), b.env.Emit)
+	b.disk.checkpointStarts(AllDirs)
 	for i, dir := range b.disk.dirs {
 		if !dir.offline && (b.unrecovered == nil || b.unrecovered[i] == 0) {
 			dir.clean, dir.cleanEpoch = true, b.agent.BrokerEpoch()

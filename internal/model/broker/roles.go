@@ -96,6 +96,7 @@ func (b *Broker) Delete(tp kafka.TopicPartition) {
 	if stored := b.disk.logs.Get(tp); stored != nil && !stored.dir.offline {
 		b.freeLog(stored)
 		b.disk.discard(tp, event.ReplicaDeleted, b.env.Emit)
+		b.disk.checkpointStarts(stored.dir.Number)
 	}
 	p := b.partitions.Get(tp)
 	if p == nil {

@@ -40,6 +40,10 @@ func (b *Broker) startTasks() {
 	})
 	b.schedule(b.config.InitialTaskDelay, func() time.Duration { return b.config.RetentionCheckInterval }, b.applyRetention)
 	b.schedule(b.config.InitialTaskDelay, func() time.Duration { return b.config.FlushSchedulerInterval }, b.flushDueLogs)
+	b.schedule(b.config.InitialTaskDelay, b.startCheckpointInterval, func() time.Duration {
+		b.disk.checkpointStarts(AllDirs)
+		return kafka.Never
+	})
 }
 
 // startCheckpoints starts that task with the broker's first replica, as Kafka does.

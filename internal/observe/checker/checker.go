@@ -88,6 +88,10 @@ func (c *Checker) Observe(e event.Event) {
 		if l, m := c.replica(e.Replica); l != nil {
 			l.expire(m, e)
 		}
+	case *event.LogStartForgotten:
+		if l, m := c.replica(e.Replica); l != nil {
+			l.startForgotten(m, e)
+		}
 	case *event.Compacted:
 		if l, m := c.replica(e.Replica); l != nil {
 			l.compacted(m, e)
@@ -150,6 +154,21 @@ func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t outcome.Totals) {
 		p.ledger.addDamage(&t)
 	}
 	return t
+}
+
+// CommittedEnd returns the offset below which some leader has committed all that a partition's present one holds.
+func (c *Checker) CommittedEnd(tp kafka.TopicPartition) int64 {
+	p := c.partition(tp)
+	if p == nil || p.ledger == nil || p.ledger.leader == nil {
+		return 0
+	}
+	m := p.ledger.leader
+	for r := range m.within(span{m.hw, m.end}) {
+		if open := p.ledger.committed.lacks(set{r.ids()}); len(open) > 0 {
+			return r.with(open[0]).Offset
+		}
+	}
+	return m.end
 }
 
 // ConsumerEvents grows with each event of a partition that has consumers. While it stays the same, so do their counts.

@@ -89,6 +89,7 @@ func (l *ledger) txnAppended(m *mirror, e *event.TxnAppended) {
 	case e.Marker:
 		b.file(entry{ids: ids, producer: l.checker.producer(e.ProducerID, ""), commit: e.Commit})
 		b.void.add(ids)
+	case len(known) == 0 && l.retired.contains(ids): // a copy from a leader that has forgotten its log start
 	case len(known) == 0: // a group's coordinator writes offsets for the producer
 		t := b.unmarked(m, l.checker.producer(e.ProducerID, ""))
 		if t == nil || t.epoch != e.ProducerEpoch {
@@ -129,7 +130,7 @@ func (l *ledger) readMarkers(now time.Duration, m *mirror) {
 	if m.view == nil {
 		m.view = &view{}
 	}
-	offsets := span{m.view.upTo, min(m.hw, m.end)}
+	offsets := span{max(m.view.upTo, m.backTo), min(m.hw, m.end)}
 	m.view.upTo = max(m.view.upTo, offsets.to)
 	for r := range m.within(offsets) {
 		plain := set{r.ids()}

@@ -38,7 +38,9 @@ type mirror struct {
 	enteredTo int64
 	// ledFrom is the HW with which it last took the lead.
 	ledFrom int64
-	pairs   []*pair
+	// backTo is the end of the deleted records that a crash has brought back. The ledger may have forgotten their markers.
+	backTo int64
+	pairs  []*pair
 	// toldLacking is the committed records that it has been warned for.
 	toldLacking set
 	view        *view // nil until it leads a partition that has transactions
@@ -134,7 +136,7 @@ func (m *mirror) truncate(to int64) ([]run, set) {
 		i++
 	}
 	m.runs = m.runs[:i]
-	m.start, m.end, m.enteredTo = min(m.start, to), to, min(m.enteredTo, to)
+	m.start, m.end, m.enteredTo, m.backTo = min(m.start, to), to, min(m.enteredTo, to), min(m.backTo, to)
 	if m.view != nil && m.view.upTo > to {
 		m.view = nil
 	}
@@ -159,16 +161,20 @@ func (m *mirror) expire(to int64) ([]run, set) {
 		m.runs[0].Range = m.runs[0].at(span{to, math.MaxInt64})
 	}
 	if m.counts[duplicate]+m.counts[reordered] > 0 {
-		// A flaw goes with the record that it was judged against.
-		runs, end := m.runs, m.end
-		m.runs, m.held, m.counts = nil, pagedSet{}, [flaws]int64{}
-		for _, r := range runs {
-			m.append(r.Range)
-		}
-		m.end = end
+		m.rebuild(m.runs) // a flaw goes with the record that it was judged against
 	}
 	m.start, m.end, m.hw = max(m.start, to), max(m.end, to), max(m.hw, to)
 	return taken, ids
+}
+
+// rebuild replaces the records, and judges their flaws afresh.
+func (m *mirror) rebuild(runs []run) {
+	end := m.end
+	m.runs, m.held, m.counts = nil, pagedSet{}, [flaws]int64{}
+	for _, r := range runs {
+		m.append(r.Range)
+	}
+	m.end = end
 }
 
 // find returns where runs hold the first copies of the given records, all of which they must have.

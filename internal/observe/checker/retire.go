@@ -28,6 +28,25 @@ func (l *ledger) expire(m *mirror, e *event.LogStartMoved) {
 	l.forget()
 }
 
+// startForgotten puts back records that stay retired: nobody owes them.
+// A cleaner does not report what it removes below the log start, so there may be new holes among them.
+func (l *ledger) startForgotten(m *mirror, e *event.LogStartForgotten) {
+	var back []run
+	var ids []span
+	holes := set{{e.To, e.From}}
+	for _, r := range e.Records {
+		r := run{Range: Range{r.Offset, r.First, r.Count}}
+		back, ids = append(back, r), append(ids, r.ids())
+		holes.remove(r.offsets())
+	}
+	if len(holes) > 0 {
+		l.compaction().holes.addAll(holes)
+	}
+	m.rebuild(append(back, m.runs...))
+	m.start, m.backTo = e.To, max(m.backTo, e.From)
+	l.review(e.Time, union(ids).and(l.lost))
+}
+
 // retireGaps retires the records between a producer's retired ones that came to
 // nothing, so that its failures do not leave a hole each for ever.
 func (l *ledger) retireGaps() {

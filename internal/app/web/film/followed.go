@@ -130,6 +130,14 @@ func (f *followed) observe(e event.Event) {
 	case *event.LogStartMoved:
 		m := f.mirror(e.Broker)
 		_, m.runs = split(m.runs, e.To)
+	case *event.LogStartForgotten:
+		m := f.mirror(e.Broker)
+		kept := m.runs
+		m.runs = nil
+		for _, r := range e.Records {
+			m.append(Run{Offset: r.Offset, Count: r.Count, Epoch: r.Epoch, First: r.First})
+		}
+		m.runs = append(m.runs, kept...)
 	case *event.Compacted:
 		f.mirror(e.Broker).punch(e.Removed)
 		f.compacted = true
