@@ -70,7 +70,7 @@ func (c *Cluster) FindGroup(name string) Group {
 	}
 	if m := c.FindMachine(g.Coordinator); m != nil && c.world.State(m.ID) != driver.Down {
 		var err kafka.Error
-		g.GroupDescription, g.Offsets, err = m.Process.Groups().Look(name)
+		g.GroupDescription, g.Offsets, err = m.Process.Groups().Look(name, c.checker.CommittedEnd)
 		g.Loaded = err == kafka.NoError
 	}
 	c.addZooKeeperGroup(&g)
@@ -97,7 +97,7 @@ func (c *Cluster) Groups() (groups []Group) {
 			if c.world.State(m.ID) == driver.Down {
 				continue
 			}
-			for _, listed := range m.Process.Groups().List() {
+			for _, listed := range m.Process.Groups().List(c.checker.CommittedEnd) {
 				groups = append(groups, c.FindGroup(listed.Name))
 			}
 		}

@@ -27,6 +27,7 @@ type Partition struct {
 	Epoch int32
 
 	*writer
+	stored    *log.Log // from when loading begins, and even if the disk then loses it
 	resigned  bool
 	unsettled int // writes whose fate is not known
 }

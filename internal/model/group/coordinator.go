@@ -81,10 +81,10 @@ func (c *Coordinator) Serve(m node.Message, answer func(node.Message)) bool {
 		r.Coordinator, r.Err = c.Find(c.partitionOf(r.Group), c.shape)
 		answer(r)
 	case *protocol.DescribeGroup:
-		r.Description, r.Err = c.description(r.Group)
+		r.Description, r.Err = c.description(r.Group, nil)
 		answer(r)
 	case *protocol.ListGroups:
-		if r.Groups, r.Err = c.List(), kafka.NoError; c.Loading() {
+		if r.Groups, r.Err = c.List(nil), kafka.NoError; c.Loading() {
 			r.Err = kafka.ErrCoordinatorLoadInProgress
 		}
 		answer(r)
@@ -130,31 +130,34 @@ func (c *Coordinator) shape() coordinator.Shape {
 }
 
 // Look returns a group and its committed offsets, for the user looking in.
-func (c *Coordinator) Look(name string) (_ protocol.GroupDescription, offsets []protocol.Offset, _ kafka.Error) {
+func (c *Coordinator) Look(name string, known CommittedEnd) (_ protocol.GroupDescription, offsets []protocol.Offset, _ kafka.Error) {
 	if s, _ := c.shardOf(name); s != nil {
-		shown := s.shown(name)
+		shown := s.view(known).offsets(name)
 		for _, tp := range sortedPartitions(shown) {
 			offsets = append(offsets, shown[tp].answer(tp))
 		}
 	}
-	description, err := c.description(name)
+	description, err := c.description(name, known)
 	return description, offsets, err
 }
 
-func (c *Coordinator) description(name string) (protocol.GroupDescription, kafka.Error) {
+func (c *Coordinator) description(name string, known CommittedEnd) (protocol.GroupDescription, kafka.Error) {
 	s, err := c.shardOf(name)
-	if s == nil || s.groups[name] == nil || s.groups[name].tentative() {
-		return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, err
+	if s != nil {
+		if members := s.view(known).members(name); members != nil {
+			return members.describe(true), kafka.NoError
+		}
 	}
-	return s.groups[name].members.describe(true), kafka.NoError
+	return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, err
 }
 
-// List returns the groups that the broker has, by name and without their members.
-func (c *Coordinator) List() (groups []protocol.GroupDescription) {
+// List returns the groups that the broker has, by name and without their members. For a client, known is nil.
+func (c *Coordinator) List(known CommittedEnd) (groups []protocol.GroupDescription) {
 	for s := range c.Shards() {
-		for _, g := range s.groups {
-			if !g.tentative() {
-				groups = append(groups, g.members.describe(false))
+		v := s.view(known)
+		for name := range v.seen.groups {
+			if members := v.members(name); members != nil {
+				groups = append(groups, members.describe(false))
 			}
 		}
 	}

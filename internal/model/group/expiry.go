@@ -1,7 +1,6 @@
 package group
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -119,24 +118,6 @@ func (s *shard) bury(tombstones []log.Record, done func(kafka.Error)) {
 		Settled: func(bool) { s.fading = s.fading[count:] },
 		Done:    func(err kafka.Error) { done(s.operationError(err)) },
 	})
-}
-
-// shown returns a group's offsets as a client is told them. The map must not be changed.
-func (s *shard) shown(name string) (offsets map[kafka.TopicPartition]committed) {
-	if g := s.groups[name]; g != nil {
-		offsets = g.offsets
-	}
-	if len(s.fading) == 0 {
-		return offsets
-	}
-	all := map[kafka.TopicPartition]committed{}
-	for _, removed := range s.fading {
-		if removed.group == name {
-			all[removed.partition] = removed.committed
-		}
-	}
-	maps.Copy(all, offsets)
-	return all
 }
 
 func (s *shard) deleteGroup(r *protocol.DeleteGroup, answer reply) {

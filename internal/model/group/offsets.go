@@ -207,7 +207,7 @@ func (s *shard) fetch(r *protocol.OffsetFetch, answer reply) {
 }
 
 func (s *shard) fetchNow(r *protocol.OffsetFetch) {
-	offsets := s.shown(r.Group)
+	offsets := s.view(nil).offsets(r.Group)
 	if g := s.groups[r.Group]; g != nil {
 		if r.Err = g.members.admitFetch(r); r.Err != kafka.NoError {
 			return

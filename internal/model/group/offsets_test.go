@@ -212,3 +212,43 @@ func TestTheNewCoordinatorShowsAGroupOnlyOnceItsFirstCommitCounts(t *testing.T) 
 		assert.Equal(t, kafka.GroupEmpty, r.state().State, version)
 	}
 }
+
+func TestTheNewCoordinatorShowsWhatItHasLoadedOnlyAsItsHWPassesIt(t *testing.T) {
+	r := newRig(t, "4.4", "min.insync.replicas", "3")
+	require.Equal(t, kafka.NoError, r.commit(nobody, 4))
+	require.Equal(t, kafka.NoError, ask(r, commitOf(protocol.Member{Group: "doomed", Generation: protocol.NoGeneration}, tp(0), 1)).Err)
+	away := r.followers()[0]
+	require.NoError(t, r.Stop(t.Context(), away))
+	r.wait(time.Minute)
+	assert.Equal(t, kafka.ErrCoordinatorNotAvailable, r.commit(nobody, 8))
+	ask(r, commitOf(protocol.Member{Group: "new", Generation: protocol.NoGeneration}, tp(0), 1))
+	ask(r, &protocol.DeleteGroup{Group: "doomed"})
+	listed := func() (names []string) {
+		for _, g := range ask(r, &protocol.ListGroups{}).Groups {
+			names = append(names, g.Name)
+		}
+		return names
+	}
+
+	r.failOver()
+	r.wait(time.Minute)
+	assert.Equal(t, int64(4), r.committed())
+	assert.Equal(t, []string{"doomed", "g"}, listed())
+	assert.Equal(t, kafka.GroupDead, r.Group("new").State().State)
+	assert.Equal(t, map[kafka.TopicPartition]int64{tp(0): 1}, r.Group("doomed").State().Committed)
+
+	require.NoError(t, r.Start(away))
+	r.wait(time.Minute)
+	assert.Equal(t, int64(8), r.committed())
+	assert.Equal(t, []string{"g", "new"}, listed())
+}
+
+func TestATrailingHWHidesAnAcknowledgedCommitFromAToolButNotFromTheUser(t *testing.T) {
+	r := newRig(t, "4.4", "min.insync.replicas", "3")
+	require.Equal(t, kafka.NoError, r.commit(nobody, 4))
+	require.NoError(t, r.Crash(r.state().Coordinator))
+	r.wait(time.Minute)
+	assert.Equal(t, int64(-1), r.committed())
+	assert.Equal(t, map[kafka.TopicPartition]int64{tp(0): 4}, r.state().Committed)
+	assert.Len(t, r.Groups(), 1)
+}

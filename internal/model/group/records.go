@@ -167,6 +167,9 @@ func (s *shard) Replay(place coordinator.Place, batch *log.Batch, record log.Rec
 	}
 	g, version := s.findOrAdd(name), value.Int16()
 	value.Flexible = kind > classicType || version >= firstFlexVersion
+	if kind >= classicType {
+		g.loadedAt = place.Offset
+	}
 	switch tombstone := record.Value == nil; {
 	case g.sealed:
 	case kind == offsetType || kind == oldOffsetType:

@@ -27,6 +27,9 @@ type shard struct {
 	pending []*pendingOffset
 	// topicNames is by topic id, and is there only while a KIP-848 group is being loaded.
 	topicNames map[[16]byte]string
+	// loadedTo is where the log ended when it was loaded, and the pasts serve reads while the HW is below that.
+	loadedTo            int64
+	forClients, forUser past
 }
 
 // group is a group's offsets, and its members under one protocol or the other.
@@ -39,6 +42,9 @@ type group struct {
 	writing map[kafka.TopicPartition]int
 
 	check coordinator.Check // for expired offsets
+
+	// loadedAt is the offset of the last record of its members that was loaded.
+	loadedAt int64
 
 	sealed bool // while loading: it takes no more records
 	dead   bool // it was deleted or unloaded
@@ -71,7 +77,7 @@ type membership interface {
 func (s *shard) findOrAdd(name string) *group {
 	g := s.groups[name]
 	if g == nil {
-		g = &group{shard: s, name: name, offsets: map[kafka.TopicPartition]committed{}}
+		g = &group{shard: s, name: name, loadedAt: -1, offsets: map[kafka.TopicPartition]committed{}}
 		if g.members = newClassic(g); s.groups == nil {
 			s.groups = map[string]*group{}
 		}
@@ -101,7 +107,7 @@ func (s *shard) EndRead() {
 
 // Loaded implements [coordinator.Shard].
 func (s *shard) Loaded(end int64) {
-	s.topicNames = nil
+	s.topicNames, s.loadedTo = nil, end
 	for _, o := range s.pending {
 		s.findOrAdd(o.group)
 	}
