@@ -125,10 +125,7 @@ func (w *controllerWriter) send() {
 		w.waiting, w.latest = nil, partmap.Map[proposal]{}
 		return
 	}
-	if a.addressed == kafka.NoBroker {
-		a.addressed = a.controller
-	}
-	if a.addressed == kafka.NoBroker {
+	if !a.address() {
 		w.retry.Reset(alterISRBackoff)
 		return
 	}

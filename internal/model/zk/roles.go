@@ -46,10 +46,16 @@ func (a *agent) awaitFetchers() {
 
 func (a *agent) onUpdateMetadata(request *updateMetadata) {
 	a.controller, a.image = request.controller, request.image
+	a.address()
+	a.broker.SetImage(a.image)
+}
+
+// address has ISR changes go to the controller that it knows of, unless they go to one already. It reports whether they now do.
+func (a *agent) address() bool {
 	if a.addressed == kafka.NoBroker {
 		a.addressed = a.controller
 	}
-	a.broker.SetImage(a.image)
+	return a.addressed != kafka.NoBroker
 }
 
 // onLeaderAndISR takes each role that comes with a newer leader epoch.
