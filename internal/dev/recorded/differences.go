@@ -8,19 +8,7 @@ var differences = map[string]string{
 		"and hides a commit whose place in the new partition is no later than the last one's in the old. The model keeps partitions apart, as Kafka 4 does",
 	"2.4.1-zookeeper/generated-zk-02": "only one leader epoch differs. A stopping broker closed its port before it was told to stop fetching, and fetched for 0.4 s more. " +
 		"Its leader did not fence it (KAFKA-9338) and took it back into the ISR, so the controller removed it twice. In the model a shutdown takes no time",
-	"4.4.0-kraft/generated-race-92": overtaken,
-	"4.4.0-kraft/generated-race-94": overtaken,
-	"4.4.0-kraft/generated-51":      startForgotten,
-	"4.4.0-kraft/generated-62": "a new coordinator has loaded a commit that its HW has not passed. Kafka 4 shows it to an admin client only " +
-		"once the HW has. The model shows it at once",
 }
-
-const (
-	overtaken = "two writes were on their way to one leader, on two connections, and Kafka appended the later one first. " +
-		"The model keeps them in the order in which they were sent. All else is as in one of its runs"
-	startForgotten = "a broker was killed within a minute of delete-records, before it had written the new log start to disk. " +
-		"In the model the log start survives any restart"
-)
 
 // KnownDifference returns why the model differs from the recording, or nothing if it must agree.
 func (r *Recording) KnownDifference() string { return differences[r.Release()+"/"+r.Name] }
