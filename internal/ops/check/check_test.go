@@ -343,3 +343,33 @@ func BenchmarkVerdicts(b *testing.B) {
 		}
 	}
 }
+
+func TestAnAnswerThatStartsABrokerMindsAFullDisk(t *testing.T) {
+	const (
+		dirs = `{"version":1,"brokers":[{"broker":3,"logDirs":[{"logDir":"/a","error":null,"partitions":[]},{"logDir":"/b","error":"KafkaStorageException","partitions":[]}]}]}` + "\n"
+		df   = "/dev/sdb 10G 10G 0 %d%% /b\n"
+	)
+	topic := described("t", "min.insync.replicas=1", "1,2,3/1,2")
+	for name, c := range map[string]struct {
+		text, kafka, live string
+		roll, stop        verdict.Level
+	}{
+		"full":        {topic + dirs + fmt.Sprintf(df, 100), "4.4", "1,2,3", verdict.Unsafe, verdict.Warning},
+		"offline":     {topic + dirs, "4.0", "1,2,3", verdict.Warning, verdict.Warning},
+		"down":        {topic, "4.4", "1,2", verdict.Warning, verdict.Warning},
+		"failed":      {topic + dirs + fmt.Sprintf(df, 50), "4.4", "1,2,3", "", ""},
+		"only behind": {topic, "4.4", "1,2,3", "", ""},
+		"full on 3.9": {topic + dirs + fmt.Sprintf(df, 100), "3.9", "1,2,3", "", ""},
+	} {
+		s := read(t, c.text, "kafka="+c.kafka, "live-brokers="+c.live)
+		level := func(v *verdict.Verdict, err error) verdict.Level {
+			require.NoError(t, err)
+			if at := slices.IndexFunc(v.Rows, func(r verdict.Row) bool { return r.Cause == "emptied-segment" }); at >= 0 {
+				return v.Rows[at].Level
+			}
+			return ""
+		}
+		assert.Equal(t, c.roll, level(Roll(t.Context(), s)), name)
+		assert.Equal(t, c.stop, level(WhatIf(t.Context(), s, Outage{Stop: "3"})), name)
+	}
+}

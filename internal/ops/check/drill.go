@@ -22,7 +22,7 @@ type drill struct {
 	cause string
 	// least and most bound the replication factors that it is written for. A most of 0 is no bound.
 	least, most int
-	// brokerSettings and topicSettings only shorten or lengthen timers.
+	// brokerSettings and topicSettings only shorten or lengthen timers, or choose what the input does not show.
 	brokerSettings, topicSettings kafka.Settings
 	// steps are lines of a scenario. {P} is the partition and {T} its topic. {A}, {B} and {C} are its first replicas,
 	// {-AB} is all but those two, {-} is all, and {rack} those in one rack. A line that would name no broker is left out.

@@ -76,6 +76,12 @@ func (c *cluster) vet(ctx context.Context, answer *verdict.Verdict, moves []kafk
 		return err
 	}
 	v.Rows = append(v.Rows, found.rows()...)
+	wanted := brokers.Where(c.down, func(id kafka.BrokerID) bool { return loads[id].replicasAfter > 0 })
+	if slices.ContainsFunc(found.all, func(f *finding) bool { return f.flaw == deadBroker }) {
+		if _, err = c.checkStarts(ctx, answer, wanted, verdict.Warning); err != nil {
+			return err
+		}
+	}
 	v.checkZNode(moves)
 	v.checkRoom(loads)
 	if err = v.time(ctx, loads); err != nil {

@@ -51,7 +51,11 @@ func Roll(ctx context.Context, s *snapshot.Snapshot) (*verdict.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.report(v, times)
+	full, err := c.checkStarts(ctx, v, c.ids, verdict.Unsafe)
+	if err != nil {
+		return nil, err
+	}
+	r.report(v, times, full)
 	r.tabulate(v, times)
 	if err = c.tellCatchUp(ctx, v, r.harmed); err != nil {
 		return nil, err

@@ -22,13 +22,16 @@ type blocker struct {
 	ByDesign   bool       `json:"by_design"`
 }
 
-func (r *roll) report(v *verdict.Verdict, times []forecast.Estimate) {
+func (r *roll) report(v *verdict.Verdict, times []forecast.Estimate, full brokerList) {
 	blockers, blocked := []blocker{}, map[string]bool{}
 	for _, g := range group(r.harmed) {
 		row, culprits := r.injuryRow(g), g.culprits()
 		row.Text = fmt.Sprintf("When %s %s, %s", phrase.Pick(len(culprits), "broker", "one of brokers"), kafka.FormatBrokers(culprits)+" stops", row.Text)
 		v.Rows, blocked[row.Topic] = append(v.Rows, row), true
 		blockers = append(blockers, blocker{row.Topic, row.Cause, culprits, verdict.Names(row.Partitions), g[0].inSync != unharmed})
+	}
+	if len(full) > 0 {
+		blockers = append(blockers, blocker{"", fullStart.cause, full, []string{}, false})
 	}
 	if at := slices.IndexFunc(r.batches, r.losesQuorum); at >= 0 {
 		r.checkQuorum(v, r.batches[at])

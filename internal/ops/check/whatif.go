@@ -55,6 +55,9 @@ func WhatIf(ctx context.Context, s *snapshot.Snapshot, asked Outage) (*verdict.V
 	if err = c.tellCatchUp(ctx, v, harmed); err != nil {
 		return nil, err
 	}
+	if _, err = c.checkStarts(ctx, v, o.stop, verdict.Warning); err != nil {
+		return nil, err
+	}
 	c.qualifyOutage(v, asked, o, fates)
 	c.qualify(v, run)
 	return v, c.compareReleases(ctx, v, o, fates)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
@@ -48,6 +49,10 @@ func (e *exam) offlineDir(id kafka.BrokerID, dir snapshot.Dir) {
 		before = append(before, stopBroker(id))
 	}
 	fix := remedy{name: name, steps: slices.Concat(before, during, []step{startBroker(id)})}
+	if dir.Filled != snapshot.No && !dir.HasRoom && e.emptiesSegments() {
+		warning := look(fmt.Sprintf("CAREFUL: while %s is full, let nothing start broker %v, not even systemd or Kubernetes. %s", dir.Path, id, fullStart))
+		fix.steps = slices.Insert(fix.steps, 0, warning)
+	}
 	if e.Brokers[id].Frozen {
 		fix.steps = slices.Concat([]step{do(fmt.Sprintf("End what has frozen broker %v.", id), resume{id}, stop(id))}, fix.steps)
 	}
@@ -58,6 +63,25 @@ func (e *exam) offlineDir(id kafka.BrokerID, dir snapshot.Dir) {
 		f.fix = advise(e.sparingLastCopies(fix, id)...)
 	}
 	e.report(f)
+}
+
+const fullStart = "Kafka 4 can delete the newest segment of its logs if it starts on a full disk."
+
+// emptiesSegments reports whether the cluster may run a release that does so.
+func (e *exam) emptiesSegments() bool {
+	return e.Releases.Ask(func(p *kafka.Profile) bool {
+		return p.Has(rule.FailedRecoveryEmptiesSegment) && !p.Has(rule.CureEmptiedSegment)
+	}) != snapshot.No
+}
+
+// lookAtRoom comes before the start of brokers that are down. A full disk is one of the things that halt
+// a broker, and a real one cannot then tell. A simulated one's disks are in its copy, where a trial meets them.
+func (e *exam) lookAtRoom(ids []kafka.BrokerID) remedy {
+	if e.Simulated || !e.emptiesSegments() {
+		return remedy{}
+	}
+	return looking(fmt.Sprintf("Before you start %s, give room to any log directory that is full. %s %s",
+		phrase.Brokers(ids), fullStart, phrase.Pick(len(ids), "On its host:", "On each host:")), "df -h")
 }
 
 // sparingLastCopies is for the partitions that would elect the broker with an empty log, and so empty their other replicas too.

@@ -2,12 +2,14 @@ package doctor_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
 )
 
@@ -55,6 +57,34 @@ func TestAMoveIsToldOfOnlyIfItWillNotFit(t *testing.T) {
 		assert.Equal(t, fits, len(r.causes(doctor.DiskTooSmall)) == 0)
 		r.do("wait 2m")
 		assert.Equal(t, fits, len(r.causes(doctor.DiskFull)) == 0)
+		require.NoError(t, r.Close())
+	}
+}
+
+// The broker has less room than a file takes, and the other replicas would hide what a start costs.
+func TestAStartThatWouldEmptyASegmentIsWithheld(t *testing.T) {
+	for version, empties := range map[string]bool{"3.9": false, "4.4": true} {
+		r := newRig(t)
+		r.play("cluster kafka=%s metadata=kraft metadata.log.dir=/m\ntopic t replicas=1,2,3\nproduce t-0\ncrash 1\ndisk 1 size=2000\nwait 1m", version)
+		fix := r.findings(doctor.UnderReplicated)[0].Fix
+		assert.Equal(t, empties, strings.Contains(fix, "# Withheld (start broker 1). Tried: it starts a broker on a full disk, which then deletes its newest segment of t-0."), fix)
+		r.Cluster().Listen(func(e event.Event) { assert.NotContains(t, fmt.Sprintf("%T", e), "Truncated") })
+		r.obeyAboutDisks(doctor.UnderReplicated)
+		require.NoError(t, r.Close())
+	}
+}
+
+// A paste cannot show why a broker is down. So the warning must come wherever the start would lose records.
+func TestAPasteWarnsOfAFullDiskWhereAStartOnItLosesRecords(t *testing.T) {
+	for _, version := range []string{"3.9", "4.0", "4.4"} {
+		r := newRig(t)
+		r.play("cluster kafka=%s metadata=kraft metadata.log.dir=/m\ntopic t replicas=1\nproduce t-0\ndisk 1 size=1\nwait 1m", version)
+		pasted, simulated := doctor.Diagnose(r.paste("", 0)).Findings[0].Fix, r.findings(doctor.DiskFull)[0].Fix
+		r.play("start 1\nwait 1m")
+		loses := r.Cluster().Totals().Lost > 0
+		assert.Equal(t, version != "3.9", loses)
+		assert.Equal(t, loses, regexp.MustCompile(`(?s)starts on a full disk.*\ndf -h\n# Start broker 1`).MatchString(pasted), pasted)
+		assert.Equal(t, loses, strings.HasPrefix(simulated, "# CAREFUL: while"), simulated)
 		require.NoError(t, r.Close())
 	}
 }

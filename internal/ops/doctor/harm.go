@@ -57,6 +57,7 @@ type harmKind int
 
 const (
 	losesRecords harmKind = iota
+	emptiesSegment
 	strands
 	takesOffline
 	stopsWrites
@@ -64,7 +65,7 @@ const (
 )
 
 // compare returns, in order, the partitions that are worse off. One that has been deleted is not.
-func compare(before, after standings, doubtful map[kafka.TopicPartition]bool) (harms []harm) {
+func compare(before, after standings, doubtful, emptied map[kafka.TopicPartition]bool) (harms []harm) {
 	for tp, now := range after {
 		h := harm{partition: tp}
 		switch was, known := before[tp]; {
@@ -72,6 +73,8 @@ func compare(before, after standings, doubtful map[kafka.TopicPartition]bool) (h
 			continue
 		case now.lost > was.lost || doubtful[tp]:
 			h.kind, h.lost = losesRecords, max(now.lost-was.lost, 0)
+		case emptied[tp]:
+			h.kind = emptiesSegment
 		case was.electable() && !now.electable():
 			h.kind = strands
 		case was.led && !now.led:

@@ -29,6 +29,8 @@ type run struct {
 	before standings
 	// leaderless has the partitions that have lost their leader since, and doubtful those that got one which was not in sync.
 	leaderless, doubtful map[kafka.TopicPartition]bool
+	// emptied has those of which log recovery has destroyed a segment. Other replicas may hide that, so it is a harm by itself.
+	emptied map[kafka.TopicPartition]bool
 }
 
 // begin takes a copy, and first plays some other fixes on it.
@@ -38,6 +40,7 @@ func (t *trials) begin(others []remedy) (*run, error) {
 		return nil, err
 	}
 	r := &run{trials: t, c: c, leaderless: map[kafka.TopicPartition]bool{}, doubtful: map[kafka.TopicPartition]bool{}}
+	r.emptied = map[kafka.TopicPartition]bool{}
 	for _, other := range others {
 		err = errors.Join(err, r.apply(other))
 	}
@@ -56,6 +59,9 @@ func (t *trials) begin(others []remedy) (*run, error) {
 }
 
 func (r *run) observe(e event.Event) {
+	if cut, ok := e.(*event.Truncated); ok && cut.Cause == event.FailedRecovery {
+		r.emptied[cut.Partition] = true
+	}
 	change, ok := e.(*event.PartitionChanged)
 	if !ok || r.before[change.Partition].state == nil {
 		return
@@ -287,7 +293,7 @@ func (e *exam) concerning(f *Finding) []*snapshot.Partition {
 func (r *run) harms(others []remedy, elapsed time.Duration) ([]harm, error) {
 	var after standings
 	r.c.Inspect(func() { after = standingsOf(r.c) })
-	harms := compare(r.before, after, r.doubtful)
+	harms := compare(r.before, after, r.doubtful, r.emptied)
 	if harms == nil || !r.Simulated { // a rebuilt cluster has had time to settle
 		return harms, nil
 	}
@@ -302,7 +308,7 @@ func (r *run) harms(others []remedy, elapsed time.Duration) ([]harm, error) {
 	var anyway standings
 	control.c.Inspect(func() { anyway = standingsOf(control.c) })
 	maps.DeleteFunc(r.doubtful, func(tp kafka.TopicPartition, _ bool) bool { return control.doubtful[tp] })
-	return filter(compare(anyway, after, r.doubtful), func(h harm) bool {
+	return filter(compare(anyway, after, r.doubtful, r.emptied), func(h harm) bool {
 		_, found := slices.BinarySearchFunc(harms, h.partition, func(h harm, tp kafka.TopicPartition) int { return h.partition.Compare(tp) })
 		return found
 	}), nil

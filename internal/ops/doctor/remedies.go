@@ -38,7 +38,7 @@ func (e *exam) revive(ids []kafka.BrokerID, then string) (r remedy) {
 	frozen := pick(func(b *snapshot.Broker) bool { return b != nil && b.Frozen })
 	running := pick(func(b *snapshot.Broker) bool { return b != nil && b.Running })
 	if ids != nil {
-		r = r.then(single("start "+phrase.Brokers(ids),
+		r = r.then(e.lookAtRoom(ids)).then(single("start "+phrase.Brokers(ids),
 			fmt.Sprintf("Start %s. %s %s", phrase.Brokers(ids), then, phrase.Pick(len(ids), "On its host:", "On each host:")), start(ids)))
 	}
 	if frozen != nil {
@@ -101,7 +101,8 @@ func (e *exam) restore(p *snapshot.Partition, ids []kafka.BrokerID) (r remedy) {
 	stalled := filter(ids, func(id kafka.BrokerID) bool { return e.stalled(p, id) })
 	ids = brokers.Without(ids, stalled...)
 	if unknown := those(e.Snapshot, ids, snapshot.Unknown); unknown != nil {
-		r = looking("See whether "+brokersAre(unknown)+" up:", e.listBrokers()).then(single("start "+phrase.Brokers(unknown), "If not, on its host:", start(unknown)))
+		r = looking("See whether "+brokersAre(unknown)+" up:", e.listBrokers()).then(e.lookAtRoom(unknown)).
+			then(single("start "+phrase.Brokers(unknown), "If it is not up, on its host:", start(unknown)))
 	}
 	if down := e.unserved(p, ids); down != nil {
 		r = r.then(e.revive(down, "It rejoins the ISR once it has caught up."))
@@ -202,7 +203,7 @@ func (e *exam) electAmong(p *snapshot.Partition, others []kafka.BrokerID, when s
 		return []remedy{election}
 	}
 	afterStart := election
-	afterStart.steps = slices.Concat([]step{
+	afterStart.steps = slices.Concat(e.lookAtRoom(unknown[:1]).steps, []step{
 		do(fmt.Sprintf("An election needs a replica that is up. Unless %s, start it, and let it register:", brokersAre(unknown[:1])+" up"), start(unknown[:1]), pause(time.Minute)),
 	}, election.steps)
 	return []remedy{election, afterStart}

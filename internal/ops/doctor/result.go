@@ -119,11 +119,12 @@ func (r result) outcome() string {
 func (r result) cost(exact bool) string {
 	var clauses []string
 	for kind, format := range []string{
-		losesRecords: "can LOSE acknowledged records of %s (a real cluster does not show how many)",
-		strands:      "leaves %s with no replica that can be elected, even once every broker is back",
-		takesOffline: "leaves %s without a leader",
-		stopsWrites:  "leaves %s refusing acks=all",
-		shrinksISR:   "leaves %s with fewer replicas in sync",
+		losesRecords:   "can LOSE acknowledged records of %s (a real cluster does not show how many)",
+		emptiesSegment: "starts a broker on a full disk, which then deletes its newest segment of %s",
+		strands:        "leaves %s with no replica that can be elected, even once every broker is back",
+		takesOffline:   "leaves %s without a leader",
+		stopsWrites:    "leaves %s refusing acks=all",
+		shrinksISR:     "leaves %s with fewer replicas in sync",
 	} {
 		harmed := result{harms: filter(r.harms, func(h harm) bool { return h.kind == harmKind(kind) })}
 		if harmKind(kind) == losesRecords && exact {
