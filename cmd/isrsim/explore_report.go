@@ -34,11 +34,16 @@ func (e exploration) text() string {
 	if r.Finding == nil {
 		return text.String() + j.nothingFound()
 	}
-	fmt.Fprintf(&text, "Run %d breaks an invariant. Shrunk from %d commands to %d:\n\n%v", r.Run, r.Drawn, r.Finding.Commands(), r.Finding)
-	if r.Finding.Flaw != nil {
-		text.WriteString("\n--skip-known searches past it.\n")
+	return text.String() + j.finding() + writtenTo(e.file)
+}
+
+// finding serves merged shards too.
+func (j explorationJSON) finding() string {
+	text := fmt.Sprintf("Run %d breaks an invariant. Shrunk from %d commands to %d:\n\n%s", *j.Run, j.Drawn, j.Commands, j.Account)
+	if j.Flaw != "" {
+		text += "\n--skip-known searches past it.\n"
 	}
-	return text.String() + writtenTo(e.file)
+	return text
 }
 
 func writtenTo(file string) string {
@@ -99,6 +104,8 @@ type explorationJSON struct {
 	Violations  []jsonViolation   `json:"violations"`
 	Run         *int              `json:"run,omitempty"`
 	Commands    int               `json:"commands,omitempty"`
+	Drawn       int               `json:"commands_drawn,omitempty"`
+	Account     string            `json:"account,omitempty"`
 	Story       string            `json:"story,omitempty"`
 	Flaw        string            `json:"known_flaw,omitempty"`
 	Writeback   explore.Writeback `json:"writeback,omitempty"`
@@ -119,6 +126,7 @@ func (e exploration) json() explorationJSON {
 	var violations []outcome.Violation
 	if f := r.Finding; f != nil {
 		violations, j.Run, j.Commands, j.Story, j.Scenario = f.Violations, &r.Run, f.Commands(), f.Story, f.Scenario().String()
+		j.Drawn, j.Account = r.Drawn, f.String()
 		if j.Writeback = f.Writeback; f.Flaw != nil {
 			j.Flaw = f.Flaw.Name
 		}

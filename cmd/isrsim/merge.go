@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -125,6 +126,8 @@ func (f *shardFiles) decode(place, text string) int {
 	case r.Share == nil || r.Share.Shard < 0 || r.Share.Shard >= r.Share.Shards || r.Share.Shards > maxShards || (r.Run == nil) != (len(r.Violations) == 0):
 		f.note(`%s is not a shard's result from "isrsim explore --json".`, place)
 	default:
+		// A build from before those keys leaves them out, and its finding must still be told.
+		r.Account, r.Drawn = cmp.Or(r.Account, strings.TrimSpace(r.Story+"\n"+r.Scenario)+"\n"), cmp.Or(r.Drawn, r.Commands)
 		f.results = append(f.results, r)
 	}
 	return int(decoder.InputOffset())

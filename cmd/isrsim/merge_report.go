@@ -119,15 +119,6 @@ func (m *merged) text(written string) string {
 	return text.String()
 }
 
-func (j explorationJSON) finding() string {
-	flaw := ""
-	if j.Flaw != "" {
-		flaw = "This is a known flaw of Kafka, " + j.Flaw + "."
-	}
-	parts := []string{fmt.Sprintf("Run %d, shrunk to %d commands:", *j.Run, j.Commands), strings.TrimSpace(j.Story), flaw, j.Scenario}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
-}
-
 func (m *merged) gaps() string {
 	text := "\nThe search is not complete."
 	if len(m.Missing) > 0 {

@@ -100,6 +100,16 @@ func TestMergeReportsAFindingEvenIfAShardIsMissing(t *testing.T) {
 	assert.Regexp(t, `"lost": [1-9]`, stdout)
 }
 
+func TestAMergedFindingReadsAsTheShardsOwn(t *testing.T) {
+	const flags = "--kafka 0.10.2 --faults poweroff"
+	_, own, _ := invoke(t, "", strings.Fields("explore "+flags)...)
+	_, finding, found := strings.Cut(own, "breaks an invariant.")
+	require.True(t, found)
+	require.Contains(t, finding, "writeback")
+	_, merged, _ := invoke(t, shardsOf(t, flags, 1)[0], "merge", "-")
+	assert.True(t, strings.HasSuffix(merged, finding), merged)
+}
+
 func TestTheKubernetesJobCoversEveryShard(t *testing.T) {
 	text, err := os.ReadFile(repository + "/examples/search/job.yaml")
 	require.NoError(t, err)
