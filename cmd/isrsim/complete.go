@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
+	"github.com/isrsim/isrsim/internal/base/switches"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -44,7 +45,7 @@ func completeVersion(cmd *cobra.Command, args []string, typed string) ([]cobra.C
 
 func completeRule(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
-	for _, rule := range append(kafka.Rules(), kafka.Cures()...) {
+	for _, rule := range switches.All() {
 		names = append(names, cobra.CompletionWithDesc(rule.Name, rule.Summary))
 	}
 	return oneOf(names...)(cmd, args, typed)
@@ -63,7 +64,7 @@ func completeSetting(cmd *cobra.Command, _ []string, typed string) (names []cobr
 			}
 		}
 	}
-	for _, rule := range append(kafka.Rules(), kafka.Cures()...) {
+	for _, rule := range switches.All() {
 		names = append(names, "rule."+rule.Name+"=")
 	}
 	slices.Sort(names)

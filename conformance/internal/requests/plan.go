@@ -14,6 +14,7 @@ import (
 	"github.com/isrsim/isrsim"
 	"github.com/isrsim/isrsim/conformance/internal/rpc"
 	"github.com/isrsim/isrsim/internal/dev/exchange"
+	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/wire"
 )
 
@@ -82,7 +83,10 @@ func check(step exchange.Step) (err error) {
 	switch step.Text, step.Version = new(session).expand(step), max(step.Version, 0); step.Verb {
 	case exchange.Comment, exchange.Receive:
 	case exchange.Do:
-		_, err = exchange.Command(step.Text)
+		var line script.Line
+		if line, err = script.ParseLine(step.Text); err == nil && line.Command == nil {
+			err = fmt.Errorf("%q is not a command", step.Text)
+		}
 	default:
 		_, _, err = exchange.NewPlayer(nil, nil).Frame(step, 0)
 	}

@@ -63,12 +63,12 @@ func (r *Recorder) Record(ctx context.Context, written *exchange.Recording) (*ex
 }
 
 func (s *session) start(ctx context.Context, written *exchange.Recording) error {
-	command, err := exchange.Command(exchange.Cluster + " " + written.Header(exchange.Cluster))
+	line, err := script.ParseLine(exchange.Cluster + " " + written.Header(exchange.Cluster))
 	if err != nil {
 		return err
 	}
 	users := strings.Fields(written.Header(exchange.Users))
-	plan, err := runner.NewPlan(script.New(secured(command, users)), "", "", false)
+	plan, err := runner.NewPlan(script.New(secured(line.Command, users)), "", "", false)
 	if err != nil {
 		return err
 	}
@@ -121,11 +121,11 @@ func (s *session) take(ctx context.Context, step exchange.Step, m *mutator) (err
 	case exchange.Do:
 		step.Text = s.expand(step)
 		s.note(step)
-		command, err := exchange.Command(step.Text)
+		line, err := script.ParseLine(step.Text)
 		if err != nil {
 			return err
 		}
-		return s.Runner.Do(ctx, command)
+		return s.Runner.Do(ctx, line.Command)
 	}
 	if step.Text = s.expand(step); m != nil {
 		step = m.vary(step, fmt.Sprint("s", s.played, "-"))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/isrsim/isrsim/internal/base/phrase"
+	"github.com/isrsim/isrsim/internal/base/switches"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -46,7 +47,7 @@ func clusterWords(typed string) (words []string) {
 	case valued && rule:
 		words = []string{key + "=on", key + "=off"}
 	case rule:
-		for _, row := range append(kafka.Rules(), kafka.Cures()...) {
+		for _, row := range switches.All() {
 			words = append(words, "rule."+row.Name+"=")
 		}
 	default:

@@ -10,7 +10,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -144,18 +143,6 @@ func (r *Recording) Header(verb string) string {
 		}
 	}
 	return ""
-}
-
-// Command parses one line of a scenario.
-func Command(line string) (script.Command, error) {
-	s, err := script.Parse("", strings.NewReader(line))
-	if err != nil {
-		return nil, err
-	}
-	if len(s.Lines) != 1 || s.Lines[0].Command == nil {
-		return nil, fmt.Errorf("%q is not a command", line)
-	}
-	return s.Lines[0].Command, nil
 }
 
 // Password returns that of one of the [Users].

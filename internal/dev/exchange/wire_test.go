@@ -36,14 +36,14 @@ func load(t testing.TB) (all []*exchange.Recording) {
 
 // serve starts the cluster of a recording. It needs a bubble.
 func serve(t *testing.T, r *exchange.Recording) (*wire.Server, *exchange.Player) {
-	cluster, err := exchange.Command(exchange.Cluster + " " + r.Header(exchange.Cluster))
+	cluster, err := script.ParseLine(exchange.Cluster + " " + r.Header(exchange.Cluster))
 	require.NoError(t, err)
 	options := wire.Options{InMemory: true, Users: map[string]string{}, Logf: func(string, ...any) {}}
 	users := strings.Fields(r.Header(exchange.Users))
 	for _, user := range users {
 		options.Users[user], options.SuperUsers = exchange.Password(user), users[:1]
 	}
-	s := wire.ForTestWith(t, cluster.(*script.Cluster).Config(script.Options{}), options)
+	s := wire.ForTestWith(t, cluster.Command.(*script.Cluster).Config(script.Options{}), options)
 	player := exchange.NewPlayer(s.Addrs(), s.Dial)
 	t.Cleanup(player.HangUp)
 	return s, player
@@ -51,9 +51,9 @@ func serve(t *testing.T, r *exchange.Recording) (*wire.Server, *exchange.Player)
 
 // do carries out a scenario's command. No timeout in a recording is short, so a wait for something may take longer than it needs.
 func do(t *testing.T, s *wire.Server, line string) {
-	command, err := exchange.Command(line)
+	parsed, err := script.ParseLine(line)
 	require.NoError(t, err)
-	switch c := command.(type) {
+	switch c := parsed.Command.(type) {
 	case *script.Wait:
 		time.Sleep(c.Duration)
 	case *script.WaitUntil:

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/examples/scenarios"
+	"github.com/isrsim/isrsim/internal/base/switches"
 	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/scenario"
 )
@@ -35,7 +36,7 @@ func TestStoredScenariosStillRun(t *testing.T) {
 
 func TestNamesThatScenariosAndScriptsUse(t *testing.T) {
 	var names []string
-	for _, r := range append(kafka.Rules(), kafka.Cures()...) {
+	for _, r := range switches.All() {
 		names = append(names, "rule "+r.Name)
 		if r.Ref != "" {
 			names = append(names, "rule "+r.Ref)

@@ -15,6 +15,7 @@ import (
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
 	"github.com/isrsim/isrsim/internal/base/rule"
+	"github.com/isrsim/isrsim/internal/base/switches"
 	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/tool/reassign"
@@ -128,7 +129,7 @@ func (r *run) config() engine.Config {
 		}
 	}
 	usual, _ := kafka.NewProfile(profile.Version().String(), profile.Metadata(), nil) // it is of a release that exists
-	for _, info := range append(kafka.Rules(), kafka.Cures()...) {                    // a simulated cluster may have switched some
+	for _, info := range switches.All() {                                             // a simulated cluster may have switched some
 		if has := profile.Has(info.Rule); has != usual.Has(info.Rule) {
 			settings["rule."+info.Name] = map[bool]string{true: "on", false: "off"}[has]
 		}
