@@ -22,10 +22,9 @@ import (
 
 // Release is one version of Kafka.
 type Release struct {
-	version   string
-	dir       string
-	java      string
-	classpath string
+	version string
+	dir     string
+	classes jvm.Classes
 }
 
 // New returns a release that is not installed yet.
@@ -44,8 +43,9 @@ func (r *Release) Install(ctx context.Context, dir string) (string, error) {
 		"org.apache.kafka:kafka_2.13:"+r.version, "org.apache.kafka:kafka-tools:"+r.version, "org.slf4j:slf4j-simple:1.7.36")
 	// 3.9's tools bring a second logger, of which every tool would print a warning.
 	jars = slices.DeleteFunc(jars, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), "slf4j-reload4j-") })
-	r.dir, r.java, r.classpath = dir, java, strings.Join(jars, ":")
-	if err == nil && !exists(r.archive()) {
+	r.dir = dir
+	r.classes = jvm.Classes{Java: "java", Major: major, Path: strings.Join(jars, ":"), Archive: filepath.Join(dir, "classes-"+java+".jsa")}
+	if err == nil && !exists(r.classes.Archive) {
 		err = r.share(ctx)
 	}
 	return java, err
@@ -75,22 +75,20 @@ func (r *Release) Deploy(site *release.Site) release.Deployment {
 
 // command returns the command line that runs a class.
 func (r *Release) command(logLevel, class string, args ...string) []string {
-	return slices.Concat(r.launcher(logLevel), []string{"-cp", r.classpath, class}, args)
+	return slices.Concat(r.launcher(logLevel), []string{"-cp", r.classes.Path, class}, args)
 }
 
 // Client is for [release.Deployment].
 func (r *Release) Client() (release.Java, error) {
-	return release.Java{Command: r.launcher("info"), Classpath: r.classpath, Dir: r.dir}, nil
+	return release.Java{Command: r.launcher("info"), Classpath: r.classes.Path, Dir: r.dir}, nil
 }
 
 func (r *Release) launcher(logLevel string) []string {
-	return slices.Concat([]string{"java", "-Xlog:disable", "-XX:SharedArchiveFile=" + r.archive()}, jvm.Small, []string{
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel, "-Dorg.slf4j.simpleLogger.showDateTime=true",
+	return append(r.classes.Launcher(),
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel="+logLevel, "-Dorg.slf4j.simpleLogger.showDateTime=true",
 		"-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-	})
+	)
 }
-
-func (r *Release) archive() string { return filepath.Join(r.dir, "classes-"+r.java+".jsa") }
 
 // share makes the class-data archive, which saves much of each JVM's start. It lists the
 // classes that a node loads when it starts as both broker and controller.
@@ -117,8 +115,7 @@ func (r *Release) share(ctx context.Context) error {
 		return err
 	}
 	list, logFile := filepath.Join(dir, "classes"), filepath.Join(dir, "log")
-	args[2] = "-XX:DumpLoadedClassList=" + list
-	process, err := jvm.StartLogged(args, logFile)
+	process, err := jvm.StartLogged(jvm.Listing(args, list), logFile)
 	if err != nil {
 		return err
 	}
@@ -136,11 +133,7 @@ func (r *Release) share(ctx context.Context) error {
 	if err = errors.Join(err, process.Signal(syscall.SIGTERM), process.Wait(ctx)); err != nil {
 		return err
 	}
-	if _, err = jvm.Output(ctx, slices.Concat([]string{"java", "-Xshare:dump"}, jvm.Small,
-		[]string{"-XX:SharedClassListFile=" + list, "-XX:SharedArchiveFile=" + r.archive() + ".new", "-cp", r.classpath})...); err != nil {
-		return err
-	}
-	return os.Rename(r.archive()+".new", r.archive())
+	return r.classes.Dump(ctx, list)
 }
 
 func exists(path string) bool {
