@@ -225,7 +225,14 @@ func TestEverySeedGetsToItsHandlerAndIsAnswered(t *testing.T) {
 
 // fuzz has seeds only when it is fuzzing, since the test above has sent them all. What it has found is in testdata.
 func fuzz(f *testing.F, seed func(*target, choices) []byte, frames func(*target, []byte) [][]byte) {
+	const minimising = "test.fuzzminimizetime"
 	if flag.Lookup("test.fuzz").Value.String() != "" {
+		// A run takes milliseconds, so Go would spend up to a minute on minimising each new input, and next to none on fuzzing.
+		given := false
+		flag.Visit(func(set *flag.Flag) { given = given || set.Name == minimising })
+		if !given {
+			require.NoError(f, flag.Set(minimising, "0x"))
+		}
 		g := newTarget(f, variants[0])
 		for i, c := range g.seeds() {
 			f.Add(uint8(i%2), seed(g, c))
