@@ -7,22 +7,39 @@ import (
 	"github.com/isrsim/isrsim/kafka"
 )
 
-// JobSettings divides a job's settings between its consumer and its producer. One that both have goes to both.
+// JobSettings divides a job's settings between its consumer and its producer. One that both use goes to both.
 func JobSettings(profile *kafka.Profile, consume Consume) (consumer, producer kafka.Settings) {
 	if consume.Output == "" {
 		return consume.Settings, nil
 	}
 	consumer, producer = kafka.Settings{}, kafka.Settings{}
 	for name, value := range consume.Settings {
-		_, notProducers := profile.CheckSetting(kafka.ProducerScope, name, "")
-		if notProducers == nil {
+		ofConsumer, ofProducer := claim(profile, kafka.ConsumerScope, name), claim(profile, kafka.ProducerScope, name)
+		if ofProducer == modelled || ofProducer > ofConsumer {
 			producer[name] = value
 		}
-		if _, err := profile.CheckSetting(kafka.ConsumerScope, name, ""); err == nil || notProducers != nil {
+		if ofConsumer >= ofProducer {
 			consumer[name] = value
 		}
 	}
 	return consumer, producer
+}
+
+// The claims that a client can have on a setting.
+const (
+	unknown = iota
+	unmodelled
+	modelled
+)
+
+func claim(profile *kafka.Profile, scope kafka.Scope, name string) int {
+	switch warning, err := profile.CheckSetting(scope, name, ""); {
+	case err != nil:
+		return unknown
+	case warning != "":
+		return unmodelled
+	}
+	return modelled
 }
 
 // CheckJob returns the configuration of a job's producer, or nil for a consumer that has no output.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/kafka"
 	"github.com/isrsim/isrsim/outcome"
 )
 
@@ -231,6 +232,15 @@ func TestMistakesWithTransactions(t *testing.T) {
 	}
 	_, err := parse(t, twoTopics+"produce t-0 txn=p").Run(t.Context(), script.Options{Kafka: "0.10.2"})
 	assert.ErrorContains(t, err, "has no transactions")
+}
+
+func TestAJobsSettingIsNotCalledIdleWhereOneOfItsClientsUsesIt(t *testing.T) {
+	const cluster = "cluster racks=a,b,c replica.selector.class=" + kafka.RackAwareSelector + "\n"
+	for setting, count := range map[string]int{"client.rack=a": 0, "client.id=a": 1} {
+		warnings, err := parse(t, cluster+twoTopics+"consume t to=u "+setting).Check(script.Options{})
+		require.NoError(t, err)
+		assert.Len(t, warnings, count, setting)
+	}
 }
 
 func TestMarkersAreToldAndShown(t *testing.T) {
