@@ -49,7 +49,7 @@ var cureTable = []RuleInfo{
 	},
 	{
 		Rule: rule.CureSequenceRestart, Name: "cure-sequence-restart",
-		Summary: "An unknown idempotent producer must begin at sequence 0, and a producer takes no batch into a new epoch while an expired one may still arrive.",
+		Summary: "An unknown idempotent producer must begin at sequence 0, and a producer takes no batch into a new epoch while a copy from the old one may be in the log or on its way.",
 	},
 	{
 		Rule: rule.CureSkippedMarker, Name: "cure-skipped-marker",
@@ -62,5 +62,9 @@ var cureTable = []RuleInfo{
 	{
 		Rule: rule.CureEmptiedSegment, Name: "cure-emptied-segment",
 		Summary: "An I/O error in log recovery takes the directory offline and leaves the log alone, as it did before 4.0.",
+	},
+	{
+		Rule: rule.CureUncommittedLoad, Name: "cure-uncommitted-load",
+		Summary: "A new transaction coordinator goes on loading until its HW has passed all that it has read.",
 	},
 }

@@ -65,7 +65,7 @@ var Flaws = []*Flaw{
 	{
 		Name: "sequence-restart", cure: rule.CureSequenceRestart, harms: disorder,
 		Text: "A broker takes an unknown producer at any sequence number, and a producer whose sequence is refused sends its batches again " +
-			"in a new epoch. A batch that overtook them, or a late copy from the old epoch, then goes unrecognised.",
+			"in a new epoch. A batch that overtook them, or a copy from the old epoch, then goes unrecognised.",
 	},
 	{
 		Name: "skipped-marker", cure: rule.CureSkippedMarker, harms: brokenTxn,
@@ -81,6 +81,11 @@ var Flaws = []*Flaw{
 		Name: "emptied-segment", cure: rule.CureEmptiedSegment, harms: loss | aftermath,
 		Text: "A broker that starts on a full disk cannot write a producer snapshot in log recovery. " +
 			"It takes that error for corruption, and empties the active segment.",
+	},
+	{
+		Name: "uncommitted-load", cure: rule.CureUncommittedLoad, harms: brokenTxn,
+		Text: "A new transaction coordinator acts on records that its HW has not passed: it writes their markers, and admits writes to their partitions. " +
+			"The next one may lack those records, and then aborts what was partly committed, or never ends it.",
 	},
 }
 

@@ -240,6 +240,7 @@ const (
 	CureSkippedMarker
 	CureDuplicateLog
 	CureEmptiedSegment
+	CureUncommittedLoad
 
 	// Count is how many rules there are.
 	Count

@@ -135,8 +135,8 @@ func (p *Producer) worthRetrying(b *batch, answer *protocol.ProducePartition) bo
 		return true // the answer is about the number that it had before
 	case !unknown && !o.unresolved && b.stamp.Sequence != o.confirmed:
 		return true // an earlier batch failed, and goes first
-	case bump && o.unresolved && p.profile.Has(rule.CureSequenceRestart):
-		return true // the expired batch may yet arrive, and a late copy of this one after it
+	case bump && (o.unresolved || b.attempts > 1 && !unknown) && p.profile.Has(rule.CureSequenceRestart):
+		return true // an earlier attempt may be in the log, or may yet get there behind an expired batch
 	case bump:
 		if unknown || !o.unresolved || b.stamp.Sequence == o.afterExpired {
 			p.newIdentity(o)

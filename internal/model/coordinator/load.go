@@ -16,6 +16,7 @@ const (
 
 // load replays the log into a shard, one read after another, and then calls done. A new leader's HW
 // may be behind what the old one acknowledged, so a release that stops there can miss commits.
+// One that reads on may act on records that the next leader lacks.
 func (p *Partition) load(shard Shard, done func(end int64)) {
 	var next int64
 	var timer node.Timer
@@ -31,7 +32,11 @@ func (p *Partition) load(shard Shard, done func(end int64)) {
 		}
 		read := stored.Read(next, stored.End(), p.options.LoadBytes, true)
 		if len(read.Entries) == 0 {
-			done(stored.End())
+			if p.options.AwaitsHW != nil && p.options.AwaitsHW() && !p.Committed() {
+				p.Write(Write{Done: func(kafka.Error) { timer.Reset(node.MinRetry) }})
+			} else {
+				done(stored.End())
+			}
 			return
 		}
 		next = replay(shard, read.Entries)

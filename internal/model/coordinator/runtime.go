@@ -86,6 +86,8 @@ type Options struct {
 	LoadBytes int
 	// LoadsToHW ends loading once it has reached the HW. A read that begins below the HW may still pass it.
 	LoadsToHW bool
+	// AwaitsHW, unless it is nil, reports whether loading also waits for the HW to pass what was read.
+	AwaitsHW func() bool
 	// WriteTimeout is how long a write waits for the followers.
 	WriteTimeout time.Duration
 	// AppendsAlways has a write enter the leader's log however small the ISR, and count whenever the HW

@@ -41,6 +41,7 @@ func New(host *coordinator.Host, broker Broker) *Coordinator {
 	c.verifications = channel[verification]{host: host, build: verificationRequest, done: verificationsAnswered}
 	c.Runtime = coordinator.New(host, coordinator.Options{
 		Topic: kafka.TransactionsTopic, LoadBytes: c.config.LoadBufferSize, WriteTimeout: host.Config().RequestTimeout, ReloadsEachEpoch: true,
+		AwaitsHW: func() bool { return c.has(rule.CureUncommittedLoad) },
 	}, func(p *coordinator.Partition) *shard {
 		return &shard{Coordinator: c, log: p, ids: map[string]*transaction{}}
 	})
