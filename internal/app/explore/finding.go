@@ -127,7 +127,7 @@ func (r *Run) expectations(f *Finding) (commands []script.Command) {
 			expect(script.Subject{Kind: script.OfConsumer, Group: groupName}, "processed")
 		}
 	case f.Name == CommitLost:
-		expect(script.Subject{}, "lost-commits")
+		expect(script.Subject{Kind: script.OfConsumer, Group: groupName}, "lost-commits")
 	case f.Name == RecordSkipped:
 		expect(script.Subject{}, "skipped")
 	case f.grave() && f.Name == outcome.AckedRecordLost:

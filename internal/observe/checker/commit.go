@@ -233,7 +233,10 @@ func (c *Checker) checkOffsets(g *group, e *event.CoordinatorLoaded, offsets []e
 		case p.owed.LogOffset >= e.End && p.owed.LogOffset < l.leader.end:
 			cause = fmt.Sprintf("%s Its log had the commit, but before 0.11 a coordinator stops reading at its HW.", cause)
 		case p.owed.LogOffset < l.leader.end && (!ok || o.Offset > p.owed.Offset):
-			p.owed = o // the log goes on to a tombstone or a commit that this ledger gave up on
+			// The log goes on to a tombstone, or to a commit of which nobody was told. The next leader may lack that until it is replicated.
+			if !ok || c.CommittedEnd(e.Log) >= e.End {
+				p.owed = o
+			}
 			continue
 		}
 		in = c.loseCommit(in, g, e, e.Log, p.owed, o.Offset, cause)
