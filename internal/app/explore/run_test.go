@@ -184,7 +184,7 @@ func TestInjectsOnlyErrorsThatTheReleaseHas(t *testing.T) {
 		}
 		assert.Equal(t, has, slices.ContainsFunc(r.Script(), func(c script.Command) bool {
 			inject, ok := c.(*script.Inject)
-			return ok && inject.Injection.Err == kafka.ErrKafkaStorageError
+			return ok && inject.Err == kafka.ErrKafkaStorageError
 		}), version)
 	}
 }
