@@ -208,7 +208,7 @@ func (r *Run) settled(tp kafka.TopicPartition) bool {
 func (t *trial) flawOf(b breach) *Flaw {
 	e := t.cases[b]
 	suspects := slices.DeleteFunc(slices.Clone(t.uncured), func(f *Flaw) bool { return f.harms&e.harm == 0 })
-	if e.harm&(loss|stall|divergence) == 0 {
+	if e.harm&(disorder|brokenTxn|aftermath) != 0 {
 		e.settled = moment{} // what clients see may follow from any partition, and long after
 	}
 	vanishes := func(since moment, flaws ...*Flaw) bool {

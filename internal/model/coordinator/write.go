@@ -78,7 +78,7 @@ type writer struct {
 // Committed reports whether all that is in the log is below its HW.
 func (p *Partition) Committed() bool {
 	stored := p.host.Log(p.Name)
-	return !p.resigned && p.unsettled == 0 && stored.HighWatermark() >= stored.End()
+	return !p.resigned && p.unsettled == 0 && stored != nil && stored.HighWatermark() >= stored.End()
 }
 
 // Write appends a batch, and waits for the followers.
