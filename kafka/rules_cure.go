@@ -37,7 +37,7 @@ var cureTable = []RuleInfo{
 	},
 	{
 		Rule: rule.CureRemovedReplicaInELR, Name: "cure-removed-replica-in-elr",
-		Summary: "A replica that leaves the assignment leaves the ELR too.",
+		Summary: "A replica that leaves the assignment leaves the ELR too, and a member of the ISR takes its place as the last known leader.",
 	},
 	{
 		Rule: rule.CureRetargetedMove, Name: "cure-retargeted-move",

@@ -60,6 +60,8 @@ func (c *change) build() (*kafka.PartitionState, event.Election) {
 		}
 	case leader != kafka.NoBroker:
 		next.LastKnownELR = nil
+	case old.Leader != kafka.NoBroker && c.profile.Has(rule.CureRemovedReplicaInELR) && !slices.Contains(next.Replicas, old.Leader) && len(next.ISR) > 0:
+		next.LastKnownELR = next.ISR[:1:1]
 	case old.Leader != kafka.NoBroker:
 		next.LastKnownELR = []kafka.BrokerID{old.Leader}
 	}
