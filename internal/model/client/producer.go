@@ -93,6 +93,7 @@ type batch struct {
 	sentTo   leader
 	retryAt  time.Duration // after a failed attempt
 	ended    bool          // it expired in flight, so its answer is ignored
+	doubted  bool          // an attempt that failed may be in the log, or on its way
 
 	stamp     log.Producer // zero until an idempotent producer first sends it
 	restamped bool         // stamp has changed since the last attempt

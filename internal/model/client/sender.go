@@ -196,6 +196,7 @@ func (p *Producer) answered(b *batch, answer *protocol.ProducePartition) {
 // numbers keep a partition's order.
 func (p *Producer) retry(b *batch, err kafka.Error) {
 	p.env.Emit(&event.Retried{Batch: b.name, Broker: b.sentTo.id, Attempt: b.attempts, Err: err})
+	b.doubted = b.doubted || !precedesAppend(err)
 	pause := p.retryBackoff
 	if p.profile.Has(rule.RetryBackoffGrows) {
 		pause = p.growingBackoff(pause, b.attempts-1)

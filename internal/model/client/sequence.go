@@ -135,8 +135,8 @@ func (p *Producer) worthRetrying(b *batch, answer *protocol.ProducePartition) bo
 		return true // the answer is about the number that it had before
 	case !unknown && !o.unresolved && b.stamp.Sequence != o.confirmed:
 		return true // an earlier batch failed, and goes first
-	case bump && (o.unresolved || b.attempts > 1 && !unknown) && p.profile.Has(rule.CureSequenceRestart):
-		return true // an earlier attempt may be in the log, or may yet get there behind an expired batch
+	case bump && b.doubted && !unknown && p.profile.Has(rule.CureSequenceRestart):
+		return true // in a new epoch, the other copy would go unrecognised
 	case bump:
 		if unknown || !o.unresolved || b.stamp.Sequence == o.afterExpired {
 			p.newIdentity(o)
@@ -144,6 +144,15 @@ func (p *Producer) worthRetrying(b *batch, answer *protocol.ProducePartition) bo
 		return true
 	case unknown && o.ackedOffset < answer.LogStart:
 		o.restart(o.identity) // retention removed all that the leader knew of this producer
+		return true
+	}
+	return false
+}
+
+// precedesAppend reports whether a broker gives an error only for a batch that it has not written.
+func precedesAppend(err kafka.Error) bool {
+	switch err {
+	case kafka.ErrOutOfOrderSequenceNumber, kafka.ErrUnknownProducerID, kafka.ErrNotEnoughReplicas, kafka.ErrUnknownTopicOrPartition:
 		return true
 	}
 	return false
