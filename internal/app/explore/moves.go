@@ -161,7 +161,7 @@ func (g *Generator) readmit() {
 	}
 	newcomer := g.oneOf(outsiders)
 	g.mend(newcomer)
-	switch g.source.Choose(6) {
+	switch g.source.Choose(7) {
 	case 3: // the newcomer hears late from the leader
 		g.hinder(state.Leader, newcomer)
 	case 4: // or from the controller
@@ -169,40 +169,12 @@ func (g *Generator) readmit() {
 			g.idle()
 			g.mend(newcomer)
 		}
-	case 5: // the leader's request is slow, and much may happen meanwhile
+	case 5, 6: // the leader's request is slow, and much may happen meanwhile
 		g.holdProposal(state.Leader, newcomer)
 	}
 	if !slices.Contains(g.state().ISR, newcomer) {
 		g.awaitOtherISR(pick(g.source, patience, 15*time.Second))
 	}
-}
-
-// holdProposal keeps a leader from the metadata store until it has asked for a new ISR, and something has befallen the newcomer.
-func (g *Generator) holdProposal(leader, newcomer kafka.BrokerID) {
-	release := func(id, other kafka.BrokerID) {
-		g.mendLinks(func(a kafka.BrokerID, others []kafka.BrokerID) bool { return a == id && slices.Contains(others, other) })
-	}
-	// The leader can be held for less than a session, so the newcomer must be ready by then.
-	if g.faults[Cut] > 0 && chance(g.source, 70) && g.run.Do(&script.Cut{Broker: newcomer, From: []kafka.BrokerID{leader}}) {
-		g.awaitLive(newcomer)
-		release(newcomer, leader)
-	}
-	if !g.hinder(leader, kafka.Quorum) {
-		return
-	}
-	g.wait(time.Second, 100*time.Millisecond, 2*time.Second)
-	if chance(g.source, 60) {
-		g.replace(newcomer)
-	} else {
-		if chance(g.source, 50) {
-			g.hinder(newcomer, leader)
-		}
-		if g.disable(newcomer) && chance(g.source, 80) {
-			g.run.revive(newcomer)
-		}
-		g.wait(3*time.Second, time.Second, 2*time.Second, 5*time.Second)
-	}
-	release(leader, kafka.Quorum)
 }
 
 // weaklings returns the followers that are eligible to lead, and lack a committed record.
