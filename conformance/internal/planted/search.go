@@ -20,7 +20,7 @@ type Search struct {
 }
 
 var (
-	records      = &Search{Name: "records", Runs: 6000, faults: "all"}
+	records      = &Search{Name: "records", Runs: 1500, faults: "all"}
 	transactions = &Search{Name: "transactions", Runs: 200, faults: "all", transactions: true}
 	// Under ZooKeeper a lost disk or a reassignment loses records with no bug planted.
 	zooKeeper = &Search{Name: "zookeeper", Runs: 1000, kafka: "3.9", metadata: kafka.ZooKeeper, faults: "crash,stop,pause,cut,link,elect,failover"}

@@ -81,8 +81,8 @@ func TestRediscoversWhatEachFixFixed(t *testing.T) {
 		config Config
 	}{
 		"kip-279":    {3, Config{Kafka: "1.1"}},
-		"kafka-7128": {1, Config{Kafka: "2.0.0"}},
-		"kip-320":    {3, Config{Kafka: "2.0.1"}},
+		"kafka-7128": {3, Config{Kafka: "2.0.0"}},
+		"kip-320":    {2, Config{Kafka: "2.0.1"}},
 		"kip-903":    {3, Config{Kafka: "3.4", Faults: faults(t, "default,wipe")}},
 	} {
 		t.Run(fix, func(t *testing.T) {
