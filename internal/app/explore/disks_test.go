@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/isrsim/isrsim/internal/lang/script"
+	"github.com/isrsim/isrsim/outcome"
 )
 
 func TestPowerIsLostWithAndWithoutWriteback(t *testing.T) {
@@ -51,4 +52,22 @@ func TestAReleaseWithOneDirectoryHasNoneToFail(t *testing.T) {
 	_, err := NewSpace(Config{Kafka: "0.11", Faults: []Fault{FailDir}})
 	require.ErrorContains(t, err, "faildir needs several log directories")
 	assert.NotContains(t, newSpace(t, Config{Kafka: "0.11", Faults: allFaults}).Faults, FailDir)
+}
+
+func TestALossShowsWhileItsLeaderHasAnotherDirectoryOffline(t *testing.T) {
+	f := playText(t, `cluster brokers=3 dirs=2 metadata.log.dir=/m
+topic t replicas=1,3
+topic u replicas=1,3 unclean.leader.election.enable=true
+produce t-0
+produce u-0
+disk 3 dir=1 fail
+cut 3 from=1
+wait 1m
+produce u-0 values=x
+crash 1
+wait 1m
+expect u-0 leader=3
+expect lost=1`).Finding()
+	require.NotNil(t, f)
+	assert.Equal(t, outcome.AckedRecordLost, f.Name)
 }

@@ -53,3 +53,32 @@ wait 30s`)
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, committed.Number)
 }
+
+// Broker 3 coordinates from its sound directory. What it loaded then is not what it has when it coordinates again.
+func TestALoadIsNotJudgedInALaterTerm(t *testing.T) {
+	r := playText(t, `cluster kafka=4.4 brokers=4 racks=a,b,c,a seed=12 dirs=2 metadata.log.dir=/metadata offsets.topic.num.partitions=1 replica.selector.class=org.apache.kafka.common.replica.RackAwareReplicaSelector
+topic t replicas=1,2,3 min.insync.replicas=2 unclean.leader.election.enable=false
+topic __consumer_offsets replicas=2,3,1 cleanup.policy=compact min.insync.replicas=2 unclean.leader.election.enable=false
+add partitions t replicas=2,3,4
+consume t group=worker member=a auto.offset.reset=earliest client.rack=a group.protocol=consumer max.poll.interval.ms=30000 request.timeout.ms=40000
+consume t group=worker member=b auto.offset.reset=earliest client.rack=a group.protocol=consumer max.poll.interval.ms=30000 request.timeout.ms=40000
+cut 4
+produce t-1 acks=all
+disk 3 dir=1 fail
+pause 2
+wait until t-1 leader!=2
+wait 1s
+heal
+resume 2
+stop 3
+disk 3 dir=1 wipe
+start 3
+elect __consumer_offsets-0 preferred
+consumer crash group=worker member=a
+wait 1m
+crash 2
+produce t-0 acks=all
+wait 700us`)
+	assert.Empty(t, r.Violations())
+	assert.Positive(t, r.Counts[Elections])
+}

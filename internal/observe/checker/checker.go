@@ -26,10 +26,8 @@ type Checker struct {
 	// orphans are logs of deleted topics that their brokers still have. Their
 	// events say nothing about a new topic of the same name.
 	orphans map[event.Replica]bool
-	// damaged are brokers that have lost power or a disk and have not registered
-	// since. Kafka promises nothing of their logs, even once they run: a KRaft
-	// broker takes up its old roles before it registers or opens its port.
-	damaged map[kafka.BrokerID]bool
+	// damaged has the logs that each broker has lost, with its power or a disk, since it last registered.
+	damaged map[kafka.BrokerID]map[kafka.TopicPartition]bool
 	// unregistered has the brokers whose present process has yet to register.
 	unregistered map[kafka.BrokerID]bool
 	halts        halts
@@ -47,7 +45,7 @@ type Checker struct {
 
 // New returns a checker that has seen nothing.
 func New() *Checker {
-	return &Checker{topics: map[string][]*partition{}, orphans: map[event.Replica]bool{}, damaged: map[kafka.BrokerID]bool{}}
+	return &Checker{topics: map[string][]*partition{}, orphans: map[event.Replica]bool{}, damaged: map[kafka.BrokerID]map[kafka.TopicPartition]bool{}}
 }
 
 // Observe takes the next event, and does not keep it.
@@ -112,6 +110,9 @@ func (c *Checker) Observe(e event.Event) {
 	case *event.Fault:
 		if e.Kind == event.Start {
 			put(&c.unregistered, e.Broker, true)
+			for _, log := range c.groups.logs {
+				delete(log.loads, e.Broker)
+			}
 		}
 	case *event.DirOffline:
 		c.halts.filled = *e

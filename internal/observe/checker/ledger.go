@@ -224,7 +224,7 @@ func (l *ledger) commit(now time.Duration, m *mirror) {
 // checkMember warns if a running follower in the ISR lacks any of some committed
 // records. What the leader lacks too is a loss, and is reported as that.
 func (l *ledger) checkMember(now time.Duration, m *mirror, committed set) {
-	if !m.inISR || m == l.leader || l.checker.damaged[m.broker] {
+	if !m.inISR || m == l.leader || l.checker.unfit(event.Replica{Partition: l.name, Broker: m.broker}) {
 		return
 	}
 	lacks := l.txns.owed(l.cleaned.unreleased(m.held.lacks(committed))).minus(l.retired).minus(l.lost)
@@ -264,7 +264,9 @@ func (l *ledger) discarded(m *mirror, e *event.LogDiscarded) {
 }
 
 func (l *ledger) wentDown(m *mirror) {
-	l.checker.damaged[m.broker] = true
+	logs := l.checker.damaged[m.broker]
+	put(&logs, l.name, true)
+	l.checker.damaged[m.broker] = logs
 	if m == l.leader {
 		l.serving = false
 	}

@@ -66,7 +66,17 @@ func (c *Checker) partitionChanged(e *event.PartitionChanged) {
 	}
 }
 
+// unfit reports whether Kafka promises nothing of a log, even if it leads. A KRaft broker takes up its old roles before it
+// registers or opens its port. But one that runs on with a failed directory serves what is in the others.
+func (c *Checker) unfit(r event.Replica) bool {
+	lost := c.damaged[r.Broker]
+	return lost[r.Partition] || len(lost) > 0 && c.unregistered[r.Broker]
+}
+
 func (c *Checker) roleChanged(e *event.RoleChanged) {
+	if log := c.groups.logs[e.Partition]; log != nil && e.Leader != e.Broker {
+		delete(log.loads, e.Broker) // it will load again if it leads again
+	}
 	if len(c.orphans) > 0 && c.orphans[e.Replica] {
 		if e.LEO > 0 {
 			return
@@ -78,7 +88,7 @@ func (c *Checker) roleChanged(e *event.RoleChanged) {
 		return
 	}
 	// A broker may be acting on an older election that it also won.
-	takesOffice := e.Leader == e.Broker && e.Broker == p.state.Leader && !p.serving && !c.damaged[e.Broker] &&
+	takesOffice := e.Leader == e.Broker && e.Broker == p.state.Leader && !p.serving && !c.unfit(e.Replica) &&
 		(p.election == nil || e.Epoch >= p.election.New.LeaderEpoch)
 	p.serving = p.serving || takesOffice
 	l := p.ledger
