@@ -71,3 +71,26 @@ expect lost=1`).Finding()
 	require.NotNil(t, f)
 	assert.Equal(t, outcome.AckedRecordLost, f.Name)
 }
+
+// Broker 2 is elected while its replica is offline. On a blank disk it takes that role again, but is deposed as it registers.
+func TestALeaderThatHasYetToRegisterWithABlankDiskLosesNothing(t *testing.T) {
+	r := playText(t, `cluster kafka=4.4 brokers=3 dirs=2 metadata.log.dir=/metadata rule.cures=on
+topic t replicas=1,2,3 min.insync.replicas=2 unclean.leader.election.enable=false
+produce t-0 acks=all
+crash quorum
+stop 2
+start 2
+start quorum
+disk 2 dir=1 fail
+stop 1
+crash 3
+wait until t-0 leader!=3
+crash 2
+disk 2 dir=1 wipe
+start 2
+wait 500ms`)
+	r.Recover(true)
+	assert.Empty(t, r.Violations())
+	assert.Zero(t, r.Cluster().Totals().Lost)
+	assert.Equal(t, int64(2), r.Cluster().Totals().Acked)
+}

@@ -108,6 +108,9 @@ func (c *Checker) Observe(e event.Event) {
 			c.halts.registered(e)
 		}
 	case *event.Fault:
+		if e.Wiped {
+			c.damage(e.Broker, kafka.TopicPartition{}) // its logs may have gone before it last registered
+		}
 		if e.Kind == event.Start {
 			put(&c.unregistered, e.Broker, true)
 			for _, log := range c.groups.logs {

@@ -264,9 +264,7 @@ func (l *ledger) discarded(m *mirror, e *event.LogDiscarded) {
 }
 
 func (l *ledger) wentDown(m *mirror) {
-	logs := l.checker.damaged[m.broker]
-	put(&logs, l.name, true)
-	l.checker.damaged[m.broker] = logs
+	l.checker.damage(m.broker, l.name)
 	if m == l.leader {
 		l.serving = false
 	}

@@ -66,6 +66,12 @@ func (c *Checker) partitionChanged(e *event.PartitionChanged) {
 	}
 }
 
+func (c *Checker) damage(id kafka.BrokerID, tp kafka.TopicPartition) {
+	logs := c.damaged[id]
+	put(&logs, tp, true)
+	c.damaged[id] = logs
+}
+
 // unfit reports whether Kafka promises nothing of a log, even if it leads. A KRaft broker takes up its old roles before it
 // registers or opens its port. But one that runs on with a failed directory serves what is in the others.
 func (c *Checker) unfit(r event.Replica) bool {
