@@ -17,6 +17,7 @@ type lookout struct {
 	armed bool
 	// halt ends the wait that is running, and is nil between waits.
 	halt   func()
+	seen   []occasion // in the present step
 	sought *occasion
 	// news has the kinds of this run that the survey never reached.
 	news map[kind]bool
@@ -29,7 +30,9 @@ func (g *Generator) steeredBy(s *survey) *Generator {
 	}
 	l, occasions := &g.lookout, newOccasions(g.run)
 	l.stops, l.news = pick(g.source, 0, 3, 8, 20), map[kind]bool{}
-	g.run.Cluster().Listen(func(e event.Event) {
+	var cue func()
+	g.run.engine().Inspect(func() { cue = g.run.engine().World().Cue(func() { g.consider(s) }) })
+	g.run.tap(func(e event.Event) {
 		o := occasions.of(e)
 		if o.step == "" {
 			return
@@ -37,15 +40,26 @@ func (g *Generator) steeredBy(s *survey) *Generator {
 		if s.times[o.kind] == 0 {
 			l.news[o.kind] = true
 		}
-		if l.halt == nil || l.sought != nil {
-			return
-		}
-		if _, stored := e.(*event.PartitionChanged); stored && !g.pressed && len(g.weaklings(o.partition)) > 0 || g.source.Choose(1000) < s.odds(o.kind, l.stops) {
-			l.sought = &o
-			l.halt()
+		if l.halt != nil && l.sought == nil {
+			if l.seen = append(l.seen, o); len(l.seen) == 1 {
+				cue()
+			}
 		}
 	})
 	return g
+}
+
+// consider decides, after a step, whether to stop at one of its occasions.
+func (g *Generator) consider(s *survey) {
+	l := &g.lookout
+	for _, o := range l.seen {
+		if o.step == storeStep && !g.pressed && len(g.weaklings(o.partition)) > 0 || g.source.Choose(1000) < s.odds(o.kind, l.stops) {
+			l.sought = new(o)
+			l.halt()
+			break
+		}
+	}
+	l.seen = l.seen[:0]
 }
 
 // pass runs a command that waits, and reports whether it had its effect. Once in a move, an ambush may come between.

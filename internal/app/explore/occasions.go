@@ -6,6 +6,7 @@ import (
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/base/brokers"
+	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -41,26 +42,49 @@ type shape struct {
 	proposing, uncommitted, staleEpoch bool // of the leader. The last is a HW below the start of its epoch
 }
 
+// storeStep is a change of a partition in the metadata store.
+const storeStep = "store"
+
 // occasions makes occasions of a run's events.
-type occasions struct {
-	states  map[kafka.TopicPartition]*kafka.PartitionState
-	leaders map[event.Replica]*term // the brokers that believe that they lead
+type occasions struct{ partitions partmap.Map[course] }
+
+// course is what the events have told of one partition.
+type course struct {
+	state *kafka.PartitionState
+	terms []term // of the brokers that believe that they lead
 }
 
 type term struct {
+	leader         kafka.BrokerID
 	start, hw, leo int64
 	proposing      bool
 }
 
 func newOccasions(r *Run) *occasions {
-	o := &occasions{states: map[kafka.TopicPartition]*kafka.PartitionState{}, leaders: map[event.Replica]*term{}}
+	o := &occasions{}
 	for _, topic := range r.Cluster().Topics() {
 		for _, p := range topic.Partitions {
-			o.states[p.Partition] = &kafka.PartitionState{Leader: p.Leader, Replicas: p.Replicas, ISR: p.ISR}
-			o.leaders[event.Replica{Partition: p.Partition, Broker: p.Leader}] = &term{hw: p.HW, leo: p.LEO}
+			*o.course(p.Partition) = course{&kafka.PartitionState{Leader: p.Leader, Replicas: p.Replicas, ISR: p.ISR}, []term{{leader: p.Leader, hw: p.HW, leo: p.LEO}}}
 		}
 	}
 	return o
+}
+
+func (o *occasions) course(tp kafka.TopicPartition) *course {
+	if o.partitions.Get(tp) == nil {
+		o.partitions.Set(tp, &course{})
+	}
+	return o.partitions.Get(tp)
+}
+
+// term returns nil for a broker that does not believe that it leads.
+func (c *course) term(id kafka.BrokerID) *term {
+	for i := range c.terms {
+		if c.terms[i].leader == id {
+			return &c.terms[i]
+		}
+	}
+	return nil
 }
 
 // of returns the occasion of an event. Its step is empty if the event is of no interest.
@@ -88,7 +112,7 @@ func (o *occasions) of(e event.Event) occasion {
 	case *event.PartitionChanged:
 		if e.Old != nil {
 			leader := event.Replica{Partition: e.Partition, Broker: e.New.Leader}
-			return o.at(leader, "store", cmp.Or(string(e.Election), growth(e.Old.ISR, e.New.ISR))).with(e.Old.ISR, e.New.ISR)
+			return o.at(leader, storeStep, cmp.Or(string(e.Election), growth(e.Old.ISR, e.New.ISR))).with(e.Old.ISR, e.New.ISR)
 		}
 	case *event.MembershipChanged:
 		return ofBroker(e.Broker, "membership", string(e.Membership))
@@ -127,16 +151,17 @@ func (o *occasions) ofCoordinator(e event.Event) occasion {
 
 func (o *occasions) follow(e event.Event) {
 	update := func(r event.Replica, change func(*term)) {
-		if t := o.leaders[r]; t != nil {
+		if t := o.course(r.Partition).term(r.Broker); t != nil {
 			change(t)
 		}
 	}
 	switch e := e.(type) {
 	case *event.PartitionChanged:
-		o.states[e.Partition] = e.New
+		o.course(e.Partition).state = e.New
 	case *event.RoleChanged:
-		if delete(o.leaders, e.Replica); e.Leader == e.Broker {
-			o.leaders[e.Replica] = &term{start: e.LEO, hw: e.HW, leo: e.LEO}
+		c := o.course(e.Partition)
+		if c.terms = slices.DeleteFunc(c.terms, func(t term) bool { return t.leader == e.Broker }); e.Leader == e.Broker {
+			c.terms = append(c.terms, term{leader: e.Broker, start: e.LEO, hw: e.HW, leo: e.LEO})
 		}
 	case *event.Appended:
 		update(e.Replica, func(t *term) { t.leo = e.Offset + int64(e.Count) })
@@ -153,7 +178,8 @@ func (o *occasions) follow(e event.Event) {
 
 // at returns a replica's occasion, in which its peer is the leader.
 func (o *occasions) at(r event.Replica, step, how string) occasion {
-	state := o.states[r.Partition]
+	c := o.course(r.Partition)
+	state := c.state
 	if state == nil {
 		return occasion{}
 	}
@@ -161,13 +187,13 @@ func (o *occasions) at(r event.Replica, step, how string) occasion {
 		isr: int8(min(len(state.ISR), 3)), internal: kafka.IsInternalTopic(r.Partition.Topic),
 		leaderless: state.Leader == kafka.NoBroker, elr: len(state.ELR) > 0, moving: len(state.Adding)+len(state.Removing) > 0,
 	}}
-	if t := o.leaders[event.Replica{Partition: r.Partition, Broker: state.Leader}]; t != nil {
+	if t := c.term(state.Leader); t != nil {
 		k.shape.proposing, k.shape.uncommitted, k.shape.staleEpoch = t.proposing, t.hw < t.leo, t.hw < t.start
 	}
 	switch {
 	case r.Broker == state.Leader:
 		k.standing = leading
-	case o.leaders[r] != nil:
+	case c.term(r.Broker) != nil:
 		k.standing = deposed
 	case slices.Contains(state.ISR, r.Broker):
 		k.standing = inSync

@@ -49,11 +49,14 @@ type Run struct {
 func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
 	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}, unregistered: map[kafka.BrokerID]bool{}}
 	r.judgement = judgement{flaws: map[breach]*Flaw{}, skipped: map[breach]bool{}}
-	r.session = script.NewSession(script.Options{Listener: r.observe})
-	for _, command := range setup {
-		if r.err == nil {
-			r.err = r.exec(ctx, command)
-			r.record(command)
+	r.session = script.NewSession(script.Options{})
+	for i, command := range setup {
+		r.err = r.exec(ctx, command)
+		if r.record(command); r.err != nil {
+			break
+		}
+		if i == 0 {
+			r.tap(r.observe)
 		}
 	}
 	r.setup, r.Counts = len(r.script), Counts{}
@@ -73,6 +76,9 @@ func (s *Space) startForOutcome(ctx context.Context, setup []script.Command) *Ru
 func (r *Run) Cluster() *isrsim.Cluster { return r.session.Cluster() }
 
 func (r *Run) engine() *engine.Cluster { return (*engine.Cluster)(r.Cluster()) }
+
+// tap has f see every later event in the middle of its step, where it must not call the cluster. That costs far less than to listen.
+func (r *Run) tap(f func(event.Event)) { r.engine().Inspect(func() { r.engine().World().Tap(f) }) }
 
 // Close ends the cluster.
 func (r *Run) Close() { _ = r.session.Close() } // a cluster's Close cannot fail
@@ -177,9 +183,15 @@ func (r *Run) append(command script.Command) {
 	r.noteLoss(command)
 }
 
-func (r *Run) status(id kafka.BrokerID) isrsim.Status {
-	broker, _ := r.Cluster().Broker(id)
-	return broker.Status
+// status is empty for a broker that does not exist.
+func (r *Run) status(id kafka.BrokerID) (status isrsim.Status) {
+	c := r.engine()
+	c.Inspect(func() {
+		if c.FindMachine(id) != nil {
+			status = isrsim.Status(c.World().State(id).String())
+		}
+	})
+	return status
 }
 
 // revive mends a broker's disks, and starts or resumes it if it needs either.

@@ -48,7 +48,7 @@ func (s *survey) add(ctx context.Context, space *Space, source Source, earlier *
 	r := space.startForOutcome(ctx, space.DrawSetup(source))
 	if r.err == nil {
 		occasions := newOccasions(r)
-		r.Cluster().Listen(func(e event.Event) {
+		r.tap(func(e event.Event) {
 			if o := occasions.of(e); o.step != "" {
 				s.times[o.kind]++
 			}
@@ -61,8 +61,9 @@ func (s *survey) add(ctx context.Context, space *Space, source Source, earlier *
 // odds returns how many times in a thousand to stop at an occasion, so that a run stops
 // about so often, and as often at one kind as at another, however common.
 func (s *survey) odds(k kind, stops int) int {
-	if s.times[k] == 0 {
+	times := s.times[k]
+	if times == 0 {
 		return 1000
 	}
-	return min(1000*stops*s.runs/(len(s.times)*s.times[k]), 1000)
+	return min(1000*stops*s.runs/(len(s.times)*times), 1000)
 }

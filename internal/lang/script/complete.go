@@ -79,9 +79,9 @@ func (sc *scope) fillers(arg part) []string {
 	case aTopic, aTarget:
 		words = slices.AppendSeq(words, maps.Keys(sc.allTopics()))
 	case aTxn:
-		words = slices.AppendSeq(words, maps.Keys(sc.txns))
+		words = slices.AppendSeq(words, maps.Keys(sc.clients().txns))
 	case aGroup:
-		words = slices.AppendSeq(words, maps.Keys(sc.groups))
+		words = slices.AppendSeq(words, maps.Keys(sc.clients().groups))
 	}
 	if arg.name == aPartition || arg.name == aTarget || arg.name == aView {
 		for name, topic := range sc.allTopics() {

@@ -71,8 +71,8 @@ func (c *Consume) check(sc *scope) {
 	}
 	group := cmp.Or(c.Group, defaultGroup)
 	switch {
-	case !slices.Contains(sc.groups[group], c.Member):
-		sc.groups[group] = append(sc.groups[group], c.Member)
+	case !slices.Contains(sc.clients().groups[group], c.Member):
+		sc.clients().groups[group] = append(sc.clients().groups[group], c.Member)
 	case c.Member == "":
 		sc.failf("the group %s has its consumer already: use consumer restart, another group=NAME, or a member=NAME for each", shown(group))
 	default:
@@ -94,8 +94,8 @@ func (c *Consume) checkSettings(sc *scope) {
 		_, err := engine.CheckJob(sc.profile, job)
 		sc.ok(err)
 	}
-	if _, known := sc.txns[c.Txn]; !known && c.Txn != "" {
-		sc.txns[c.Txn] = 0
+	if _, known := sc.clients().txns[c.Txn]; !known && c.Txn != "" {
+		sc.clients().txns[c.Txn] = 0
 	}
 }
 
@@ -144,8 +144,8 @@ func (c *Consumer) form() form {
 func (c *Consumer) check(sc *scope) {
 	sc.needVerb(c)
 	group := cmp.Or(c.Group, defaultGroup)
-	switch members, known := sc.groups[group]; {
-	case !known && len(sc.groups) > 0:
+	switch members, known := sc.clients().groups[group]; {
+	case !known && len(sc.clients().groups) > 0:
 		sc.needGroup(group)
 	case len(members) == 0:
 		sc.failf("there is no consumer: start one with consume")

@@ -12,16 +12,16 @@ import (
 
 // knowGroup declares a group, which need have no consumer.
 func (sc *scope) knowGroup(group string) {
-	if _, known := sc.groups[group]; !known {
-		sc.groups[group] = nil
+	if _, known := sc.clients().groups[group]; !known {
+		sc.clients().groups[group] = nil
 	}
 }
 
 func (sc *scope) needGroup(group string) {
-	if len(sc.groups) == 0 {
+	if len(sc.clients().groups) == 0 {
 		sc.failf("there is no consumer: start one with consume, or give a group an offset with commit")
-	} else if _, known := sc.groups[group]; !known {
-		sc.failf("there is no group %s: %s", shown(group), hint(group, slices.Sorted(maps.Keys(sc.groups))))
+	} else if _, known := sc.clients().groups[group]; !known {
+		sc.failf("there is no group %s: %s", shown(group), hint(group, slices.Sorted(maps.Keys(sc.clients().groups))))
 	}
 }
 
@@ -29,7 +29,7 @@ func (sc *scope) needGroup(group string) {
 func (s *Session) listGroups(sc *scope) {
 	for group, consumers := range s.consumers {
 		for _, consumer := range consumers {
-			sc.groups[group] = append(sc.groups[group], consumer.Member())
+			sc.clients().groups[group] = append(sc.clients().groups[group], consumer.Member())
 		}
 	}
 	for _, group := range s.committers {
@@ -126,13 +126,13 @@ func assignments(g engine.Group) (v Value) {
 // namesFor returns the groups or the members that an option could name.
 func (sc *scope) namesFor(command Command, option string) (names []string) {
 	if _, ends := command.(*Consumer); ends && option == "member" {
-		for _, members := range sc.groups {
+		for _, members := range sc.clients().groups {
 			names = append(names, members...)
 		}
 	} else if option == "group" {
-		names = slices.Collect(maps.Keys(sc.groups))
+		names = slices.Collect(maps.Keys(sc.clients().groups))
 	} else if option == "txn" {
-		names = slices.Collect(maps.Keys(sc.txns))
+		names = slices.Collect(maps.Keys(sc.clients().txns))
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	for i, name := range names {

@@ -91,7 +91,7 @@ func (sc *scope) needNodes(n Nodes) {
 	case n.Leader.Topic != "":
 		sc.needPartition(n.Leader)
 	case n.Coordinator != "":
-		if _, isTxn := sc.txns[n.Coordinator]; !isTxn {
+		if _, isTxn := sc.clients().txns[n.Coordinator]; !isTxn {
 			sc.needGroup(n.Coordinator)
 		}
 	case n.Controller && sc.profile != nil && sc.profile.Metadata() == kafka.KRaft:

@@ -33,8 +33,8 @@ type scope struct {
 	dirs     int
 	topics   map[string]*knownTopic // see [scope.topic]
 	stored   *metadata.Image        // of a cluster that is running already
-	groups   map[string][]string    // the members of each; a consumer that is no member is ""
-	txns     map[string]int         // how many instances each transactional id has had
+	session  *Session               // of that cluster, or nil
+	named    *knownClients          // see [scope.clients]
 	loads    map[string]float64     // requests a second, by target
 
 	planned, generated bool // an earlier line starts a reassignment, or proposes one
@@ -50,6 +50,11 @@ type scope struct {
 	warned   []*Error
 }
 
+type knownClients struct {
+	groups map[string][]string // the members of each; a consumer that is no member is ""
+	txns   map[string]int      // how many instances each transactional id has had
+}
+
 type knownTopic struct {
 	partitions int // 0 if its line is too wrong to tell
 	factor     int
@@ -57,20 +62,15 @@ type knownTopic struct {
 }
 
 func newScope(options Options) *scope {
-	return &scope{
-		options: options, stored: &metadata.Image{}, racks: map[string]bool{},
-		topics: map[string]*knownTopic{}, groups: map[string][]string{}, loads: map[string]float64{}, txns: map[string]int{},
-	}
+	return &scope{options: options, stored: &metadata.Image{}, racks: map[string]bool{}, topics: map[string]*knownTopic{}, loads: map[string]float64{}}
 }
 
 // reset forgets all but the room for it, and leaves stored to the caller.
 func (sc *scope) reset(options Options) {
 	clear(sc.racks)
 	clear(sc.topics)
-	clear(sc.groups)
 	clear(sc.loads)
-	clear(sc.txns)
-	*sc = scope{options: options, brokers: sc.brokers[:0], racks: sc.racks, topics: sc.topics, groups: sc.groups, loads: sc.loads, txns: sc.txns}
+	*sc = scope{options: options, brokers: sc.brokers[:0], racks: sc.racks, topics: sc.topics, loads: sc.loads}
 }
 
 // walk checks a scenario, and returns the lines to run: those that pass their
@@ -190,6 +190,18 @@ func (sc *scope) topic(name string) *knownTopic {
 		sc.topics[name] = &knownTopic{partitions: t.Partitions}
 	}
 	return sc.topics[name]
+}
+
+// clients returns the groups and transactional ids. Like its topics, a running cluster's are listed only for a line that needs them.
+func (sc *scope) clients() *knownClients {
+	if sc.named == nil {
+		sc.named = &knownClients{groups: map[string][]string{}, txns: map[string]int{}}
+		if sc.session != nil {
+			sc.session.listGroups(sc)
+			sc.session.listTxns(sc)
+		}
+	}
+	return sc.named
 }
 
 func (sc *scope) allTopics() map[string]*knownTopic {

@@ -257,7 +257,7 @@ func (s *Session) scope() *scope {
 	}
 	sc := s.checking
 	sc.reset(s.options)
-	sc.started, sc.profile = true, s.cluster.Profile()
+	sc.started, sc.session, sc.profile = true, s, s.cluster.Profile()
 	sc.planned, sc.generated = s.plan != nil, s.proposal != nil
 	c := (*engine.Cluster)(s.cluster)
 	c.Inspect(func() {
@@ -268,8 +268,6 @@ func (s *Session) scope() *scope {
 		}
 		sc.stored = c.Store().Image()
 	})
-	s.listGroups(sc)
-	s.listTxns(sc)
 	for _, load := range s.loads {
 		sc.setLoad(load.command)
 	}

@@ -70,24 +70,24 @@ func (c *Txn) check(sc *scope) {
 		sc.failf("only a commit or an abort can be async")
 	case c.Zombie && c.Action == RestartTxn:
 		sc.failf("a restart makes a zombie of the latest instance: leave out zombie")
-	case !starts && sc.txns[c.ID] == 0:
+	case !starts && sc.clients().txns[c.ID] == 0:
 		sc.failf("there is no producer %s: %s", shown(c.ID), sc.txnHint(c.ID))
 		return
 	}
 	if c.configures() && !sc.settings(kafka.ProducerScope, c.Settings, false) {
 		c = &Txn{ID: c.ID}
 	}
-	if sc.txns[c.ID] > 0 && (c.Action == RestartTxn || c.configures()) {
-		sc.txns[c.ID]++
+	if sc.clients().txns[c.ID] > 0 && (c.Action == RestartTxn || c.configures()) {
+		sc.clients().txns[c.ID]++
 	}
 	sc.useTxn(engine.Transactional{ID: c.ID, Timeout: c.Timeout, Settings: c.Settings}, c.Zombie)
 }
 
 func (sc *scope) txnHint(id string) string {
-	if len(sc.txns) == 0 {
+	if len(sc.clients().txns) == 0 {
 		return fmt.Sprintf("start one with txn %s begin, or produce with txn=%[1]s", quote(id))
 	}
-	return hint(id, slices.Sorted(maps.Keys(sc.txns)))
+	return hint(id, slices.Sorted(maps.Keys(sc.clients().txns)))
 }
 
 // useTxn declares a producer, which its first use starts. An empty id is none.
@@ -97,13 +97,13 @@ func (sc *scope) useTxn(t engine.Transactional, zombie bool) {
 		sc.failf("zombie needs txn=NAME")
 	case t.ID == "":
 		return
-	case zombie && sc.txns[t.ID] < 2:
+	case zombie && sc.clients().txns[t.ID] < 2:
 		sc.failf("the producer %s has no zombie: make one with txn %s restart", shown(t.ID), quote(t.ID))
 	case sc.profile != nil:
 		_, err := engine.CheckTransactional(sc.profile, t)
 		sc.ok(err)
 	}
-	sc.txns[t.ID] = max(sc.txns[t.ID], 1)
+	sc.clients().txns[t.ID] = max(sc.clients().txns[t.ID], 1)
 }
 
 func (c *Produce) checkTxn(sc *scope) {

@@ -37,15 +37,15 @@ func init() {
 }
 
 func (sc *scope) needTxn(id string) {
-	if _, known := sc.txns[id]; !known {
+	if _, known := sc.clients().txns[id]; !known {
 		sc.failf("there is no producer %s: %s", shown(id), sc.txnHint(id))
 	}
 }
 
 // onlyTxn reports whether a name is that of a transactional id, and of no group.
 func (sc *scope) onlyTxn(name string) bool {
-	_, isTxn := sc.txns[name]
-	_, isGroup := sc.groups[name]
+	_, isTxn := sc.clients().txns[name]
+	_, isGroup := sc.clients().groups[name]
 	return isTxn && !isGroup
 }
 
@@ -54,18 +54,18 @@ func (s *Session) listTxns(sc *scope) {
 	e := (*engine.Cluster)(s.cluster)
 	e.Inspect(func() {
 		for _, id := range e.Checker().TransactionalIDs() {
-			sc.txns[id] = 0
+			sc.clients().txns[id] = 0
 		}
 	})
 	for _, consumers := range s.consumers {
 		for _, consumer := range consumers {
 			if id := (*engine.Consumer)(consumer).TransactionalID(); id != "" {
-				sc.txns[id] = 0
+				sc.clients().txns[id] = 0
 			}
 		}
 	}
 	for _, p := range e.TxnProducers() {
-		sc.txns[p.Given().ID]++
+		sc.clients().txns[p.Given().ID]++
 	}
 }
 

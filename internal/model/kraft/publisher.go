@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isrsim/isrsim/internal/base/partmap"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/metadata"
@@ -156,33 +155,41 @@ func (p *publisher) publishSettings(old *metadata.Image, topics []string, existi
 
 // changed lists, in order, the topics and this broker's partitions that may differ from old.
 func (p *publisher) changed(old *metadata.Image, delta *metadataDelta) (topics []string, partitions []kafka.TopicPartition) {
-	self, own := p.env.ID(), partmap.Set{}
 	for _, offset := range delta.ofTopics {
 		topics = append(topics, delta.at(offset).Topic)
 	}
-	for _, offset := range delta.ofBroker {
-		own.Put(delta.at(offset), true)
+	partitions = make([]kafka.TopicPartition, len(delta.ofBroker))
+	for i, offset := range delta.ofBroker {
+		partitions[i] = delta.at(offset)
 	}
 	if delta.snapshot {
 		for _, t := range slices.Concat(old.Topics(), p.image.Topics()) {
 			topics = append(topics, t.Name)
 		}
-		for _, tp := range p.broker.Logs() { // some may be strays, deleted or moved while it was away
-			own.Put(tp, true)
-		}
 		for tp, state := range p.image.Partitions() {
-			if slices.Contains(state.Replicas, self) {
-				own.Put(tp, true)
+			if p.hosts(state) {
+				partitions = append(partitions, tp)
+			}
+		}
+		for _, tp := range p.broker.Logs() {
+			if !p.hosts(p.image.Partition(tp)) { // a stray, deleted or moved while the broker was away
+				partitions = append(partitions, tp)
 			}
 		}
 	}
 	slices.Sort(topics)
-	return slices.Compact(topics), own.Sorted()
+	slices.SortFunc(partitions, kafka.TopicPartition.Compare) // they mostly are in order
+	return slices.Compact(topics), slices.Compact(partitions)
+}
+
+// hosts reports whether a state, which may be nil, has this broker as a replica.
+func (p *publisher) hosts(state *kafka.PartitionState) bool {
+	return state != nil && slices.Contains(state.Replicas, p.env.ID())
 }
 
 func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartition) {
 	self, state := p.env.ID(), p.image.Partition(tp)
-	if state == nil || !slices.Contains(state.Replicas, self) {
+	if !p.hosts(state) {
 		p.delete(tp)
 		return
 	}
@@ -200,7 +207,7 @@ func (p *publisher) publishPartition(old *metadata.Image, tp kafka.TopicPartitio
 		if !p.dirs.admit(tp, topicID, p.profile.Has(rule.CureDuplicateLog) && len(old.Brokers()) == 0) {
 			return
 		}
-		if was := old.Partition(tp); was == nil || !slices.Contains(was.Replicas, self) || old.Topic(tp.Topic).ID != topicID {
+		if !p.hosts(old.Partition(tp)) || old.Topic(tp.Topic).ID != topicID {
 			defer p.dirs.report(tp, topicID)
 		}
 	}

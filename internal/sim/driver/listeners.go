@@ -72,15 +72,14 @@ func (ls *listeners) edit(change func([]*listener) []*listener) {
 
 func (ls *listeners) publish(e event.Event) {
 	if all := ls.all.Load(); all != nil {
-		ls.keep(e, *all)
+		ls.keep(notice{event.Clone(e), *all})
 	}
 }
 
-func (ls *listeners) keep(e event.Event, audience []*listener) {
-	clone := event.Clone(e)
+func (ls *listeners) keep(n notice) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	ls.pending.Push(notice{clone, audience})
+	ls.pending.Push(n)
 	ls.published++
 	ls.behind.Store(true)
 }

@@ -16,5 +16,11 @@ func (w *World) Tap(f func(event.Event)) {
 	}
 }
 
+// Cue returns a function for a tap that needs to look at the cluster. Once that step is over, f is called as a listener is.
+func (w *World) Cue(f func()) (cue func()) {
+	audience := []*listener{{hear: func(event.Event) { f() }}}
+	return func() { w.d.listeners.keep(notice{audience: audience}) }
+}
+
 // Done is closed when the driver closes.
 func (d *Driver) Done() <-chan struct{} { return d.ctx.Done() }
