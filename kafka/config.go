@@ -116,7 +116,7 @@ type ThrottledReplicas struct {
 
 // Contains reports whether the list names that replica.
 func (t ThrottledReplicas) Contains(partition int32, broker BrokerID) bool {
-	return t.all || t.pairs[[2]int32{partition, int32(broker)}]
+	return t.all || len(t.pairs) > 0 && t.pairs[[2]int32{partition, int32(broker)}]
 }
 
 // ProducerConfig is the Java producer's settings, resolved against a version's defaults.

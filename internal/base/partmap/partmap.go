@@ -16,6 +16,7 @@ type Map[V any] struct {
 	lastName kafka.TopicPartition
 	topics   numbering
 	entries  map[key]*V
+	sorted   []*V // what Sorted last returned, or nil after a change
 }
 
 // key is a topic's number and then a partition's, in a third of the bytes of their names.
@@ -45,7 +46,7 @@ func (m *Map[V]) Set(name kafka.TopicPartition, value *V) {
 	if m.Get(name) == nil {
 		m.topics.count(name.Topic, 1)
 	}
-	m.entries[keyOf(m.topics.find(name.Topic).number, name.Partition)], m.last = value, value
+	m.entries[keyOf(m.topics.find(name.Topic).number, name.Partition)], m.last, m.sorted = value, value, nil
 }
 
 // Delete removes a partition.
@@ -53,7 +54,7 @@ func (m *Map[V]) Delete(name kafka.TopicPartition) {
 	if m.Get(name) != nil {
 		delete(m.entries, keyOf(m.topics.find(name.Topic).number, name.Partition))
 		m.topics.count(name.Topic, -1)
-		m.last = nil
+		m.last, m.sorted = nil, nil
 	}
 }
 
@@ -72,11 +73,13 @@ func (m *Map[V]) Names() []kafka.TopicPartition {
 	return names
 }
 
-// Sorted returns the values in the order of their partitions.
+// Sorted returns the values in the order of their partitions. Calls share the list, so it must not be changed.
 func (m *Map[V]) Sorted() []*V {
-	values := make([]*V, 0, len(m.entries))
-	m.each(func(_ string, k key) { values = append(values, m.entries[k]) })
-	return values
+	if m.sorted == nil {
+		m.sorted = make([]*V, 0, len(m.entries))
+		m.each(func(_ string, k key) { m.sorted = append(m.sorted, m.entries[k]) })
+	}
+	return m.sorted
 }
 
 func (m *Map[V]) each(f func(topic string, k key)) {

@@ -55,6 +55,7 @@ type Broker struct {
 	partitions partmap.Map[partition]
 	ordered    []*partition // as created; a deleted one stays until the next scan
 	topics     map[string]*topic
+	unresolved map[string]kafka.Settings // of the other topics
 	locks      locks
 	tasks      tasks
 	groups     *group.Coordinator
@@ -81,7 +82,7 @@ type Broker struct {
 func Start(env node.Env, config Config, disk *Disk) *Broker {
 	b := &Broker{
 		env: env, id: env.ID(), static: config, profile: config.Profile, image: &metadata.Image{}, disk: disk,
-		topics: map[string]*topic{}, fetcherFor: map[fetcherKey]*fetcher{},
+		topics: map[string]*topic{}, unresolved: map[string]kafka.Settings{}, fetcherFor: map[fetcherKey]*fetcher{},
 	}
 	b.host = replica.Host{Broker: b.id, Config: isr.Config{Profile: b.profile, Eligible: b.eligible}, Emit: env.Emit, AlterISR: b.alterISR}
 	b.host.BrokerEpoch = func(id kafka.BrokerID) int64 { return b.image.AliveEpoch(id) }

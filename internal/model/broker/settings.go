@@ -23,25 +23,33 @@ func (t *topic) remove(p *partition) {
 	t.partitions = slices.Delete(t.partitions, last, last+1)
 }
 
+// topic resolves a topic's settings with its first replica here, as Kafka does. Most topics of a large cluster have none.
 func (b *Broker) topic(name string) *topic {
 	t := b.topics[name]
 	if t == nil {
 		t = &topic{config: &b.config.TopicDefaults}
 		b.topics[name] = t
+		if settings := b.unresolved[name]; len(settings) > 0 {
+			delete(b.unresolved, name)
+			b.SetTopicSettings(name, settings)
+		}
 	}
 	return t
 }
 
 // SetTopicSettings implements [control.Broker]. Like Kafka, it keeps the old settings if the new are invalid.
 func (b *Broker) SetTopicSettings(name string, settings kafka.Settings) {
-	if len(settings) == 0 && b.topics[name] == nil {
+	t := b.topics[name]
+	if t == nil {
+		if delete(b.unresolved, name); len(settings) > 0 {
+			b.unresolved[name] = settings
+		}
 		return
 	}
 	config, err := b.profile.TopicConfig(b.config, settings)
 	if err != nil {
 		return
 	}
-	t := b.topic(name)
 	t.settings, t.config = settings, config
 	b.tasks.wake()
 	for _, p := range t.partitions {

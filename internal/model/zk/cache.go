@@ -122,8 +122,10 @@ func (c *cache) partitionsOn(ids ...kafka.BrokerID) []*partition {
 }
 
 func (c *cache) movingPartitions() []*partition {
-	return slices.SortedFunc(maps.Values(c.moving), func(a, b *partition) int { return a.id.Compare(b.id) })
+	return slices.SortedFunc(maps.Values(c.moving), byName)
 }
+
+func byName(a, b *partition) int { return a.id.Compare(b.id) }
 
 // hosts returns the brokers that have a replica of any of some partitions, by id.
 func hosts(partitions []*partition) []kafka.BrokerID {

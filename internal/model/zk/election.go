@@ -75,15 +75,18 @@ func (c *controller) onRebalanceDue() {
 		return
 	}
 	preferring := map[kafka.BrokerID][]*partition{}
-	for _, p := range c.partitions() {
-		if !p.topic.doomed {
-			preferring[p.replicas[0]] = append(preferring[p.replicas[0]], p)
+	for _, t := range c.topics {
+		for _, p := range t.partitions {
+			if t.deleting == nil && !t.doomed {
+				preferring[p.replicas[0]] = append(preferring[p.replicas[0]], p)
+			}
 		}
 	}
 	for _, b := range c.image.Brokers() {
 		astray := filter(preferring[b.ID], func(p *partition) bool { return p.state != nil && p.leader != b.ID })
 		if 100*len(astray) > config.LeaderImbalancePercentage*len(preferring[b.ID]) {
 			astray = filter(astray, func(p *partition) bool { return c.alive(p, b.ID) })
+			slices.SortFunc(astray, byName)
 			c.update(astray, c.preferredElection("the controller is restoring preferred leaders"), allReplicas)
 		}
 	}

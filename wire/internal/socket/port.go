@@ -72,7 +72,9 @@ func (p *Port) SetOpen(open bool) error {
 		return nil
 	case p.inMemory:
 	case open:
-		listener, err := net.Listen("tcp", p.addr.String())
+		var config net.ListenConfig
+		config.SetMultipathTCP(false) // Go's default is not Kafka's, and costs twice as much for each socket
+		listener, err := config.Listen(context.Background(), "tcp", p.addr.String())
 		if err != nil {
 			return err
 		}
