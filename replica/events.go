@@ -25,12 +25,11 @@ func (p *Partition) emitRole() {
 
 // emitAppend reports an entry, and the flush that it caused if the recovery point has moved on from flushed.
 func (p *Partition) emitAppend(e log.Entry, flushed int64) {
-	p.host.appended = event.Appended{
-		Replica: p.id(), Leader: p.IsLeader(), Offset: e.Offset,
-		Count: e.Batch.Count(), Bytes: e.Batch.Size(), Epoch: e.Epoch, First: e.Batch.First(),
-	}
+	appended := &p.host.appended
+	appended.Replica, appended.Leader, appended.Epoch = p.id(), p.IsLeader(), e.Epoch
+	appended.Offset, appended.First, appended.Count, appended.Bytes = e.Offset, e.Batch.First(), e.Batch.Count(), e.Batch.Size()
 	if e.Batch.Intact() {
-		p.emit(&p.host.appended)
+		p.emit(appended)
 	} else {
 		p.emitHoles(e)
 	}
@@ -41,8 +40,9 @@ func (p *Partition) emitAppend(e log.Entry, flushed int64) {
 
 func (p *Partition) emitHighWatermark(from int64) {
 	if to := p.log.HighWatermark(); to != from {
-		p.host.moved = event.HighWatermarkMoved{Replica: p.id(), Leader: p.IsLeader(), Epoch: p.leaderEpoch(), From: from, To: to}
-		p.emit(&p.host.moved)
+		moved := &p.host.moved
+		moved.Replica, moved.Leader, moved.Epoch, moved.From, moved.To = p.id(), p.IsLeader(), p.leaderEpoch(), from, to
+		p.emit(moved)
 	}
 }
 

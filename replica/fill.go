@@ -61,8 +61,7 @@ func (p *Partition) fill(now time.Duration, f Filler, epoch int32) {
 	}
 	from := p.log.End()
 	p.log.Fill(now, f.First, f.Bytes, f.BatchBytes, epoch)
-	p.host.appended = event.Appended{
+	p.emit(&event.Appended{
 		Replica: p.id(), Leader: p.IsLeader(), Filled: true, Offset: from, Count: int(p.log.End() - from), Bytes: int(f.Bytes), Epoch: epoch, First: f.First,
-	}
-	p.emit(&p.host.appended)
+	})
 }

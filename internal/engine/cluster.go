@@ -32,11 +32,11 @@ type Cluster struct {
 	plane   control.Plane
 	paced   bool
 	origin  atomic.Int64 // of a paced clock, in milliseconds since 1970
-	calls   produceCalls
 	changes atomic.Uint64
 	waiting atomic.Int32 // calls of WaitUntil that have not returned
 
 	injections injections
+	spareCall  atomic.Pointer[produceCall]
 
 	// The rest is used only while the world is stopped: in Look, in Inspect and as an event is emitted.
 	world     *driver.World

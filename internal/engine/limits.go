@@ -97,13 +97,7 @@ func (c *Cluster) roomFor(partitions, factor int) error {
 // eventBytes is about the most that a cluster grows by for one event, apart from its records' bytes.
 const eventBytes = 2048
 
-// watchMemory closes a cluster that is about to outgrow the machine. Whatever grows emits events.
-func (c *Cluster) watchMemory(taken int) {
-	if c.usage.memory.Add(taken) {
-		c.checkMemory()
-	}
-}
-
+// checkMemory closes a cluster that is about to outgrow the machine. Whatever grows emits events.
 func (c *Cluster) checkMemory() {
 	if err := memory.Need(0); err != nil {
 		c.driver.Guard(func() error {
@@ -112,13 +106,10 @@ func (c *Cluster) checkMemory() {
 	}
 }
 
-// watchLogs closes a cluster whose logs pass the limit on batches. No check of a call could
+// checkLogs closes a cluster whose logs pass the limit on batches. No check of a call could
 // tell, since it depends on retention and on how long the loads are left to run.
-func (c *Cluster) watchLogs() {
+func (c *Cluster) checkLogs() {
 	u := &c.usage
-	if u.spare--; u.spare >= 0 {
-		return
-	}
 	u.spare = u.maxBatches / 16
 	c.driver.Guard(func() error {
 		held := 0

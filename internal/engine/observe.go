@@ -18,7 +18,9 @@ func (c *Cluster) observe(e event.Event) {
 	taken := eventBytes
 	switch e := e.(type) {
 	case *event.Appended:
-		c.watchLogs()
+		if c.usage.spare--; c.usage.spare < 0 {
+			c.checkLogs()
+		}
 		if e.Leader && !e.Filled {
 			taken += e.Bytes
 		}
@@ -31,5 +33,7 @@ func (c *Cluster) observe(e event.Event) {
 	default:
 		c.changes.Add(1)
 	}
-	c.watchMemory(taken)
+	if c.usage.memory.Add(taken) {
+		c.checkMemory()
+	}
 }

@@ -35,7 +35,7 @@ func (c *Cluster) newPending(tp kafka.TopicPartition) *Pending {
 // ProduceAsync starts a [Cluster.Produce], and returns at once.
 func (c *Cluster) ProduceAsync(to Target, produce Produce) (_ *Pending, err error) {
 	p := c.newPending(to.Partition)
-	if p.broker, _, err = c.startProduce(&p.call, to, produce); err != nil {
+	if p.broker, _, err = c.startProduce(&p.call, to, &produce); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/isrsim/isrsim/ack"
@@ -64,8 +63,8 @@ func (c *Cluster) Produce(ctx context.Context, to Target, produce Produce) (Prod
 	if err := c.mayBlock(ctx); err != nil {
 		return notProduced, err
 	}
-	call := c.calls.get()
-	broker, number, err := c.startProduce(&call.ProduceCall, to, produce)
+	call := c.takeCall()
+	broker, number, err := c.startProduce(&call.ProduceCall, to, &produce)
 	if err != nil {
 		return notProduced, err
 	}
@@ -79,12 +78,12 @@ func (c *Cluster) Produce(ctx context.Context, to Target, produce Produce) (Prod
 		})
 		return notProduced, err
 	}
-	defer c.calls.put(call)
+	defer c.spareCall.Store(call)
 	return produced(to.Partition, broker, call.Result)
 }
 
 // startProduce also returns how many single produces came before this one, by which a fork knows it.
-func (c *Cluster) startProduce(call *client.ProduceCall, to Target, produce Produce) (broker kafka.BrokerID, number int, err error) {
+func (c *Cluster) startProduce(call *client.ProduceCall, to Target, produce *Produce) (broker kafka.BrokerID, number int, err error) {
 	err = c.Look(func() error {
 		var request client.Produce
 		bytes, err := produce.fill(&request)
@@ -148,26 +147,12 @@ type produceCall struct {
 	ended driver.Signal
 }
 
-// produceCalls keeps the calls that have ended, so that a round trip allocates only its batch.
-type produceCalls struct {
-	mu   sync.Mutex
-	idle []*produceCall
-}
-
-func (p *produceCalls) get() (call *produceCall) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 {
-		call, p.idle = p.idle[last], p.idle[:last]
-		return call
+// takeCall reuses the last call that has ended, so that a round trip allocates only its batch.
+func (c *Cluster) takeCall() *produceCall {
+	call := c.spareCall.Swap(nil)
+	if call == nil {
+		call = &produceCall{}
+		call.Ended = call.ended.Fire
 	}
-	call = &produceCall{}
-	call.Ended = call.ended.Fire
 	return call
-}
-
-func (p *produceCalls) put(call *produceCall) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, call)
 }

@@ -20,7 +20,13 @@ type cleaner struct {
 
 // watchForCleaning must follow every change of a replica's log, HW or settings.
 func (b *Broker) watchForCleaning(p *partition) {
-	if p.Config().Cleanup.Compacts() && b.config.Cleaner {
+	if p.Config().Cleanup.Compacts() {
+		b.watchCompacted(p)
+	}
+}
+
+func (b *Broker) watchCompacted(p *partition) {
+	if b.config.Cleaner {
 		if !p.watchedByCleaner {
 			p.watchedByCleaner, b.cleaner.watched = true, append(b.cleaner.watched, p)
 		}

@@ -3,6 +3,7 @@ package broker
 import (
 	"github.com/isrsim/isrsim/internal/model/protocol"
 	"github.com/isrsim/isrsim/internal/sim/node"
+	"github.com/isrsim/isrsim/kafka"
 )
 
 // connection serves one client, follower or controller. As in Kafka it takes a
@@ -14,6 +15,7 @@ type connection struct {
 	index  int // in b.connections
 	serial int // how many the broker had accepted before it
 
+	client       bool // and so neither a follower nor the controller
 	busy, closed bool
 	queued       []node.Message
 	// timer ends the wait of the parked request. Between requests it starts the next queued one.
@@ -34,7 +36,7 @@ func (b *Broker) Accept(conn node.Conn) node.Handler {
 	if !b.listening {
 		return nil
 	}
-	c := &connection{b: b, conn: conn, index: len(b.connections), serial: b.accepted}
+	c := &connection{b: b, conn: conn, index: len(b.connections), serial: b.accepted, client: conn.Peer() == kafka.Clients}
 	b.accepted++
 	c.timer = b.env.NewTimer(c.fire)
 	b.connections = append(b.connections, c)

@@ -86,6 +86,12 @@ func (d *deletion) expire() {
 
 // recheckDeletions must follow a follower's fetch, and a change of role.
 func (b *Broker) recheckDeletions() {
+	if len(b.deletions) > 0 {
+		b.answerDeletions()
+	}
+}
+
+func (b *Broker) answerDeletions() {
 	for i := len(b.deletions) - 1; i >= 0; i-- {
 		if d := b.deletions[i]; d.check() {
 			d.expire()

@@ -249,7 +249,9 @@ func (f *fetcher) apply() (written int) {
 		p := s.partition
 		size, start := p.Log().Size(), p.Log().Start()
 		err := p.ApplyFetch(now, s.sent, answer.response)
-		b.noteStart(p, start)
+		if p.Log().Start() > start {
+			b.noteStart(p, start)
+		}
 		written += int(max(p.Log().Size()-size, 0))
 		if p.Config().FollowerThrottled.Contains(s.name.Partition, b.id) {
 			b.followerQuota.record(now, answer.response.Bytes)

@@ -35,11 +35,13 @@ func (c *connection) serve(m node.Message) {
 	if c.relayed, _ = m.(*protocol.Relayed); c.relayed != nil {
 		m = c.relayed.Message
 	}
-	s := c.injected(m)
-	switch c.strike = s; {
-	case s == nil, s.After:
+	var s *strike
+	if c.client {
+		s = c.injected(m)
+	}
+	if c.strike = s; s == nil || s.After {
 		c.dispatch(m)
-	default:
+	} else {
 		s.wait(s.instead)
 	}
 }
@@ -50,7 +52,7 @@ func (c *connection) injected(m node.Message) *strike {
 	if relayed != nil && relayed.Struck != nil {
 		return &strike{Injection: *relayed.Struck, c: c, message: m}
 	}
-	if injections == nil || !injections.Pending() || c.conn.Peer() != kafka.Clients || c.conn.Asleep() || relayed != nil && relayed.Real == nil {
+	if injections == nil || !injections.Pending() || c.conn.Asleep() || relayed != nil && relayed.Real == nil {
 		return nil
 	}
 	s := &strike{c: c, message: m}

@@ -189,7 +189,9 @@ func (b *Broker) touch(p *partition) {
 	b.watchForCleaning(p)
 	b.recount(&p.Partition)
 	b.tasks.wake()
-	p.wakeConsumers()
+	if len(p.consumers) > 0 {
+		p.wakeConsumers()
+	}
 	b.unsettle(p)
 	if p.checkpointed {
 		p.checkpointed = false

@@ -98,9 +98,12 @@ func (b *Broker) reserve(p *replica.Partition, bytes int) bool {
 
 // recount must follow every change of a log's size.
 func (b *Broker) recount(p *replica.Partition) {
-	if !b.disk.sized {
-		return
+	if b.disk.sized {
+		b.recountSized(p)
 	}
+}
+
+func (b *Broker) recountSized(p *replica.Partition) {
 	if stored := b.disk.logs.Get(p.Name()); stored != nil {
 		b.freeLater(stored.dir, stored.count(), p.Config().FileDeleteDelay)
 	}

@@ -6,7 +6,7 @@ const longStep = 1024
 // abandonIfClosed unwinds a long step of a simulated driver that has been closed, so that closing is quick and
 // ends all growth. It is called between two events, so what was observed is whole, though the nodes stand in mid-step.
 func (d *Driver) abandonIfClosed() {
-	if d.emitted%longStep == 0 && d.emitted-d.emittedBeforeStep >= longStep && d.live == nil && d.closed() {
+	if d.emitted-d.emittedBeforeStep >= longStep && d.live == nil && d.closed() {
 		d.abandoning = true
 		panic("a step was abandoned outside the driver")
 	}

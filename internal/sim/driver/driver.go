@@ -231,7 +231,9 @@ func (d *Driver) emit(e event.Event) {
 }
 
 func (d *Driver) publish(e event.Event) {
-	d.abandonIfClosed()
+	if d.emitted%longStep == 0 {
+		d.abandonIfClosed()
+	}
 	if d.replaying {
 		panic(notIdle)
 	}
