@@ -86,7 +86,7 @@ func TestTheStoreReturnsWithWholeSessions(t *testing.T) {
 			r := newRig(t, isrsim.Config{Kafka: version})
 			changes := collect[*event.MembershipChanged](r)
 			r.must(r.Crash(kafka.Quorum), r.Crash(1))
-			r.wait(time.Hour)
+			r.wait(20 * session)
 			assert.Equal(t, isrsim.Health{}, r.Health())
 			r.must(r.Start(kafka.Quorum))
 			back := r.Now()

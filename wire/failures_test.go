@@ -34,7 +34,9 @@ func TestAcksOneRecordsAreLostInAFailover(t *testing.T) {
 	for _, version := range []string{"0.8.2", "0.10", "2.0", "2.8", "4.4"} {
 		t.Run(version, func(t *testing.T) {
 			r := overTCP(t, isrsim.Config{Kafka: version})
-			r.produce(r.loseThree(), "f")
+			producer := r.loseThree()
+			r.must(r.Wait(r.ctx, 30*time.Second)) // an old broker leads only once its fetch from behind the cut has timed out
+			r.produce(producer, "f")
 
 			assert.Equal(t, []string{"a", "b", "f"}, values(r.poll(r.consumer(), 3)))
 			report := r.Report()

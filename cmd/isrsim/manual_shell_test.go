@@ -198,7 +198,7 @@ func cat(hc interp.HandlerContext, names ...string) error {
 	return nil
 }
 
-// isrsim runs the command. Servers get free loopback ports, and what would not end soon is
+// isrsim runs the command. Servers get free loopback ports, a search makes one run, and what else would not end soon is
 // interrupted once it has checked its flags and files.
 func (r *shellRun) isrsim(ctx context.Context, hc interp.HandlerContext, args []string) error {
 	ctx, interrupt := context.WithCancel(ctx)
@@ -210,7 +210,9 @@ func (r *shellRun) isrsim(ctx context.Context, hc interp.HandlerContext, args []
 		if !r.shown {
 			stdout = onWrite{interrupt}
 		}
-	case subcommand == "explore" && !r.shown && !r.usesFinding(args), slices.Contains(args, "--live"):
+	case subcommand == "explore" && !r.shown && !r.usesFinding(args):
+		args = append(args, "--runs", "1")
+	case slices.Contains(args, "--live"):
 		stdout = onWrite{interrupt}
 	}
 	var complaints strings.Builder

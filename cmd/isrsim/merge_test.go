@@ -101,7 +101,7 @@ func TestMergeReportsAFindingEvenIfAShardIsMissing(t *testing.T) {
 }
 
 func TestAMergedFindingReadsAsTheShardsOwn(t *testing.T) {
-	const flags = "--kafka 0.10.2 --faults poweroff"
+	const flags = "--kafka 0.10.2 --faults poweroff --seed 7"
 	_, own, _ := invoke(t, "", strings.Fields("explore "+flags)...)
 	_, finding, found := strings.Cut(own, "breaks an invariant.")
 	require.True(t, found)

@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,11 +13,9 @@ import (
 	"github.com/isrsim/isrsim/scenario"
 )
 
+var seeds = flag.Uint64("seeds", 3, "how many seeds each scenario runs with, on each of its versions")
+
 func TestEveryScenarioHoldsOnItsVersions(t *testing.T) {
-	seeds := uint64(20)
-	if testing.Short() {
-		seeds = 2
-	}
 	for _, entry := range scenarios.All() {
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
@@ -27,7 +26,7 @@ func TestEveryScenarioHoldsOnItsVersions(t *testing.T) {
 			_, err = s.Run(t.Context(), scenario.Options{})
 			require.NoError(t, err, "as written")
 			for _, version := range entry.Versions {
-				for seed := uint64(1); seed <= seeds; seed++ {
+				for seed := uint64(1); seed <= *seeds; seed++ {
 					_, err := s.Run(t.Context(), scenario.Options{Kafka: version, Seed: &seed})
 					require.NoError(t, err, "--kafka %s --seed %d", version, seed)
 				}

@@ -124,9 +124,9 @@ heal
 stop 4
 failover
 wait 40s
-show doctor
-show moves
-show metrics`
+`
+
+const views = "show doctor\nshow moves\nshow metrics"
 
 var largest = regexp.MustCompile(`^a whole number(?: of (\w+))? from \d+ (?:up|to (\d+))`)
 
@@ -135,10 +135,10 @@ func TestHugeSettingsDoNotOverflow(t *testing.T) {
 	for _, version := range []string{"2.8", "4.4"} {
 		profile, err := kafka.NewProfile(version, "", nil)
 		require.NoError(t, err)
-		run := func(t *testing.T, s kafka.SettingInfo, value int64) string {
+		run := func(t *testing.T, s kafka.SettingInfo, value int64, then string) string {
 			given := map[kafka.Scope]string{s.Scope: fmt.Sprintf("%s=%d", s.Name, value)}
 			text := fmt.Sprintf(everything, given[kafka.BrokerScope]+given[kafka.TopicScope], given[kafka.ProducerScope], given[kafka.ConsumerScope])
-			report, err := parse(t, text).Run(t.Context(), script.Options{Kafka: version, Lenient: true, Quiet: true, Output: &strings.Builder{}})
+			report, err := parse(t, text+then).Run(t.Context(), script.Options{Kafka: version, Lenient: true, Quiet: true, Output: &strings.Builder{}})
 			return fmt.Sprint(err == nil, report.Totals, report.Consumers, len(report.Violations))
 		}
 		tried := 0
@@ -156,9 +156,9 @@ func TestHugeSettingsDoNotOverflow(t *testing.T) {
 			}
 			tried++
 			t.Run(version+"/"+s.Name, func(t *testing.T) {
-				want := run(t, s, min(values[0]/2, 1e9))
+				want := run(t, s, min(values[0]/2, 1e9), "")
 				for _, value := range values {
-					assert.Equal(t, want, run(t, s, value), value)
+					assert.Equal(t, want, run(t, s, value, views), value)
 				}
 			})
 		}
