@@ -62,7 +62,7 @@ func withinMemory[T any](ctx context.Context, work func() (T, error)) (T, error)
 	defer cancel(nil)
 	go func() {
 		for ticks := time.Tick(memoryInterval); ctx.Err() == nil; <-ticks {
-			if err := memory.Ample(); err != nil {
+			if err := memory.Ample(0); err != nil {
 				cancel(err)
 			}
 		}

@@ -55,6 +55,9 @@ type slot struct {
 	retryAt time.Duration
 }
 
+// shortList is the room for partitions that a quiet fetcher keeps. A large cluster cannot afford the most that each has needed.
+const shortList = 8
+
 type delay struct {
 	slot  *slot
 	until time.Duration
@@ -268,6 +271,8 @@ func (f *fetcher) apply() (written int) {
 	clear(request.answers)
 	if !request.incremental {
 		request.changed, request.answers, f.repeat = nil, nil, repeat{} // they list everything, and a failed fetch may share one
+	} else if cap(request.answers) > shortList && now-f.sentAt >= request.maxWait {
+		request.changed, request.answers = nil, nil
 	}
 	request.changed, request.forgotten, request.answers = request.changed[:0], request.forgotten[:0], request.answers[:0]
 	request.incremental, request.bytes = true, 0

@@ -73,6 +73,7 @@ type Consumer struct {
 	partitions []*inbox
 	inboxes    map[int32]*inbox // the same, by number
 	turn       int              // which partition a poll looks at first
+	drained    bool             // none has anything in its buffer
 
 	work    fifo.Queue[task] // returned by a poll, and not yet processed
 	workLen int              // in records
@@ -341,8 +342,11 @@ func (c *Consumer) takeRecords() bool {
 		limit = 1 // that consumer is an iterator, whose position moves with each record
 	}
 	taken := 0
-	for range c.partitions {
-		in := c.partitions[c.turn%len(c.partitions)]
+	if len(c.partitions) > 0 {
+		c.turn %= len(c.partitions)
+	}
+	for left := len(c.partitions); left > 0 && !c.drained; left-- {
+		in := c.partitions[c.turn]
 		for in.fetched.Len() > 0 && taken < limit {
 			r := in.fetched.Front().take(limit - taken)
 			if in.fetched.Front().count == 0 {
@@ -356,7 +360,10 @@ func (c *Consumer) takeRecords() bool {
 		if in.fetched.Len() > 0 {
 			break
 		}
-		c.turn = (c.turn + 1) % len(c.partitions)
+		if c.turn++; c.turn == len(c.partitions) {
+			c.turn = 0
+		}
+		c.drained = left == 1
 	}
 	c.workLen, c.polled = c.workLen+taken, taken
 	return taken > 0

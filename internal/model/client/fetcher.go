@@ -138,6 +138,7 @@ func (r *fetchRequest) finish(err kafka.Error) {
 				for records := range runsOf(entry, in.position.offset) {
 					c.emitRead(c.config.Group, c.config.Member, c.readsCommitted(), r.peer.broker, answer, records)
 					in.fetched.Push(records)
+					c.drained = false
 				}
 			}
 			in.passOver(answer)

@@ -24,7 +24,8 @@ type router struct {
 	env node.Env // of its own process
 
 	peers   map[kafka.BrokerID]*peer
-	dialled []*peer // the same, in order
+	dialled []*peer   // the same, in order
+	recent  [16]*peer // some of them, by the end of their id. A client asks for each of its partitions, again and again
 
 	image *metadata.Image
 	topicLeaders
@@ -142,12 +143,17 @@ func (r *router) hasRoom(p *peer) bool {
 func (p *peer) canDial() bool { return !p.connected && !p.connecting && !p.backingOff }
 
 func (r *router) peer(id kafka.BrokerID) *peer {
+	recent := &r.recent[uint(id)%uint(len(r.recent))]
+	if p := *recent; p != nil && p.broker == id {
+		return p
+	}
 	p := r.peers[id]
 	if p == nil {
 		p = &peer{connection: newConnection(r.env, id), lastDialled: -1}
 		p.dropped = func() { r.dropped(p) }
 		r.peers[id], r.dialled = p, append(r.dialled, p)
 	}
+	*recent = p
 	return p
 }
 

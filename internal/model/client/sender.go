@@ -25,27 +25,24 @@ func (p *Producer) send() {
 	if p.closed {
 		return
 	}
-	next := kafka.Never
+	now, next := p.env.Now(), kafka.Never
 	for _, o := range p.active {
-		next = min(next, p.expire(o))
+		next = min(next, p.expire(o, now))
 		p.resolveSequence(o)
 	}
 	if p.txn != nil {
 		defer p.txn.settle()
 	}
 	for more := p.txn == nil || !p.txn.step(); more; {
-		more = p.sendRound()
+		more = p.sendRound(now)
 	}
 	p.active = slices.DeleteFunc(p.active, func(o *outbox) bool {
-		o.active = o.queued.Len()+len(o.inFlight) > 0
-		return !o.active
-	})
-	now := p.env.Now()
-	for _, o := range p.active {
 		if o.queued.Len() > 0 && (*o.queued.Front()).retryAt > now {
 			next = min(next, (*o.queued.Front()).retryAt)
 		}
-	}
+		o.active = o.queued.Len()+len(o.inFlight) > 0
+		return !o.active
+	})
 	switch {
 	case len(p.active) > 0 && next < kafka.Never:
 		p.alarm.Reset(next - now)
@@ -58,21 +55,11 @@ func (p *Producer) send() {
 }
 
 // sendRound sends each broker that has room one request, and reports whether it sent any.
-func (p *Producer) sendRound() bool {
+func (p *Producer) sendRound(now time.Duration) bool {
 	p.turn++
-	for i := range p.active {
-		o := p.active[(p.turn+i)%len(p.active)]
-		if o.queued.Len() == 0 {
-			continue
-		}
-		to := p.leaderOf(o.tp)
-		if !p.maySend(o, to) {
-			continue
-		}
-		if peer := p.ready(to.id); peer != nil {
-			p.addToDraft(peer, o, to)
-		}
-	}
+	first := p.turn % max(len(p.active), 1)
+	p.draft(p.active[first:], now)
+	p.draft(p.active[:first], now)
 	sent := len(p.drafts) > 0
 	for _, peer := range p.drafts {
 		p.sendDraft(peer)
@@ -81,10 +68,24 @@ func (p *Producer) sendRound() bool {
 	return sent
 }
 
-func (p *Producer) maySend(o *outbox, to leader) bool {
+// draft takes the first batch of each of some partitions, if it can go.
+func (p *Producer) draft(outboxes []*outbox, now time.Duration) {
+	for _, o := range outboxes {
+		if o.queued.Len() == 0 {
+			continue
+		}
+		if to := p.leaderOf(o.tp); p.maySend(o, to, now) {
+			if peer := p.ready(to.id); peer != nil {
+				p.addToDraft(peer, o, to)
+			}
+		}
+	}
+}
+
+func (p *Producer) maySend(o *outbox, to leader, now time.Duration) bool {
 	b := *o.queued.Front()
 	newLeader := p.profile.Has(rule.RetryBackoffGrows) && to.epoch > b.sentTo.epoch
-	if b.retryAt > p.env.Now() && !newLeader {
+	if b.retryAt > now && !newLeader {
 		return false
 	}
 	if p.muted(o) || p.txn != nil && !p.txn.added[o.tp] {
@@ -225,9 +226,9 @@ func (p *Producer) giveUp(b *batch, err kafka.Error) {
 }
 
 // expire fails a partition's batches that are out of time, and returns when the next will be.
-func (p *Producer) expire(o *outbox) time.Duration {
-	now, next := p.env.Now(), kafka.Never
-	if p.config.DeliveryTimeout < kafka.Never {
+func (p *Producer) expire(o *outbox, now time.Duration) time.Duration {
+	next := kafka.Never
+	if len(o.inFlight) > 0 && p.config.DeliveryTimeout < kafka.Never {
 		o.inFlight = slices.DeleteFunc(o.inFlight, func(b *batch) bool {
 			deadline := b.created + p.config.DeliveryTimeout
 			if deadline > now {

@@ -21,8 +21,8 @@ type Checker struct {
 	last    *partition // of the last event, and so most likely of the next
 	ledgers []*ledger  // in the order opened
 	// damagedLedgers are those that have ever had something for [ledger.addDamage] to add.
-	damagedLedgers []*ledger
-	consumerEvents int64
+	damagedLedgers         []*ledger
+	events, consumerEvents int64
 	// orphans are logs of deleted topics that their brokers still have. Their
 	// events say nothing about a new topic of the same name.
 	orphans map[event.Replica]bool
@@ -50,6 +50,7 @@ func New() *Checker {
 
 // Observe takes the next event, and does not keep it.
 func (c *Checker) Observe(e event.Event) {
+	c.events++
 	switch e := e.(type) {
 	case *event.Appended:
 		if l, m := c.replica(e.Replica); l != nil {
@@ -59,7 +60,9 @@ func (c *Checker) Observe(e event.Event) {
 		}
 	case *event.HighWatermarkMoved:
 		if l, m := c.replica(e.Replica); l != nil {
-			l.highWatermarkMoved(m, e)
+			if l.highWatermarkMoved(m, e); len(l.filler) > 0 {
+				c.shelve(l)
+			}
 		}
 	case *event.Sent:
 		c.sent += c.counted(&e.Batch)
@@ -153,7 +156,7 @@ func (c *Checker) Totals() outcome.Totals {
 
 // PartitionTotals is [Checker.Totals] for one partition that the metadata store has.
 func (c *Checker) PartitionTotals(tp kafka.TopicPartition) (t outcome.Totals) {
-	if p := c.partition(tp); p != nil && p.ledger != nil {
+	if p := c.find(tp); p != nil && p.ledger != nil { // a shelved one has nothing to count
 		t = p.ledger.answers
 		p.ledger.addDamage(&t)
 	}
@@ -212,12 +215,23 @@ func (c *Checker) partition(tp kafka.TopicPartition) *partition {
 	if c.last != nil && c.last.name == tp {
 		return c.last
 	}
+	p := c.find(tp)
+	if p == nil {
+		return nil
+	}
+	if c.last = p; p.shelved != nil {
+		c.unshelve(p)
+	}
+	return p
+}
+
+// find is [Checker.partition], but leaves a ledger on the shelf.
+func (c *Checker) find(tp kafka.TopicPartition) *partition {
 	partitions := c.topics[tp.Topic]
 	if tp.Partition < 0 || int(tp.Partition) >= len(partitions) {
 		return nil
 	}
-	c.last = partitions[tp.Partition]
-	return c.last
+	return partitions[tp.Partition]
 }
 
 // open returns a partition's ledger. Most partitions of a large cluster never need one.
@@ -227,10 +241,15 @@ func (c *Checker) open(tp kafka.TopicPartition) *ledger {
 		return nil
 	}
 	if p.ledger == nil {
-		p.ledger = &ledger{partition: p, checker: c, implicit: c.implicit.Has(tp.Topic)}
-		p.ledger.seat()
-		c.ledgers = append(c.ledgers, p.ledger)
+		c.newLedger(p).eventsBefore = c.events - 1
 	}
+	return p.ledger
+}
+
+func (c *Checker) newLedger(p *partition) *ledger {
+	p.ledger = &ledger{partition: p, checker: c, implicit: c.implicit.Has(p.name.Topic)}
+	p.ledger.seat()
+	c.ledgers = append(c.ledgers, p.ledger)
 	return p.ledger
 }
 

@@ -18,6 +18,8 @@ type ledger struct {
 	checker  *Checker
 	implicit bool // its topic was created on first use
 	damaged  bool // it is in checker.damagedLedgers
+	// eventsBefore is how many the checker had seen before the one that opened it, or 0 if it has been shelved.
+	eventsBefore int64
 
 	mirrors    []*mirror // by broker
 	leader     *mirror   // the one that the metadata store names, or nil

@@ -17,8 +17,9 @@ type partition struct {
 	// be a dead broker that the store has yet to miss, and its log proves nothing.
 	serving bool
 	// former is the last state under each broker that has lost the lead.
-	former []*kafka.PartitionState
-	ledger *ledger
+	former  []*kafka.PartitionState
+	ledger  *ledger
+	shelved *shelved // in place of the ledger
 }
 
 // under returns the last state in which a broker was the leader, or nil.
@@ -117,6 +118,9 @@ func (c *Checker) roleChanged(e *event.RoleChanged) {
 // topicDeleted keeps only the ledgers that have something to report.
 func (c *Checker) topicDeleted(e *event.TopicDeleted) {
 	for _, p := range c.topics[e.Topic] {
+		if p != nil && p.shelved != nil {
+			c.unshelve(p)
+		}
 		if p == nil || p.ledger == nil {
 			continue
 		}

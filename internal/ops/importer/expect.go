@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/isrsim/isrsim/event"
 	"github.com/isrsim/isrsim/internal/lang/script"
 	"github.com/isrsim/isrsim/internal/ops/doctor"
+	"github.com/isrsim/isrsim/internal/ops/snapshot"
 	"github.com/isrsim/isrsim/kafka"
 )
 
@@ -25,7 +27,7 @@ func (b *builder) run(ctx context.Context) (*Rebuilt, error) {
 		r.CatchUp = []script.Command{&script.Heal{}}
 	}
 	var differing []string
-	for _, check := range b.stateChecks() {
+	for check := range b.stateChecks {
 		if failure := check.Compare(actual(session, check)); failure != nil {
 			r.Differences = append(r.Differences, Difference{Partition: check.Subject.Partition, Text: failure.Error()})
 			differing = append(differing, check.Subject.String())
@@ -38,13 +40,42 @@ func (b *builder) run(ctx context.Context) (*Rebuilt, error) {
 	return r, nil
 }
 
+// miss is a check that does not hold on the rebuilt cluster, with those of its conditions that do.
+type miss struct {
+	failure error
+	holding script.Check
+}
+
+// missed returns the checks of the pasted state, and by their places those that fail.
+// It closes the session, since a large cluster leaves no room for the lines that expect it.
+func (b *builder) missed(session *script.Session) (iter.Seq2[int, script.Check], map[int]miss) {
+	defer session.Close() //nolint:errcheck // it has nothing to save
+	causes, misses := b.causeChecks(), map[int]miss{}
+	checks := func(yield func(int, script.Check) bool) {
+		place := 0
+		for _, some := range []iter.Seq[script.Check]{b.stateChecks, slices.Values(causes)} {
+			for check := range some {
+				if place++; !yield(place, check) {
+					return
+				}
+			}
+		}
+	}
+	for place, check := range checks {
+		if holding, failure := sift(check, session); failure != nil {
+			misses[place] = miss{failure, holding}
+		}
+	}
+	return checks, misses
+}
+
 // expect ends the scenario with the pasted state.
-func (b *builder) expect(session *script.Session) {
+func (b *builder) expect(checks iter.Seq2[int, script.Check], misses map[int]miss) {
 	b.section("This is the pasted state.")
-	for _, check := range append(b.stateChecks(), b.causeChecks()...) {
-		check, failure := sift(check, session)
-		if failure != nil {
-			b.addLines(comment("", "NOT REBUILT: "+failure.Error())...)
+	for place, check := range checks {
+		if m, missed := misses[place]; missed {
+			b.addLines(comment("", "NOT REBUILT: "+m.failure.Error())...)
+			check = m.holding
 		}
 		if check.Conditions != nil {
 			b.add(&script.Expect{Check: check})
@@ -71,16 +102,18 @@ func sift(check script.Check, session *script.Session) (script.Check, error) {
 	return holding, failure
 }
 
-func (b *builder) stateChecks() (checks []script.Check) {
+// stateChecks yields them one by one, since together they take a tenth as much memory as the cluster.
+func (b *builder) stateChecks(yield func(script.Check) bool) {
 	for _, id := range b.down {
-		checks = append(checks, wordCheck(script.Subject{Kind: script.OfBroker, Broker: id}, "state", "down"))
-	}
-	for _, p := range b.partitions {
-		if p.pasted != nil {
-			checks = append(checks, b.partitionCheck(p))
+		if !yield(wordCheck(script.Subject{Kind: script.OfBroker, Broker: id}, "state", "down")) {
+			return
 		}
 	}
-	return checks
+	for _, p := range b.shown {
+		if !yield(partitionCheck(p)) {
+			return
+		}
+	}
 }
 
 // causeChecks expects the causes that depend only on what has been rebuilt, and not on a stand-in.
@@ -101,8 +134,8 @@ func wordCheck(subject script.Subject, key, word string) script.Check {
 	return script.Check{Subject: subject, Conditions: []script.Condition{{Key: key, Want: script.Value{Texts: []string{word}}}}}
 }
 
-func (b *builder) partitionCheck(p *partition) script.Check {
-	check, pasted := script.Check{Subject: script.Subject{Kind: script.OfPartition, Partition: p.id}}, p.pasted
+func partitionCheck(pasted *snapshot.Partition) script.Check {
+	check := script.Check{Subject: script.Subject{Kind: script.OfPartition, Partition: pasted.ID}}
 	want := func(known bool, key string, value script.Value) {
 		if known {
 			check.Conditions = append(check.Conditions, script.Condition{Key: key, Want: value})
@@ -121,9 +154,9 @@ func (b *builder) partitionCheck(p *partition) script.Check {
 // suggest ends with lines to try.
 func (b *builder) suggest() {
 	var pending []kafka.Move
-	for _, p := range b.partitions {
-		if p.pasted != nil && p.pasted.Replicas != nil && b.snapshot.Pending(p.pasted) {
-			pending = append(pending, kafka.Move{Partition: p.id, Replicas: p.pasted.Wanted})
+	for _, p := range b.shown {
+		if p.Replicas != nil && b.snapshot.Pending(p) {
+			pending = append(pending, kafka.Move{Partition: p.ID, Replicas: p.Wanted})
 		}
 	}
 	heading, commands := "What if a broker dies now? Remove the # from these lines.", []script.Command{}
@@ -134,7 +167,7 @@ func (b *builder) suggest() {
 		}
 		heading, commands = "The plan has not begun. To rehearse it, remove the # from these lines.", append(commands, reassign)
 	} else {
-		commands = append(commands, &script.Load{Target: b.topics[0].name, Rate: 10}, &script.Fault{Kind: event.Crash, Broker: b.up(b.ids)[0]})
+		commands = append(commands, &script.Load{Target: b.shown[0].ID.Topic, Rate: 10}, &script.Fault{Kind: event.Crash, Broker: b.up(b.ids)[0]})
 	}
 	b.section(heading)
 	for _, command := range append(commands, &script.Wait{Duration: 4 * catchUpTime}, &script.Show{What: "topics"}, &script.Show{What: "doctor"}) {

@@ -34,6 +34,8 @@ type builder struct {
 	dirCount   int
 	topics     []*topic
 	partitions []*partition
+	// shown has the pasted partitions that are rebuilt. It takes the place of those three once the lines are written.
+	shown []*snapshot.Partition
 	// crashes has the brokers that are down or have a directory offline, in the groups and the order in which they must fail.
 	crashes [][]kafka.BrokerID
 
@@ -71,9 +73,7 @@ func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error)
 	if err != nil {
 		return nil, err
 	}
-	session := rebuilt.unused.Load()
-	defer session.Close() //nolint:errcheck // it has nothing to save
-	b.expect(session)
+	b.expect(b.missed(rebuilt.unused.Swap(nil)))
 	b.suggest()
 	rebuilt.lines = b.lines
 	if account := strings.TrimSpace(s.Account()); account != "" {
@@ -109,6 +109,12 @@ func build(s *snapshot.Snapshot) (*builder, error) {
 	b.release()
 	b.keepLeaders()
 	b.noteSettings()
+	for _, p := range b.partitions {
+		if p.pasted != nil {
+			b.shown = append(b.shown, p.pasted)
+		}
+	}
+	b.dirs, b.topics, b.partitions = nil, nil, nil
 	return b, nil
 }
 
