@@ -57,7 +57,6 @@ func (c *Cluster) addZooKeeperGroup(g *Group) {
 			g.Offsets = append(g.Offsets, protocol.Offset{Partition: tp, Offset: client.StoredOffset(store.Lookup(path)), LeaderEpoch: kafka.NoEpoch})
 		}
 	})
-	slices.SortFunc(g.Offsets, func(a, b protocol.Offset) int { return a.Partition.Compare(b.Partition) })
 	owned := map[any][]kafka.TopicPartition{}
 	each("/owners", func(tp kafka.TopicPartition, path string) {
 		owner := store.Lookup(path).Data
@@ -67,7 +66,7 @@ func (c *Cluster) addZooKeeperGroup(g *Group) {
 		slices.SortFunc(owned[id], kafka.TopicPartition.Compare)
 		g.Members = append(g.Members, protocol.MemberDescription{MemberID: id, Client: protocol.Client{ID: client.MemberName(id)}, Partitions: owned[id]})
 	}
-	g.Loaded, g.State = true, kafka.GroupEmpty
+	g.Loaded, g.State, g.Size = true, kafka.GroupEmpty, len(g.Members)
 	if len(g.Members) > 0 {
 		g.State = kafka.GroupStable
 	}

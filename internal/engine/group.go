@@ -63,6 +63,21 @@ func (c *Cluster) Group(name string) (g Group) {
 
 // FindGroup is [Cluster.Group] for use inside [Cluster.Look].
 func (c *Cluster) FindGroup(name string) Group {
+	g := c.findGroup(name, Listing{Members: true, Offsets: true})
+	slices.SortFunc(g.Offsets, func(a, b protocol.Offset) int { return a.Partition.Compare(b.Partition) })
+	return g
+}
+
+// Listing chooses among the lists of a [Group], which cost by its partitions.
+type Listing struct{ Members, Offsets bool }
+
+// GlanceAtGroup is [Cluster.Group] for a wait, which looks after every event. Offsets are in no order.
+func (c *Cluster) GlanceAtGroup(name string, with Listing) (g Group) {
+	c.Inspect(func() { g = c.findGroup(name, with) })
+	return g
+}
+
+func (c *Cluster) findGroup(name string, with Listing) Group {
 	g := Group{Log: kafka.OffsetsPartition(name, c.offsetsPartitions()), Coordinator: kafka.NoBroker}
 	g.Name, g.State = name, kafka.GroupDead
 	if state := c.store.Image().Partition(g.Log); state != nil {
@@ -70,8 +85,10 @@ func (c *Cluster) FindGroup(name string) Group {
 	}
 	if m := c.FindMachine(g.Coordinator); m != nil && c.world.State(m.ID) != driver.Down {
 		var err kafka.Error
-		g.GroupDescription, g.Offsets, err = m.Process.Groups().Look(name, c.checker.CommittedEnd)
-		g.Loaded = err == kafka.NoError
+		g.GroupDescription, err = m.Process.Groups().Describe(name, c.checker.CommittedEnd, with.Members)
+		if g.Loaded = err == kafka.NoError; with.Offsets {
+			g.Offsets = m.Process.Groups().Offsets(name, c.checker.CommittedEnd)
+		}
 	}
 	c.addZooKeeperGroup(&g)
 	return g
@@ -117,8 +134,8 @@ func (c *Cluster) WaitStable(ctx context.Context, name string, members int) erro
 	}
 	var last Group
 	err := c.poll(ctx, within, func() bool {
-		last = c.FindGroup(name)
-		return last.State == kafka.GroupStable && (members == 0 || len(last.Members) == members)
+		last = c.findGroup(name, Listing{})
+		return last.State == kafka.GroupStable && (members == 0 || last.Size == members)
 	})
 	switch {
 	case err == nil:
@@ -140,7 +157,7 @@ func (g Group) summary() string {
 	if !g.Loaded {
 		return "it has no coordinator"
 	}
-	return fmt.Sprintf("it is %s, with members=%d", g.State, len(g.Members))
+	return fmt.Sprintf("it is %s, with members=%d", g.State, g.Size)
 }
 
 // ExpireMember has a group's coordinator end a member's session now. member is a member id, an instance id or a client id.

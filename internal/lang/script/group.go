@@ -46,43 +46,40 @@ func (s *Session) listGroups(sc *scope) {
 // consumerKeys add up over the partitions of one group or, for the whole run, of all.
 func consumerKeys() []key {
 	type state = outcome.Consumer
-	of := keysOf(func(s *Session, subject Subject) (state, error) {
-		var consumers []outcome.Consumer
+	of := keysOf(func(s *Session, subject Subject) (sum state, _ error) {
 		e := (*engine.Cluster)(s.cluster)
-		e.Inspect(func() {
-			if subject.Kind == OfRun {
-				consumers = e.Checker().Consumers()
-			} else {
-				consumers = e.Checker().GroupConsumers(subject.Group)
-			}
-		})
-		return sumConsumers(consumers), nil
+		e.Inspect(func() { sum = e.Checker().Consumed(subject.oneGroup()) })
+		return sum, nil
 	})
 	return []key{
 		of("read", number, func(c state) Value { return count(c.Read) }),
 		of("processed", number, func(c state) Value { return count(c.Processed) }),
-		of("skipped", number, func(c state) Value { return count(c.Skipped) }),
+		{"skipped", number, func(s *Session, subject Subject) (v Value, _ error) {
+			e := (*engine.Cluster)(s.cluster)
+			e.Inspect(func() { v = count(e.Checker().Skipped(subject.oneGroup())) })
+			return v, nil
+		}},
 		of("repeated", number, func(c state) Value { return count(c.Repeated) }),
 		of("read-lost", number, func(c state) Value { return count(c.Lost) }),
 	}
 }
 
-func sumConsumers(consumers []outcome.Consumer) (sum outcome.Consumer) {
-	for _, c := range consumers {
-		sum.Read += c.Read
-		sum.Processed += c.Processed
-		sum.Skipped += c.Skipped
-		sum.Repeated += c.Repeated
-		sum.Lost += c.Lost
+// oneGroup returns nil for the whole run.
+func (s *Subject) oneGroup() *string {
+	if s.Kind == OfRun {
+		return nil
 	}
-	return sum
+	return &s.Group
 }
 
 // groupKeys are the group as its coordinator has it, and then the checker's counts.
 func groupKeys() []key {
-	now := keysOf(func(s *Session, subject Subject) (engine.Group, error) {
-		return (*engine.Cluster)(s.cluster).Group(subject.Group), nil
-	})
+	with := func(lists engine.Listing) func(string, *valueKind, func(engine.Group) Value) key {
+		return keysOf(func(s *Session, subject Subject) (engine.Group, error) {
+			return (*engine.Cluster)(s.cluster).GlanceAtGroup(subject.Group, lists), nil
+		})
+	}
+	now := with(engine.Listing{})
 	counted := keysOf(func(s *Session, subject Subject) (counts outcome.Group, _ error) {
 		e := (*engine.Cluster)(s.cluster)
 		e.Inspect(func() { counts = e.Checker().Group(subject.Group) })
@@ -90,7 +87,7 @@ func groupKeys() []key {
 	})
 	states := oneWord(oneOf("Empty", "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling", "Stable", "Dead"))
 	return []key{
-		now("committed", number, func(g engine.Group) (sum Value) {
+		with(engine.Listing{Offsets: true})("committed", number, func(g engine.Group) (sum Value) {
 			for _, o := range g.Offsets {
 				sum.Number += o.Offset
 			}
@@ -98,9 +95,9 @@ func groupKeys() []key {
 			return sum
 		}),
 		now("coordinator", oneBroker, func(g engine.Group) Value { return count(g.Coordinator) }),
-		now("members", number, func(g engine.Group) Value { return count(len(g.Members)) }),
+		now("members", number, func(g engine.Group) Value { return count(g.Size) }),
 		now("state", states, func(g engine.Group) Value { return word(g.State) }),
-		now("assigned", textList, assignments),
+		with(engine.Listing{Members: true})("assigned", textList, assignments),
 		counted("rebalances", number, func(g outcome.Group) Value { return count(g.Rebalances) }),
 		counted("resets", number, func(g outcome.Group) Value { return count(g.Resets) }),
 		counted("expired", number, func(g outcome.Group) Value { return count(g.Expired) }),

@@ -147,7 +147,7 @@ func sources(s *Session, subject Subject) (v Value, _ error) {
 		return v, errors.New("the scenario has started no consumer in that group")
 	}
 	for _, consumer := range s.consumers[subject.Group] {
-		if consumer.State().Running {
+		if running, _ := (*engine.Consumer)(consumer).Status(); running {
 			v.Brokers = slices.AppendSeq(v.Brokers, maps.Values(consumer.Sources()))
 		}
 	}
@@ -223,8 +223,10 @@ func partitionTotals(s *Session, subject Subject) (outcome.Totals, error) {
 }
 
 func metricKey(name, metric string) key {
-	return key{name, number, func(s *Session, _ Subject) (Value, error) {
-		return count(int64(s.cluster.Metrics().Value(metric))), nil
+	return key{name, number, func(s *Session, _ Subject) (v Value, _ error) {
+		c := (*engine.Cluster)(s.cluster)
+		c.Inspect(func() { v = count(c.Metrics().Values()[metric]) })
+		return v, nil
 	}}
 }
 
@@ -259,7 +261,10 @@ func violationKey(name string, warnings bool, invariants ...outcome.Invariant) k
 		names = append(names, string(invariant))
 	}
 	return key{name, among(oneOf(names...)), func(s *Session, _ Subject) (v Value, _ error) {
-		for _, violation := range s.cluster.Report().Violations {
+		var all []outcome.Violation
+		c := (*engine.Cluster)(s.cluster)
+		c.Inspect(func() { all = c.Checker().Violations() })
+		for _, violation := range all {
 			if name := string(violation.Name); violation.Warning == warnings && !slices.Contains(v.Texts, name) {
 				v.Texts = append(v.Texts, name)
 			}

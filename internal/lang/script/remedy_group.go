@@ -46,8 +46,14 @@ func remedyOf(incident outcome.Incident, before, after isrsim.Report) (Remedy, b
 	return remedy, harm(is) < harm(was) || harm(is) == harm(was) && incident.Skipped+incident.Repeated == 0
 }
 
-func groupTotals(report isrsim.Report, group string) outcome.Consumer {
-	return sumConsumers(slices.DeleteFunc(slices.Clone(report.Consumers), func(c outcome.Consumer) bool { return c.Group != group }))
+// groupTotals has only what was processed, skipped and repeated.
+func groupTotals(report isrsim.Report, group string) (sum outcome.Consumer) {
+	for _, c := range report.Consumers {
+		if c.Group == group {
+			sum.Processed, sum.Skipped, sum.Repeated = sum.Processed+c.Processed, sum.Skipped+c.Skipped, sum.Repeated+c.Repeated
+		}
+	}
+	return sum
 }
 
 // groupRounds returns the changes that bear on the kinds of incident that a run had.

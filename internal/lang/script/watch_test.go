@@ -109,7 +109,30 @@ func (a *auditor) run(ctx context.Context, command Command) bool {
 	}
 	require.NoError(a.t, command.run(ctx, a.s))
 	a.look(a.subjects())
+	a.checkSums()
 	return a.s.cluster.Totals().Sent < 2000
+}
+
+// checkSums holds the keys that are kept cheap to the full report and the full description of a group.
+func (a *auditor) checkSums() {
+	want := map[Subject]map[string]int64{{}: {}}
+	for _, c := range a.s.cluster.Report().Consumers {
+		group := Subject{Kind: OfConsumer, Group: c.Group}
+		if want[group] == nil {
+			want[group] = map[string]int64{"members": int64(len((*engine.Cluster)(a.s.cluster).Group(c.Group).Members))}
+		}
+		for key, n := range map[string]int64{"read": c.Read, "processed": c.Processed, "skipped": c.Skipped, "repeated": c.Repeated, "read-lost": c.Lost} {
+			want[group][key] += n
+			want[Subject{}][key] += n
+		}
+	}
+	for subject, keys := range want {
+		for key, n := range keys {
+			got, err := a.s.Actual(subject, key)
+			require.NoError(a.t, err)
+			require.Equal(a.t, n, got.Number, "%v %s", subject, key)
+		}
+	}
 }
 
 func TestTheDoctorIsAskedAtChangesAndNowAndThen(t *testing.T) {

@@ -219,7 +219,7 @@ func (c *classic) noteSubscriptions() {
 func (c *classic) size() int { return len(c.joined) }
 
 func (c *classic) describe(withMembers bool) protocol.GroupDescription {
-	d := protocol.GroupDescription{Name: c.name, State: c.state, ProtocolType: c.protocolType, Generation: c.generation}
+	d := protocol.GroupDescription{Name: c.name, State: c.state, ProtocolType: c.protocolType, Generation: c.generation, Size: len(c.joined)}
 	if c.state == kafka.GroupStable {
 		d.Protocol = c.protocol
 	}

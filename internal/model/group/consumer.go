@@ -320,7 +320,7 @@ func (c *consumers) size() int { return len(c.byID) }
 func (c *consumers) describe(withMembers bool) protocol.GroupDescription {
 	d := protocol.GroupDescription{
 		Name: c.name, State: c.state(), ServerSide: true, ProtocolType: protocol.ConsumerProtocol, Protocol: c.assignor(),
-		Generation: c.epoch, TargetEpoch: c.targetEpoch,
+		Generation: c.epoch, TargetEpoch: c.targetEpoch, Size: len(c.byID),
 	}
 	if !withMembers {
 		return d

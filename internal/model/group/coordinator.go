@@ -81,7 +81,7 @@ func (c *Coordinator) Serve(m node.Message, answer func(node.Message)) bool {
 		r.Coordinator, r.Err = c.Find(c.partitionOf(r.Group), c.shape)
 		answer(r)
 	case *protocol.DescribeGroup:
-		r.Description, r.Err = c.description(r.Group, nil)
+		r.Description, r.Err = c.Describe(r.Group, nil, true)
 		answer(r)
 	case *protocol.ListGroups:
 		if r.Groups, r.Err = c.List(nil), kafka.NoError; c.Loading() {
@@ -129,23 +129,24 @@ func (c *Coordinator) shape() coordinator.Shape {
 	}
 }
 
-// Look returns a group and its committed offsets, for the user looking in.
-func (c *Coordinator) Look(name string, known CommittedEnd) (_ protocol.GroupDescription, offsets []protocol.Offset, _ kafka.Error) {
+// Offsets returns a group's committed offsets in no order, for the user looking in.
+func (c *Coordinator) Offsets(name string, known CommittedEnd) (offsets []protocol.Offset) {
 	if s, _ := c.shardOf(name); s != nil {
 		shown := s.view(known).offsets(name)
-		for _, tp := range sortedPartitions(shown) {
-			offsets = append(offsets, shown[tp].answer(tp))
+		offsets = slices.Grow(offsets, len(shown))
+		for tp, offset := range shown {
+			offsets = append(offsets, offset.answer(tp))
 		}
 	}
-	description, err := c.description(name, known)
-	return description, offsets, err
+	return offsets
 }
 
-func (c *Coordinator) description(name string, known CommittedEnd) (protocol.GroupDescription, kafka.Error) {
+// Describe returns a group. For a client, known is nil.
+func (c *Coordinator) Describe(name string, known CommittedEnd, withMembers bool) (protocol.GroupDescription, kafka.Error) {
 	s, err := c.shardOf(name)
 	if s != nil {
 		if members := s.view(known).members(name); members != nil {
-			return members.describe(true), kafka.NoError
+			return members.describe(withMembers), kafka.NoError
 		}
 	}
 	return protocol.GroupDescription{Name: name, State: kafka.GroupDead}, err

@@ -213,7 +213,9 @@ type GroupDescription struct {
 	Generation int32
 	// TargetEpoch is the epoch for which a KIP-848 group last divided its partitions.
 	TargetEpoch int32
-	Members     []MemberDescription
+	// Size counts the members, even where Members is left empty.
+	Size    int
+	Members []MemberDescription
 }
 
 // MemberDescription is one member of a [GroupDescription].

@@ -22,6 +22,7 @@ type Checker struct {
 	ledgers []*ledger  // in the order opened
 	// damagedLedgers are those that have ever had something for [ledger.addDamage] to add.
 	damagedLedgers         []*ledger
+	losing                 []*ledger // those that have ever lost a record, implicit ones too
 	events, consumerEvents int64
 	// orphans are logs of deleted topics that their brokers still have. Their
 	// events say nothing about a new topic of the same name.

@@ -14,6 +14,7 @@ import (
 // consumer is what one group has made of one partition.
 type consumer struct {
 	ledger   *ledger
+	group    *group
 	counts   outcome.Consumer
 	position int64 // the next offset that its owner will read
 	// origin is the offset from which the leader's log shows what it has skipped.
@@ -114,8 +115,8 @@ func (l *ledger) consumer(name string, offset int64) *consumer {
 	if l.lastLeader != nil {
 		c.unseen = max(l.lastLeader.start-offset, 0)
 	}
-	g := l.checker.group(name)
-	l.consumers, g.consumers = append(l.consumers, c), append(g.consumers, c)
+	c.group = l.checker.group(name)
+	l.consumers, c.group.consumers = append(l.consumers, c), append(c.group.consumers, c)
 	put(&l.named, name, c)
 	return c
 }
@@ -211,7 +212,7 @@ func (l *ledger) noteRead(e *event.Read) {
 	if l.cleaned != nil && e.Offset > by.position {
 		l.consumerPasses(e.Consumer, e.Time, span{by.position, e.Offset})
 	}
-	c.counts.Read += r.Count
+	c.count(tally{read: r.Count})
 	c.read.add(r.ids())
 	by.pending.add(r.ids())
 	if e.Real && !e.ReadCommitted && l.txns != nil {
@@ -237,10 +238,10 @@ func (c *consumer) moveTo(r *reader, offset int64) {
 }
 
 func (c *consumer) process(by *reader, ids span) {
-	c.counts.Processed += ids.size()
+	c.count(tally{processed: ids.size()})
 	if c.processed.overlaps(ids) {
 		again := set{ids}.and(c.processed).size()
-		if c.counts.Repeated += again; c.blame != nil {
+		if c.count(tally{repeated: again}); c.blame != nil {
 			c.blame.Repeated += again
 		}
 	}
@@ -270,8 +271,13 @@ func (c *consumer) skipped(l *ledger) set {
 	var behind set
 	if l.lastLeader != nil {
 		for r := range l.lastLeader.within(span{c.origin, c.position}) {
-			behind.add(r.ids())
+			if !c.processed.contains(r.ids()) {
+				behind.add(r.ids())
+			}
 		}
+	}
+	if len(behind)+len(c.passed) == 0 {
+		return nil
 	}
 	return c.unprocessed(l.committed.among(behind)).or(c.passed).minus(c.pending())
 }

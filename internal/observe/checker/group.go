@@ -19,6 +19,7 @@ type groups struct {
 	byName    map[string]*group
 	logs      map[kafka.TopicPartition]*offsetsLog
 	incidents []*incident // that are told, in the order confirmed
+	consumed  tally       // by them all
 }
 
 type group struct {
@@ -27,6 +28,7 @@ type group struct {
 	log       *offsetsLog
 	places    map[kafka.TopicPartition]*place
 	consumers []*consumer
+	consumed  tally
 	// recurring has the incidents that share one story however often they happen, by their cause.
 	recurring map[string]*incident
 

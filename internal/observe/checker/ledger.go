@@ -18,6 +18,7 @@ type ledger struct {
 	checker  *Checker
 	implicit bool // its topic was created on first use
 	damaged  bool // it is in checker.damagedLedgers
+	hasLost  bool // it is in checker.losing
 	// eventsBefore is how many the checker had seen before the one that opened it, or 0 if it has been shelved.
 	eventsBefore int64
 

@@ -133,7 +133,7 @@ func (c *Checker) topicDeleted(e *event.TopicDeleted) {
 	}
 	dropped := func(l *ledger) bool { return l.name.Topic == e.Topic && len(l.lost) == 0 && len(l.consumers) == 0 }
 	c.ledgers = slices.DeleteFunc(c.ledgers, dropped)
-	c.damagedLedgers = slices.DeleteFunc(c.damagedLedgers, dropped)
+	c.damagedLedgers, c.losing = slices.DeleteFunc(c.damagedLedgers, dropped), slices.DeleteFunc(c.losing, dropped)
 	delete(c.topics, e.Topic)
 	c.last = nil
 	c.consumerEvents++

@@ -85,6 +85,9 @@ func (l *ledger) disappear(now time.Duration, ids set) {
 	if len(ids) == 0 {
 		return
 	}
+	if !l.hasLost {
+		l.hasLost, l.checker.losing = true, append(l.checker.losing, l)
+	}
 	l.lost.addAll(ids)
 	l.markDamaged()
 	// The election is to blame only for what the winner never had in its term.
