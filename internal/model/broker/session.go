@@ -138,7 +138,7 @@ func (sp *sessionPartition) unshare() {
 // quieten makes the partition quiet if the same fetch again would change nothing but the time.
 func (sp *sessionPartition) quieten() bool {
 	p, s := sp.partition, sp.session
-	if p == nil || !p.IsLeader() || sp.response.Err != kafka.NoError || sp.response.Diverged || s.c.b.static.plainFetches {
+	if p == nil || p.deleted || !p.IsLeader() || sp.response.Err != kafka.NoError || sp.response.Diverged || s.c.b.static.plainFetches {
 		return false
 	}
 	end, tracker := p.Log().End(), p.Tracker()

@@ -68,6 +68,10 @@ func TestQuietPartitionsChangeNoOutcome(t *testing.T) {
 				a, b := broker.Draw(t, "a"), broker.Draw(t, "b")
 				both(func(r *rig) { r.do(func(w *driver.World) { w.Cut(a, b) }) })
 			},
+			"delete": func(t *rapid.T) {
+				tp, id := partition.Draw(t, "partition"), broker.Draw(t, "broker")
+				both(func(r *rig) { r.do(func(*driver.World) { r.brokers[id].Delete(tp) }) })
+			},
 			"heal": func(*rapid.T) { both(func(r *rig) { r.do((*driver.World).Heal) }) },
 			"elect": func(t *rapid.T) {
 				tp, leader := partition.Draw(t, "partition"), broker.Draw(t, "leader")
@@ -77,6 +81,18 @@ func TestQuietPartitionsChangeNoOutcome(t *testing.T) {
 		both(func(r *rig) { r.wait(3 * time.Second) })
 		require.Equal(t, plain.history(), quiet.history())
 	})
+}
+
+func TestFollowersFetchFromAReplicaThatIsMadeAnewDuringTheirPoll(t *testing.T) {
+	r := newRig(t, "0.8.2", nil, time.Millisecond, false)
+	r.elect(t0, 1, ids, ids...)
+	r.wait(1200 * time.Millisecond)
+	r.do(func(*driver.World) { r.brokers[1].Delete(t0) })
+	r.elect(t0, 1, ids, ids...)
+	r.wait(time.Second)
+	r.produce(1, ack.Leader, 100, t0)
+	r.wait(time.Second)
+	require.EqualValues(t, 1, r.log(t0, 1).HighWatermark())
 }
 
 func TestIdlePartitionsAreNotVisited(t *testing.T) {
