@@ -14,6 +14,7 @@ import (
 type consumerFetch struct {
 	c        *connection
 	request  *protocol.Fetch
+	readings []reading // one for each partition of the request
 	watching []watched
 	woke     func() // nil until a fetch is idle
 }
@@ -45,13 +46,13 @@ func (c *connection) serveConsumerFetch(request *protocol.Fetch) {
 		c.consume = &consumerFetch{c: c}
 	}
 	f := c.consume
-	f.request = request
-	if f.read() || request.MaxWait <= 0 || len(request.Partitions) == 0 {
+	f.request, f.readings = request, slices.Grow(f.readings[:0], len(request.Partitions))[:len(request.Partitions)]
+	if f.read(true) || request.MaxWait <= 0 || len(request.Partitions) == 0 {
 		f.answer()
 		return
 	}
-	for i := range request.Partitions {
-		if p := c.b.partitions.Get(request.Partitions[i].Partition); len(p.consumers) == 0 || p.consumers[len(p.consumers)-1].consumerFetch != f {
+	for i := range f.readings {
+		if p := f.readings[i].p; len(p.consumers) == 0 || p.consumers[len(p.consumers)-1].consumerFetch != f {
 			f.watching = append(f.watching, watched{p, len(p.consumers)})
 			p.consumers = append(p.consumers, watcher{f, len(f.watching) - 1})
 		}
@@ -68,12 +69,15 @@ func (f *consumerFetch) park(request *protocol.Fetch) {
 }
 
 // read fills in the answer, and reports whether it should be sent now.
-func (f *consumerFetch) read() bool {
+func (f *consumerFetch) read(arriving bool) bool {
 	b := f.c.b
 	budget := b.newBudget(f.request.MaxBytes)
 	for i := range f.request.Partitions {
-		part := &f.request.Partitions[i]
-		p, err := b.lookup(part.Partition)
+		part, last := &f.request.Partitions[i], &f.readings[i]
+		if !arriving && last.stillEmpty() {
+			continue
+		}
+		p, err := last.find(b, part.Partition)
 		resp := replica.FetchResponse{Err: err, HW: -1, LogStart: -1}
 		part.Redirected = false
 		if p != nil {
@@ -93,6 +97,7 @@ func (f *consumerFetch) read() bool {
 		if f.request.WantsCut {
 			part.Cut, part.CutBytes = p.cut(resp.Slice)
 		}
+		last.note(f, part)
 	}
 	return budget.satisfied(f.request.MinBytes)
 }
@@ -115,7 +120,7 @@ func (p *partition) cut(read log.Slice) (_ log.Entry, bytes int) {
 func (b *Broker) recheckConsumers(p *partition) {
 	satisfied := make([]*consumerFetch, 0, 8)
 	for _, w := range p.consumers {
-		if w.read() {
+		if w.read(false) {
 			satisfied = append(satisfied, w.consumerFetch)
 		}
 	}
@@ -127,7 +132,7 @@ func (b *Broker) recheckConsumers(p *partition) {
 
 func (f *consumerFetch) expire() {
 	if !f.c.conn.Asleep() {
-		f.read()
+		f.read(false)
 	}
 	f.answer()
 }

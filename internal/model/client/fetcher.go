@@ -123,6 +123,7 @@ func (r *fetchRequest) finish(err kafka.Error) {
 	if err != kafka.NoError {
 		return // the router wakes the consumer
 	}
+	empty := r.message.Size() == 0
 	for i, in := range r.inboxes {
 		if in.revoked || !c.running {
 			continue
@@ -142,7 +143,7 @@ func (r *fetchRequest) finish(err kafka.Error) {
 				}
 			}
 			in.passOver(answer)
-			if r.message.Size() == 0 {
+			if empty {
 				in.notBefore = r.sentAt + node.MinRetry
 			}
 		case kafka.ErrOffsetOutOfRange:

@@ -11,10 +11,10 @@ import (
 // idle reports whether an empty answer would make the consumer do nothing but send the same fetch again.
 // Heartbeats and commits have a connection of their own, and their answers make the consumer poll.
 func (c *Consumer) idle() bool {
-	s := &c.commits
+	s, now := &c.commits, c.env.Now()
 	return c.settled() && c.running && !c.stale && c.workLen == 0 && !c.job.waiting() && len(c.unplaced) == 0 &&
 		s.unsent == nil && !s.due && s.awaited == nil && c.config.FetchMaxWait >= node.MinRetry &&
-		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy || !in.replica.steady(c.env.Now()) })
+		!slices.ContainsFunc(c.partitions, func(in *inbox) bool { return !in.busy || !in.replica.steady(now) })
 }
 
 // settled reports whether a poll has nothing to do for the consumer's group.
