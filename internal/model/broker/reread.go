@@ -27,7 +27,7 @@ func (p *partition) marks() marks {
 
 // find is [Broker.lookup]. A consumer mostly names the same partitions as in its last fetch.
 func (r *reading) find(b *Broker, tp kafka.TopicPartition) (_ *partition, err kafka.Error) {
-	if r.p == nil || r.p.deleted || r.p.Name() != tp {
+	if r.p == nil || r.p.deleted || r.p.Name() != tp || b.static.plainFetches {
 		r.p, err = b.lookup(tp)
 	}
 	return r.p, err
