@@ -42,7 +42,7 @@ type TopicHandle struct {
 func (c *Cluster) CreateTopic(ctx context.Context, name string, topic Topic) (*TopicHandle, error) {
 	err := c.engine().CreateTopic(ctx, control.NewTopic{
 		Name: name, Replicas: topic.Replicas, Partitions: topic.Partitions, ReplicationFactor: topic.ReplicationFactor, Settings: topic.Settings,
-	})
+	}, engine.Replicating)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (c *Cluster) topicState(topic *metadata.Topic) TopicState {
 // Grow gives the topic so many partitions in all, and returns as [Cluster.CreateTopic]
 // does. replicas has a list for each new partition; without it, Kafka places them.
 func (t *TopicHandle) Grow(ctx context.Context, partitions int, replicas ...[]kafka.BrokerID) error {
-	return t.cluster.engine().GrowTopic(ctx, t.name, partitions, replicas)
+	return t.cluster.engine().GrowTopic(ctx, t.name, partitions, replicas, engine.Replicating)
 }
 
 // Configure changes the topic's settings, and returns once its brokers have them. An empty value removes a setting.

@@ -212,3 +212,20 @@ func TestAnOperatorSetsADefaultForAllBrokers(t *testing.T) {
 		assert.Contains(t, saved.String(), "config broker default min.insync.replicas=3")
 	})
 }
+
+// A follower that is in a long poll fetches a new partition only half a second later. Kafka does not wait for that.
+func TestANewTopicIsAnsweredBeforeItsFollowersFetch(t *testing.T) {
+	for _, version := range []string{"2.8", "4.4"} {
+		inBubble(t, isrsim.Config{Kafka: version}, func(t *testing.T, r *rig) {
+			admin, began := r.admin(), r.Now()
+			for _, name := range []string{"a", "b", "c", "d", "e"} {
+				_, err := admin.CreateTopic(r.ctx, 3, 3, nil, name)
+				require.NoError(t, err)
+				grown, err := admin.UpdatePartitions(r.ctx, 6, name)
+				r.must(err, grown.Error())
+			}
+			assert.Less(t, r.Now()-began, 500*time.Millisecond)
+			r.must(r.client().ProduceSync(r.ctx, &kgo.Record{Topic: "e"}).FirstErr())
+		})
+	}
+}

@@ -80,15 +80,24 @@ func (f *fetch) send(believes *metadata.Image) node.Message {
 	for i, p := range f.message.Partitions {
 		f.places[i] = f.c.s.readers.Fetching(f.c.places, f.c.sender(f.header), p.Partition, p.Offset)
 	}
+	clear(f.c.s.described)
 	return &f.message
 }
 
 // memberReading returns the id of a group's member that has a client id and is assigned a partition, or "".
 func (s *Server) memberReading(group, clientID string, tp kafka.TopicPartition) string {
-	g := s.engine.FindGroup(group)
+	g, known := s.described[group]
+	if !known {
+		g = s.engine.FindGroup(group)
+		for _, m := range g.Members {
+			slices.SortFunc(m.Partitions, kafka.TopicPartition.Compare)
+		}
+		s.described[group] = g
+	}
 	for _, m := range g.Members {
+		_, assigned := slices.BinarySearchFunc(m.Partitions, tp, kafka.TopicPartition.Compare)
 		// A classic group shows no assignment during a rebalance, though its members may be reading.
-		if m.Client.ID == clientID && (slices.Contains(m.Partitions, tp) || !g.ServerSide && g.State != kafka.GroupStable) {
+		if m.Client.ID == clientID && (assigned || !g.ServerSide && g.State != kafka.GroupStable) {
 			return m.MemberID
 		}
 	}

@@ -69,6 +69,7 @@ type Server struct {
 	readers    *ledger.Readers
 	transcript *transcript.Transcript
 	topicIDs   topicIDs
+	described  map[string]engine.Group // for the fetch that is being sent, which asks once for each partition
 
 	mu      sync.Mutex // never held while calling the cluster
 	warned  map[string]bool
@@ -112,7 +113,7 @@ func Serve(cluster *isrsim.Cluster, options Options) (*Server, error) {
 		err = s.do(func(w *driver.World) {
 			s.ledger = ledger.New(s.engine.Clients(), s.Profile())
 			s.ledger.Distinct = options.DistinctRecords
-			s.readers = ledger.NewReaders(s.engine.Clients().Env(), s.memberReading)
+			s.readers, s.described = ledger.NewReaders(s.engine.Clients().Env(), s.memberReading), map[string]engine.Group{}
 			s.transcript = transcript.Start(s.engine, brokers)
 			s.followBrokers(w, brokers)
 		})

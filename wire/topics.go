@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/isrsim/isrsim"
+	"github.com/isrsim/isrsim/internal/engine"
 	"github.com/isrsim/isrsim/internal/model/control"
 	"github.com/isrsim/isrsim/internal/model/metadata"
 	"github.com/isrsim/isrsim/internal/sim/driver"
@@ -53,9 +53,7 @@ func (c *conn) createTopics(_ *exchange, r *kmsg.CreateTopicsRequest) kmsg.Respo
 			err = spent.spend(max(topic.Partitions, len(topic.Replicas)))
 		}
 		if err == nil && !r.ValidateOnly {
-			_, err = c.s.CreateTopic(ctx, topic.Name, isrsim.Topic{
-				Replicas: topic.Replicas, Partitions: topic.Partitions, ReplicationFactor: topic.ReplicationFactor, Settings: topic.Settings,
-			})
+			err = c.s.engine.CreateTopic(ctx, topic, engine.Led)
 		}
 		if answer.ErrorCode, answer.ErrorMessage = explain(err); err == nil {
 			c.describeNew(&answer, topic)
@@ -183,7 +181,7 @@ func (c *conn) createPartitions(_ *exchange, r *kmsg.CreatePartitionsRequest) km
 			err, named[asked.Topic] = errNamedTwice, 0
 		}
 		if err == nil && !r.ValidateOnly {
-			err = c.s.Topic(asked.Topic).Grow(ctx, int(asked.Count), replicas...)
+			err = c.s.engine.GrowTopic(ctx, asked.Topic, int(asked.Count), replicas, engine.Led)
 		}
 		answer := kmsg.CreatePartitionsResponseTopic{Topic: asked.Topic}
 		answer.ErrorCode, answer.ErrorMessage = explain(err)

@@ -22,8 +22,18 @@ func PartitionOf(topic string, n int) kafka.TopicPartition {
 	return kafka.TopicPartition{Topic: topic, Partition: int32(min(max(n, math.MinInt32), math.MaxInt32))}
 }
 
-// CreateTopic creates a topic, and returns once every follower that can is fetching from its leader.
-func (c *Cluster) CreateTopic(ctx context.Context, topic control.NewTopic) error {
+// Readiness is how far new partitions must have got before the call that makes them returns.
+type Readiness bool
+
+const (
+	// Led is when Kafka answers, or a moment later: the brokers know of them, and their leaders take records.
+	Led Readiness = false
+	// Replicating waits for each follower's first fetch too, which comes after the poll that it has parked.
+	Replicating Readiness = true
+)
+
+// CreateTopic creates a topic.
+func (c *Cluster) CreateTopic(ctx context.Context, topic control.NewTopic, until Readiness) error {
 	topic.Replicas, topic.Settings = control.CloneAssignment(topic.Replicas), maps.Clone(topic.Settings)
 	err := c.administer(ctx, func(c *Cluster, done func(error)) error {
 		request, err := c.CheckTopic(topic)
@@ -31,7 +41,7 @@ func (c *Cluster) CreateTopic(ctx context.Context, topic control.NewTopic) error
 			c.operator.CreateTopic(request, done)
 		}
 		return err
-	}, c.topicReplicating(topic.Name, 0))
+	}, c.topicReady(topic.Name, 0, until))
 	if err != nil {
 		return fmt.Errorf("create topic %.260q: %w", topic.Name, err)
 	}
@@ -91,7 +101,7 @@ func (c *Cluster) assignment(lists [][]kafka.BrokerID) (own [][]kafka.BrokerID, 
 }
 
 // GrowTopic gives a topic so many partitions in all. replicas is empty, or has a list for each new one.
-func (c *Cluster) GrowTopic(ctx context.Context, name string, partitions int, replicas [][]kafka.BrokerID) error {
+func (c *Cluster) GrowTopic(ctx context.Context, name string, partitions int, replicas [][]kafka.BrokerID, until Readiness) error {
 	replicas = control.CloneAssignment(replicas)
 	var existing int
 	c.Inspect(func() {
@@ -108,7 +118,7 @@ func (c *Cluster) GrowTopic(ctx context.Context, name string, partitions int, re
 			c.operator.CreatePartitions(name, partitions, own, done)
 		}
 		return err
-	}, c.topicReplicating(name, existing))
+	}, c.topicReady(name, existing, until))
 }
 
 // ConfigureTopic changes a topic's settings, and returns once its brokers have them.
@@ -174,12 +184,12 @@ func (c *Cluster) changeTopic(ctx context.Context, verb, name string, start func
 	return nil
 }
 
-// topicReplicating returns a test of whether the partitions from next on are up and running. It never looks at one twice.
-func (c *Cluster) topicReplicating(name string, next int) func() bool {
+// topicReady returns a test of whether the partitions from next on are up and running. It never looks at one twice.
+func (c *Cluster) topicReady(name string, next int, until Readiness) func() bool {
 	return func() bool {
 		topic := c.store.Image().Topic(name)
 		for ; topic != nil && next < topic.Partitions; next++ {
-			if !c.replicating(PartitionOf(name, next)) {
+			if !c.ready(PartitionOf(name, next), until) {
 				return false
 			}
 		}
@@ -190,8 +200,8 @@ func (c *Cluster) topicReplicating(name string, next int) func() bool {
 	}
 }
 
-// replicating reports whether a partition's leader has heard from every follower that could reach it.
-func (c *Cluster) replicating(tp kafka.TopicPartition) bool {
+// ready reports whether a partition's leader leads and, for [Replicating], has heard from every follower that could reach it.
+func (c *Cluster) ready(tp kafka.TopicPartition, until Readiness) bool {
 	state := c.store.Image().Partition(tp)
 	if state == nil {
 		return false
@@ -204,7 +214,7 @@ func (c *Cluster) replicating(tp kafka.TopicPartition) bool {
 	if leader == nil || !leader.IsLeader() {
 		return false
 	}
-	return !slices.ContainsFunc(leader.State().Replicas, func(id kafka.BrokerID) bool {
+	return until == Led || !slices.ContainsFunc(leader.State().Replicas, func(id kafka.BrokerID) bool {
 		if f, follows := leader.Tracker().Follower(id); !follows || f.LEO != isr.Unknown {
 			return false
 		}

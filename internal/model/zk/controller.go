@@ -101,11 +101,7 @@ func (c *controller) onWatch(what server.Notification) {
 	case path.Dir(p) == topicsPath:
 		c.onTopicChange(path.Base(p))
 	default:
-		for _, moving := range c.movingPartitions() {
-			if p == statePath(moving.id) {
-				c.finishIfCaughtUp(moving)
-			}
-		}
+		c.finishIfCaughtUp(c.moving[stateOwner(p)])
 	}
 }
 

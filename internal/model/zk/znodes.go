@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/isrsim/isrsim/event"
@@ -46,6 +47,16 @@ func brokerConfigPath(id kafka.BrokerID) string {
 
 func statePath(tp kafka.TopicPartition) string {
 	return topicsPath + "/" + tp.Topic + "/partitions/" + strconv.Itoa(int(tp.Partition)) + "/state"
+}
+
+// stateOwner undoes [statePath]. For any other path it returns no partition.
+func stateOwner(p string) kafka.TopicPartition {
+	topic, rest, _ := strings.Cut(strings.TrimPrefix(p, topicsPath+"/"), "/partitions/")
+	n, _ := strconv.Atoi(strings.TrimSuffix(rest, "/state"))
+	if tp := (kafka.TopicPartition{Topic: topic, Partition: int32(n)}); statePath(tp) == p {
+		return tp
+	}
+	return kafka.TopicPartition{}
 }
 
 // brokerNode is ephemeral. The zxid of its creation is the broker epoch.

@@ -14,7 +14,7 @@ import (
 
 // custody is where a coordinator is going to write markers for a producer. A transaction that is open anywhere else hangs.
 type custody struct {
-	covered []kafka.TopicPartition
+	covered []kafka.TopicPartition // in order
 	// news is the last that a coordinator said of the producer.
 	news step
 	// watched has the ledgers in whose leader's log the producer was last seen to have a transaction open.
@@ -60,15 +60,23 @@ func (c *Checker) takeCustody(now time.Duration, broker kafka.BrokerID, log kafk
 		covered = t.Partitions
 	}
 	if !c.coordinates(broker, log) {
-		p.covered = slices.Concat(p.covered, covered)
+		p.covered = byName(slices.Concat(p.covered, covered))
 		return
 	}
 	if o.producer != nil && o.producer != p {
 		o.producer.release(now, fmt.Sprintf("broker %v gave %s another producer id", broker, t.ID))
 	}
 	o.producer, o.log = p, log
-	p.covered, p.news = covered, step{now, "its coordinator, broker " + broker.String() + ", " + did + " " + string(t.State)}
+	p.covered, p.news = byName(covered), step{now, "its coordinator, broker " + broker.String() + ", " + did + " " + string(t.State)}
 	p.checkHanging(now)
+}
+
+// byName sorts a copy, if it must: the list may be an event's.
+func byName(partitions []kafka.TopicPartition) []kafka.TopicPartition {
+	if slices.IsSortedFunc(partitions, kafka.TopicPartition.Compare) {
+		return partitions
+	}
+	return slices.SortedFunc(slices.Values(partitions), kafka.TopicPartition.Compare)
 }
 
 // markersAbandoned passes over a coordinator that gives up because a newer one, or a newer epoch, has taken over.
@@ -107,12 +115,18 @@ func (m *mirror) opening(p *producer) *opening {
 	return nil
 }
 
-func (l *ledger) checkHanging(now time.Duration, m *mirror, o *opening) {
-	p := o.producer
-	if !slices.Contains(p.watched, l) {
+// watch checks a transaction that is open in a log, now and whenever its custody changes.
+func (l *ledger) watch(now time.Duration, m *mirror, o *opening) {
+	if p := o.producer; !slices.Contains(p.watched, l) {
 		p.watched = append(p.watched, l)
 	}
-	if m != l.leader || !l.serving || o.hang != nil || slices.Contains(p.covered, l.name) || l.hasMarkerAhead(m, p) {
+	l.checkHanging(now, m, o)
+}
+
+func (l *ledger) checkHanging(now time.Duration, m *mirror, o *opening) {
+	p := o.producer
+	_, covered := slices.BinarySearchFunc(p.covered, l.name, kafka.TopicPartition.Compare)
+	if m != l.leader || !l.serving || o.hang != nil || covered || l.hasMarkerAhead(m, p) {
 		return
 	}
 	l.txns.eachWrite(o.ids, func(w *write, ids set) {

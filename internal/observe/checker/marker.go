@@ -147,7 +147,7 @@ func (l *ledger) readMarkers(now time.Duration, m *mirror) {
 		}
 	}
 	for _, o := range m.view.open {
-		l.checkHanging(now, m, o)
+		l.watch(now, m, o)
 	}
 }
 

@@ -171,7 +171,7 @@ func (r *run) createTopics(ctx context.Context) error {
 				snapshot.LeaderReplicas: strings.Join(topics[name].sending, ","), snapshot.FollowerReplicas: strings.Join(topics[name].receiving, ","),
 			}
 		}
-		if err := r.cluster.CreateTopic(ctx, topic); err != nil {
+		if err := r.cluster.CreateTopic(ctx, topic, engine.Replicating); err != nil {
 			return err
 		}
 	}
