@@ -183,7 +183,9 @@ func (g *Generator) replace(id kafka.BrokerID) {
 func (g *Generator) awaitLive(id kafka.BrokerID) {
 	for _, step := range []time.Duration{500 * time.Millisecond, 2 * time.Second, 3 * time.Second, 7 * time.Second} {
 		g.wait(step)
-		if broker, _ := g.run.Cluster().Broker(id); broker.Registered && !broker.Fenced && !g.run.unregistered[id] {
+		c, live := g.run.engine(), false
+		c.Inspect(func() { live = c.Store().Image().AliveEpoch(id) != kafka.NoEpoch && !c.Checker().Unregistered(id) })
+		if live {
 			return
 		}
 	}

@@ -50,7 +50,6 @@ func (r *Run) noteMembership(e *event.MembershipChanged) {
 	if e.Membership != event.Registered {
 		return
 	}
-	delete(r.unregistered, e.Broker)
 	for i := range r.losers {
 		if r.losers[i].id == e.Broker {
 			r.losers[i].registered = true

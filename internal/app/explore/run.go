@@ -39,15 +39,13 @@ type Run struct {
 	injected  bool                           // and whether an injection may be
 	committed map[kafka.TopicPartition]int64 // the highest HW so far
 	losers    []loser
-	// unregistered has the brokers that have started, while the store may still know them by their last process.
-	unregistered map[kafka.BrokerID]bool
-	outside      outside
-	judgement    judgement
+	outside   outside
+	judgement judgement
 }
 
 // Start begins a run with a cluster line and what follows it. Close the run when it is done.
 func (s *Space) Start(ctx context.Context, setup []script.Command) *Run {
-	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}, unregistered: map[kafka.BrokerID]bool{}}
+	r := &Run{ctx: ctx, space: s, committed: map[kafka.TopicPartition]int64{}}
 	r.judgement = judgement{flaws: map[breach]*Flaw{}, skipped: map[breach]bool{}}
 	r.session = script.NewSession(script.Options{})
 	for i, command := range setup {
@@ -115,9 +113,6 @@ func (r *Run) observe(e event.Event) {
 		}
 	case *event.Fault:
 		r.noteLoss(&script.Fault{Kind: e.Kind, Broker: e.Broker}) // a command may name a rack or a role
-		if e.Kind == event.Start {
-			r.unregistered[e.Broker] = true
-		}
 	case *event.MembershipChanged:
 		r.noteMembership(e)
 	}

@@ -220,18 +220,17 @@ func (l *ledger) passesHole(m *mirror, e *event.Appended) bool {
 
 // punch removes the records at some offsets. It returns them, and the ids of which it has no copy left.
 func (m *mirror) punch(offsets set) (taken []run, ids set) {
-	runs, end := m.runs, m.end
-	m.runs, m.held, m.counts = nil, pagedSet{}, [flaws]int64{}
+	var left []run
 	var all []span
-	for _, r := range runs {
+	for _, r := range m.runs {
 		for _, part := range (set{r.offsets()}).minus(offsets) {
-			m.append(r.at(part)) // which judges its flaw afresh
+			left = append(left, run{Range: r.at(part)})
 		}
 		for _, part := range (set{r.offsets()}).and(offsets) {
 			taken, all = append(taken, run{r.at(part), r.flaw}), append(all, r.at(part).ids())
 		}
 	}
-	m.end = end
+	m.rebuild(left)
 	return taken, m.held.lacks(union(all))
 }
 

@@ -73,6 +73,9 @@ func (c *Checker) damage(id kafka.BrokerID, tp kafka.TopicPartition) {
 	c.damaged[id] = logs
 }
 
+// Unregistered reports whether a broker has started, while the store may still know it by its last process.
+func (c *Checker) Unregistered(id kafka.BrokerID) bool { return c.unregistered[id] }
+
 // unfit reports whether Kafka promises nothing of a log, even if it leads. A KRaft broker takes up its old roles before it
 // registers or opens its port. But one that runs on with a failed directory serves what is in the others.
 func (c *Checker) unfit(r event.Replica) bool {
