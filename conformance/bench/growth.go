@@ -26,6 +26,10 @@ func growthRows() []Row {
 			Figure: cost, Target: atMost(2), subject: duringAMove(true), peer: duringAMove(false),
 		},
 		{
+			Name: "wait-group", Work: "wait until processed>=N, while a member reads a load on 1,000 partitions", Peer: "wait and expect",
+			Figure: cost, Target: atMost(2), subject: whileAGroupReads(true), peer: whileAGroupReads(false),
+		},
+		{
 			Name: "quiet-partitions", Work: "An acks=all round trip beside 10,000 idle partitions", Peer: "without them",
 			Figure: cost, Target: atMost(1 + noise), subject: produces(100_000, 1, 10_001), peer: produces(100_000, 1, 1),
 		},
@@ -137,5 +141,17 @@ func duringAMove(until bool) side {
 			text = moving + fmt.Sprintf("wait %dms\nexpect %s\n", (ended.Simulated-began.Simulated).Milliseconds()+1, check)
 		}
 		return timedScenario(ctx, text+"expect t-0 replicas=1,3\n")
+	}
+}
+
+// whileAGroupReads has a record processed every 2 ms, so the plain wait is known to be long enough.
+func whileAGroupReads(until bool) side {
+	return func(ctx context.Context, scale Scale) (Sample, error) {
+		records := scale.of(5000)
+		text := fmt.Sprintf("cluster brokers=12\ntopic t partitions=%d replication.factor=3\nconsume t member=a\nwait 10s\nload t rate=500\n", scale.of(1000))
+		if until {
+			return timedScenario(ctx, text+fmt.Sprintf("wait until processed>=%d\n", records))
+		}
+		return timedScenario(ctx, text+fmt.Sprintf("wait %dms\nexpect processed>=%d\n", 2*records+50, records))
 	}
 }

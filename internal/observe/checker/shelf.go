@@ -30,7 +30,7 @@ func (c *Checker) shelve(l *ledger) {
 	if len(receipts) != 1 || receipts[0].broker != l.leader.broker || slices.ContainsFunc(l.mirrors, differs) {
 		return
 	}
-	l.partition.ledger, l.shelved = nil, &shelved{ids, receipts[0].from}
+	l.ledger, l.shelved = nil, &shelved{ids, receipts[0].from}
 	c.last, c.ledgers = nil, slices.Delete(c.ledgers, last, last+1)
 }
 

@@ -54,6 +54,15 @@ func TestPlanFlaws(t *testing.T) {
 	}
 }
 
+func TestAPlanThatNeedsADeadBrokerMindsItsDisk(t *testing.T) {
+	cluster := racked("abc") + described("t", two, "1,2,3", "1,2,4/1,2")
+	for version, warned := range map[string]bool{"4.4": true, "3.9": false} {
+		v, err := Plan(t.Context(), read(t, cluster, "kafka="+version), moving("t", 0, 4, 2, 3), Figures{})
+		require.NoError(t, err)
+		assert.Equal(t, warned, slices.Contains(causes(v, verdict.Warning), "emptied-segment"), v.Text(true))
+	}
+}
+
 func TestPlanBesideARunningMove(t *testing.T) {
 	running := "\tTopic: m\tPartition: 0\tLeader: 1\tReplicas: 4,1\tIsr: 1\tAdding Replicas: 4\tRemoving Replicas: 1\n"
 	v, err := Plan(t.Context(), read(t, racked("abca")+running+described("t", two, "1,2,3"), "kafka=3.9"), moving("t", 0, 4, 2, 3), Figures{})
