@@ -24,8 +24,6 @@ const (
 	// Go lets garbage grow as large as the live heap. Between these two sizes of process,
 	// that would be the difference between fitting a laptop and not.
 	thriftFrom, thriftUntil = 4400 << 20, 8 << 30
-	// longestList is more than any list within the limits grows by, with all else that is taken during a collection.
-	longestList = 1 << 30
 	// step is how much a [Meter] lets pass between two looks.
 	step = 8 << 20
 )
@@ -44,9 +42,9 @@ func Before(bytes int64) error {
 }
 
 // Ample is [Need] for work that is watched from outside. That does not wait for a collection, and may
-// grow a long list at any moment, so it needs room for a third of what the process will have, up to [longestList].
+// grow a long list at any moment, so it needs room for a third of what the process will have.
 func Ample(bytes int64) error {
-	return process.need(func(u usage) int64 { return bytes + min((u.used+bytes)/3, longestList) })
+	return process.need(func(u usage) int64 { return bytes + (u.used+bytes)/3 })
 }
 
 // Meter says when to call [Need], for work that takes its memory a little at a time. The zero Meter is ready.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isrsim/isrsim/internal/base/memory"
 	"github.com/isrsim/isrsim/internal/base/phrase"
 	"github.com/isrsim/isrsim/internal/base/rule"
 	"github.com/isrsim/isrsim/internal/lang/script"
@@ -82,9 +83,25 @@ func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error)
 	return rebuilt.Scenario(), nil
 }
 
+// copyBytes is about the most memory that it takes to rebuild the cluster and to try a fix on it.
+func (b *builder) copyBytes() (bytes int64) {
+	const ofPartition, ofReplica, ofZNodes = 1900, 1300, 700
+	for _, p := range b.snapshot.Partitions {
+		bytes += ofPartition + ofReplica*int64(len(p.Replicas))
+	}
+	if b.onZooKeeper() {
+		bytes += ofZNodes * int64(len(b.snapshot.Partitions))
+	}
+	return bytes
+}
+
 func build(s *snapshot.Snapshot) (*builder, error) {
 	b := &builder{snapshot: s, profile: chooseRelease(s), left: map[string]bool{}, expiring: map[string]bool{}}
-	var err error
+	// To run out half way would take minutes, and cost the doctor its findings and not just their trials.
+	err := memory.Ample(b.copyBytes())
+	if err != nil {
+		return nil, err
+	}
 	if b.config, err = b.profile.BrokerConfig(); err != nil {
 		return nil, err
 	}
