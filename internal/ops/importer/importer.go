@@ -85,7 +85,7 @@ func Import(ctx context.Context, s *snapshot.Snapshot) (*script.Scenario, error)
 
 // copyBytes is about the most memory that it takes to rebuild the cluster and to try a fix on it.
 func (b *builder) copyBytes() (bytes int64) {
-	const ofPartition, ofReplica, ofZNodes = 1900, 1300, 700
+	const ofPartition, ofReplica, ofZNodes = 2200, 1400, 700
 	for _, p := range b.snapshot.Partitions {
 		bytes += ofPartition + ofReplica*int64(len(p.Replicas))
 	}
